@@ -91,7 +91,10 @@ def dataset(recorders: list[Recorder], every: int | None) -> xr.Dataset:
     coords = {dim: np.arange(size) for dim, size in result.sizes.items() if not str(dim).startswith("axis")}
     if every and "time" in coords:
         coords["time"] = np.minimum(coords["time"] * every, result.lengths.values.sum(axis=1).max())
-    return result.assign_coords(coords)
+    # A coordinate outlives `returns.sum("agent")`, which turns the NaN of an unplayed episode into 0.
+    complete = coords["episode"] < np.concatenate([batch.records["episode"] for batch in batches])[:, None]
+    marks = {} if complete.all() else {"complete": (("run", "episode"), complete)}
+    return result.assign_coords(coords | marks)
 
 
 def _axes(shape: tuple[int, ...]) -> tuple[str, ...]:

@@ -7,6 +7,3 @@ from heaters_lib.agents.equilibrium.general_sum import CorrelatedQ as Correlated
 from heaters_lib.agents.equilibrium.general_sum import NashQ as NashQ
 from heaters_lib.agents.equilibrium.joint_action import EveryonesQ as EveryonesQ
 from heaters_lib.agents.equilibrium.joint_action import JointActionLearner as JointActionLearner
-from heaters_lib.agents.equilibrium.presets import GREENWALD_HALL_2003 as GREENWALD_HALL_2003
-from heaters_lib.agents.equilibrium.presets import HU_WELLMAN_2003 as HU_WELLMAN_2003
-from heaters_lib.agents.equilibrium.presets import LITTMAN_1994 as LITTMAN_1994
