@@ -53,15 +53,13 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
 
 
 def game_html(game: MarkovGame) -> str:
-    paid = game.rewards[game.probabilities > 0]
     kind = "cooperative" if game.is_cooperative else "zero-sum" if game.is_zero_sum else "general-sum"
-    ends = game.terminal[game.probabilities > 0].any()
     facts = {
-        "kind": f"{kind}, {'with' if ends else 'without'} terminal outcomes",
+        "kind": f"{kind}, {'with' if game.terminal.any() else 'without'} terminal outcomes",
         "states": _counted(game.states),
         "start": _listed([game.states[state] for state in np.flatnonzero(game.start)]),
         **{f"actions of agent {agent}": _counted(labels) for agent, labels in enumerate(game.actions)},
-        "rewards": f"from {paid.min():zg} to {paid.max():zg}",
+        "rewards": f"from {game.rewards.min():zg} to {game.rewards.max():zg}",
         "discount": f"{game.discount:g}",
     }
     if game.settings:

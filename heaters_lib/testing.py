@@ -1,5 +1,6 @@
 """The contract that every learner keeps. Run it on your own with `check_learner`."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -81,10 +82,14 @@ def _check_blindness(learner: Learner, game: MarkovGame) -> None:
         changed = game.replace(rewards=game.rewards * [1, *(-2 for _ in others)])
         _require(learner, _plays_alike((game, random), (changed, random)), "uses the others' rewards")
     if not sees & {"actions", "strategies", "leader"}:
-        block = game.probabilities.shape[1] // game.action_counts[0]
-        first = np.arange(game.probabilities.shape[1]) // block * block  # as if the others played action 0
+        block = math.prod(game.action_counts[1:])
+        first = np.arange(len(game.offsets) - 1) // block * block  # as if the others played action 0
+        listed = [np.arange(game.offsets[row], game.offsets[row + 1]) for row in first]
         fields = ("probabilities", "next_states", "rewards", "terminal")
-        deaf = game.replace(**{field: getattr(game, field)[:, first] for field in fields})
+        deaf = game.replace(
+            offsets=np.cumsum([0, *map(len, listed)]),
+            **{field: getattr(game, field)[np.concatenate(listed)] for field in fields},
+        )
         constant = [learner, *(Fixed(np.eye(game.action_counts[other])[0]) for other in others)]
         _require(learner, _plays_alike((deaf, random), (deaf, constant)), "uses the others' actions")
 

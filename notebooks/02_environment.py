@@ -104,8 +104,8 @@ nb.say(rf"""We use $c = {decay:g}$ and $\sigma = {noise_sd:g}$. Integrating the 
 
 # %%
 paid = {
-    f"{mode.capitalize()}, heater {agent + 1}": pd.Series(game.rewards[..., agent].ravel())
-    .groupby(game.next_states.ravel())
+    f"{mode.capitalize()}, heater {agent + 1}": pd.Series(game.rewards[:, agent])
+    .groupby(game.next_states)
     .max()
     for mode, game in games.items()
     for agent in range(2)

@@ -31,25 +31,22 @@ class Protocol(NamedTuple):
         return 0 if self.trace is None else min(self.steps, self.most_steps) + 1
 
 
-def sampler(game: MarkovGame) -> tuple[Array, ...]:
+def sampler(game: MarkovGame) -> tuple[Any, ...]:
     """Alias tables for the outcomes of each state and joint action, and for the start."""
-    rows = game.probabilities[..., 0].size
-    thresholds, choices = alias_table(game.probabilities.reshape(rows, -1))
-    columns = {f"reward{agent}": game.rewards[..., agent] for agent in range(game.n_agents)}
+    thresholds, spans, choices = alias_table(game.probabilities, game.offsets)
+    columns = {f"reward{agent}": game.rewards[:, agent] for agent in range(game.n_agents)}
     columns |= {"next_state": game.next_states.astype(np.uint32), "terminal": game.terminal}
     outcomes = np.zeros(choices.size, np.dtype([(name, c.dtype) for name, c in columns.items()], align=True))
     for name, column in columns.items():
-        outcomes[name] = np.take_along_axis(
-            column.reshape(rows, -1), choices.reshape(rows, -1), axis=1
-        ).ravel()
-    start_thresholds, starts = alias_table(game.start[None])
-    return thresholds, outcomes, start_thresholds, starts.astype(np.uint32).ravel()
+        outcomes[name] = column[choices]
+    start_thresholds, _, starts = alias_table(game.start, np.array([0, game.n_states]))
+    return thresholds, spans, outcomes, start_thresholds, starts.astype(np.uint32)
 
 
 class Batch:
     """The memory of some runs. `runs` are Python views of the bytes that the compiled loop works on."""
 
-    def __init__(self, seating: Seating, numbers: range, protocol: Protocol, game: tuple[Array, ...]) -> None:
+    def __init__(self, seating: Seating, numbers: range, protocol: Protocol, game: tuple[Any, ...]) -> None:
         self.seating, self.numbers, self.protocol, self.game = seating, numbers, protocol, game
         layout, lanes, agents = seating.layout, len(numbers), len(seating.learners)
         self._bytes = np.zeros((lanes, layout.dtype.itemsize + _CACHE_LINE), np.uint8)

@@ -23,7 +23,7 @@ from heaters_lib.engine.randomness import alias_draw, next_bits, uniform
 # All runs act, then all learn: their work is independent, so the processor overlaps it.
 TEMPLATE = """
 def advance(runs, count, episodes, horizon, traced, game, returns, lengths, trace):
-    thresholds, outcomes, start_thresholds, starts = game
+    thresholds, spans, outcomes, start_thresholds, starts = game
     for _ in range(count):
         for lane in range(len(runs)):
             run = run_at(runs, lane)
@@ -32,7 +32,7 @@ def advance(runs, count, episodes, horizon, traced, game, returns, lengths, trac
             if step == 0:
                 if run.episode == episodes:
                     continue
-                run.state = starts[alias_draw(start_thresholds, np.uint64(0), next_bits(run))]
+                run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
                 {episode_rates}
             state = np.int64(run.state)
             {signal}
@@ -40,7 +40,7 @@ def advance(runs, count, episodes, horizon, traced, game, returns, lengths, trac
             action{i} = whole_number(seat{i}.act(Now{i}({now})), {actions})
             run.action{i} = action{i}
             row = np.uint64(state * {joint_actions} + {joint})
-            run.outcome = alias_draw(thresholds, row, next_bits(run))
+            run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
         for lane in range(len(runs)):
             run = run_at(runs, lane)
             if run.episode == episodes:

@@ -11,6 +11,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND = np.uint64(0x94D049BB133111EB)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_SMALL_TABLE = 250_000  # columns
 
 
 def streams(seed: int, run: int, count: int) -> Array:
@@ -32,36 +33,51 @@ def uniform(bits: np.uint64) -> float:
     return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
-def alias_draw(thresholds: Array, row: np.uint64, bits: np.uint64) -> np.uint64:
-    """An index into the flattened choices of `alias_table`, without a branch."""
-    width = np.uint64(thresholds.shape[1])
-    column = ((bits & _LOW_HALF) * width) >> np.uint64(32)
-    side = np.uint64(bits >> np.uint64(11) >= thresholds[row, column])
-    return np.uint64(2) * (row * width + column) + side
+def alias_draw(thresholds: Array, spans: Array | None, row: np.uint64, bits: np.uint64) -> np.uint64:
+    """An index into the choices of `alias_table`, without a branch."""
+    if spans is None:  # settled when this is compiled
+        width = np.uint64(thresholds.shape[1])
+        first = row * width
+    else:
+        first, width = spans[row], spans[row + np.uint64(1)] - spans[row]
+    column = first + (((bits & _LOW_HALF) * width) >> np.uint64(32))
+    return np.uint64(2) * column + np.uint64(bits >> np.uint64(11) >= thresholds.flat[column])
 
 
-def alias_table(probabilities: Array) -> tuple[Array, Array]:
-    """Walker's alias method for each row: thresholds [row, column] and choices [row, column, 2]."""
-    kept = probabilities * probabilities.shape[1]
-    own = np.broadcast_to(np.arange(kept.shape[1]), kept.shape)
-    alias = np.repeat(kept.argmax(axis=1, keepdims=True), kept.shape[1], axis=1)
-    _pair_columns(kept, alias, np.argsort(kept >= 1, axis=1, kind="stable"))
-    return (np.clip(kept, 0, 1) * 2.0**53).astype(np.uint64), np.stack([own, alias], axis=-1)
+def alias_table(probabilities: Array, offsets: Array) -> tuple[Array, Array | None, Array]:
+    """Walker's alias method for rows that lie end to end: thresholds, spans, and two choices for each column.
+
+    Where that costs little, all rows get one width and `spans` is None, which saves a look-up in each draw.
+    """
+    counts = np.diff(offsets)
+    even = len(counts) * counts.max() <= max(4 * len(probabilities), _SMALL_TABLE)
+    widths = np.full_like(counts, counts.max()) if even else counts
+    spans = np.append(0, widths.cumsum())
+    columns = np.arange(len(probabilities)) + np.repeat(spans[:-1] - offsets[:-1], counts)
+    kept, own = np.zeros(spans[-1]), np.zeros(spans[-1], np.int64)
+    kept[columns], own[columns] = probabilities * np.repeat(widths, counts), np.arange(len(columns))
+    alias = np.arange(spans[-1])
+    _pair_columns(kept, alias, np.lexsort((kept >= 1, np.repeat(spans[:-1], widths))), spans)
+    thresholds = (np.clip(kept, 0, 1) * 2.0**53).astype(np.uint64).reshape(len(counts) if even else 1, -1)
+    return thresholds, None if even else spans.astype(np.uint64), np.stack([own, own[alias]], axis=-1).ravel()
 
 
 @njit(nogil=True)
-def _pair_columns(kept: Array, alias: Array, order: Array) -> None:
-    """Top up each light column from a heavy one; `order` lists a row's light columns first."""
-    width = kept.shape[1]
-    for row in range(kept.shape[0]):
-        donor = 0
-        while donor < width and kept[row, order[row, donor]] < 1:
-            donor += 1
-        for light in range(width):
-            if light >= donor or donor == width:
+def _pair_columns(kept: Array, alias: Array, order: Array, spans: Array) -> None:
+    """Top up each light column from a heavy one; `order` lists each row's light columns first."""
+    for row in range(len(spans) - 1):
+        first, end = spans[row], spans[row + 1]
+        heaviest = donor = first
+        for column in range(first, end):
+            heaviest = column if kept[column] > kept[heaviest] else heaviest
+            donor += kept[column] < 1
+        for column in range(first, end):
+            alias[column] = heaviest  # for those that rounding leaves without a donor
+        for light in range(first, end):
+            if light >= donor or donor == end:
                 break
-            column, heavy = order[row, light], order[row, donor]
-            alias[row, column] = heavy
-            kept[row, heavy] -= 1 - kept[row, column]
-            if kept[row, heavy] < 1:
+            column, heavy = order[light], order[donor]
+            alias[column] = heavy
+            kept[heavy] -= 1 - kept[column]
+            if kept[heavy] < 1:
                 donor += 1

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heaters_lib.checks import Array, Probability, adapter, naming, not_distributions
+from heaters_lib.checks import TOLERANCE, Array, Probability, adapter, naming, not_distributions
 from heaters_lib.envs import outcomes
+from heaters_lib.memory import require_memory
 
 if TYPE_CHECKING:
     from heaters_lib.envs.stepper import Stepper
@@ -21,15 +22,16 @@ if TYPE_CHECKING:
 class MarkovGame:
     """For each state and joint action, a short list of outcomes.
 
-    The outcome arrays are indexed [state, joint action, outcome], and padded with outcomes of probability
-    zero. Joint actions are numbered like `numpy.ravel_multi_index(actions, game.action_counts)`.
+    A row is a state with a joint action, numbered like `numpy.ravel_multi_index((state, *actions), ...)`.
+    The outcomes of all rows lie end to end, and `offsets` says where each row's begin. All are possible.
     Build a game with `from_arrays` or `from_step`.
     """
 
-    probabilities: Array
-    next_states: Array
-    rewards: Array  # [state, joint action, outcome, agent]
-    terminal: Array
+    offsets: Array  # [row + 1]
+    probabilities: Array  # [outcome]
+    next_states: Array  # [outcome]
+    rewards: Array  # [outcome, agent]
+    terminal: Array  # [outcome]
     start: Array  # [state]
     states: tuple[Hashable, ...]  # a label for each state
     actions: tuple[tuple[Hashable, ...], ...]  # a label for each action of each agent
@@ -42,19 +44,20 @@ class MarkovGame:
             object.__setattr__(self, "discount", _DISCOUNT.validate_python(self.discount))
         object.__setattr__(self, "actions", outcomes.action_labels(self.actions))
         object.__setattr__(self, "states", tuple(self.states))
-        arrays = {
-            field: np.array(getattr(self, field), dtype=kind, order="C") for field, kind in _ARRAYS.items()
-        }
-        for field, array in arrays.items():
-            object.__setattr__(self, field, array)
+        for field, kind in _ARRAYS.items():
+            object.__setattr__(self, field, np.array(getattr(self, field), dtype=kind, order="C"))
         self._check_shapes()
         self._check_numbers()
-        for distribution in (self.probabilities, self.start):
-            np.maximum(distribution, 0, out=distribution)
-            total = distribution.sum(axis=-1, keepdims=True)
+        possible = self.probabilities > 0
+        object.__setattr__(self, "offsets", np.append(0, possible.cumsum())[self.offsets])
+        for field in _OUTCOME_FIELDS:
+            object.__setattr__(self, field, getattr(self, field)[possible])
+        np.maximum(self.start, 0, out=self.start)
+        totals = np.add.reduceat(self.probabilities, self.offsets[:-1])[self.rows]
+        for distribution, total in ((self.probabilities, totals), (self.start, self.start.sum())):
             distribution /= np.where(np.abs(total - 1) > 1e-12, total, 1)
-        for array in arrays.values():
-            array.flags.writeable = False
+        for field in _ARRAYS:
+            getattr(self, field).flags.writeable = False
 
     @classmethod
     def from_arrays(
@@ -109,32 +112,51 @@ class MarkovGame:
     def action_counts(self) -> tuple[int, ...]:
         return tuple(len(labels) for labels in self.actions)
 
+    @property
+    def rows(self) -> Array:
+        """The row of each outcome."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def outcomes(self, state: int, joint: int) -> slice:
+        """Where the outcomes of one state and joint action lie."""
+        row = state * math.prod(self.action_counts) + joint
+        return slice(self.offsets[row], self.offsets[row + 1])
+
+    def expected(self, values: Array) -> Array:
+        """Each row's mean of `values[outcome, ...]`."""
+        return np.add.reduceat((self.probabilities * values.T).T, self.offsets[:-1])
+
     @cached_property
     def expected_rewards(self) -> Array:
         """Mean immediate rewards [agent, state, a1, ..., an]: a matrix game's payoffs are `[:, 0]`."""
-        mean = np.einsum("sjk,sjkn->nsj", self.probabilities, self.rewards)
+        mean = np.ascontiguousarray(self.expected(self.rewards).T)
         mean.flags.writeable = False
         return mean.reshape(self.n_agents, self.n_states, *self.action_counts)
 
     @property
     def transitions(self) -> Array:
         """The dense kernel [state, a1, ..., an, next state]; terminal outcomes are left out."""
-        dense = np.zeros((*self.probabilities.shape[:2], self.n_states))
-        state, joint = np.indices(self.probabilities.shape)[:2]
-        np.add.at(dense, (state, joint, self.next_states), self.probabilities * ~self.terminal)
+        require_memory(8 * len(self.offsets) * self.n_states, f"The dense kernel of {self.name!r}")
+        dense = np.zeros((len(self.offsets) - 1, self.n_states))
+        np.add.at(dense, (self.rows, self.next_states), self.probabilities * ~self.terminal)
         return dense.reshape(self.n_states, *self.action_counts, self.n_states)
 
     @property
     def is_cooperative(self) -> bool:
         """Whether every outcome pays all agents the same."""
-        paid = self.rewards[self.probabilities > 0]
-        return bool(np.abs(paid - paid[:, :1]).max() <= 1e-12 * np.abs(paid).max())
+        gaps = np.abs(self.rewards - self.rewards[:, :1])
+        return bool((gaps <= 1e-12 * self._reward_sizes()[self.rows, None]).all())
 
     @property
     def is_zero_sum(self) -> bool:
         """Whether there are two agents, and their expected rewards always cancel."""
-        paid = self.expected_rewards
-        return self.n_agents == 2 and bool(np.abs(paid.sum(axis=0)).max() <= 1e-12 * np.abs(paid).max())
+        totals = np.abs(self.expected_rewards.sum(axis=0)).ravel()
+        return self.n_agents == 2 and bool((totals <= 1e-12 * self._reward_sizes()).all())
+
+    def _reward_sizes(self) -> Array:
+        """[row]: what rounding is measured against. One huge reward must not hide the differences elsewhere."""
+        sizes = np.maximum.reduceat(np.abs(self.rewards).max(axis=1), self.offsets[:-1])
+        return np.maximum(sizes, min(1.0, sizes.max()))
 
     @cached_property
     def digest(self) -> str:
@@ -151,15 +173,12 @@ class MarkovGame:
     def restarting(self) -> "MarkovGame":
         """The same game, except that a terminal outcome leads back to the start and play goes on."""
         starts = np.flatnonzero(self.start)
-        ends = np.repeat(self.terminal, len(starts), axis=2)
-        targets = np.tile(starts, self.terminal.shape[2])
-        share = np.where(ends, self.start[targets], targets == starts[0])
-        fields = outcomes.packed(
-            np.repeat(self.probabilities, len(starts), axis=2) * share,
-            np.where(ends, targets, np.repeat(self.next_states, len(starts), axis=2)),
-            np.repeat(self.rewards, len(starts), axis=2),
-            np.zeros_like(ends),
-        )
+        copies = np.where(self.terminal, len(starts), 1)
+        fields = {field: np.repeat(getattr(self, field), copies, axis=0) for field in _OUTCOME_FIELDS}
+        ends, targets = fields["terminal"], np.tile(starts, self.terminal.sum())
+        fields["probabilities"][ends] *= self.start[targets]
+        fields["next_states"][ends] = targets
+        fields |= {"terminal": np.zeros_like(ends), "offsets": np.append(0, copies.cumsum())[self.offsets]}
         return self.replace(**fields, name=f"{self.name}, restarting")
 
     def env(self, seed: int | None = None) -> "Stepper":
@@ -184,8 +203,12 @@ class MarkovGame:
     def _check_shapes(self) -> None:
         if not self.states or not self.actions or not all(self.action_counts):
             raise ValueError("A game needs a state, an agent, and an action for each agent")
-        table = (self.n_states, math.prod(self.action_counts), *self.probabilities.shape[-1:])
-        expected = dict.fromkeys(_ARRAYS, table) | {"rewards": (*table, self.n_agents), "start": table[:1]}
+        count = self.offsets.max(initial=0)
+        expected = dict.fromkeys(_OUTCOME_FIELDS, (count,)) | {
+            "offsets": (self.n_states * math.prod(self.action_counts) + 1,),
+            "rewards": (count, self.n_agents),
+            "start": (self.n_states,),
+        }
         for field, shape in expected.items():
             if getattr(self, field).shape != shape:
                 raise ValueError(
@@ -196,26 +219,26 @@ class MarkovGame:
     def _check_numbers(self) -> None:
         if not_distributions(self.start):
             raise ValueError(f"The start probabilities {outcomes.fault(self.start)}")
-        for state, joint in np.argwhere(not_distributions(self.probabilities))[:1]:
-            fault = outcomes.fault(self.probabilities[state, joint])
-            raise ValueError(f"{self._place(state, joint)}, the probabilities {fault}")
-        for state, joint, outcome, agent in np.argwhere(~np.isfinite(self.rewards))[:1]:
-            reward = self.rewards[state, joint, outcome, agent]
-            raise ValueError(f"{self._place(state, joint)}, the reward of agent {agent} is {reward}")
-        for state, joint, _ in np.argwhere((self.next_states < 0) | (self.next_states >= self.n_states))[:1]:
-            raise ValueError(f"{self._place(state, joint)}, a next state is not one of the game's")
+        rows = self.rows
+        totals = np.bincount(rows, self.probabilities, len(self.offsets) - 1)
+        for row in [
+            *rows[~(self.probabilities >= -1e-12)][:1],
+            *np.flatnonzero(abs(totals - 1) > TOLERANCE)[:1],
+        ]:
+            fault = outcomes.fault(self.probabilities[rows == row])
+            raise ValueError(f"{self._place(row)}, the probabilities {fault}")
+        for outcome, agent in np.argwhere(~np.isfinite(self.rewards))[:1]:
+            reward = self.rewards[outcome, agent]
+            raise ValueError(f"{self._place(rows[outcome])}, the reward of agent {agent} is {reward}")
+        for row in rows[(self.next_states < 0) | (self.next_states >= self.n_states)][:1]:
+            raise ValueError(f"{self._place(row)}, a next state is not one of the game's")
 
-    def _place(self, state: int, joint: int) -> str:
-        indices = np.unravel_index(joint, self.action_counts)
+    def _place(self, row: int) -> str:
+        state, *indices = np.unravel_index(row, (self.n_states, *self.action_counts))
         actions = tuple(labels[index] for labels, index in zip(self.actions, indices, strict=True))
         return outcomes.place(self.states[state], actions)
 
 
 _DISCOUNT = adapter(Probability)
-_ARRAYS = {
-    "probabilities": float,
-    "next_states": np.int64,
-    "rewards": float,
-    "terminal": bool,
-    "start": float,
-}
+_OUTCOME_FIELDS = {"probabilities": float, "next_states": np.int64, "rewards": float, "terminal": bool}
+_ARRAYS = {"offsets": np.int64, **_OUTCOME_FIELDS, "start": float}

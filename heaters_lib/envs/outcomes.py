@@ -1,5 +1,6 @@
 """Turn dense arrays, or a Python step function, into a game's lists of outcomes."""
 
+import array
 import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -14,6 +15,7 @@ from heaters_lib.memory import require_memory
 StepFunction = Callable[[Any, tuple[Any, ...]], Iterable[tuple[Any, ...]]]
 MAX_TABLE = 5_000_000  # states x joint actions that a Python step function is asked to describe
 _ASKED_TWICE = 2000  # enough to notice a step function that samples
+_UNCHECKED = 10**6  # numbers that a game may hold before its memory is first looked at
 
 
 def place(state: Hashable, actions: tuple[Hashable, ...]) -> str:
@@ -24,21 +26,9 @@ def fault(probabilities: Array) -> str:
     """Why these numbers are not a distribution."""
     if np.isnan(probabilities).any():
         return "include NaN"
-    if probabilities.min() < 0:
+    if probabilities.min(initial=0) < 0:
         return f"include a negative number, {probabilities.min():g}"
     return f"sum to {probabilities.sum():.8g}, not 1"
-
-
-def packed(probabilities: Array, next_states: Array, rewards: Array, terminal: Array) -> dict[str, Any]:
-    """Drop impossible outcomes, keeping any with a broken reward so that the game can refuse it."""
-    keep = (probabilities != 0) | ~np.isfinite(rewards).all(axis=-1)
-    order = np.argsort(~keep, axis=-1, kind="stable")[..., : max(1, keep.sum(axis=-1).max())]
-    return {
-        "probabilities": np.take_along_axis(probabilities, order, axis=2),
-        "next_states": np.take_along_axis(next_states, order, axis=2),
-        "rewards": np.take_along_axis(rewards, order[..., None], axis=2),
-        "terminal": np.take_along_axis(terminal, order, axis=2),
-    }
 
 
 def from_arrays(
@@ -50,36 +40,24 @@ def from_arrays(
         raise ValueError(f"transitions must be indexed [s, a1, ..., an, s'], but has shape {moves.shape}")
     states, *counts, _ = moves.shape
     agents = len(counts)
-    # NumPy would line these shapes up from the right, and so read an action as the next state.
-    forgetful = {
-        (agents, states, *counts),
-        (states, *counts),
-        (agents, *counts),
-        (*counts,),
-        (agents, states),
-    }
-    if paid.shape in forgetful and math.prod(paid.shape[:-1]) > 1 and paid.shape[-1] > 1:
-        raise ValueError(
-            f"rewards has shape {paid.shape}, which lacks an axis of [agent, s, a1, ..., an, s']. Give each "
-            "missing axis length 1: rewards[..., None] if they do not depend on the next state, and "
-            "rewards[None] if the agents share them"
-        )
     ends = _numbers("terminal", False if terminal is None else terminal)
     if not np.isin(ends, (0, 1)).all():
         raise ValueError("terminal must hold true or false for each next state, not state numbers")
-    paid = _broadcast("rewards", paid, (agents, *moves.shape), "[agent, s, a1, ..., an, s']")
-    ending = _broadcast("terminal", ends != 0, moves.shape, "[s, a1, ..., an, s']")
-    table = (states, math.prod(counts), states)
-    moves = moves.reshape(table).copy()
+    axes = [{"s": states}, {f"a{seat + 1}": count for seat, count in enumerate(counts)}, {"s'": states}]
+    broken = _broadcast("rewards", ~np.isfinite(paid), [{"agent": agents}, *axes]).any(axis=0)
+    paid, ending = np.broadcast_to(paid, (agents, *moves.shape)), _broadcast("terminal", ends != 0, axes)
     if ends.shape == (states,):  # nobody acts in a terminal state, so its rows may be left empty
-        state, joint = np.nonzero((ends != 0)[:, None] & ~moves.any(axis=-1))
-        moves[state, joint, state] = 1
-    fields = packed(
-        moves,
-        np.broadcast_to(np.arange(states), table),
-        np.moveaxis(paid, 0, -1).reshape(*table, agents),
-        ending.reshape(table),
-    )
+        empty = np.nonzero((ends != 0).reshape(-1, *[1] * agents) & ~moves.any(axis=-1))
+        moves = moves.copy()
+        moves[(*empty, empty[0])] = 1
+    kept = (moves != 0) | broken  # so that the game can refuse a broken reward, even an impossible one
+    fields = {
+        "offsets": np.append(0, kept.sum(axis=-1).cumsum()),
+        "probabilities": moves[kept],
+        "next_states": kept.nonzero()[-1],
+        "rewards": paid[:, kept].T,
+        "terminal": ending[kept],
+    }
     labels = {"states": tuple(range(states)), "actions": tuple(tuple(range(count)) for count in counts)}
     return fields | labels | {"start": _numbers("start", start)}
 
@@ -109,7 +87,8 @@ def from_step(
     starts = dict(start) if isinstance(start, Mapping) else {start: 1.0}
     found = list(dict.fromkeys([*states, *starts]))
     numbers = {state: number for number, state in enumerate(found)}
-    rows: list[list[tuple[Any, ...]]] = []
+    offsets, flat = [0], array.array("d")
+    checked = _UNCHECKED
     for state in found:  # grows as new states are reached
         if len(found) > max_states or len(found) * joint_count > MAX_TABLE:
             raise ValueError(
@@ -117,8 +96,8 @@ def from_step(
                 f"The limits are max_states={max_states:,}, and {MAX_TABLE:,} states x joint actions"
             )
         for joint in itertools.product(*labels):
-            row, listed = [], _outcomes(step, state, joint)
-            if len(rows) < _ASKED_TWICE and not _alike(listed, _outcomes(step, state, joint)):
+            listed = _outcomes(step, state, joint)
+            if len(offsets) <= _ASKED_TWICE and not _alike(listed, _outcomes(step, state, joint)):
                 raise ValueError(
                     f"{place(state, joint)}, step gave two different answers. It should draw nothing at "
                     "random, and yield every outcome with its probability"
@@ -127,17 +106,18 @@ def from_step(
                 if probability != 0 and not ends and target not in numbers:
                     numbers[target] = len(found)
                     found.append(target)
-                row.append((probability, numbers.get(target, numbers[state]), ends, *paid))
-            rows.append(row)
-    width = max(1, *map(len, rows))
-    require_memory(32 * len(rows) * width * (3 + len(labels)), "This game")
-    flat = np.zeros((len(rows), width, 3 + len(labels)))
-    for number, row in enumerate(rows):
-        if row:
-            flat[number, : len(row)] = row
-    table = flat.reshape(len(found), joint_count, width, -1)
-    fields = packed(table[..., 0], table[..., 1], table[..., 3:], table[..., 2])
-    return fields | {
+                flat.extend((probability, numbers.get(target, numbers[state]), ends, *paid))
+            offsets.append(offsets[-1] + len(listed))
+        if len(flat) > checked:
+            checked = 2 * len(flat)
+            require_memory(32 * checked, f"A game that has {offsets[-1]:,} outcomes so far")
+    table = np.reshape(flat, (-1, 3 + len(labels)))
+    return {
+        "offsets": offsets,
+        "probabilities": table[:, 0],
+        "next_states": table[:, 1],
+        "terminal": table[:, 2],
+        "rewards": table[:, 3:],
         "start": [starts.get(state, 0) for state in found],
         "states": tuple(found),
         "actions": labels,
@@ -179,8 +159,32 @@ def _numbers(name: str, values: ArrayLike) -> Array:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
 
 
-def _broadcast(name: str, values: Array, shape: tuple[int, ...], axes: str) -> Array:
-    try:
-        return np.broadcast_to(values, shape)
-    except ValueError:
-        raise ValueError(f"{name} has shape {values.shape}, which does not fit {axes} = {shape}") from None
+def _broadcast(name: str, values: Array, groups: list[dict[str, int]]) -> Array:
+    """`values` over all the axes, whose sizes come in groups that a user gives or leaves out together.
+
+    NumPy lines missing axes up from the right, and so would read a forgotten action as the next state.
+    """
+    sizes = {axis: size for group in groups for axis, size in group.items()}
+
+    def reading(axes: list[str]) -> list[str] | None:
+        """The axes along which the values vary, if these are their axes."""
+        pairs = [(axis, size) for axis, size in zip(axes, values.shape, strict=False) if size != 1]
+        fits = len(axes) == values.ndim and all(sizes[axis] == size for axis, size in pairs)
+        return [axis for axis, _ in pairs] if fits else None
+
+    numpys, shown = reading(list(sizes)[max(0, len(sizes) - values.ndim) :]), f"[{', '.join(sizes)}]"
+    if numpys is not None and values.ndim <= 1:  # one value for each next state
+        return np.broadcast_to(values, tuple(sizes.values()))
+    for given in itertools.product((True, False), repeat=len(groups)):
+        axes = list(itertools.chain(*itertools.compress(groups, given)))
+        if reading(axes) not in (None, numpys):
+            index = ", ".join(":" if axis in axes else "None" for axis in sizes)
+            raise ValueError(
+                f"{name} has shape {values.shape}, which lacks an axis of {shown}. Give each missing axis "
+                f"length 1: if yours are [{', '.join(axes)}], pass {name}[{index}]"
+            )
+    if numpys is None:
+        raise ValueError(
+            f"{name} has shape {values.shape}, which does not fit {shown} = {(*sizes.values(),)}"
+        )
+    return np.broadcast_to(values, tuple(sizes.values()))

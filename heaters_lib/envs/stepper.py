@@ -1,11 +1,14 @@
 """Play a game one step at a time."""
 
+import random
 from collections.abc import Sequence
 
 import numpy as np
 
 from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
+
+_UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an environment cannot share one
 
 
 class Stepper:
@@ -14,7 +17,7 @@ class Stepper:
     def __init__(self, game: MarkovGame, seed: int | None = None) -> None:
         self.game = game
         self.state: int | None = None
-        self._rng = np.random.default_rng(seed)
+        self._rng = None if seed is None else np.random.default_rng(seed)
 
     def reset(self, seed: int | None = None) -> int:
         """Start an episode and return its first state. A seed restarts the random stream."""
@@ -35,11 +38,12 @@ class Stepper:
             if action not in range(count):
                 raise ValueError(f"Agent {agent} has actions 0 to {count - 1}, but played {action!r}")
             joint = joint * count + int(action)
-        outcome = self.state, joint, self._draw(game.probabilities[self.state, joint])
+        listed = game.outcomes(self.state, joint)
+        outcome = listed.start + self._draw(game.probabilities[listed])
         next_state, over = int(game.next_states[outcome]), bool(game.terminal[outcome])
         self.state = None if over else next_state
         return next_state, game.rewards[outcome].copy(), over
 
     def _draw(self, probabilities: Array) -> int:
         cumulative = probabilities.cumsum()
-        return int(cumulative.searchsorted(self._rng.random() * cumulative[-1], side="right"))
+        return int(cumulative.searchsorted((self._rng or _UNSEEDED).random() * cumulative[-1], side="right"))

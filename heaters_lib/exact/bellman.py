@@ -51,11 +51,10 @@ def model(game: MarkovGame, steps: int | None, discount: float | None) -> Model:
         discount = game.discount if steps is None else 1.0
     if steps is None and discount == 1 and not game.terminal.any():
         raise ValueError("This game never ends, so a discount of 1 needs a horizon: give steps=")
-    width = game.probabilities.shape[2]
     weights = (discount * game.probabilities * ~game.terminal).ravel()
     kernel = sparse.csr_array(
-        (weights, game.next_states.ravel().copy(), np.arange(0, weights.size + 1, width)),
-        shape=(weights.size // width, game.n_states),
+        (weights, game.next_states.copy(), game.offsets.copy()),
+        shape=(len(game.offsets) - 1, game.n_states),
     )
     kernel.eliminate_zeros()
     return Model(kernel, game.expected_rewards.reshape(game.n_agents, -1).T, steps)

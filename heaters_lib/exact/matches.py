@@ -19,7 +19,9 @@ def match_record(game: MarkovGame, policy: Any, draw: Probability = 0.1) -> Any:
     """
     if draw == 0 or not game.terminal.any():
         raise ValueError("match_record needs a game with terminal outcomes, and a chance of a draw above 0")
-    wins = np.einsum("sjk,sjkn->sjn", game.probabilities * game.terminal, game.rewards > 0)
+    wins = game.expected(game.terminal[:, None] & (game.rewards > 0)).reshape(
+        game.n_states, -1, game.n_agents
+    )
 
     def solve(joint: Array) -> Array:
         visits = occupancy(game, joint.reshape(-1, *game.action_counts), None, 1 - draw)

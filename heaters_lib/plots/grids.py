@@ -60,7 +60,8 @@ def route(axes: Axes, game: MarkovGame, policy: Any, state: Hashable | None = No
             _draw_arrow(
                 axes, agent, (column + 0.15 * right, row + 0.15 * down), (0.75 * right, 0.75 * down), 0.6
             )
-        outcome = number, played, game.probabilities[number, played].argmax()
+        listed = game.outcomes(number, played)
+        outcome = listed.start + game.probabilities[listed].argmax()
         if not game.terminal[outcome]:
             number = int(game.next_states[outcome])
 

@@ -28,7 +28,7 @@ def test_the_climbing_games_share_their_means(stochastic, varying):
     game = envs.climbing(stochastic)
     assert game.is_cooperative
     assert game.expected_rewards[0, 0].tolist() == [[11, -30, 0], [-30, 7, 6], [0, 0, 5]]
-    assert np.count_nonzero(np.ptp(game.rewards[0, :, :, 0], axis=1)) == varying
+    assert sum(np.ptp(game.rewards[game.outcomes(0, joint)]) > 0 for joint in range(9)) == varying
 
 
 def test_the_penalty_lies_in_the_two_corners_that_mix_the_best_cells():

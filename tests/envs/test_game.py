@@ -1,7 +1,10 @@
+import copy
+import tracemalloc
+
 import numpy as np
 import pytest
 
-from heaters_lib import envs, exact
+from heaters_lib import agents, envs, exact, train
 from heaters_lib.envs import MarkovGame
 
 MOVES = np.full((3, 2, 2, 3), 1 / 3)
@@ -30,6 +33,11 @@ def altered(array, index, value):
         ((MOVES, np.zeros((2, 3, 2, 2)), START), "lacks an axis"),
         ((np.full((2, 2, 2, 2), 0.5), np.ones((2, 2, 2)), [1, 0]), "lacks an axis"),
         ((MOVES, np.ones((2, 3)), START), "lacks an axis"),
+        ((np.full((3, 3, 3, 3), 1 / 3), np.eye(3), START), r"if yours are \[s, s'\]"),
+        ((np.full((2, 2, 2, 2), 0.5), np.ones((2, 2, 2, 1)), [1, 0]), "lacks an axis"),
+        ((np.full((3, 3, 3), 1 / 3), 0, START, np.eye(3)), r"terminal.*pass terminal\[:, :, None\]"),
+        ((np.full((2, 2, 2, 2), 0.5), 0, [1, 0], np.eye(2)), "terminal.*lacks an axis"),
+        ((MOVES, 0, START, np.zeros((3, 2, 2))), "terminal.*lacks an axis"),
         ((MOVES, 0, [1, 0]), "start has shape"),
         ((MOVES, 0, [1, 1, 0]), "start probabilities sum to 2"),
         ((MOVES, 0, START, [2]), "not state numbers"),
@@ -114,3 +122,42 @@ def test_stepping_refuses_misuse():
     assert env.step([0, 0])[2]
     with pytest.raises(RuntimeError, match="reset"):
         env.step([0, 0])
+
+
+def test_axes_with_one_reading_may_be_left_out():
+    shared = np.arange(12.0).reshape(3, 2, 2)
+    for given in (shared, shared[0]):
+        assert np.allclose(MarkovGame.from_arrays(MOVES, given[..., None], START).expected_rewards, given)
+
+
+def test_one_huge_reward_does_not_hide_what_kind_of_game_it_is():
+    first = np.array([[1e15, 1], [2, 3]])
+    assert not envs.matrix_game(first, [[1e15, 2], [1, 3]]).is_cooperative
+    assert not envs.matrix_game(first, [[-1e15, 2], [1, 3]]).is_zero_sum
+    assert envs.matrix_game([[0.1 + 0.2 - 0.3, 1]], [[0, -1]]).is_zero_sum
+
+
+def test_a_wide_row_costs_only_its_own_outcomes_and_is_sampled_right():
+    def scatter(state, actions):
+        if state == 0:
+            yield from ((2 * k / 1200 / 1201, k, [k]) for k in range(1, 1201))
+        else:
+            yield from [(0.25, 0, [4]), (0.75, state, [0], True)]
+
+    tracemalloc.start()
+    game = MarkovGame.from_step(scatter, 0, [["go"]])
+    value = exact.evaluate(game, exact.uniform_policy(game), 6)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3e6 and len(game.restarting().probabilities) == 3600
+    assert train(game, agents.Fixed(), 50_000, 6, runs=2).returns.mean() == pytest.approx(value[0], rel=0.01)
+
+
+def test_copies_of_an_environment_repeat_each_other_only_if_it_was_seeded():
+    def path(env):
+        return tuple(env.step([0, 0])[0] for _ in range(60))
+
+    for seed, distinct in ((None, 3), (5, 1)):
+        env = MarkovGame.from_arrays(MOVES, 0, START).env(seed)
+        env.reset()
+        assert len({path(copy.deepcopy(env)) for _ in range(3)}) == distinct

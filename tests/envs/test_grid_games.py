@@ -10,12 +10,12 @@ OVER = "over"
 def outcomes(game, state, *actions):
     """{(next state or OVER, rewards): probability}."""
     numbers = [labels.index(action) for labels, action in zip(game.actions, actions, strict=True)]
-    row = game.states.index(state), np.ravel_multi_index(numbers, game.action_counts)
+    listed = game.outcomes(game.states.index(state), np.ravel_multi_index(numbers, game.action_counts))
     found = {}
-    for k in np.flatnonzero(game.probabilities[row]):
-        after = OVER if game.terminal[row][k] else game.states[game.next_states[row][k]]
-        key = after, tuple(game.rewards[row][k])
-        found[key] = found.get(key, 0) + game.probabilities[row][k]
+    for k in range(listed.start, listed.stop):
+        after = OVER if game.terminal[k] else game.states[game.next_states[k]]
+        key = after, tuple(game.rewards[k])
+        found[key] = found.get(key, 0) + game.probabilities[k]
     return found
 
 

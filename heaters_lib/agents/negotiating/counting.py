@@ -31,11 +31,12 @@ def fits_the_model(game: MarkovGame, learners: tuple[Learner, ...]) -> str | Non
 
 def _entries_needed(game: MarkovGame, seat: int | None) -> int:
     """Rows times the most successors of any, where a row is a state with a joint action or a seat's own."""
-    reached = np.where(game.probabilities > 0, np.where(game.terminal, game.n_states, game.next_states), -1)
+    rows = game.rows
     if seat is not None:
-        by_seat = np.moveaxis(reached.reshape(game.n_states, *game.action_counts, -1), 1 + seat, 1)
-        reached = by_seat.reshape(game.n_states, game.action_counts[seat], -1)
-    distinct = (np.diff(np.sort(reached), prepend=-1) > 0).sum(axis=-1)
+        state, *actions = np.unravel_index(rows, (game.n_states, *game.action_counts))
+        rows = state * game.action_counts[seat] + actions[seat]
+    reached = np.where(game.terminal, game.n_states, game.next_states)
+    distinct = np.bincount(np.unique(rows * (game.n_states + 1) + reached) // (game.n_states + 1))
     return int(distinct.size * distinct.max())
 
 

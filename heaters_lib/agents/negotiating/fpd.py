@@ -94,7 +94,7 @@ def ideals_suit(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
         if isinstance(learner, FPD) and learner.ideals is not None:
             if learner.ideals.shape != (shape := (game.n_agents, game.n_states)):
                 return f"its ideals have shape {learner.ideals.shape}, and need [agent, state] = {shape}"
-            if (game.terminal & (game.probabilities > 0)).any():
+            if game.terminal.any():
                 return "an ideal over states cannot say how an episode should end: leave ideals out"
     return None
 
