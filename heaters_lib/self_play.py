@@ -10,7 +10,9 @@ from heaters_lib.checks import Array, Count, Index, validated
 from heaters_lib.engine.training import train
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import model
-from heaters_lib.exact.policies import SEPARATE, separate, uniform_policy
+from heaters_lib.exact.labelled import one, stationary
+from heaters_lib.exact.policies import uniform_policy
+from heaters_lib.labels import SEPARATE, stamped
 from heaters_lib.memory import require_memory
 from heaters_lib.progress import progress_bar
 
@@ -46,7 +48,7 @@ def self_play(
 
     The other arguments are those of `train`. The result's variables are listed in docs/self-play.md.
     """
-    first = uniform_policy(game) if initial_policy is None else separate(game, initial_policy)
+    first = uniform_policy(game) if initial_policy is None else stationary(game, one(game, initial_policy))
     _refuse_unsuitable(game, learner, shared, first)
     require_memory(24 * runs * (generations + 1) * first.size, f"self_play: {runs=} with {generations=}")
     latest = np.tile(first, (runs, generations + 1, 1, 1, 1))
@@ -75,7 +77,7 @@ def self_play(
     settings = {"learner": repr(learner), "generations": generations, "seed": seed}
     settings |= {"pool": pool or "all", "shared": int(shared)}
     inherited = {k: v for k, v in results[0].attrs.items() if not k.startswith(("learner", "continued"))}
-    return _dataset(latest, mixture, rewards).assign_attrs(inherited | settings)
+    return stamped(_dataset(latest, mixture, rewards), game, steps).assign_attrs(inherited | settings)
 
 
 def _if_it_learned(result: xr.Dataset | None, seat: int) -> xr.Dataset | None:

@@ -154,7 +154,7 @@ class MarkovGame:
         return self.n_agents == 2 and bool((totals <= 1e-12 * self._reward_sizes()).all())
 
     def _reward_sizes(self) -> Array:
-        """[row]: what rounding is measured against. One huge reward must not hide the differences elsewhere."""
+        """[row]: what rounding is measured against, so that one huge reward hides no difference elsewhere."""
         sizes = np.maximum.reduceat(np.abs(self.rewards).max(axis=1), self.offsets[:-1])
         return np.maximum(sizes, min(1.0, sizes.max()))
 

@@ -177,7 +177,8 @@ def _broadcast(name: str, values: Array, groups: list[dict[str, int]]) -> Array:
         return np.broadcast_to(values, tuple(sizes.values()))
     for given in itertools.product((True, False), repeat=len(groups)):
         axes = list(itertools.chain(*itertools.compress(groups, given)))
-        if reading(axes) not in (None, numpys):
+        has_last = values.shape[-1:] == (1,)  # a last axis of length 1 was added for the next state
+        if reading(axes) not in (None, numpys) and (given[-1] or not has_last):
             index = ", ".join(":" if axis in axes else "None" for axis in sizes)
             raise ValueError(
                 f"{name} has shape {values.shape}, which lacks an axis of {shown}. Give each missing axis "

@@ -1,27 +1,27 @@
 """Exact values by dynamic programming, on the same game that training samples.
 
-Each function takes `steps` (default 500, undiscounted) or `steps=None` (no horizon, with the game's
-discount); `discount=` overrides either. A policy is [agent, state, action] or, if joint,
-[state, a1, ..., an]. A labelled one, such as `result.policy`, gives a labelled answer for each run.
+Each function takes `steps` (undiscounted) or `steps=None` (no horizon, with the game's discount); `discount=`
+overrides either. A policy is [agent, state, action], a joint one [state, a1, ..., an], or a whole result.
+A result, or a labelled policy from one, brings its own `steps`; otherwise they are 500.
 """
 
 from heaters_lib.exact.anarchy import find_equilibria as find_equilibria
 from heaters_lib.exact.anarchy import price_of_anarchy as price_of_anarchy
 from heaters_lib.exact.credit import credit as credit
 from heaters_lib.exact.credit import policy_gradient as policy_gradient
-from heaters_lib.exact.credit import reply_values as reply_values
 from heaters_lib.exact.evaluation import action_values as action_values
 from heaters_lib.exact.evaluation import evaluate as evaluate
 from heaters_lib.exact.evaluation import occupancy as occupancy
 from heaters_lib.exact.evaluation import state_values as state_values
+from heaters_lib.exact.evaluation import with_exploration as with_exploration
 from heaters_lib.exact.frontier import bargaining_solution as bargaining_solution
 from heaters_lib.exact.frontier import pareto_frontier as pareto_frontier
 from heaters_lib.exact.matches import match_record as match_record
 from heaters_lib.exact.optimum import team_optimum as team_optimum
 from heaters_lib.exact.optimum import value_iteration as value_iteration
 from heaters_lib.exact.policies import uniform_policy as uniform_policy
-from heaters_lib.exact.policies import with_exploration as with_exploration
 from heaters_lib.exact.responses import best_response as best_response
 from heaters_lib.exact.responses import best_response_gain as best_response_gain
+from heaters_lib.exact.responses import reply_values as reply_values
 from heaters_lib.exact.shapley import equilibrium_iteration as equilibrium_iteration
 from heaters_lib.exact.shapley import minimax_iteration as minimax_iteration

@@ -9,13 +9,15 @@ import xarray as xr
 
 from heaters_lib.checks import Array, Count, Index, Probability, validated
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.bellman import model
 from heaters_lib.exact.evaluation import evaluate
 from heaters_lib.exact.optimum import team_optimum
-from heaters_lib.exact.policies import SEPARATE
-from heaters_lib.exact.responses import best_response, best_response_gain
+from heaters_lib.exact.policies import play
+from heaters_lib.exact.responses import Deviation, best_response_gain
+from heaters_lib.labels import SEPARATE, stamped
 
 MAX_ROUNDS = 100  # of replies from one start, after which it counts as cycling
-SAME = 1e-6  # equilibria whose payoffs differ by less than this share of the largest are listed once
+SAME = 1e-6  # equilibria whose payoffs differ by less than this share, for each agent, are listed once
 
 
 @validated
@@ -34,13 +36,13 @@ def find_equilibria(
     reach none, and mixed equilibria are never found, so the list may be empty or incomplete.
     """
     generator = np.random.default_rng(seed)
-    actions = np.eye(max(game.action_counts))
+    actions, rules = np.eye(max(game.action_counts)), model(game, None, search_discount)
     replies: dict[tuple[int, bytes], Array] = {}
 
     def reply(policy: Array, agent: int) -> Array:
         key = agent, np.delete(policy, agent, axis=0).tobytes()
         if key not in replies:
-            replies[key] = best_response(game, policy, agent, None, search_discount)
+            replies[key] = Deviation(game, rules, play(game, policy[None], None), agent).policy()[0]
         return replies[key]
 
     def settle(policy: Array, first: int) -> bytes | None:
@@ -68,13 +70,13 @@ def find_equilibria(
     for entry in found:
         entry["gain"] = best_response_gain(game, entry["policy"], None, search_discount)
         entry["horizon_gain"] = best_response_gain(game, entry["policy"], steps)
-    return _dataset(found, dict(zip(SEPARATE, shape, strict=True)))
+    return stamped(_dataset(found, dict(zip(SEPARATE, shape, strict=True))), game, steps)
 
 
 def _add(found: list[dict[str, Any]], game: MarkovGame, policy: Array, share: float, steps: Any) -> None:
     payoff = evaluate(game, policy, steps)
     for entry in found:
-        if np.abs(entry["payoff"] - payoff).max() <= SAME * np.abs(payoff).max():
+        if np.allclose(entry["payoff"], payoff, rtol=SAME, atol=0):
             entry["share"] += share
             return
     found.append({"policy": policy, "payoff": payoff, "share": share})

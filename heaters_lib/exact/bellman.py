@@ -1,7 +1,6 @@
-"""The one-step look-ahead, and its repetition, from which every exact number is made."""
+"""A game under a criterion, and the one-step look-ahead from which every exact number is made."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,58 +8,81 @@ from scipy import sparse
 from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
 
-MAX_SWEEPS = 200_000
-PRECISION = 1e-14  # relative change in a sweep at which values without a horizon count as settled
+ROUNDING = 1e-14  # a sum this small, as a share of its terms' sizes, counts as zero
+
+
+class Endless(ValueError):
+    """A total has no finite value."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This play never ends and its total has no limit: give steps=, or a discount under 1"
+        )
 
 
 class Model(NamedTuple):
-    """A game under a criterion. Rows number the pairs of a state and a joint action."""
+    """Each state has the same number of rows, one for each choice: in a game, each joint action."""
 
     kernel: sparse.csr_array  # [row, next state], times the discount, without terminal outcomes
+    leak: Array  # [row]: 1 minus the kernel's sum, found without subtracting, so that a tiny one is exact
     rewards: Array  # [row, agent]
-    steps: int | None
 
-    def look_ahead(self, rewards: Array, values: Array) -> Array:
-        """Action values [state, joint action], from rewards [row] and next-state values."""
-        return (rewards + self.kernel @ values).reshape(len(values), -1)
+    @property
+    def states(self) -> int:
+        return int(self.kernel.shape[1])
 
-    def under(self, joint: Array) -> tuple[sparse.csr_array, Array]:
-        """The chain [state, next state] and rewards [state, agent] under a policy [state, joint action]."""
-        starts = np.arange(0, joint.size + 1, joint.shape[1])
-        weights = sparse.csr_array((joint.ravel(), np.arange(joint.size), starts))
-        return weights @ self.kernel, weights @ self.rewards
+    def look_ahead(self, values: Array) -> Array:
+        """[state, choice, agent], from the next state's values [state, agent]."""
+        return (self.rewards + self.kernel @ values).reshape(self.states, -1, values.shape[1])
 
-    def iterate(self, sweep: Callable[[Array], Array], values: Array, spare: int = 0) -> Array:
-        """Apply `sweep` once for each step of the horizon but `spare`, or until nothing changes."""
-        if self.steps is not None:
-            for _ in range(self.steps - spare):
-                values = sweep(values)
-            return values
-        for _ in range(MAX_SWEEPS):
-            values, before = sweep(values), values
-            if np.abs(values - before).max() <= PRECISION * np.abs(values).max():
-                return values
-        raise ValueError(
-            f"The values did not settle in {MAX_SWEEPS:,} sweeps: give steps=, or a lower discount="
-        )
+    def only(self, rows: Array) -> "Model":
+        return Model(self.kernel[rows], self.leak[rows], self.rewards[rows])
+
+    def mixed(self, rows: Array, chances: Array) -> "Model":
+        """A model whose rows are lotteries over these, by `rows` and `chances`, both [new row, ticket]."""
+        starts = np.arange(0, chances.size + 1, chances.shape[1])
+        shape = len(chances), len(self.leak)
+        lottery = sparse.csr_array((chances.ravel(), rows.ravel(), starts), shape=shape, copy=True)
+        lottery.eliminate_zeros()
+        rewards = cleaned(lottery @ self.rewards, lottery @ np.abs(self.rewards))
+        return Model(lottery @ self.kernel, lottery @ self.leak, rewards)
+
+    def under(self, chances: Array) -> "Model":
+        """The chain, with one row for each state, when choices are made by `chances[state, choice]`."""
+        return self.mixed(np.arange(chances.size), chances)
+
+    def weighted(self, weights: Any) -> "Model":
+        """The same, paying one weighted sum of the agents' rewards for each row of `weights`."""
+        terms = self.rewards[:, None] * np.array(weights, dtype=float)
+        return self._replace(rewards=cleaned(terms.sum(axis=2), np.abs(terms).sum(axis=2)))
 
 
 def model(game: MarkovGame, steps: int | None, discount: float | None) -> Model:
     """With `steps` the default is no discount; without a horizon, it is the game's."""
     if discount is None:
         discount = game.discount if steps is None else 1.0
-    if steps is None and discount == 1 and not game.terminal.any():
-        raise ValueError("This game never ends, so a discount of 1 needs a horizon: give steps=")
-    weights = (discount * game.probabilities * ~game.terminal).ravel()
     kernel = sparse.csr_array(
-        (weights, game.next_states.copy(), game.offsets.copy()),
+        (discount * game.probabilities * ~game.terminal, game.next_states.copy(), game.offsets.copy()),
         shape=(len(game.offsets) - 1, game.n_states),
     )
+    kernel.sum_duplicates()
     kernel.eliminate_zeros()
-    return Model(kernel, game.expected_rewards.reshape(game.n_agents, -1).T, steps)
+    rewards = cleaned(game.expected(game.rewards), game.expected(np.abs(game.rewards)))
+    return Model(kernel, game.expected(np.where(game.terminal, 1, 1 - discount)), rewards)
 
 
-def first_best(values: Array) -> Array:
-    """Argmax along the last axis, where a difference as small as rounding error is a tie."""
-    slack = 1e-11 * np.abs(values).max(axis=-1, keepdims=True)
-    return (values >= values.max(axis=-1, keepdims=True) - slack).argmax(axis=-1)
+def cleaned(sums: Array, sizes: Array) -> Array:
+    """Without a discount, a reward that rounding left beside zero would add up for ever."""
+    return np.where(np.abs(sums) <= ROUNDING * sizes, 0.0, sums)
+
+
+def from_start(game: MarkovGame, values: Array) -> Any:
+    """The mean of `values[state, ...]` at the start. Other states need have no finite value."""
+    starts = game.start > 0
+    return finite(game.start[starts] @ values[starts])
+
+
+def finite(values: Array) -> Array:
+    if not np.isfinite(values).all():
+        raise Endless
+    return values

@@ -4,37 +4,35 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from heaters_lib.checks import Array, Count, Index, Probability, validated
+from heaters_lib.checks import Array, validated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact import policies
-from heaters_lib.exact.bellman import model
-from heaters_lib.exact.evaluation import action_values, occupancy
-from heaters_lib.exact.responses import deviations
+from heaters_lib.exact.bellman import Model, model
+from heaters_lib.exact.evaluation import q_under, visits_under
+from heaters_lib.exact.labelled import Plays, for_each, stationary
+from heaters_lib.exact.policies import Play
+from heaters_lib.labels import SEPARATE
 
 
 class Gradient(NamedTuple):
-    mean: Array  # [agent, state, action]
-    variance: Array  # [agent], summed over its logits
+    mean: Any  # [agent, state, action]
+    variance: Any  # [agent], summed over its logits
 
 
 class _Draw(NamedTuple):
     """One step under a policy: a state, then a joint action."""
 
-    policy: Array  # [agent, state, action]
     chances: Array  # [state, a1, ..., an], summing to 1
     q: Array  # [agent, state, a1, ..., an], discounted
     values: Array  # [agent, state, 1, ..., 1]
 
 
-def _draw(game: MarkovGame, policy: Any, visits: Any) -> _Draw:
-    policy = policies.separate(game, policy)
-    visits = occupancy(game, policy, steps=None) if visits is None else np.asarray(visits, dtype=float)
+def _draw(game: MarkovGame, rules: Model, play: Play, visits: Any) -> _Draw:
+    visits = visits_under(game, rules, play) if visits is None else np.asarray(visits, dtype=float)
     if visits.shape != (game.n_states,) or not (visits >= 0).all() or not 0 < visits.sum() < np.inf:
         raise ValueError(f"visits should be {game.n_states} finite weights, none negative and not all zero")
-    joint, q = policies.joint(game, policy), action_values(game, policy, steps=None)
-    values = (joint * q.reshape(-1, *joint.shape)).sum(axis=2)
-    chances = (visits[:, None] / visits.sum() * joint).reshape(q.shape[1:])
-    return _Draw(policy, chances, q, values.reshape(*values.shape, *[1] * game.n_agents))
+    joint, q, shape = play.joint[0], q_under(rules, play), game.expected_rewards.shape
+    values = (joint * q).sum(axis=2).reshape(*shape[:2], *[1] * game.n_agents)
+    return _Draw((visits[:, None] / visits.sum() * joint).reshape(shape[1:]), q.reshape(shape), values)
 
 
 def _own_first(table: Array, agent: int) -> Array:
@@ -43,19 +41,25 @@ def _own_first(table: Array, agent: int) -> Array:
 
 
 @validated
-def credit(game: MarkovGame, policy: Any, visits: Any = None) -> Array:
+def credit(game: MarkovGame, policy: Any, visits: Any = None) -> Any:
     """The share of the variance of Q(s, joint action), within states, that each agent's own action explains.
 
     Q is discounted. States are weighted by `visits`, by default the discounted occupancy. The share is NaN
     where Q does not vary.
     """
-    draw, shares = _draw(game, policy, visits), []
-    for agent in range(game.n_agents):
+    return for_each(game, policy, None, None, lambda *each: _shares(_draw(game, *each, visits)), ("agent",))
+
+
+def _shares(draw: _Draw) -> Array:
+    shares = []
+    for agent in range(len(draw.q)):
         chances = _own_first(draw.chances, agent)
         advantage = _own_first(draw.q[agent] - draw.values[agent], agent)
         own, weighted = chances.sum(axis=2), (chances * advantage).sum(axis=2)
         explained, total = (weighted[own > 0] ** 2 / own[own > 0]).sum(), (chances * advantage**2).sum()
-        shares.append(explained / total if total > (1e-12 * np.abs(draw.q[agent]).max()) ** 2 else np.nan)
+        shares.append(
+            explained / total if total > 1e-24 * (draw.chances * draw.q[agent] ** 2).sum() else np.nan
+        )
     return np.array(shares)
 
 
@@ -72,10 +76,18 @@ def policy_gradient(
     weighted by `visits`. By default that is the discounted occupancy, and the mean times the occupancy's
     sum is the gradient of the agent's discounted return with respect to its logits.
     """
-    draw = _draw(game, policy, visits)
-    mean, variance = np.zeros_like(draw.policy), np.zeros(game.n_agents)
+    plays, rules = Plays(game, policy, None), model(game, None, None)
+    found = [
+        _gradient(game, stationary(game, play), _draw(game, rules, play, visits), baseline) for play in plays
+    ]
+    means, variances = map(list, zip(*found, strict=True))
+    return Gradient(plays.answer(means, SEPARATE), plays.answer(variances, ("agent",)))
+
+
+def _gradient(game: MarkovGame, policy: Array, draw: _Draw, baseline: str) -> Gradient:
+    mean, variance = np.zeros_like(policy), np.zeros(game.n_agents)
     for agent, count in enumerate(game.action_counts):
-        pi, chances = draw.policy[agent, :, :count], _own_first(draw.chances, agent)
+        pi, chances = policy[agent, :, :count], _own_first(draw.chances, agent)
         advantage = _own_first(draw.q[agent] - draw.values[agent] * (baseline == "state"), agent)
         if baseline == "counterfactual":
             advantage = advantage - np.einsum("sa,sao->so", pi, advantage)[:, None]
@@ -84,23 +96,3 @@ def policy_gradient(
         squares = np.einsum("sao,sab->", chances * advantage**2, score**2)
         variance[agent] = max(0.0, squares - (mean[agent] ** 2).sum())
     return Gradient(mean, variance)
-
-
-@validated
-def reply_values(
-    game: MarkovGame,
-    policy: Any,
-    agent: Index,
-    steps: Count | None = 500,
-    discount: Probability | None = None,
-) -> Any:
-    """The agent's optimal Q [state, action] if the others keep to `policy`.
-
-    With `steps=None`, this is the table that its independent Q-learning would converge to.
-    """
-    if agent >= game.n_agents:
-        raise ValueError(f"reply_values: agent should be under {game.n_agents} (got {agent})")
-    rules = model(game, steps, discount)
-    return policies.for_each(
-        game, policy, lambda joint: deviations(game, rules, joint, agent).sum(axis=1), ("state", "action")
-    )

@@ -4,59 +4,95 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.checks import Array, Count, Probability, validated
+from heaters_lib.checks import Array, Probability, validated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import Model, model
-from heaters_lib.exact.policies import for_each
+from heaters_lib.exact.bellman import Model, finite, from_start
+from heaters_lib.exact.chains import Chain, totals
+from heaters_lib.exact.labelled import Horizon, Plays, for_each
+from heaters_lib.exact.policies import Play, uniform_policy
+from heaters_lib.labels import together
 
 
-def values_under(rules: Model, joint: Array, spare: int = 0) -> Array:
-    """[state, agent]."""
-    chain, rewards = rules.under(joint)
-    return rules.iterate(lambda values: rewards + chain @ values, np.zeros_like(rewards), spare)
+def values_under(rules: Model, play: Play, first: int = 0) -> Array:
+    """[state, agent], from the step `first` on; NaN where the total has no limit."""
+    if play.steps is None:
+        return totals(rules.under(play.joint[0]))
+    values = np.zeros((rules.states, rules.rewards.shape[1]))
+    if len(play.joint) > 1:
+        for rule in play.joint[first:][::-1]:
+            values = np.einsum("sj,sjn->sn", rule, rules.look_ahead(values))
+        return values
+    chain = rules.under(play.joint[0])
+    for _ in range(first, play.steps):
+        values = chain.rewards + chain.kernel @ values
+    return values
+
+
+def q_under(rules: Model, play: Play) -> Array:
+    """[agent, state, joint action]."""
+    return np.moveaxis(rules.look_ahead(finite(values_under(rules, play, first=1))), 2, 0)
+
+
+def visits_under(game: MarkovGame, rules: Model, play: Play) -> Array:
+    """[state]."""
+    if play.steps is None:
+        return Chain(rules.under(play.joint[0])).visits(game.start)
+    steady = len(play.joint) == 1
+    arrivals = (rules.under(play.joint[0]) if steady else rules).kernel.T.tocsr()
+    here, visits = game.start, np.zeros(game.n_states)
+    for step in range(play.steps):
+        visits += here
+        here = arrivals @ (here if steady else (here[:, None] * play.joint[step]).ravel())
+    return visits
 
 
 @validated
 def evaluate(
-    game: MarkovGame, policy: Any, steps: Count | None = 500, discount: Probability | None = None
+    game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
     """Each agent's expected return from the start."""
-    rules = model(game, steps, discount)
-    return for_each(game, policy, lambda joint: game.start @ values_under(rules, joint), ("agent",))
+    return for_each(
+        game, policy, steps, discount, lambda *each: from_start(game, values_under(*each)), ("agent",)
+    )
 
 
 @validated
 def state_values(
-    game: MarkovGame, policy: Any, steps: Count | None = 500, discount: Probability | None = None
+    game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
     """Expected returns [agent, state]."""
-    rules = model(game, steps, discount)
-    return for_each(game, policy, lambda joint: values_under(rules, joint).T, ("agent", "state"))
+    return for_each(
+        game, policy, steps, discount, lambda *each: finite(values_under(*each)).T, ("agent", "state")
+    )
 
 
 @validated
 def action_values(
-    game: MarkovGame, policy: Any, steps: Count | None = 500, discount: Probability | None = None
+    game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
     """Expected returns [agent, state, a1, ..., an] of a first joint action, with the policy after it."""
-    rules = model(game, steps, discount)
-
-    def solve(joint: Array) -> Array:
-        values = rules.rewards + rules.kernel @ values_under(rules, joint, spare=1)
-        return values.T.reshape(game.expected_rewards.shape)
-
-    return for_each(game, policy, solve, ("agent", "state", *(f"action{i}" for i in range(game.n_agents))))
+    shape, dims = game.expected_rewards.shape, ("agent", *together(game))
+    return for_each(game, policy, steps, discount, lambda *each: q_under(*each).reshape(shape), dims)
 
 
 @validated
 def occupancy(
-    game: MarkovGame, policy: Any, steps: Count | None = 500, discount: Probability | None = None
+    game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
     """The expected number of steps begun in each state; their sum is the expected length of an episode."""
-    rules = model(game, steps, discount)
+    return for_each(game, policy, steps, discount, lambda *each: visits_under(game, *each), ("state",))
 
-    def solve(joint: Array) -> Array:
-        arrivals = rules.under(joint)[0].T.tocsr()
-        return rules.iterate(lambda visits: game.start + arrivals @ visits, np.zeros(game.n_states))
 
-    return for_each(game, policy, solve, ("state",))
+@validated
+def with_exploration(game: MarkovGame, policy: Any, epsilon: Probability) -> Any:
+    """What is played when each agent, on its own, acts at random with probability epsilon."""
+    plays, tables = Plays(game, policy), []
+    for play in plays:
+        if play.separate is None:
+            table = play.joint.reshape(*play.joint.shape[:2], *game.action_counts)
+            for axis in range(2, table.ndim):
+                table = (1 - epsilon) * table + epsilon * table.mean(axis=axis, keepdims=True)
+        else:
+            table = (1 - epsilon) * play.separate + epsilon * uniform_policy(game)
+        tables.append(table)
+    return plays.policies(tables, joint=play.separate is None)

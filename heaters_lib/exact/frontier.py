@@ -8,9 +8,8 @@ from pydantic import Field
 
 from heaters_lib.checks import Array, Count, Number, Probability, validated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import Model, first_best, model
-
-SLIGHT = 1e-6  # the other agent's weight at an end of the frontier, where it only breaks ties
+from heaters_lib.exact.bellman import from_start, model
+from heaters_lib.exact.optimum import best_together
 
 
 @validated
@@ -28,16 +27,19 @@ def pareto_frontier(
     if game.n_agents != 2:
         raise ValueError(f"pareto_frontier needs two agents, and {game.name!r} has {game.n_agents}")
     rules = model(game, steps, discount)
-    sizes = np.abs(rules.rewards).max(axis=0)
-    units = np.where(sizes > 0, sizes, 1)
-    ends = [_best_payoffs(game, rules, aim / units) for aim in ((1, SLIGHT), (SLIGHT, 1))]
+
+    def best(*aims: Any) -> Array:
+        """The last two aims' returns, when each aim only breaks the ties of those before it."""
+        return from_start(game, best_together(rules.weighted(aims), steps).values)[-2:]
+
+    ends = [best((1, 0), (0, 1)), best((0, 1), (1, 0))[::-1]]
     scale = np.abs(ends).max(axis=0)
 
     def between(first: Array, second: Array) -> list[Array]:
         weights = np.array([second[1] - first[1], first[0] - second[0]])
         if (weights <= tolerance * scale[::-1]).any():
             return []
-        corner = _best_payoffs(game, rules, weights / weights.sum())
+        corner = best(weights / weights.sum(), (1, 0), (0, 1))
         if weights @ (corner - first) <= tolerance * (weights @ scale):
             return []
         return [*between(first, corner), corner, *between(corner, second)]
@@ -45,17 +47,6 @@ def pareto_frontier(
     if (np.abs(ends[0] - ends[1]) <= 1e-9 * scale).all():
         return np.array(ends[:1])
     return np.array([ends[0], *between(*ends), ends[1]])
-
-
-def _best_payoffs(game: MarkovGame, rules: Model, weights: Array) -> Array:
-    """Each agent's return under the play that maximises a weighted sum."""
-    states = np.arange(game.n_states)
-
-    def sweep(values: Array) -> Array:
-        q = (rules.rewards + rules.kernel @ values).reshape(game.n_states, -1, 2)
-        return q[states, first_best((q * weights).sum(axis=2))]
-
-    return game.start @ rules.iterate(sweep, np.zeros((game.n_states, 2)))
 
 
 def bargaining_solution(frontier: Any, disagreement: Any) -> Array:

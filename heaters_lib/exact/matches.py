@@ -6,8 +6,10 @@ import numpy as np
 
 from heaters_lib.checks import Array, Probability, validated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.evaluation import occupancy
-from heaters_lib.exact.policies import for_each
+from heaters_lib.exact.bellman import Model
+from heaters_lib.exact.evaluation import visits_under
+from heaters_lib.exact.labelled import for_each
+from heaters_lib.exact.policies import Play
 
 
 @validated
@@ -23,8 +25,8 @@ def match_record(game: MarkovGame, policy: Any, draw: Probability = 0.1) -> Any:
         game.n_states, -1, game.n_agents
     )
 
-    def solve(joint: Array) -> Array:
-        visits = occupancy(game, joint.reshape(-1, *game.action_counts), None, 1 - draw)
-        return np.einsum("s,sj,sjn->n", visits, joint, wins) / visits.sum()
+    def solve(rules: Model, play: Play) -> Array:
+        visits = visits_under(game, rules, play)
+        return np.einsum("s,sj,sjn->n", visits, play.joint[0], wins) / visits.sum()
 
-    return for_each(game, policy, solve, ("agent",))
+    return for_each(game, policy, None, 1 - draw, solve, ("agent",))

@@ -1,19 +1,26 @@
 """The best that the agents can do together."""
 
-from typing import NamedTuple
-
-import numpy as np
+from itertools import repeat
+from typing import Any, NamedTuple
 
 from heaters_lib.checks import Array, Count, Number, Probability, validated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import first_best, model
+from heaters_lib.exact.bellman import Model, from_start, model
+from heaters_lib.exact.improvement import improve
+from heaters_lib.exact.induction import Best, best_q, induce
+from heaters_lib.exact.labelled import as_policy
+from heaters_lib.exact.policies import pure
 
 
 class Optimum(NamedTuple):
     value: float  # from the start
     values: Array  # [state]
-    q: Array  # [state, a1, ..., an]
-    policy: Array  # [agent, state, action]; with a horizon, the rule for the first step
+    q: Array  # [state, a1, ..., an], at the first step
+    policy: Any  # [agent, state, action]; labelled, and then by step, if no one rule earns the values
+
+
+def best_together(rules: Model, steps: int | None) -> Best:
+    return improve(rules) if steps is None else induce(repeat(rules, steps))
 
 
 @validated
@@ -23,23 +30,19 @@ def value_iteration(
     discount: Probability | None = None,
     weights: tuple[Number, ...] | None = None,
 ) -> Optimum:
-    """Maximise the sum of returns, or a weighted sum, over joint actions (Bellman, 1952)."""
+    """Maximise the sum of returns, or a weighted sum, over joint actions. Ties go to the soonest reward."""
     if weights is not None and len(weights) != game.n_agents:
         raise ValueError(f"The game has {game.n_agents} agents, but there are {len(weights)} weights")
-    rules = model(game, steps, discount)
-    rewards = (rules.rewards * (weights or 1)).sum(axis=1)
-    later = rules.iterate(
-        lambda v: rules.look_ahead(rewards, v).max(axis=1), np.zeros(game.n_states), spare=1
-    )
-    q = rules.look_ahead(rewards, later)
-    actions = np.array(np.unravel_index(first_best(q), game.action_counts))
-    policy = np.eye(max(game.action_counts))[actions]
+    best = best_together(model(game, steps, discount).weighted([weights or [1] * game.n_agents]), steps)
+    values, q = best.values[:, 0], best.q.reshape(-1, *game.action_counts)
     return Optimum(
-        float(game.start @ q.max(axis=1)), q.max(axis=1), q.reshape(-1, *game.action_counts), policy
+        float(from_start(game, values)), values, q, as_policy(game, pure(game, best.choices), steps)
     )
 
 
 @validated
 def team_optimum(game: MarkovGame, steps: Count | None = 500, discount: Probability | None = None) -> float:
     """The best possible expected sum of returns, over all ways to play."""
-    return value_iteration(game, steps, discount).value
+    rules = model(game, steps, discount).weighted([[1] * game.n_agents])
+    values = improve(rules).values[:, 0] if steps is None else best_q(repeat(rules, steps)).max(axis=1)
+    return float(from_start(game, values))

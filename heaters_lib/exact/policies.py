@@ -1,18 +1,30 @@
-"""Policies as the exact solvers take them: checked, and as a distribution over joint actions."""
+"""One policy as the exact solvers take it: checked, and as a distribution over joint actions."""
 
-import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
-from numpy.typing import ArrayLike
 
-from heaters_lib.checks import Array, Probability, not_distributions, validated
+from heaters_lib.checks import Array, not_distributions
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.outcomes import fault
+from heaters_lib.memory import require_memory
 
-SEPARATE = ("agent", "state", "action")
+
+class Play(NamedTuple):
+    """A policy over a horizon. It has one rule, or one for each step."""
+
+    joint: Array  # [rule, state, joint action]
+    separate: Array | None  # [rule, agent, state, action], unless it was given as a joint policy
+    steps: int | None
+
+    def backwards(self) -> Iterator[Array]:
+        """The joint rule of each step, the last first; equal neighbours are one object."""
+        rule = self.joint[-1]
+        for step in reversed(range(self.steps or 1)):
+            if step < len(self.joint) and not np.array_equal(rule, self.joint[step]):
+                rule = self.joint[step]
+            yield rule
 
 
 def uniform_policy(game: MarkovGame) -> Array:
@@ -21,85 +33,68 @@ def uniform_policy(game: MarkovGame) -> Array:
     return np.repeat((np.arange(counts.max()) < counts) / counts, game.n_states, axis=1)
 
 
-@validated
-def with_exploration(game: MarkovGame, policy: Any, epsilon: Probability) -> Any:
-    """What is played when each agent, on its own, acts at random with probability epsilon."""
-    uniform = uniform_policy(game)
-    if isinstance(policy, xr.DataArray):
-        return (1 - epsilon) * policy + epsilon * xr.DataArray(uniform, dims=SEPARATE)
-    return (1 - epsilon) * separate(game, policy) + epsilon * uniform
+def pure(game: MarkovGame, joint_actions: Array) -> Array:
+    """[rule, agent, state, action], from the numbers of joint actions [rule, state]."""
+    widest = max(game.action_counts)
+    require_memory(8 * joint_actions.size * game.n_agents * widest, "A policy with a rule for each step")
+    return np.eye(widest)[np.stack(np.unravel_index(joint_actions, game.action_counts), axis=1)]
 
 
-def separate(game: MarkovGame, policy: ArrayLike) -> Array:
-    """A checked copy of [agent, state, action]. A list with one table per agent needs no padding."""
-    table = _array(game, policy)
-    shape = (game.n_agents, game.n_states, max(game.action_counts))
-    if table.shape != shape:
-        joint_shape = (game.n_states, *game.action_counts)
+def marginals(game: MarkovGame, joint: Array) -> Array:
+    """[rule, agent, state, action], from [rule, state, joint action]."""
+    parts = np.indices(game.action_counts).reshape(game.n_agents, -1)
+    return np.einsum("rsj,nja->rnsa", joint, np.eye(max(game.action_counts))[parts])
+
+
+def play(game: MarkovGame, rules: Array, steps: int | None) -> Play:
+    """From [rule, agent, state, action] or [rule, state, a1, ..., an]."""
+    shape, joint_shape = (
+        (game.n_agents, game.n_states, max(game.action_counts)),
+        (game.n_states, *game.action_counts),
+    )
+    if len(rules) > 1 and (steps is None or steps > len(rules)):
         raise ValueError(
-            f"The policy has shape {table.shape}, but this game needs [agent, state, action] = {shape}, "
+            f"This policy depends on the step and lasts {len(rules)} steps, so it cannot be played "
+            f"{'without a horizon' if steps is None else f'for {steps}'}. "
+            f"Solve with steps={steps} for one that can"
+        )
+    rules = rules[:steps]
+    if rules.shape[1:] == joint_shape:
+        flat = rules.reshape(len(rules), game.n_states, -1)
+        wrong = np.argwhere(not_distributions(flat))
+        if not len(wrong):
+            return Play(flat / flat.sum(axis=2, keepdims=True), None, steps)
+        if (
+            joint_shape != shape
+        ):  # where both readings have one shape their totals differ, so one at most fits
+            raise ValueError(f"In state {game.states[wrong[0, 1]]!r}, {_fault(flat[tuple(wrong[0])])}")
+    if rules.shape[1:] != shape:
+        raise ValueError(
+            f"The policy has shape {rules.shape[1:]}, but this game needs [agent, state, action] = {shape}, "
             f"or a joint policy [state, a1, ..., an] = {joint_shape}"
         )
-    for agent, state in np.argwhere(not_distributions(table))[:1]:
-        raise ValueError(f"For agent {agent} in state {game.states[state]!r}, {_fault(table[agent, state])}")
+    for rule, agent, state in np.argwhere(not_distributions(rules))[:1]:
+        reason = _fault(rules[rule, agent, state])
+        raise ValueError(f"For agent {agent} in state {game.states[state]!r}, {reason}")
+    separate = rules / rules.sum(axis=-1, keepdims=True)
+    require_memory(16 * len(rules) * (len(game.offsets) - 1), "This policy, over joint actions,")
+    joint = np.ones((len(rules), game.n_states, 1))
     for agent, count in enumerate(game.action_counts):
-        if table[agent, :, count:].any():
+        if separate[:, agent, :, count:].any():
             raise ValueError(f"Agent {agent} has {count} actions, but its policy gives weight to more")
-    return table / table.sum(axis=-1, keepdims=True)
+        joint = (joint[..., None] * separate[:, agent, :, None, :count]).reshape(*joint.shape[:2], -1)
+    return Play(joint, separate, steps)
 
 
-def joint(game: MarkovGame, policy: ArrayLike) -> Array:
-    """[state, joint action], from separate policies or from a joint one [state, a1, ..., an]."""
-    table = _array(game, policy)
-    if table.shape == (game.n_states, *game.action_counts):
-        flat = table.reshape(game.n_states, -1)
-        wrong = np.flatnonzero(not_distributions(flat))
-        if not len(wrong):
-            return flat / flat.sum(axis=1, keepdims=True)
-        # Where both readings have this shape, their totals differ, so at most one is a policy.
-        if table.shape != uniform_policy(game).shape:
-            raise ValueError(f"In state {game.states[wrong[0]]!r}, {_fault(flat[wrong[0]])}")
-    product = np.ones((game.n_states, 1))
-    for own, count in zip(separate(game, table), game.action_counts, strict=True):
-        product = (product[:, :, None] * own[:, None, :count]).reshape(game.n_states, -1)
-    return product
-
-
-def for_each(game: MarkovGame, policy: Any, solve: Callable[[Array], Array], dims: tuple[str, ...]) -> Any:
-    """`solve(joint policy)`. A labelled policy gives a labelled answer, over runs or other axes."""
-    if not isinstance(policy, xr.DataArray):
-        return solve(joint(game, policy))
-    if "marginals_of" in policy.attrs:
-        warnings.warn(
-            "These agents act on a shared draw, which result.policy leaves out: it is scored here as if they "
-            "drew independently. Pass result.joint_policy to score what they really play.",
-            stacklevel=4,
-        )
-    together = ("state", *(f"action{agent}" for agent in range(game.n_agents)))
-    own = together if "action0" in policy.dims else SEPARATE
-    if not set(own) <= set(policy.dims):
-        raise ValueError(
-            f"A labelled policy needs the dimensions {SEPARATE} or {together}, not {policy.dims}"
-        )
-    answer = xr.apply_ufunc(
-        lambda table: solve(joint(game, table)),
-        policy,
-        input_core_dims=[own],
-        output_core_dims=[dims],
-        exclude_dims=set(own),
-        vectorize=True,
-        keep_attrs=False,
-    )
-    return answer.assign_coords({dim: np.arange(answer.sizes[dim]) for dim in dims}).rename("value")
-
-
-def _array(game: MarkovGame, policy: Any) -> Array:
-    if isinstance(policy, xr.Dataset):
-        raise TypeError("Pass result.policy, not the whole result")
+def table_of(game: MarkovGame, policy: Any) -> Array:
+    """A policy without labels as one array. A list with one table per agent needs no padding."""
     if isinstance(policy, list | tuple):
         tables = [np.asarray(own, dtype=float) for own in policy]
-        if [own.shape for own in tables] == [(game.n_states, count) for count in game.action_counts]:
-            widest = max(game.action_counts)
+        widest = max(game.action_counts)
+        fitting = [{(game.n_states, count), (game.n_states, widest)} for count in game.action_counts]
+        if len(tables) == game.n_agents and all(
+            own.shape in fit for own, fit in zip(tables, fitting, strict=True)
+        ):
             return np.array([np.pad(own, [(0, 0), (0, widest - own.shape[1])]) for own in tables])
     return np.asarray(policy, dtype=float)
 

@@ -1,8 +1,7 @@
-"""Value iteration that solves a matrix game in every state."""
+"""Dynamic programming that solves a matrix game in every state."""
 
-import itertools
-import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,18 +10,27 @@ from heaters_lib import equilibria
 from heaters_lib.checks import Array, Count, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import GAP
-from heaters_lib.exact import policies
-from heaters_lib.exact.bellman import Model, model
+from heaters_lib.exact.bellman import Endless, Model, finite, model
+from heaters_lib.exact.evaluation import values_under
+from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.optimum import Optimum
+from heaters_lib.exact.policies import Play, marginals
+from heaters_lib.exact.responses import Deviation, gains_under
+from heaters_lib.exact.stages import Stages
 
-SPARE_SWEEPS = 1000  # beyond those that a contraction would need, before values count as cycling
+ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
+SWEEPS = 100
+SOLVES = 30
+GAPS = (GAP, 1e-12, 0.0)  # within which a rule counts as the solver's, tried in turn
+IMPATIENCE = (1e-3, 1e-6)  # chances of an ending that is added to a game whose players would wait for ever
+SLACK = 1e-6  # the most that a deviation may gain, as a share of the value and an ordinary reward
 
 
 class Equilibrium(NamedTuple):
     value: Array  # [agent], from the start
     values: Array  # [agent, state]
-    q: Array  # [agent, state, a1, a2]
-    joint_policy: Array  # [state, a1, a2]; with a horizon, the rule for the first step
+    q: Array  # [agent, state, a1, a2], at the first step
+    joint_policy: Any  # [state, a1, a2]; labelled, and then by step, if no one rule will do
 
 
 @validated
@@ -33,17 +41,9 @@ def minimax_iteration(
     if not game.is_zero_sum:
         raise ValueError(f"minimax_iteration needs two agents whose rewards cancel, unlike {game.name!r}")
     rules = model(game, steps, discount)
-
-    def stage_games(values: Array) -> Array:
-        return rules.look_ahead(rules.rewards[:, 0], values).reshape(-1, *game.action_counts)
-
-    def sweep(values: Array) -> Array:
-        updated = np.array([equilibria.solve_minimax(table)[0] for table in stage_games(values)])
-        return values if _settled(rules, values, updated) else updated
-
-    q = stage_games(rules.iterate(sweep, np.zeros(game.n_states), spare=1))
-    values, *strategies = map(np.array, zip(*map(equilibria.solve_minimax, q), strict=True))
-    return Optimum(float(game.start @ values), values, q, policies.separate(game, strategies))
+    joint, values, q = _solve(Stages(game, lambda own, _: equilibria.solve_minimax(own)[1:]), rules, steps)
+    policy = as_policy(game, marginals(game, joint), steps)
+    return Optimum(float(game.start @ values[:, 0]), values[:, 0], q[0], policy)
 
 
 @validated
@@ -60,27 +60,91 @@ def equilibrium_iteration(
     """
     if game.n_agents != 2:
         raise ValueError(f"equilibrium_iteration needs two agents, and {game.name!r} has {game.n_agents}")
-    rules = model(game, steps, discount)
-    factor = game.discount if discount is None else discount
-    limit = SPARE_SWEEPS + (math.ceil(math.log(GAP) / math.log(factor)) if 0 < factor < 1 else 0)
-    sweeps = itertools.count()
-
-    def solve(later: Array) -> Equilibrium:
-        q = (rules.rewards + rules.kernel @ later.T).T.reshape(game.expected_rewards.shape)
-        answers = [solver(*q[:, state]) for state in range(game.n_states)]
-        joint = np.array([np.outer(*answer) if isinstance(answer, tuple) else answer for answer in answers])
-        values = (q * joint).sum(axis=(2, 3))
-        return Equilibrium(values @ game.start, values, q, joint)
-
-    def sweep(values: Array) -> Array:
-        if steps is None and next(sweeps) == limit:
-            raise ValueError(f"The equilibrium values still cycle after {limit:,} sweeps: give steps=")
-        updated = solve(values).values
-        return values if _settled(rules, values, updated) else updated
-
-    return solve(rules.iterate(sweep, np.zeros((2, game.n_states)), spare=1))
+    joint, values, q = _solve(Stages(game, solver), model(game, steps, discount), steps)
+    policy = as_policy(game, joint.reshape(len(joint), -1, *game.action_counts), steps, joint=True)
+    return Equilibrium(game.start @ values, values.T, q, policy)
 
 
-def _settled(rules: Model, values: Array, updated: Array) -> bool:
-    """Without a horizon, a change within the solvers' own accuracy must not keep the iteration going."""
-    return rules.steps is None and bool(np.abs(updated - values).max() <= GAP * np.abs(rules.rewards).max())
+def _solve(stages: Stages, rules: Model, steps: int | None) -> tuple[Array, Array, Array]:
+    """Rules [rule, state, joint action], the values [state, agent] that they earn, and the stage games."""
+    if steps is None:
+        rule = _without_horizon(stages, rules)
+        values = values_under(rules, Play(rule[None], None, None))
+        return rule[None], values, stages.games(rules, values)
+    values, rule, found = np.zeros((rules.states, 2)), None, []
+    for _ in range(steps):
+        q = stages.games(rules, values)
+        rule, values = stages.solve(q, rule)
+        found.append(rule)
+    steady = Play(found[-1][None], None, steps)
+    earned = values_under(rules, steady)
+    if all(rule is found[0] for rule in found) or (
+        _negligible(stages, earned - values, values) and _is_stable(stages, rules, steady)
+    ):
+        return steady.joint, earned, q
+    return np.array(found[::-1]), values, q
+
+
+def _without_horizon(stages: Stages, rules: Model) -> Array:
+    """A rule that the solver would choose again at the rule's own values."""
+    if (rule := _search(stages, rules)) is not None:
+        return rule
+    if rules.leak.all():
+        raise ValueError(f"The equilibrium values still cycle after {ROUNDS * SWEEPS:,} sweeps: give steps=")
+    for chance in IMPATIENCE:
+        hurried = Model(rules.kernel * (1 - chance), chance + (1 - chance) * rules.leak, rules.rewards)
+        if (rule := _search(stages, hurried)) is not None and (
+            rule := _polish(stages, rules, rule)
+        ) is not None:
+            return rule
+    raise ValueError(
+        "No equilibrium was found for play that may never end: give steps=, or a discount under 1"
+    )
+
+
+def _search(stages: Stages, rules: Model) -> Array | None:
+    """Sweeps from zero select the equilibrium, and linear solves finish it."""
+    values, rule = np.zeros((rules.states, 2)), None
+    for _ in range(ROUNDS):
+        for _ in range(SWEEPS):
+            before, (rule, values) = values, stages.solve(stages.games(rules, values), rule)
+            if settled := stages.alike(values, before):
+                break
+        assert rule is not None
+        if (polished := _polish(stages, rules, rule)) is not None or settled:
+            return polished
+        if (
+            stages.game.is_zero_sum and rules.leak.all()
+        ):  # a leap that cannot overshoot (Hoffman and Karp, 1966)
+            values = Deviation(stages.game, rules, Play(rule[None], None, None), 1).values()[:, None] * (
+                -1,
+                1,
+            )
+    return None
+
+
+def _polish(stages: Stages, rules: Model, rule: Array) -> Array | None:
+    """Solve the stage games at the rule's exact values until it stays (Pollatschek and Avi-Itzhak, 1969)."""
+    with suppress(Endless):
+        for gap in GAPS:
+            for _ in range(SOLVES):
+                play = Play(rule[None], None, None)
+                q = stages.games(rules, finite(values_under(rules, play)))
+                before, rule = rule, stages.solve(q, rule, gap)[0]
+                if rule is before:
+                    break
+            else:
+                if gap == GAP:
+                    return None
+            # Small errors add up over a long game, and waiting for ever may pay though no one step of it does.
+            if not stages.is_equilibrium(q, rule) or _is_stable(stages, rules, Play(rule[None], None, None)):
+                return rule
+    return None
+
+
+def _is_stable(stages: Stages, rules: Model, play: Play) -> bool:
+    return _negligible(stages, gains_under(stages.game, rules, play), values_under(rules, play))
+
+
+def _negligible(stages: Stages, errors: Array, values: Array) -> bool:
+    return bool((np.abs(errors) <= SLACK * (np.abs(values) + stages.units)).all())

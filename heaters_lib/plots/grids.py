@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, FancyArrow, Rectangle
 from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.grid import MOVES, Board, Cell
-from heaters_lib.exact import policies
+from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.plots.style import GREY, INK, agent_colour
 
 NAMES = "AB"
@@ -27,7 +27,7 @@ def board(axes: Axes, game: MarkovGame, state: Hashable | None = None, policy: A
     for agent in range(game.n_agents):
         _draw_player(axes, game.states[number], agent)
         if policy is not None:
-            strategy = policies.separate(game, policy)[agent, number]
+            strategy = stationary(game, one(game, policy))[agent, number]
             _draw_moves(axes, game, agent, _cell(game, number, agent), strategy, clearance=0.27)
 
 
@@ -41,7 +41,7 @@ def policy_field(
     _draw_empty(axes, game)
     _draw_player(axes, fixed, 1 - agent)
     label: Any
-    for label, strategy in zip(game.states, policies.separate(game, policy)[agent], strict=True):
+    for label, strategy in zip(game.states, stationary(game, one(game, policy))[agent], strict=True):
         if (label[1 - agent], label[2:]) == (fixed[1 - agent], fixed[2:]):
             _draw_moves(axes, game, agent, label[agent], strategy, clearance=0)
 
@@ -50,10 +50,10 @@ def route(axes: Axes, game: MarkovGame, policy: Any, state: Hashable | None = No
     """The likeliest moves from a state, until the game ends or a state repeats. `policy` may be joint."""
     number, visited = _number(game, state), set()
     board(axes, game, state)
-    joint = policies.joint(game, policy)
+    rules = one(game, policy).joint
     while number not in visited:
+        played = rules[min(len(visited), len(rules) - 1), number].argmax()
         visited.add(number)
-        played = joint[number].argmax()
         for agent, action in enumerate(np.unravel_index(played, game.action_counts)):
             row, column = np.add(_cell(game, number, agent), 0.1 * (2 * agent - 1))  # side by side
             down, right = MOVES[str(game.actions[agent][action])]

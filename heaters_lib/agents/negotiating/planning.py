@@ -11,10 +11,11 @@ from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, 
 from heaters_lib.agents.negotiating.standoff import find_equilibrium
 from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
-from heaters_lib.exact.frontier import SLIGHT, fair_share
+from heaters_lib.exact.frontier import fair_share
 
 MAX_CORNERS = 30  # of the frontier that the search may visit
 NEGLIGIBLE = 1e-6  # a gain, as a share of the player's largest reward
+SLIGHT = 1e-6  # the other player's weight at an end of the frontier, where it only breaks ties
 NO_DEAL = -1.0
 _fair_share = register_jitable(fair_share)
 

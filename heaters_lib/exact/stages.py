@@ -1,0 +1,94 @@
+"""The matrix games of all states at one step, solved so that a player never waits in place of finishing."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from heaters_lib.checks import Array
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.equilibria.tables import GAP
+from heaters_lib.exact.bellman import ROUNDING, Model
+
+FAR = 1e4  # a payoff this many times the usual distance from the others would blur them for a solver
+
+
+class Stages:
+    """`solver` takes both payoff tables, and returns two strategies or a joint distribution."""
+
+    def __init__(self, game: MarkovGame, solver: Callable[..., Any]) -> None:
+        self.game, self.solver = game, solver
+        sizes = np.abs(game.expected_rewards).reshape(2, -1)
+        self.units = np.array([_lower_quartile(own) for own in sizes])  # each agent's ordinary reward
+
+    def games(self, rules: Model, values: Array) -> Array:
+        """[agent, state, a1, a2], from the next state's values [state, agent]."""
+        return np.moveaxis(rules.look_ahead(values), 2, 0).copy().reshape(self.game.expected_rewards.shape)
+
+    def solve(self, q: Array, last: Array | None, gap: float = GAP) -> tuple[Array, Array]:
+        """A rule [state, joint action] and its values [state, agent]; `last` itself if no state changes.
+
+        A state keeps its last rule while that is as good. Waiting ties with finishing only one sweep after
+        finishing has reached the value, so this keeps the way that is soonest.
+        """
+        rule = self._answers(q)
+        values, regrets, slack = self._judge(q, rule)
+        for state in np.flatnonzero((regrets > slack).any(axis=1)):
+            own = q[:, [state]]
+            if (nearer := _drawn_in(own)) is not own:
+                retried = self._answers(nearer)
+                judged = self._judge(own, retried)
+                if (judged[1] <= np.maximum(judged[2], regrets[state])).all():
+                    rule[state], values[state], regrets[state], slack[state] = (
+                        retried[0],
+                        *(x[0] for x in judged),
+                    )
+        if last is None:
+            return rule, values
+        last_values, last_regrets, slack = self._judge(q, last, gap)
+        keep = ((np.abs(last_values - values) <= slack) & (last_regrets <= regrets + slack)).all(axis=1)[
+            :, None
+        ]
+        return last if keep.all() else np.where(keep, last, rule), np.where(keep, last_values, values)
+
+    def is_equilibrium(self, q: Array, rule: Array) -> bool:
+        _, regrets, slack = self._judge(q, rule)
+        return bool((regrets <= 10 * slack).all())
+
+    def alike(self, values: Array, others: Array) -> bool:
+        return bool((np.abs(values - others) <= GAP * self.units).all())
+
+    def _answers(self, q: Array) -> Array:
+        answers = list(map(self.solver, *q))
+        if isinstance(answers[0], tuple):
+            rows, columns = map(np.array, zip(*answers, strict=True))
+            return (rows[:, :, None] * columns[:, None]).reshape(len(answers), -1)
+        return np.array(answers, dtype=float).reshape(len(answers), -1)
+
+    def _judge(self, q: Array, rule: Array, gap: float = GAP) -> tuple[Array, Array, Array]:
+        """As [state, agent]: the rule's values, the gains from leaving it, and the error allowed in those."""
+        joint = rule.reshape(q.shape[1:])
+        values, sizes = np.einsum("nsab,sab->sn", q, joint), np.einsum("nsab,sab->sn", np.abs(q), joint)
+        replies = np.einsum("sdb,sab->sda", joint, q[0]), np.einsum("sad,sab->sdb", joint, q[1])
+        best = np.transpose([own.max(axis=2).sum(axis=1) for own in replies])
+        spread = np.minimum(np.ptp(q, axis=(2, 3)).T, np.maximum(sizes, self.units))
+        return values, best - values, gap * spread + ROUNDING * sizes
+
+
+def _lower_quartile(sizes: Array) -> float:
+    return float(np.quantile(sizes[sizes > 0], 0.25, method="lower")) if sizes.any() else 0.0
+
+
+def _drawn_in(q: Array) -> Array:
+    """The same order of payoffs, with huge gaps between neighbours narrowed; `q` itself if it has none."""
+    nearer, changed = np.empty_like(q), False
+    for own, table in zip(nearer, q, strict=True):
+        levels, places = np.unique(table, return_inverse=True)
+        gaps = np.diff(levels)
+        ordinary = gaps[gaps < gaps.max(initial=0) / FAR]
+        widest = FAR * ordinary.max() if ordinary.size else np.inf
+        own[...], changed = (
+            np.append(0, np.minimum(gaps, widest).cumsum())[places],
+            changed or bool(ordinary.size),
+        )
+    return nearer if changed else q

@@ -1,0 +1,90 @@
+"""What a labelled policy carries with it: its horizon, and the labels of its game's states and actions.
+
+They are coordinates along `state`, so that they outlive selection, arithmetic, joining and storage.
+"""
+
+import dataclasses
+import functools
+import json
+import numbers
+from typing import Any, TypeVar
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.checks import Array
+from heaters_lib.envs.game import MarkovGame
+
+Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
+SEPARATE = ("agent", "state", "action")
+_BY_NUMBER = "If the numbers mean the same in both, pass it with .drop_vars('state_label')"
+
+
+def together(game: MarkovGame) -> tuple[str, ...]:
+    """The dimensions of a joint policy."""
+    return ("state", *(f"action{agent}" for agent in range(game.n_agents)))
+
+
+def stamped(labelled: Labelled, game: MarkovGame, steps: int | None) -> Labelled:
+    states, actions = _labels(game)
+    return labelled.assign_coords(
+        state_label=("state", np.array(states, object), {"actions": json.dumps(actions)}),
+        horizon=("state", np.full(game.n_states, np.inf if steps is None else steps)),
+    )
+
+
+def state_order(labelled: xr.DataArray | xr.Dataset, game: MarkovGame, what: str) -> Array | None:
+    """For each of the game's states, its number in `labelled`; None if the numbers agree, or are unknown."""
+    if "state_label" not in labelled.coords:
+        return None
+    states, actions = _labels(game)
+    stamp = labelled.state_label
+    if stamp.ndim > 1:
+        raise ValueError(f"{what} joins games with different states: pass one at a time")
+    seats = np.atleast_1d(labelled.coords.get("agent", range(game.n_agents)))
+    for seat, (then, now) in enumerate(
+        zip(json.loads(stamp.attrs.get("actions", "[]")), actions, strict=False)
+    ):
+        if seat in seats and any(label in now and now.index(label) != then.index(label) for label in then):
+            raise ValueError(
+                f"{what} is from a game in which agent {seat}'s actions are {', '.join(then)}, and here they "
+                f"are {', '.join(now)}. {_BY_NUMBER}"
+            )
+    given = np.atleast_1d(stamp.values).tolist()
+    if given == states or stamp.ndim == 0 or len(given) == len(states) == 1:
+        return None
+    places = {label: number for number, label in enumerate(given)}
+    for label in states:
+        if label not in places or len(places) < len(given):
+            raise ValueError(f"{what} is from another game, and has no one state {label}. {_BY_NUMBER}")
+    return np.array([places[label] for label in states])
+
+
+def in_order(policy: xr.DataArray, game: MarkovGame) -> xr.DataArray:
+    """With its states numbered as in this game."""
+    order = state_order(policy, game, "The policy")
+    return policy if order is None else policy.isel(state=order).assign_coords(state=np.arange(len(order)))
+
+
+@functools.lru_cache(maxsize=4)
+def _labels(game: MarkovGame) -> tuple[list[str], list[list[str]]]:
+    return list(map(_text, game.states)), [list(map(_text, own)) for own in game.actions]
+
+
+def _text(label: Any) -> str:
+    """The same for equal labels, in every process."""
+    match label:
+        case np.generic():
+            return _text(label.item())
+        case numbers.Real() if label % 1 == 0:
+            return str(int(label))  # type: ignore[call-overload]
+        case tuple():
+            return f"({', '.join(map(_text, label))})"
+        case frozenset():
+            return f"{{{', '.join(sorted(map(_text, label)))}}}"
+    if dataclasses.is_dataclass(label):
+        compared = tuple(getattr(label, field.name) for field in dataclasses.fields(label) if field.compare)
+        return type(label).__name__ + _text(compared)
+    if type(label).__repr__ is object.__repr__:  # which would show an address
+        return type(label).__name__ + _text(tuple(getattr(label, "__dict__", {}).values()))
+    return repr(label)
