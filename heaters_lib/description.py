@@ -7,8 +7,20 @@ import inspect
 from typing import Any, Self, dataclass_transform, get_type_hints
 
 import numpy as np
+import xarray as xr
 
 from heaters_lib.checks import adapter, naming, refuse_unknown
+
+
+class _Settings:
+    """Unlike a property, this gives way to a learner's table of the same name."""
+
+    __name__ = "settings"
+
+    def __get__(self, description: Any, cls: Any) -> dict[str, Any]:
+        return {
+            field.name: getattr(description or cls, field.name, None) for field in dataclasses.fields(cls)
+        }
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
@@ -50,9 +62,7 @@ class Description:
     def check(self) -> None:
         """Override to refuse settings that are wrong together."""
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+    settings = _Settings()
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
@@ -86,6 +96,6 @@ def _adapters(cls: Any) -> dict[str, Any]:
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        return f"<array {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()[:16]}>"
+    if isinstance(value, np.ndarray | xr.DataArray):
+        return f"<array {value.shape} {hashlib.sha256(np.asarray(value).tobytes()).hexdigest()[:16]}>"
     return getattr(value, "__qualname__", None) or repr(value)

@@ -21,6 +21,7 @@ from heaters_lib.printing import overview, table_html
 STEPS = 500
 RATES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
 SCALES = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)  # of a hyperbolic schedule
+PARTS = {schedules.Hyperbolic: "scale", schedules.Linear: "end"}  # what the slider of a schedule moves
 _CONTROL: dict[str, Any] = {"style": {"description_width": "7em"}, "layout": {"width": "96%"}}
 _SLIDER = _CONTROL | {"continuous_update": False}  # train when the handle is let go
 
@@ -123,8 +124,8 @@ class SeatControls(widgets.VBox):
         changes = {}
         for name, slider in self.sliders.items():
             rate = getattr(base, name)
-            is_schedule = isinstance(rate, schedules.Schedule)
-            changes[name] = rate.replace(scale=slider.value) if is_schedule else slider.value
+            part = PARTS.get(type(rate))
+            changes[name] = rate.replace(**{part: slider.value}) if part else slider.value
         return base.replace(**changes)
 
     def _choose(self, _: Any) -> None:
@@ -139,8 +140,9 @@ class SeatControls(widgets.VBox):
         self.sliders: dict[str, widgets.SelectionSlider] = {}
         for field in dataclasses.fields(base):
             rate = getattr(base, field.name)
-            if isinstance(rate, schedules.Hyperbolic):
-                self.sliders[field.name] = self._slider(f"{field.name} scale", rate.scale, SCALES)
+            if part := PARTS.get(type(rate)):
+                stops = SCALES if part == "scale" else RATES
+                self.sliders[field.name] = self._slider(f"{field.name} {part}", getattr(rate, part), stops)
             elif isinstance(rate, float) and field.type in (schedules.Rate, schedules.Chance):
                 self.sliders[field.name] = self._slider(field.name, rate, RATES)
         self.children = [self.choice, *self.sliders.values()]
@@ -155,8 +157,10 @@ class SeatControls(widgets.VBox):
 def _built_in(episodes: int) -> dict[str, agents.Learner]:
     """Learners that are fast enough to play with. Their exploration ends where the report's does, at 0.04."""
     epsilon = schedules.Hyperbolic(scale=episodes / 25)
-    kinds = (agents.QLearning, agents.WoLFPHC, agents.PHC, agents.PDWoLF, agents.JAL, agents.FPD)
-    return _labelled([*(kind(epsilon=epsilon) for kind in kinds), agents.Bargainer(), agents.Fixed()])
+    rates = agents.BERKA_2018 | {"epsilon": epsilon}
+    as_in_2018 = [kind(**rates) for kind in (agents.QLearning, agents.WoLFPHC, agents.PHC, agents.PDWoLF)]
+    others = [agents.JAL(epsilon=epsilon), agents.FPD(epsilon=epsilon), agents.Bargainer(), agents.Fixed()]
+    return _labelled(as_in_2018 + others)
 
 
 def _labelled(learners: Any) -> dict[str, agents.Learner]:

@@ -12,6 +12,7 @@ import xarray as xr
 from heaters_lib import exact, stats
 from heaters_lib.checks import validated
 from heaters_lib.description import Description
+from heaters_lib.engine import format_1
 from heaters_lib.envs.game import MarkovGame
 
 MOST_LABELS = 8  # of states or actions, in one list
@@ -22,26 +23,26 @@ MOST_CHARACTERS = 400  # in one cell
 def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.DataFrame:
     """Each seat's plateau beside the exact return of its final policy and what a best response would add.
 
-    Entries are means over runs, with 95% intervals; a dash means that play depends on history.
+    Entries are means over runs, with 95% intervals; a dash means that play depends on history, or that
+    no episode was completed.
     The gains take most of the time, and `gains=False` leaves them out.
     """
-    if result.attrs.get("game_digest") != game.digest:
+    old = result.attrs.get("format") == 1
+    if not (format_1.is_from(result, game) if old else result.attrs.get("game_digest") == game.digest):
         raise ValueError(f"overview: this is not a result of training in this game ({game.name!r})")
-    steps, policy = int(result.attrs["steps"]), result.get("joint_policy", result.policy)
     plateau = stats.plateau(result)
-    known = not policy.isnull().any()
+    known = not result.policy.isnull().any()
     columns = {
         "plateau": plateau,
-        "exact return": exact.evaluate(game, policy, steps) if known else None,
+        "exact return": exact.evaluate(game, result) if known else None,
     }
     if gains:
-        columns["best-response gain"] = exact.best_response_gain(game, policy, steps) if known else None
+        columns["best-response gain"] = exact.best_response_gain(game, result) if known else None
     spec = ".1f" if abs(plateau).max() >= 5 else ".3f"
 
     def entry(values: xr.DataArray | None, seat: int) -> str:
-        if values is None:
+        if values is None or not (runs := values.sel(agent=seat).dropna("run")).size:
             return "–"
-        runs = values.sel(agent=seat)
         return format(stats.interval(runs) if runs.size > 1 else runs.item(), spec)
 
     rows = [

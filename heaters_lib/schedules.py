@@ -2,7 +2,8 @@
 
 A schedule's clock counts, from 0, the earlier episodes, the earlier steps of the run, the earlier visits
 to the current state, or the earlier visits to the current state and action ("visit"). For a learner that
-sees all actions, that action is the joint one.
+sees all actions, that action is the joint one. The clock "run" is the share of the training that has passed,
+from 0 to 1, so a schedule on it fits a run of any length.
 """
 
 import math
@@ -13,7 +14,7 @@ from pydantic import Field, PlainValidator
 from heaters_lib.checks import NonNegative, Positive, Probability, adapter
 from heaters_lib.description import Description
 
-Clock = Literal["episode", "step", "state", "visit"]
+Clock = Literal["episode", "step", "state", "visit", "run"]
 _LONG_RUN = 10**18
 
 
@@ -22,7 +23,7 @@ class Schedule(Description):
 
     clock: Clock = "episode"
 
-    def at(self, t: int) -> float:
+    def at(self, t: float) -> float:
         """The value after `t` ticks of the clock."""
         raise NotImplementedError(f"{type(self).__name__} must define at(self, t)")
 
@@ -35,9 +36,13 @@ class Hyperbolic(Schedule):
     power: Positive = 1.0
     floor: Probability = 0.0
 
-    def at(self, t: int) -> float:
-        elapsed = t + self.offset
-        return max(self.floor, min(1.0, self.scale / (elapsed if self.power == 1 else elapsed**self.power)))
+    def at(self, t: float) -> float:
+        grown = t + self.offset
+        if self.power == 0.75:  # the default step size's, for which a general power would take most of a step
+            grown = math.sqrt(grown * math.sqrt(grown))
+        elif self.power != 1:
+            grown = grown**self.power
+        return max(self.floor, min(1.0, self.scale / grown))
 
 
 class Exponential(Schedule):
@@ -47,7 +52,7 @@ class Exponential(Schedule):
     decay: Annotated[Probability, Field(gt=0)]
     end: NonNegative = 0.0
 
-    def at(self, t: int) -> float:
+    def at(self, t: float) -> float:
         return self.end + (self.start - self.end) * math.exp(t * math.log(self.decay))
 
 
@@ -58,7 +63,7 @@ class Linear(Schedule):
     end: NonNegative = 0.0
     duration: Positive
 
-    def at(self, t: int) -> float:
+    def at(self, t: float) -> float:
         return self.end + (self.start - self.end) * max(0.0, 1 - t / self.duration)
 
 
@@ -72,7 +77,7 @@ def _scheduled(number: Any, after_acting: bool) -> Any:
             raise ValueError(
                 "is needed before the action is known, so its clock cannot be 'visit'; try 'state'"
             )
-        for t in (0, _LONG_RUN):
+        for t in (0, 1 if value.clock == "run" else _LONG_RUN):
             checker.validate_python(value.at(t))
         return value
 

@@ -12,6 +12,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_policy
+from heaters_lib.interruptions import keeping
 from heaters_lib.labels import SEPARATE, stamped
 from heaters_lib.memory import require_memory
 from heaters_lib.progress import progress_bar
@@ -54,35 +55,41 @@ def self_play(
     latest = np.tile(first, (runs, generations + 1, 1, 1, 1))
     mixture, rewards = latest.copy(), np.full((runs, generations + 1, 2), np.nan)
     results: dict[int, xr.Dataset] = {}
-    for generation in progress_bar("self-play", generations, progress, iterable=range(1, generations + 1)):
-        for seat in (0,) if shared else (0, 1):
-            opponent = Fixed(mixture[:, generation - 1, 1 - seat])
-            results[seat] = result = train(
-                game,
-                (opponent, learner) if seat else (learner, opponent),
-                steps=steps,
-                runs=runs,
-                seed=int(np.random.SeedSequence(seed, spawn_key=(generation, seat)).generate_state(1)[0]),
-                workers=workers,
-                budget=budget,
-                start=_if_it_learned(results.get(seat), seat),
-                progress=False,
-            )
-            seats = [0, 1] if shared else [seat]
-            latest[:, generation, seats] = result.policy.values[:, [seat]]
-            rewards[:, generation, seats] = np.nansum(result.returns.values[..., [seat]], axis=1) / budget
-        oldest = 0 if pool is None else max(0, generation + 1 - pool)
-        mixture[:, generation] = latest[:, oldest : generation + 1].mean(axis=1)
-
     settings = {"learner": repr(learner), "generations": generations, "seed": seed}
     settings |= {"pool": pool or "all", "shared": int(shared)}
-    inherited = {k: v for k, v in results[0].attrs.items() if not k.startswith(("learner", "continued"))}
-    return stamped(_dataset(latest, mixture, rewards), game, steps).assign_attrs(inherited | settings)
+    done = 1
 
+    def so_far() -> xr.Dataset:
+        own = ("learner", "continued", "earlier")
+        inherited = {name: value for name, value in results[0].attrs.items() if not name.startswith(own)}
+        result = _dataset(latest, mixture, rewards).isel(generation=slice(done))
+        return stamped(result, game, steps).assign_attrs(inherited | settings)
 
-def _if_it_learned(result: xr.Dataset | None, seat: int) -> xr.Dataset | None:
-    """`train` refuses to go on from a result without tables, as when no reward has been met yet."""
-    return result if any(str(name).startswith(f"agent{seat}_") for name in result or ()) else None
+    with keeping(so_far):
+        for generation in progress_bar(
+            "self-play", generations, progress, iterable=range(1, generations + 1)
+        ):
+            for seat in (0,) if shared else (0, 1):
+                opponent = Fixed(mixture[:, generation - 1, 1 - seat])
+                results[seat] = result = train(
+                    game,
+                    (opponent, learner) if seat else (learner, opponent),
+                    steps=steps,
+                    runs=runs,
+                    seed=int(np.random.SeedSequence(seed, spawn_key=(generation, seat)).generate_state(1)[0]),
+                    workers=workers,
+                    budget=budget,
+                    # Without its lengths it counts as no experience, so each new opponent is explored afresh.
+                    start=results[seat].drop_vars("lengths") if seat in results else None,
+                    progress=False,
+                )
+                seats = [0, 1] if shared else [seat]
+                latest[:, generation, seats] = result.policy.values[:, [seat]]
+                rewards[:, generation, seats] = np.nansum(result.returns.values[..., [seat]], axis=1) / budget
+            oldest = 0 if pool is None else max(0, generation + 1 - pool)
+            mixture[:, generation] = latest[:, oldest : generation + 1].mean(axis=1)
+            done += 1
+    return so_far()
 
 
 def _dataset(latest: Array, mixture: Array, rewards: Array) -> xr.Dataset:

@@ -1,5 +1,6 @@
 """The contract that every learner keeps. Run it on your own with `check_learner`."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +10,7 @@ import xarray as xr
 
 from heaters_lib.agents import Fixed, Learner, LearnerError, UnsuitableGame
 from heaters_lib.engine.training import train
-from heaters_lib.envs import MarkovGame
+from heaters_lib.envs import MarkovGame, matrix_game
 
 _SIZE: dict[str, Any] = {"episodes": 6, "steps": 25, "seed": 1, "progress": False}
 
@@ -47,6 +48,32 @@ def check_learner(learner: Learner, games: Sequence[MarkovGame] | None = None) -
         same = np.allclose(alone[name][:2], plain[name], equal_nan=True)
         _require(learner, same, f"gives other {name} compiled than as plain Python, in {game.name!r}")
     return verdicts
+
+
+def check_learning(learner: Learner) -> None:
+    """Raise AssertionError unless, in self-play, it finds a dominant action in 95% of runs, short and long.
+
+    The game has a common reward, unless the learner's `about` says that it is made for another kind. Its payoffs
+    are given at two scales.
+    """
+    own, opposed = np.array([[0.3, 0.0], [0.9, 0.4]]), np.array([[-0.4, 0.0], [0.2, 0.9]])
+    kinds = {
+        "cooperative": (own, own),
+        "competitive": (opposed, -opposed),
+        "mixed": (own, own[::-1] / 2 + own),
+    }
+    tables = kinds[learner.about.task if learner.about else "cooperative"]
+    for scale, episodes in itertools.product((0.01, 10), (100, 2000)):
+        game = matrix_game(*(scale * table for table in tables))
+        result = train(game, learner, episodes, 20, runs=40, trace=episodes - 1, progress=False)
+        played = result.trace_action.dropna("step") == xr.DataArray([1, 0], dims="agent")
+        chances = result.policy.isel(state=0, action=xr.DataArray([1, 0], dims="agent"))
+        found = (chances.fillna(played.mean("step")).prod("agent") > 0.8).mean().item()
+        _require(
+            learner,
+            found >= 0.95,
+            f"finds a dominant action in {found:.0%} of runs of {20 * episodes:,} steps",
+        )
 
 
 def contract_games() -> list[MarkovGame]:

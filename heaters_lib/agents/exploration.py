@@ -1,17 +1,16 @@
 """How a learner that ranks actions by value explores."""
 
+from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.steps import epsilon_greedy, sample, softmax
 from heaters_lib.checks import Array
 from heaters_lib.engine.learner import Learner
-from heaters_lib.schedules import Chance, Hyperbolic, Scale
-
-REPORT_EPSILON = Hyperbolic(scale=200)  # min(1, 200 / (episode + 1)), as in Berka (2018)
+from heaters_lib.schedules import Chance, Scale
 
 
 class ValueLearner(Learner):
     """Explores epsilon-greedily or, if given a temperature, by Boltzmann's rule instead."""
 
-    epsilon: Chance = REPORT_EPSILON
+    epsilon: Chance = FADING_EPSILON
     temperature: Scale | None = None
 
     def check(self) -> None:

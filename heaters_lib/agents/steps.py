@@ -31,6 +31,12 @@ def count_equal(values: Array, wanted: float) -> int:
     return count
 
 
+def widen(extremes: Array, value: float) -> float:
+    """Keep the lowest and the highest value so far, and return their distance."""
+    extremes[0], extremes[1] = min(extremes[0], value), max(extremes[1], value)
+    return extremes[1] - extremes[0]
+
+
 def expectation(probabilities: Array, values: Array) -> float:
     """A dot product that sums in one order on every processor, unlike BLAS."""
     total = probabilities[0] * values[0]

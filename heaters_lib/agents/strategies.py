@@ -3,19 +3,22 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+import xarray as xr
 from pydantic import PlainValidator
 
 from heaters_lib.checks import Array, not_distributions
 from heaters_lib.engine.learner import Seat
 
 
-def _distributions(values: Any) -> Array | None:
+def _distributions(values: Any) -> Any:
     if values is None:
         return None
     table = np.array(values, dtype=float)
-    if table.ndim == 0 or not_distributions(table).any():
+    if isinstance(values, xr.DataArray) and "action" in values.dims:  # its labels say what each axis is
+        table = values.astype(float).transpose(..., "action")  # type: ignore[assignment]
+    if table.ndim == 0 or not_distributions(np.asarray(table)).any():
         raise ValueError("should hold probabilities that sum to 1 along the last axis, with no NaN")
-    table.flags.writeable = False
+    np.asarray(table).flags.writeable = False
     return table
 
 
@@ -25,11 +28,17 @@ else:
     Strategy = Annotated[Any, PlainValidator(_distributions)]
 
 
-def strategy_table(strategy: Array | None, seat: Seat) -> Array:
+def strategy_table(strategy: Any, seat: Seat) -> Array:
     """A new [state, action] table from [action], [state, action] or [run, state, action]. None: uniform."""
     shape = (seat.states, seat.actions)
     if strategy is None:
         return np.full(shape, 1 / seat.actions)
+    if isinstance(strategy, xr.DataArray):
+        if "step" in strategy.dims:
+            raise ValueError(
+                "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
+            )
+        return rule_tables(strategy, seat)[0]
     if strategy.ndim == 3 and len(strategy) >= seat.runs:
         strategy = strategy[seat.run]
     own = strategy[..., : seat.actions]  # a result pads actions that the agent lacks with zeros
@@ -39,3 +48,13 @@ def strategy_table(strategy: Array | None, seat: Seat) -> Array:
             f"or, with one for each run, {(seat.runs, *shape)}"
         )
     return np.broadcast_to(own / own.sum(axis=-1, keepdims=True), shape).copy()
+
+
+def rule_tables(strategy: xr.DataArray, seat: Seat) -> Array:
+    """[step, state, action] from a labelled policy. Of several agents' tables, a seat takes its own."""
+    own = seat.in_order(strategy.isel(agent=seat.index, missing_dims="ignore"))
+    own = own if "step" in own.dims else own.drop_vars("step", errors="ignore").expand_dims("step")
+    rules = own.transpose("step", ..., "state", "action", missing_dims="ignore").values
+    if "state" not in own.dims and rules.ndim == 3:  # one for each run, the same in every state
+        rules = rules[:, :, None].repeat(seat.states, axis=2)
+    return np.array([strategy_table(rule, seat) for rule in rules])

@@ -13,6 +13,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.memory import require_memory
 
 _CACHE_LINE = 128  # padding, so that two threads never write to the same line
+_READINGS = 1000  # of the clock "run", at least, in a run that has as many steps
 
 
 class Protocol(NamedTuple):
@@ -60,8 +61,18 @@ class Batch:
         self.returns = np.empty((lanes, 0, agents))
         self.lengths = np.empty((lanes, 0), np.int64)
         self.trace = np.full((lanes, protocol.trace_length, 1 + 2 * agents), np.nan)
-        self.time = 0
-        self._open_ended = protocol.budget is not None and bool(seating.game.terminal.any())
+        self.time, self.stride = 0, 16  # steps: those played, and those to play at once
+        ends = bool(seating.game.terminal.any())
+        self._open_ended = protocol.budget is not None and ends
+        fewest = (
+            min(protocol.most_steps, protocol.episodes) if ends and protocol.episodes else protocol.most_steps
+        )
+        self._pace = 2 ** (fewest // (2 * _READINGS)).bit_length() - 1  # a mask on the count of steps
+        earlier = seating.earlier.steps[numbers]
+        lengths = np.minimum(protocol.steps, seating.earlier.episode_length[numbers, None])
+        planned = np.minimum(protocol.most_steps, (protocol.episodes or np.inf) * lengths)
+        for seat, begun in enumerate(np.minimum(1, earlier / planned).T):
+            self.records[f"begun{seat}"] = begun
 
     @property
     def progress(self) -> float:
@@ -84,10 +95,10 @@ class Batch:
 
     def advance(self, count: int, compiled: bool) -> None:
         """Play `count` more steps in every run that has episodes left."""
-        episodes, steps, _, traced = self.protocol
+        episodes, steps, budget, traced = self.protocol
         self._make_room(count)
         loop = build_loop(self.seating.layout, self.seating.plans, compiled)
-        limits = (-1 if episodes is None else episodes), steps, (-1 if traced is None else traced)
+        limits = episodes or -1, steps, budget or -1, (-1 if traced is None else traced), self._pace
         with np.errstate(over="ignore"):  # the random streams wrap around on purpose
             runs = self._bytes if compiled else self.runs
             loop(runs, count, *limits, self.game, self.returns, self.lengths, self.trace)

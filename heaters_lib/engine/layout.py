@@ -14,6 +14,8 @@ from heaters_lib.checks import Array
 from heaters_lib.engine.references import class_attributes, is_built_in
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for the engine, not for the methods
+_CELLS = "all cells"  # no attribute can have this name
+CALLED = ("act", "learn", "policy", "joint_policy")
 
 
 class Draft(NamedTuple):
@@ -37,11 +39,12 @@ class Layout:
             [(name, getattr(member, "dtype", member)) for name, member in fields], align=True
         )
         self.fields = [name for name, _ in fields if name not in self.parts]
-        self.methods = {
-            name: value
-            for name, value in class_attributes(cls).items()
-            if isinstance(value, FunctionType) and name not in dict(members)
+        methods = {
+            name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)
         }
+        # The engine calls `_the_policy` and so on, which leaves `self.policy` free to be a table.
+        self._aliases = {f"_the_{name}": methods[name] for name in CALLED if name in methods}
+        self.methods = {name: methods[name] for name in methods if name not in dict(members)} | self._aliases
         self._view = self._view_class()
 
     def fill(self, record: Array, draft: Draft) -> None:
@@ -55,7 +58,7 @@ class Layout:
         """An ordinary Python object whose attributes are the record's bytes."""
         view: Any = object.__new__(self._view)
         vars(view).update({name: part.view(record[name]) for name, part in self.parts.items()})
-        vars(view).update(self.constants, _cells={name: record[name] for name in self.fields})
+        vars(view).update(self.constants | {_CELLS: {name: record[name] for name in self.fields}})
         vars(view).update({name: record[name] for name in self.fields if self.dtype[name].shape})
         return view
 
@@ -63,7 +66,7 @@ class Layout:
         def assign(view: Any, name: str, value: Any) -> None:
             if name not in self.fields:
                 raise AttributeError(f"self.{name} does not exist: give it a first value in start()")
-            cell = view._cells[name]
+            cell = vars(view)[_CELLS][name]
             if cell.dtype.kind != "f" and np.asarray(value).dtype.kind == "f":
                 raise TypeError(
                     f"self.{name} started as {cell.dtype} and cannot hold a float: start it at 0.0"
@@ -71,8 +74,13 @@ class Layout:
             cell[...] = value
 
         scalars = [name for name in self.fields if not self.dtype[name].shape]
-        namespace = {name: property(lambda view, name=name: view._cells[name][()]) for name in scalars}  # type: ignore[misc]
-        return type(self.cls.__name__, (self.cls,), {**namespace, "__setattr__": assign}, working=True)
+        namespace = {name: property(lambda view, name=name: vars(view)[_CELLS][name][()]) for name in scalars}  # type: ignore[misc]
+        return type(
+            self.cls.__name__,
+            (self.cls,),
+            {**namespace, **self._aliases, "__setattr__": assign},
+            working=True,
+        )
 
 
 _layouts: dict[Any, Layout] = {}

@@ -1,6 +1,7 @@
 """What a learner is: settings, four methods, and a declaration of what it sees."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -12,6 +13,7 @@ from heaters_lib.description import Description
 from heaters_lib.engine.observations import SIGHTS, Now, Step
 from heaters_lib.engine.randomness import next_bits, uniform
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.labels import in_order
 
 if TYPE_CHECKING:
     Discount = Any
@@ -49,6 +51,9 @@ class Seat:
         self.other_actions = self.joint_actions // self.actions
         self.run, self.runs = run, runs
         self._seed = seed
+        self.in_order = functools.partial(
+            in_order, game=game
+        )  # a labelled policy, by this game's state numbers
         self._payoffs = game.expected_rewards[:, 0] if "all_payoffs" in sees else None
         self._own = game.expected_rewards[index, 0] if {"payoffs", "all_payoffs"} & set(sees) else None
 

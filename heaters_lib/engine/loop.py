@@ -22,7 +22,7 @@ from heaters_lib.engine.randomness import alias_draw, next_bits, uniform
 
 # All runs act, then all learn: their work is independent, so the processor overlaps it.
 TEMPLATE = """
-def advance(runs, count, episodes, horizon, traced, game, returns, lengths, trace):
+def advance(runs, count, episodes, horizon, budget, traced, pace, game, returns, lengths, trace):
     thresholds, spans, outcomes, start_thresholds, starts = game
     for _ in range(count):
         for lane in range(len(runs)):
@@ -35,9 +35,10 @@ def advance(runs, count, episodes, horizon, traced, game, returns, lengths, trac
                 run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
                 {episode_rates}
             state = np.int64(run.state)
+            {run_rates}
             {signal}
             {acting_rates}
-            action{i} = whole_number(seat{i}.act(Now{i}({now})), {actions})
+            action{i} = whole_number(seat{i}._the_act(Now{i}({now})), {actions})
             run.action{i} = action{i}
             row = np.uint64(state * {joint_actions} + {joint})
             run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
@@ -52,7 +53,7 @@ def advance(runs, count, episodes, horizon, traced, game, returns, lengths, trac
             reward{i} = outcome["reward{i}"]
             {learning_rates}
             {strategies}
-            seat{i}.learn(Step{i}({step}))
+            seat{i}._the_learn(Step{i}({step}))
             run.return{i} += reward{i}
             run.state, run.step = next_state, step + 1
             if run.episode == traced:
@@ -126,11 +127,12 @@ def loop_source(seats: tuple[SeatPlan, ...]) -> str:
     }
     blocks = {
         "{episode_rates}": _rates(seats, "episode"),
+        "{run_rates}": _run_rates(seats),
         "{acting_rates}": _rates(seats, "step", "state"),
         "{learning_rates}": _rates(seats, "visit"),
         "{signal}": ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats),
         "{strategies}": [
-            f"strategy{i} = seat{1 - i}.policy(state).copy()"
+            f"strategy{i} = seat{1 - i}._the_policy(state).copy()"
             for i in everyone
             if "strategies" in seats[i].sees
         ],
@@ -170,6 +172,18 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int) -> dict[str, Any]:
         for moment in ("acting", "learning")
     )
     return {"i": i, "actions": seats[i].actions, "now": now, "step": step}
+
+
+def _run_rates(seats: tuple[SeatPlan, ...]) -> list[str]:
+    """Statements that now and then set the rates that follow the share of a seat's training so far."""
+    settings = [
+        f"    seat{i}.{name} = run.schedule{i}_{name}.at(run.begun{i} + (1 - run.begun{i}) * done)"
+        for i, seat in enumerate(seats)
+        for name, clock in seat.clocks
+        if clock == "run"
+    ]
+    done = "    done = max((run.episode + step / horizon) / episodes, (run.earlier_steps + step) / budget)"
+    return ["if (run.earlier_steps + step) & pace == 0:", done, *settings] if settings else []
 
 
 def _rates(seats: tuple[SeatPlan, ...], *clocks: str) -> list[str]:

@@ -21,6 +21,7 @@ from numba.np.arrayobj import populate_array
 
 from heaters_lib.engine.compiler import compile_function
 from heaters_lib.engine.layout import Layout
+from heaters_lib.engine.pipelines import DISGUISE
 
 _serial = itertools.count()
 
@@ -61,7 +62,7 @@ pointer_to = functools.cache(Pointer)
 
 @functools.cache
 def _attribute_type(owner: Pointer, name: str) -> Any:
-    layout = owner.layout
+    layout, name = owner.layout, name.removeprefix(DISGUISE)
     if name in layout.parts:
         return pointer_to(layout.parts[name])
     if name in layout.methods:
@@ -90,6 +91,7 @@ def _address(context: Any, builder: Any, owner: Pointer, pointer: Any, name: str
 
 @lower_getattr_generic(Pointer)
 def _read(context: Any, builder: Any, owner: Pointer, pointer: Any, name: str) -> Any:
+    name = name.removeprefix(DISGUISE)
     kind, layout = _attribute_type(owner, name), owner.layout
     if isinstance(kind, Method):
         return pointer

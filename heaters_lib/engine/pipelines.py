@@ -5,9 +5,11 @@ from typing import Any
 from numba import types
 from numba.core import ir
 from numba.core.compiler import Compiler
-from numba.core.compiler_machinery import AnalysisPass, register_pass
+from numba.core.compiler_machinery import AnalysisPass, FunctionPass, register_pass
 from numba.core.errors import TypingError
 from numba.core.typed_passes import NopythonTypeInference
+
+DISGUISE = "."
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
@@ -35,12 +37,30 @@ class _NoTruncation(AnalysisPass):
         return False
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _AnyName(FunctionPass):
+    """Disguise `self.view`, since Numba takes every attribute of that name for NumPy's method."""
+
+    _name = "heaters_any_name"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for read in block.find_exprs("getattr"):
+                if read.attr == "view" and hasattr(state.typemap[read.value.name], "layout"):
+                    read.attr = DISGUISE + read.attr
+        return True
+
+
 class Guarded(Compiler):
     """Numba's usual passes, and a check on what is stored."""
 
     def define_pipelines(self) -> list[Any]:
         (passes,) = super().define_pipelines()
         passes.add_pass_after(_NoTruncation, NopythonTypeInference)
+        passes.add_pass_after(_AnyName, NopythonTypeInference)
         passes.finalize()
         return [passes]
 

@@ -1,6 +1,7 @@
 """Read the policies that learners have reached, and refuse any that is not one."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,20 @@ def policies(game: MarkovGame, learners: list[Any]) -> Array:
     return table
 
 
-def joint_policy(game: MarkovGame, learners: list[Any], separate: Array) -> Array:
+def share_a_draw(learners: Sequence[Any]) -> bool:
+    return any(map(_has_plan, learners))
+
+
+def joint_policy(game: MarkovGame, learners: list[Any]) -> Array:
     """[state, a1, ..., an], where each correlated seat plays its part of `sample(joint_policy, signal)`.
 
     The seats need not agree on a plan, so the signal's range is cut wherever any of their plans changes.
     """
-    counts = game.action_counts
+    counts, separate = game.action_counts, policies(game, learners)
     plans = {
         agent: _distributions(learner, "joint_policy", game.n_states, int(np.prod(counts))).cumsum(axis=1)
         for agent, learner in enumerate(learners)
-        if hasattr(learner, "joint_policy")
+        if _has_plan(learner)
     }
     joint = np.zeros((game.n_states, *counts))
     for state in range(game.n_states):
@@ -45,9 +50,9 @@ def joint_policy(game: MarkovGame, learners: list[Any], separate: Array) -> Arra
     return joint
 
 
-def is_correlated(joint: Array) -> bool:
-    """Whether any of [run, state, a1, ..., an] differs from the product of its marginals."""
-    seats = set(range(2, joint.ndim))
+def is_correlated(joint: Array, agents: int) -> bool:
+    """Whether any of [..., a1, ..., an] differs from the product of its marginals."""
+    seats = set(range(joint.ndim - agents, joint.ndim))
     product = math.prod(joint.sum(axis=tuple(seats - {seat}), keepdims=True) for seat in seats)
     return bool((np.abs(joint - product) > 1e-9).any())
 
@@ -60,15 +65,19 @@ def action_values(game: MarkovGame, learners: list[Any]) -> Array | None:
         for index in np.argwhere(~(values < np.inf))[:1]:  # minus infinity may mark a forbidden action
             found = "NaN" if np.isnan(values[tuple(index)]) else "infinity"
             raise LearnerError.at(
-                learner.learn, f"{type(learner).__name__} has {found} in self.q{index.tolist()}"
+                learner._the_learn, f"{type(learner).__name__} has {found} in self.q{index.tolist()}"
             )
         if values.shape == (game.n_states, count):
             table[agent, :, :count] = values
     return None if np.isnan(table).all() else table
 
 
+def _has_plan(learner: Any) -> bool:
+    return callable(getattr(type(learner), "joint_policy", None))
+
+
 def _distributions(learner: Any, method: str, states: int, size: int) -> Array:
-    function = getattr(learner, method)
+    function = getattr(learner, f"_the_{method}")
     with np.errstate(all="ignore"):
         rows = [np.array(function(state), dtype=float) for state in range(states)]
     wrong = [state for state, row in enumerate(rows) if row.shape != (size,)]

@@ -13,19 +13,20 @@ from heaters_lib.checks import Array
 from heaters_lib.engine import policies
 from heaters_lib.engine.batch import Batch
 from heaters_lib.engine.seating import Seating
+from heaters_lib.labels import SEPARATE, stamped, together
 
 Probe = Callable[[list[Any]], Any]
-FORMAT = 1  # of the variables and attributes that a stored result holds
-POLICY_DIMS = ("agent", "state", "action")
+FORMAT = 2  # of the variables and attributes that a stored result holds
 
 
 class Recorder:
     """Collects what one batch reports: probes while it trains, and policies at the end."""
 
-    def __init__(self, batch: Batch, probes: Mapping[str, Probe]) -> None:
-        self.batch, self.probes = batch, probes
+    def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None) -> None:
+        self.batch, self.probes, self.every, self.finished = batch, probes, every, False
         self.history: dict[str, list[Array]] = {name: [] for name in probes}
         self._first = batch.records.copy()
+        self.snapshot()
 
     def snapshot(self) -> None:
         lanes = range(len(self.batch.runs))
@@ -40,25 +41,28 @@ class Recorder:
         lineups = [batch.learners(lane) for lane in range(len(batch.runs))]
         self.q = [policies.action_values(seating.game, learners) for learners in lineups]
         self.policy = [policies.policies(seating.game, learners) for learners in lineups]
-        self.joint_policy = [
-            policies.joint_policy(seating.game, learners, separate)
-            for learners, separate in zip(lineups, self.policy, strict=True)
-            if any(hasattr(learner, "joint_policy") for learner in learners)
-        ]
+        shared = policies.share_a_draw(seating.learners)
+        self.joint_policy = [policies.joint_policy(seating.game, learners) for learners in lineups if shared]
         # Only what learning changed is kept: the rest follows from settings, which may differ next time.
         self.learned = {
             (index, name)
             for index, learner in enumerate(seating.learners)
             for name in set(seating.layout.parts[f"seat{index}"].fields) - {"_stream", *learner.settings}
-            if name in seating.carried.get(index, ())
+            if name in seating.earlier.tables.get(index, ())
             or self._first[f"seat{index}"][name].tobytes() != batch.records[f"seat{index}"][name].tobytes()
         }
+        self.finished = True
         del self._first
 
 
-def dataset(recorders: list[Recorder], every: int | None) -> xr.Dataset:
+def dataset(recorders: list[Recorder]) -> xr.Dataset:
+    """Runs that were interrupted are taken as they stand."""
+    stopped = [recorder for recorder in recorders if not recorder.finished]
+    for recorder in stopped:
+        recorder.finish()
     batches = [recorder.batch for recorder in recorders]
     seating, protocol = batches[0].seating, batches[0].protocol
+    every, joint_dims = recorders[0].every, together(seating.game)
     agents = seating.game.n_agents
     episodes = max(batch.lengths.shape[1] for batch in batches)
     for batch in batches:
@@ -67,13 +71,12 @@ def dataset(recorders: list[Recorder], every: int | None) -> xr.Dataset:
         "returns": (("run", "episode", "agent"), np.concatenate([batch.returns for batch in batches])),
         "lengths": (("run", "episode"), np.concatenate([batch.lengths for batch in batches])),
     }
-    joint_dims = ("state", *(f"action{agent}" for agent in range(agents)))
-    for name, dims in (("policy", POLICY_DIMS), ("q", POLICY_DIMS), ("joint_policy", joint_dims)):
+    if seating.earlier.attrs:
+        variables["earlier_steps"] = (("run", "agent"), np.array(seating.earlier.steps))
+    for name, dims in (("policy", SEPARATE), ("q", SEPARATE), ("joint_policy", joint_dims)):
         tables = [table for recorder in recorders for table in getattr(recorder, name) if table is not None]
         if tables:
             variables[name] = (("run", *dims), np.array(tables))
-    if "joint_policy" in variables and policies.is_correlated(variables["joint_policy"][1]):
-        variables["policy"] += ({"marginals_of": "joint_policy"},)
     if protocol.trace is not None:
         trace = np.concatenate([batch.trace for batch in batches])
         variables["trace_state"] = (("run", "step"), trace[..., 0])
@@ -84,8 +87,12 @@ def dataset(recorders: list[Recorder], every: int | None) -> xr.Dataset:
         variables[f"agent{index}_{name}"] = (("run", *_axes(table.shape[1:])), table)
     for name in recorders[0].history:
         history = _history([recorder.history[name] for recorder in recorders])
-        dims = POLICY_DIMS if name == "policy_history" else _axes(history.shape[2:])
-        variables[name] = (("run", "time", *dims), history)
+        reached = min((len(recorder.history[name]) for recorder in stopped), default=None)
+        named = {"policy_history": SEPARATE, "joint_policy_history": joint_dims}
+        variables[name] = (("run", "time", *named.get(name, _axes(history.shape[2:]))), history[:, :reached])
+    for name in ("policy", "policy_history"):
+        if f"joint_{name}" in variables and policies.is_correlated(variables[f"joint_{name}"][1], agents):
+            variables[name] += ({"marginals_of": f"joint_{name}"},)
 
     result = xr.Dataset(variables, attrs=_provenance(seating, protocol._asdict() | {"every": every}))
     coords = {dim: np.arange(size) for dim, size in result.sizes.items() if not str(dim).startswith("axis")}
@@ -93,8 +100,8 @@ def dataset(recorders: list[Recorder], every: int | None) -> xr.Dataset:
         coords["time"] = np.minimum(coords["time"] * every, result.lengths.values.sum(axis=1).max())
     # A coordinate outlives `returns.sum("agent")`, which turns the NaN of an unplayed episode into 0.
     complete = coords["episode"] < np.concatenate([batch.records["episode"] for batch in batches])[:, None]
-    marks = {} if complete.all() else {"complete": (("run", "episode"), complete)}
-    return result.assign_coords(coords | marks)
+    marks = {} if complete.all() and protocol.budget is None else {"complete": (("run", "episode"), complete)}
+    return stamped(result.assign_coords(coords | marks), seating.game, protocol.steps)
 
 
 def _axes(shape: tuple[int, ...]) -> tuple[str, ...]:
@@ -115,7 +122,7 @@ def _provenance(seating: Seating, protocol: dict[str, int | None]) -> dict[str, 
         "game_digest": game.digest,
         **{f"learner{index}": repr(learner) for index, learner in enumerate(seating.learners)},
         **{name: value for name, value in protocol.items() if value is not None},
-        **({"continued_from": seating.origin} if seating.carried else {}),
+        **seating.earlier.attrs,
         "runs": seating.runs,
         "seed": seating.seed,
         "versions": _versions(),

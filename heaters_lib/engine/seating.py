@@ -1,15 +1,14 @@
 """Check that learners can play a game, and make the first state of each run."""
 
-import hashlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from heaters_lib.description import Description
 from heaters_lib.engine import randomness, vetting
-from heaters_lib.engine.errors import UnsuitableGame
+from heaters_lib.engine.continuation import Continuation
+from heaters_lib.engine.errors import LearnerError, UnsuitableGame
 from heaters_lib.engine.layout import Draft, class_values, layout_of
 from heaters_lib.engine.learner import Learner, Seat
 from heaters_lib.engine.loop import SeatPlan
@@ -78,8 +77,8 @@ class Seating:
         }
         self._versions = [_code_version(learner) for learner in learners]
         self._constants = [class_values(type(learner)) for learner in learners]
-        self.carried = {} if earlier is None else self._carried(earlier)
-        self.origin = "" if earlier is None else _origin(earlier)
+        self.earlier = Continuation(earlier, game, learners, runs)
+        self._entropy = self.earlier.entropy(seed)
         first = self.draft(0)
         self.layout = layout_of(first)
         for index in range(len(learners)):
@@ -88,29 +87,36 @@ class Seating:
 
     def draft(self, run: int) -> Draft:
         """The first state of a run."""
-        stream, *seat_streams = randomness.streams(self.seed, run, 1 + len(self.learners))
+        stream, *seat_streams = randomness.streams(self._entropy, run, 1 + len(self.learners))
         values = {"_stream": stream, "state": np.uint32(0), "step": 0, "episode": 0, "earlier_steps": 0}
         values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
         for index in range(len(self.learners)):
-            values |= {f"action{index}": np.uint32(0), f"return{index}": 0.0}
+            values |= {f"action{index}": np.uint32(0), f"return{index}": 0.0, f"begun{index}": 0.0}
         values |= {f"seat{index}": self._start(index, run, own) for index, own in enumerate(seat_streams)}
         return Draft(Run, values | self._schedule_drafts)
 
     def _start(self, index: int, run: int, stream: np.uint64) -> Draft:
         learner = self.learners[index]
-        seat = Seat(self.game, index, learner.sees, run, self.runs, self.seed)
+        seat = Seat(self.game, index, learner.sees, run, self.runs, self._entropy)
         working = object.__new__(type(learner))
         values = vars(working)
         for name, value in (self._constants[index] | learner.settings).items():
             values[name] = value.copy() if isinstance(value, np.ndarray | list) else value
         values.update(gamma=self.game.discount if learner.gamma is None else learner.gamma, _stream=stream)
         visited = seat.joint_actions if "actions" in learner.sees else seat.actions
+        clocks = {}
         for name, schedule in self._schedules[index].items():
             shape = {"state": (seat.states,), "visit": (seat.states, visited)}.get(schedule.clock, ())
-            values.update({name: float(schedule.at(0)), f"{name}_clock": np.zeros(shape, np.int64)})
+            values[name] = float(schedule.at(0))
+            if schedule.clock != "run":
+                values[f"{name}_clock"] = clocks[f"{name}_clock"] = np.zeros(shape, np.int64)
         with np.errstate(over="ignore"):
-            working.start(seat)
-        for name, table in self.carried.get(index, {}).items():
+            type(learner).start(working, seat)
+        for name in [name for name in clocks if values[name] is not clocks[name]][:1]:
+            raise LearnerError.at(
+                learner.start, f"self.{name} is where a schedule keeps its count: rename yours"
+            )
+        for name, table in self.earlier.tables.get(index, {}).items():
             if name in values:
                 if np.shape(values[name]) != table.shape[1:]:
                     raise ValueError(
@@ -119,26 +125,6 @@ class Seating:
                     )
                 values[name] = table[run].astype(np.asarray(values[name]).dtype)
         return Draft(type(learner), values, self._versions[index])
-
-    def _carried(self, earlier: xr.Dataset) -> dict[int, dict[str, Any]]:
-        """The earlier tables of each seat that holds the same kind of learner as before."""
-        if earlier.sizes.get("run", 0) < self.runs:
-            raise ValueError(
-                f"start holds {earlier.sizes.get('run', 0)} runs, and runs={self.runs} need one each"
-            )
-        carried = {}
-        for index, learner in enumerate(self.learners):
-            prefix = f"agent{index}_"
-            tables = {
-                str(name).removeprefix(prefix): table.values
-                for name, table in earlier.data_vars.items()
-                if str(name).startswith(prefix)
-            }
-            if tables and earlier.attrs.get(f"learner{index}", "").startswith(f"{type(learner).__name__}("):
-                carried[index] = tables
-        if not carried:
-            raise ValueError("start holds no tables for these learners: a seat must keep its kind of learner")
-        return carried
 
 
 def _code_version(description: Description) -> str:
@@ -149,11 +135,3 @@ def _code_version(description: Description) -> str:
 
 def _schedule_draft(schedule: Schedule) -> Draft:
     return Draft(type(schedule), class_values(type(schedule)) | schedule.settings, _code_version(schedule))
-
-
-def _origin(earlier: xr.Dataset) -> str:
-    """Names an earlier result without quoting it, so that a long chain of them stays short."""
-    digest = hashlib.sha256(str(sorted(map("{0[0]}={0[1]}".format, earlier.attrs.items()))).encode())
-    return (
-        f"{earlier.attrs.get('game')}, seed {earlier.attrs.get('seed')}, attributes {digest.hexdigest()[:16]}"
-    )

@@ -1,11 +1,8 @@
-"""`train`: share the runs among threads, and come back to Python often."""
+"""`train`: check an experiment, share its runs among batches, and gather them again."""
 
 import functools
 import itertools
-import threading
-import time
 from collections.abc import Mapping
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
 import numba
@@ -16,24 +13,26 @@ from heaters_lib.engine import diagnosis, policies, results
 from heaters_lib.engine.batch import Batch, Protocol, sampler
 from heaters_lib.engine.results import Probe, Recorder
 from heaters_lib.engine.seating import Seating, seated
+from heaters_lib.engine.turns import play_out
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.interruptions import keeping
 from heaters_lib.memory import require_memory
-from heaters_lib.progress import progress_bar
 
 _CORES = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 LANES = 5  # runs that one thread interleaves
-SLICE_SECONDS = 0.05  # between looks at the progress bar and Ctrl-C
 _RESERVED = {
-    "returns",
-    "lengths",
-    "policy",
-    "policy_history",
-    "q",
-    "joint_policy",
-    "run",
-    "episode",
-    "time",
-    "step",
+    *("returns", "lengths", "earlier_steps", "policy", "policy_history", "q", "joint_policy"),
+    *(
+        "joint_policy_history",
+        "run",
+        "episode",
+        "time",
+        "step",
+        "state",
+        "state_label",
+        "horizon",
+        "complete",
+    ),
 }
 
 
@@ -63,17 +62,19 @@ def train(
         seed: with a run's number, it fixes that run, whatever `runs` and `workers` are.
         workers: threads; by default one per core.
         budget: stop each run after this many steps in all.
-        start: an earlier result. Seats that keep their kind of learner go on from its tables and clocks.
+        start: an earlier result. Seats that keep their kind of learner go on from its tables and clocks,
+            with new random numbers.
         trace: an episode, counted from 0, whose states, actions and rewards to record.
         every: steps between snapshots. They hold the policies, or the `probes` if there are any.
         probes: by name, functions from a run's learners, tables included, to a number or an array.
         compiled: false runs the same code as plain Python, for a debugger.
 
-    The result's variables are listed in docs/training.md.
+    The result's variables are in docs/training.md. After Ctrl-C, `interrupted()` returns it unfinished.
     """
     protocol = Protocol(episodes or (None if budget else 5000), steps, budget, trace)
+    compiled = compiled and not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
     seating = Seating(game, seated(game, learners), runs, seed, start)
-    probes = _probes(game, every, probes)
+    probes = _probes(seating, every, probes)
     first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), sampler(game))
     _refuse_oversize(first, protocol, every, probes)
     if compiled and (rejection := _compile(first)):
@@ -83,15 +84,10 @@ def train(
     pieces = min(runs, threads * -(-runs // (threads * LANES)))
     edges = [runs * piece // pieces for piece in range(pieces + 1)]
     batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
-    recorders = [Recorder(batch, probes) for batch in batches]
-    stop = threading.Event()
-    work = functools.partial(_complete, every=every, compiled=compiled, stop=stop)
-    if compiled:
-        _in_threads(work, recorders, threads, stop, progress)
-    else:
-        for recorder in recorders:
-            work(recorder)
-    return results.dataset(recorders, every)
+    recorders = [Recorder(batch, probes, every) for batch in batches]
+    with keeping(lambda: results.dataset(recorders)):
+        play_out(recorders, threads, compiled, progress)
+        return results.dataset(recorders)
 
 
 def _compile(batch: Batch) -> Exception | None:
@@ -103,57 +99,18 @@ def _compile(batch: Batch) -> Exception | None:
     return None
 
 
-def _complete(recorder: Recorder, every: int | None, compiled: bool, stop: threading.Event) -> None:
-    batch, stride = recorder.batch, 16
-    limit = batch.protocol.most_steps
-    recorder.snapshot()
-    while batch.progress < 1:
-        if stop.is_set():
-            return
-        count = min(
-            stride, batch.longest_stride, limit - batch.time, every - batch.time % every if every else limit
-        )
-        began = time.perf_counter()
-        try:
-            batch.advance(count, compiled)
-        except Exception as error:
-            if not compiled:
-                raise
-            raise diagnosis.Crash(batch, error) from error
-        stride = max(1, min(8 * stride, int(count * SLICE_SECONDS / (time.perf_counter() - began + 1e-9))))
-        if every and (batch.time % every == 0 or batch.progress >= 1):
-            recorder.snapshot()
-    recorder.finish()
-
-
-def _in_threads(
-    work: Any, recorders: list[Recorder], threads: int, stop: threading.Event, progress: bool
-) -> None:
-    style = "{desc} {percentage:3.0f}% {bar} {elapsed}<{remaining}"
-    pool = ThreadPoolExecutor(threads)
-    try:
-        with progress_bar("training", 1, progress, bar_format=style) as bar:
-            pending = {pool.submit(work, recorder) for recorder in recorders}
-            while pending:
-                done, pending = wait(pending, 0.2, FIRST_EXCEPTION)
-                for future in done:
-                    if isinstance(crash := future.exception(), diagnosis.Crash):
-                        stop.set()
-                        diagnosis.explain_crash(*crash.args)
-                    future.result()
-                bar.update(sum(recorder.batch.progress for recorder in recorders) / len(recorders) - bar.n)
-    finally:
-        stop.set()
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _probes(game: MarkovGame, every: int | None, probes: Mapping[str, Probe] | None) -> Mapping[str, Probe]:
+def _probes(seating: Seating, every: int | None, probes: Mapping[str, Probe] | None) -> Mapping[str, Probe]:
     if probes and not every:
         raise ValueError("train: probes need every=, the number of steps between readings")
     for name in probes or ():
-        if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_")) or name == "state":
+        if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_")):
             raise ValueError(f"train: a probe cannot be called {name!r}, which the result already uses")
-    return probes or ({"policy_history": functools.partial(policies.policies, game)} if every else {})
+    if probes or not every:
+        return probes or {}
+    readers: dict[str, Any] = {"policy_history": policies.policies}
+    if policies.share_a_draw(seating.learners):
+        readers["joint_policy_history"] = policies.joint_policy
+    return {name: functools.partial(reader, seating.game) for name, reader in readers.items()}
 
 
 def _refuse_oversize(
@@ -163,8 +120,7 @@ def _refuse_oversize(
     game, runs = seating.game, seating.runs
     if protocol.trace is not None and protocol.trace >= (protocol.episodes or protocol.most_steps):
         raise ValueError(f"train: trace={protocol.trace} is past the last episode; they count from 0")
-    recorder = Recorder(sample, probes)
-    recorder.snapshot()
+    recorder = Recorder(sample, probes, every)
     per_snapshot = sum(taken[0].nbytes + 100 for taken in recorder.history.values())
     sizes = {
         f"episodes={protocol.episodes}" if protocol.episodes else f"budget={protocol.budget}": (

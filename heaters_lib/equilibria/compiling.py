@@ -7,7 +7,7 @@ calls, and again for each new pairing of learners. A call through the function's
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import njit, types
+from numba import config, njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
@@ -19,7 +19,7 @@ _OPTIONS: Any = {"forceinline": False, "fastmath": False, "no_cfunc_wrapper": Tr
 
 def kernel(function: F) -> F:
     """A function that runs compiled, whether Python or compiled code calls it. Arguments go by position."""
-    return njit(nogil=True, **_OPTIONS)(_forwarder(function))
+    return function if config.DISABLE_JIT else njit(nogil=True, **_OPTIONS)(_forwarder(function))  # type: ignore[attr-defined]
 
 
 def generic(function: F) -> F:

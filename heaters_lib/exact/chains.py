@@ -113,7 +113,7 @@ def _iterated(matrix: sparse.csr_array, known: Array) -> Array | None:
 
 
 def _work(matrix: sparse.csc_array) -> float:
-    """Of factoring it as a band. A chain that mixes well has a wide one, and is quick to solve by iteration."""
+    """Of factoring it as a band. A chain that mixes well has a wide one, and is quick to iterate."""
     places, entries = np.argsort(csgraph.reverse_cuthill_mckee(matrix)), matrix.tocoo()
     return len(places) * float(np.abs(places[entries.row] - places[entries.col]).max()) ** 2
 

@@ -136,7 +136,7 @@ def _polish(stages: Stages, rules: Model, rule: Array) -> Array | None:
             else:
                 if gap == GAP:
                     return None
-            # Small errors add up over a long game, and waiting for ever may pay though no one step of it does.
+            # Small errors add up in a long game, and waiting for ever may pay though no one step does.
             if not stages.is_equilibrium(q, rule) or _is_stable(stages, rules, Play(rule[None], None, None)):
                 return rule
     return None

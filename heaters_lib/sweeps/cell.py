@@ -39,10 +39,8 @@ _PACKAGES = ("heaters-lib", "numpy", "numba", "scipy")
 def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
     """The default summary: each run's plateau, and the exact return of its final policy."""
     plateau = stats.plateau(result)
-    policy = result.get("joint_policy", result.policy)
-    if policy.isnull().any():  # play that depends on history has no exact value
-        return {"plateau": plateau, "exact": xr.full_like(plateau, np.nan)}
-    return {"plateau": plateau, "exact": exact.evaluate(game, policy, steps=int(result.attrs["steps"]))}
+    known = result.policy.notnull().all()  # play that depends on history has no exact value
+    return {"plateau": plateau, "exact": exact.evaluate(game, result) if known else plateau * np.nan}
 
 
 @dataclasses.dataclass(frozen=True)

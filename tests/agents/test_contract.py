@@ -5,7 +5,7 @@ import pytest
 
 from heaters_lib import agents
 from heaters_lib.agents.requirements import one_state
-from heaters_lib.testing import check_learner, contract_games
+from heaters_lib.testing import check_learner, check_learning, contract_games
 
 
 @pytest.mark.parametrize("name", agents.CATALOGUE)
@@ -14,6 +14,19 @@ def test_every_learner_keeps_the_contract(name):
     assert "plays" in verdicts.values()
     for verdict in set(verdicts.values()) - {"plays"}:
         assert verdict.startswith(f"{name} cannot play") and len(verdict.partition(": ")[2]) > 20
+
+
+@pytest.mark.parametrize("name", sorted(agents.CATALOGUE.keys() - {"Fixed"}))
+def test_every_learner_learns_with_its_defaults(name):
+    check_learning(agents.CATALOGUE[name]())
+
+
+@pytest.mark.parametrize(
+    "learner", [agents.Fixed(), agents.QLearning(**agents.BERKA_2018), agents.HyperQ(**agents.TESAURO_2003)]
+)
+def test_rates_made_for_another_experiment_do_not_pass_for_learning(learner):
+    with pytest.raises(AssertionError, match="finds a dominant action in"):
+        check_learning(learner)
 
 
 class Unseeded(agents.QLearning):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.agents.exploration import REPORT_EPSILON
+from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.steps import largest, sample
 from heaters_lib.agents.strategies import strategy_table
@@ -43,7 +43,7 @@ class DistributedQ(Learner):
     )
     requires = (common_reward, starts_low)
 
-    epsilon: Chance = REPORT_EPSILON
+    epsilon: Chance = FADING_EPSILON
     initial_q: Number = 0.0
 
     def start(self, seat: Seat) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from heaters_lib.agents.exploration import REPORT_EPSILON
+from heaters_lib.agents.rates import FADING_EPSILON, reward_unit
 from heaters_lib.agents.requirements import common_reward
-from heaters_lib.agents.steps import epsilon_greedy, expectation, greedy, largest
+from heaters_lib.agents.steps import epsilon_greedy, expectation, greedy, largest, widen
 from heaters_lib.checks import Array, Count, Positive
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
@@ -49,10 +49,10 @@ class OAL(Learner):
     sees = ("actions",)
     requires = (common_reward, model_fits)
 
-    epsilon: Chance = REPORT_EPSILON
+    epsilon: Chance = FADING_EPSILON
     memory: Annotated[Count, Field(le=10_000)] = 25
     samples: Count = 5  # the guarantee needs memory / samples >= 2 + the longest path of best responses
-    tolerance: Positive = 1.0  # in units of reward
+    tolerance: Positive | None = None  # in units of reward: 1, or the range of those seen if that is less
 
     def check(self) -> None:
         if self.samples > self.memory:
@@ -67,6 +67,8 @@ class OAL(Learner):
         self.visits = np.zeros(seat.states, np.int64)
         numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
+        self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
+        self.allowance = self.tolerance or 1.0
 
     def act(self, now: Now) -> int:
         return epsilon_greedy(self.preferences(now.state, self.samples), self.random(), self.epsilon)
@@ -80,7 +82,9 @@ class OAL(Learner):
         self.q[state, joint] = (self.reward_sum[state, joint] + future) / self.tries[state, joint]
         self.value[state] = largest(self.q[state])
         rarest = max(1.0, self.tries[state].min())
-        self.threshold[state] = self.value[state] - self.tolerance / rarest**SHRINKAGE
+        if self.scaling:
+            self.allowance = reward_unit(widen(self.extremes, step.reward))
+        self.threshold[state] = self.value[state] - self.allowance / rarest**SHRINKAGE
         slot = self.history[state, self.visits[state] % self.memory]
         slot[0], slot[1] = step.action, step.others
         self.visits[state] += 1

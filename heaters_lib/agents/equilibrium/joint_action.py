@@ -4,15 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from heaters_lib.agents.exploration import REPORT_EPSILON
+from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
 from heaters_lib.agents.steps import sample, temporal_difference
 from heaters_lib.checks import Array, Number
 from heaters_lib.engine.learner import Learner, Seat
 from heaters_lib.engine.observations import Now, Step
-from heaters_lib.schedules import Chance, Hyperbolic, Rate
-
-# Shrinks fast enough to converge, and more slowly than 1 / visits, which barely forgets its first targets.
-SETTLING_ALPHA = Hyperbolic(clock="visit", power=0.6)
+from heaters_lib.schedules import Chance, Rate
 
 
 class JointActionLearner(Learner):
@@ -24,7 +21,7 @@ class JointActionLearner(Learner):
     sees: ClassVar[tuple[str, ...]] = ("actions",)
 
     alpha: Rate = SETTLING_ALPHA
-    epsilon: Chance = REPORT_EPSILON
+    epsilon: Chance = FADING_EPSILON
     initial_q: Number = 0.0
 
     def start(self, seat: Seat) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import field
 
 from heaters_lib.agents.steps import sample
-from heaters_lib.agents.strategies import Strategy, strategy_table
+from heaters_lib.agents.strategies import Strategy, rule_tables, strategy_table
 from heaters_lib.checks import Array
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now
@@ -11,7 +11,10 @@ from heaters_lib.schedules import Chance
 
 
 class Fixed(Learner):
-    """Plays `strategy`: [action], [state, action] or [run, state, action]. `Fixed()` is uniformly random."""
+    """Plays `strategy`: [action], [state, action] or [run, state, action]. `Fixed()` is uniformly random.
+
+    A labelled policy is read by its labels, and may have a rule for each step.
+    """
 
     about = About(
         title="Fixed policy",
@@ -27,11 +30,31 @@ class Fixed(Learner):
     strategy: Strategy = field(default=None, kw_only=False)
     epsilon: Chance = 0.0
 
+    @property
+    def history_dependent(self) -> bool:  # type: ignore[override]
+        return "step" in getattr(self.strategy, "dims", ()) or getattr(self, "by_step", False)
+
+    @property
+    def sees(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("clock",) * self.history_dependent
+
     def start(self, seat: Seat) -> None:
-        self.strategy = strategy_table(self.strategy, seat)
+        self.by_step = self.history_dependent
+        self.rule = _rule_of_the_step if self.by_step else _only_rule
+        self.strategy = (rule_tables if self.by_step else strategy_table)(self.strategy, seat)
 
     def act(self, now: Now) -> int:
-        return sample(self.strategy[now.state], self.random(), self.epsilon)
+        return sample(self.rule(self.strategy, now)[now.state], self.random(), self.epsilon)
 
     def policy(self, state: int) -> Array:
         return self.strategy[state]
+
+
+def _only_rule(strategy: Array, now: Now) -> Array:
+    return strategy
+
+
+def _rule_of_the_step(strategy: Array, now: Now) -> Array:
+    if now.step >= len(strategy):
+        raise ValueError("This policy has a rule for each step, and the episode has more steps than it")
+    return strategy[now.step]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.agents.exploration import REPORT_EPSILON
+from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
 from heaters_lib.agents.steps import count_equal, first_largest, sample, update_q
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.checks import Array, Number
@@ -29,8 +29,8 @@ def climb(policy: Array, values: Array, delta: float) -> None:
 class HillClimber(Learner):
     """Q-learning beside a mixed policy that climbs towards the greedy one, by `step_size`."""
 
-    alpha: Rate = 0.9
-    epsilon: Chance = REPORT_EPSILON
+    alpha: Rate = SETTLING_ALPHA
+    epsilon: Chance = FADING_EPSILON
     initial_q: Number = 0.0
     initial_policy: Strategy = None  # uniform
 
@@ -62,7 +62,7 @@ class PHC(HillClimber):
         guarantee="Best response to stationary opponents; it may circle in self-play.",
         authors="Bowling and Veloso (2002)",
         citation="bowling2002",
-        departures="Equally good actions share the step. The default rates are the 2018 report's.",
+        departures="Equally good actions share the step. The default deltas are the 2018 report's.",
         checked="secondary source",
     )
 
@@ -86,7 +86,7 @@ class WoLFPHC(HillClimber):
         guarantee="Best response to stationary opponents; convergence in self-play is seen, not proved.",
         authors="Bowling and Veloso (2002)",
         citation="bowling2002",
-        departures="Equally good actions share the step. The default rates are the 2018 report's.",
+        departures="Equally good actions share the step. The default deltas are the 2018 report's.",
         checked="secondary source",
     )
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from heaters_lib.agents.exploration import ValueLearner
+from heaters_lib.agents.rates import SETTLING_ALPHA
 from heaters_lib.agents.steps import greedy, update_q
 from heaters_lib.checks import Array, Number
 from heaters_lib.engine.learner import About, Seat
@@ -20,11 +21,11 @@ class QLearning(ValueLearner):
         guarantee="Optimal against stationary opponents, given shrinking steps; none if they learn too.",
         authors="Watkins and Dayan (1992)",
         citation="watkins1992",
-        departures="Ties are broken at random. The default step is constant, as in the 2018 report.",
+        departures="Ties are broken at random. The default rates are ours.",
         checked="secondary source",
     )
 
-    alpha: Rate = 0.9
+    alpha: Rate = SETTLING_ALPHA
     initial_q: Number = 0.0
 
     def start(self, seat: Seat) -> None:

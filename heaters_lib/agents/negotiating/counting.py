@@ -120,9 +120,15 @@ def advance(values: Array, updated: Array) -> bool:
 
 @register_jitable
 def reward_size(model: Model, agent: int) -> float:
-    """The largest of an agent's mean rewards in magnitude, or 1 if all are zero."""
-    size = 0.0
-    for state in range(len(model.rewards)):
-        for choice in range(model.rewards.shape[1]):
-            size = max(size, abs(model.rewards[state, choice, agent]))
-    return size if size > 0 else 1.0
+    """The scale of an agent's mean rewards, which neither a constant bonus nor one huge penalty inflates.
+
+    It is how far the best lies above zero or the worst; or, if none is a gain, above the next best.
+    """
+    best, worst, next_best = -np.inf, np.inf, -np.inf
+    for reward in model.rewards[:, :, agent].flat:
+        if reward != best:
+            next_best = max(next_best, min(best, reward))
+        best, worst = max(best, reward), min(worst, reward)
+    if best == worst:
+        return 1.0
+    return best - max(worst, 0.0) if best > 0 else best - next_best

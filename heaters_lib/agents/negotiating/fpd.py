@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 from scipy.special import logsumexp
 
-from heaters_lib.agents.exploration import REPORT_EPSILON
 from heaters_lib.agents.negotiating.counting import (
     CountingLearner,
     Model,
@@ -17,6 +16,7 @@ from heaters_lib.agents.negotiating.counting import (
     look_ahead,
     reward_size,
 )
+from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.steps import sample
 from heaters_lib.agents.strategies import Strategy
 from heaters_lib.checks import Array, Count, Positive, Probability
@@ -82,7 +82,7 @@ def compare(model: Model, log_ideal: Array) -> None:
 
 @kernel
 def tilt(model: Model, softness: float) -> None:
-    """The same, for an ideal that is the model tilted by exp(reward / softness), in units of the largest."""
+    """The same, for an ideal that is the model tilted by exp(reward / softness / `reward_size`)."""
     unit = softness * reward_size(model, 0)
     for state in range(len(model.rewards)):
         for action in range(model.rewards.shape[1]):
@@ -123,11 +123,11 @@ class FPD(CountingLearner):
     ideals: Strategy | None = None
     sharing: Probability = 0.0
     pooling: Pooling = "linear"
-    softness: Positive = 0.02  # without ideals: this share of the largest reward is worth a factor of e
+    softness: Positive = 0.02  # without ideals: this share of the best reward is worth a factor of e
     depth: Count = 50  # steps that it looks ahead
     period: Count = 2000  # the most steps between two designs
     memory: Annotated[Count, Field(ge=2)] = 2000  # a row of counts is halved when one of them reaches this
-    epsilon: Chance = REPORT_EPSILON
+    epsilon: Chance = FADING_EPSILON
 
     def check(self) -> None:
         if self.ideals is None and self.sharing:

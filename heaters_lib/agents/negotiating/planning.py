@@ -14,7 +14,7 @@ from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.exact.frontier import fair_share
 
 MAX_CORNERS = 30  # of the frontier that the search may visit
-NEGLIGIBLE = 1e-6  # a gain, as a share of the player's largest reward
+NEGLIGIBLE = 1e-6  # a gain, as a share of the player's `reward_size`
 SLIGHT = 1e-6  # the other player's weight at an end of the frontier, where it only breaks ties
 NO_DEAL = -1.0
 _fair_share = register_jitable(fair_share)

@@ -4,21 +4,42 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib import exact
-from heaters_lib.agents.negotiating.planning import NO_DEAL
+from heaters_lib.agents.negotiating.bargainer import COOPERATING
+from heaters_lib.checks import validated
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.labels import state_order
 
 
+@validated
 def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
-    """Exact returns (run, agent) in an episode, averaged over seat 0's two final plans.
+    """Exact returns (run, agent) in an episode, averaged over the turns of the deal that the pair is keeping.
 
-    It is NaN for a run that has found no deal, or that takes turns within episodes.
+    It is NaN unless both seats end as Bargainers that follow one deal, with whole episodes for turns.
     """
-    if "agent0_length" not in result:
-        raise ValueError("deal_value needs a result with a Bargainer in seat 0")
-    values = xr.full_like(result.returns.isel(episode=0, drop=True), np.nan).rename("value")
-    shares = np.asarray(result.get("agent0_share", NO_DEAL))  # a table that never changed is left out
-    for run in np.flatnonzero((shares != NO_DEAL) & ~np.asarray(result.get("agent0_cut", False))):
-        plans = result.agent0_plans.values[run].reshape(2, game.n_states, *game.action_counts)
-        first, second = (exact.evaluate(game, plan, result.agent0_length.values[run]) for plan in plans)
-        values[run] = first + shares[run] * (second - first)
+    seats = [result.attrs.get(f"learner{seat}", "") for seat in range(2)]
+    if not any(f"agent{seat}_proposals" in result for seat in range(2)):
+        raise ValueError(f"deal_value needs a result with a Bargainer, and this has {' and '.join(seats)}")
+    values = xr.zeros_like(result.lengths.sum("episode") * result.agent, float).rename("value") * np.nan
+
+    def table(seat: int, name: str, first: float) -> xr.DataArray:
+        """A table that never changed is left out of a result."""
+        return result.get(f"agent{seat}_{name}", xr.DataArray(first))  # type: ignore[return-value]
+
+    kept = values.isel(agent=0, drop=True).isnull()
+    for seat in range(2):
+        kept = kept & (table(seat, "phase", 0) == COOPERATING) & (table(seat, "cut", 0) == 0)
+    for name, first in {"plans": 0, "share": -1, "owner": 0, "credit": 0.5, "length": 0}.items():
+        same = table(0, name, first) == table(1, name, first)
+        kept = kept & same.all([dim for dim in same.dims if dim != "run"])
+    order = state_order(result, game, "The result")
+    for run in [{"run": run} for run in range(kept.size) if kept.values.flat[run]]:
+        own = result.isel(run, missing_dims="ignore")
+        plans = own.agent0_plans.values[:, slice(None) if order is None else order]
+        first_plan, second_plan = (
+            exact.evaluate(game, plan.reshape(-1, *game.action_counts), int(own.agent0_length))
+            for plan in plans
+        )
+        values[run if "run" in values.dims else {}] = first_plan + float(own.agent0_share) * (
+            second_plan - first_plan
+        )
     return values

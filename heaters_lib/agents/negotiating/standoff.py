@@ -21,6 +21,7 @@ def find_equilibrium(
     states, joints, _ = model.rewards.shape
     columns = joints // rows
     values, updated, q = np.zeros((states + 1, 2)), np.zeros((states, 2)), np.zeros((2, rows, columns))
+    discount = min(discount, 1 - 1 / max(steps, 1000))  # without one, waiting would tie with finishing
     for _ in range(steps):
         for state in range(states):
             for agent in range(2):

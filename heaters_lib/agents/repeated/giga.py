@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.mixtures import (
     MatrixPlayer,
     action_played,
@@ -13,7 +16,7 @@ from heaters_lib.agents.repeated.mixtures import (
 from heaters_lib.checks import Array
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Step
-from heaters_lib.schedules import Hyperbolic, Scale
+from heaters_lib.schedules import Scale
 
 
 class GIGA(MatrixPlayer):
@@ -33,7 +36,7 @@ class GIGA(MatrixPlayer):
         checked="paper",
     )
 
-    eta: Scale = Hyperbolic(power=0.5, clock="step")
+    eta: Scale | None = None  # 1 / sqrt(step), and more in proportion if the payoffs span less than 1
     expected: bool = False
 
     @property
@@ -43,8 +46,13 @@ class GIGA(MatrixPlayer):
     def start(self, seat: Seat) -> None:
         super().start(seat)
         self.played = strategy_played if self.expected else action_played
+        self.shrinking, self.eta, self.time = self.eta is None, self.eta or 0.0, 0
+        self.unit = reward_unit(np.ptp(self.payoffs))
 
     def learn(self, step: Step) -> None:
+        if self.shrinking:
+            self.time += 1
+            self.eta = 1 / (self.unit * math.sqrt(self.time))
         self.climb(against(self.payoffs, self.played(step, self.payoffs.shape[1])))
 
     def climb(self, rewards: Array) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.repeated.mixtures import action_played, against, approach, assign, strategy_played
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.steps import epsilon_greedy, greedy, largest, sample, softmax, temporal_difference
@@ -36,7 +37,8 @@ class HyperQ(Learner):
     """Learns q[state, y, x] for its own mixed strategy x and an estimate y of the opponent's, on a grid.
 
     The `estimator` is a moving average of the opponent's actions, a Bayesian posterior over the grid that
-    forgets them within 1 / `mu` steps, or the true strategy. All defaults but `epsilon` are the paper's.
+    forgets them within 1 / `mu` steps, or the true strategy. The paper's fine grid and its discount of 0.9,
+    by which a strategy is also worth what it makes the opponent do next, need far longer runs than ours.
     """
 
     about = About(
@@ -47,16 +49,15 @@ class HyperQ(Learner):
         authors="Tesauro (2003)",
         citation="tesauro2003",
         departures="It explores by random strategies, where the paper resets both players every 1000 steps. "
-        "The omniscient estimate is one step old.",
+        "The omniscient estimate is one step old. The defaults are ours; `TESAURO_2003` holds the paper's.",
         checked="paper",
     )
     requires = (two_players, table_fits)
 
-    gamma = 0.9  # even in a matrix game: a strategy is also worth what it makes the opponent do next
-    alpha: Rate = 0.01
-    epsilon: Chance = 0.01
-    mu: Annotated[Number, Field(ge=1e-5, le=1)] = 0.005
-    points: Annotated[Count, Field(ge=2, le=1000)] = 25
+    alpha: Rate | None = None  # it shrinks with the visits to each entry of the table
+    epsilon: Chance = FADING_EPSILON
+    mu: Annotated[Number, Field(ge=1e-5, le=1)] = 0.05
+    points: Annotated[Count, Field(ge=2, le=1000)] = 3
     estimator: Literal["average", "bayes", "omniscient"] = "average"
 
     @property
@@ -69,6 +70,8 @@ class HyperQ(Learner):
         self.log_grid = np.log(np.maximum(self.other_grid, 1e-300))
         self.half_squares = (self.other_grid**2).sum(axis=1) / 2
         self.q = np.zeros((seat.states, len(self.other_grid), len(self.own_grid)))
+        self.averaging, self.alpha = self.alpha is None, self.alpha or 0.0
+        self.updates = np.zeros(self.q.shape if self.averaging else (1, 1, 1))
         self.bayesian = self.estimator == "bayes"
         self.played, self.rate = (
             (strategy_played, 1.0) if "strategies" in self.sees else (action_played, self.mu)
@@ -93,7 +96,11 @@ class HyperQ(Learner):
         q, x = self.q[step.state], self.chosen
         for y in range(len(weights)):
             if weights[y] > 0:
-                q[y, x] = temporal_difference(q[y, x], step.reward, future, step, self.alpha * weights[y])
+                alpha = self.alpha * weights[y]
+                if self.averaging:
+                    self.updates[step.state, y, x] += weights[y]
+                    alpha = weights[y] / self.updates[step.state, y, x] ** 0.9
+                q[y, x] = temporal_difference(q[y, x], step.reward, future, step, alpha)
 
     def watch(self, state: int, play: Array) -> None:
         approach(self.average[state], play, self.rate)

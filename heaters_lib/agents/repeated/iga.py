@@ -1,5 +1,8 @@
 """Infinitesimal gradient ascent in 2 x 2 games, plain and "win or learn fast"."""
 
+import numpy as np
+
+from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.mixtures import MatrixPlayer, against, ascend
 from heaters_lib.agents.requirements import two_actions, two_players
 from heaters_lib.agents.steps import expectation
@@ -29,7 +32,12 @@ class IGA(MatrixPlayer):
     sees = ("payoffs", "strategies")
     requires = (two_players, two_actions)
 
-    eta: Scale = 0.001
+    eta: Scale | None = None  # 0.001, and more in proportion if the payoffs span less than 1
+
+    def start(self, seat: Seat) -> None:
+        super().start(seat)
+        if self.eta is None:
+            self.eta = 0.001 / reward_unit(np.ptp(self.payoffs))
 
     def learn(self, step: Step) -> None:
         values = against(self.payoffs, step.other_strategy)

@@ -6,8 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.requirements import common_reward
-from heaters_lib.agents.steps import sample, softmax
+from heaters_lib.agents.steps import sample, softmax, widen
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.checks import Array, Count, Number, Probability
 from heaters_lib.engine.learner import About, Learner, Seat
@@ -41,7 +42,7 @@ class COMA(Learner):
     requires = (common_reward,)
 
     alpha: Rate = CRITIC_ALPHA
-    eta: Scale = 0.05  # the actor's step, for rewards of about 1
+    eta: Scale | None = None  # the actor's step: 0.05, and more in proportion while rewards span less than 1
     epsilon: Chance = PAPER_EPSILON
     trace_decay: Probability = 0.8  # the lambda of TD(lambda)
     batch: Annotated[Count, Field(le=100_000)] = 20  # steps between updates of the critic
@@ -60,11 +61,14 @@ class COMA(Learner):
         self.outcomes = np.zeros((self.batch, 3))  # its reward, discount and alpha
         self.targets = np.zeros(self.batch)
         self.gradient_sum, self.gradient_squares = np.zeros_like(self.pi), 0.0
+        self.scaling, self.eta, self.extremes = self.eta is None, self.eta or 0.0, np.array([np.inf, -np.inf])
 
     def act(self, now: Now) -> int:
         return sample(self.pi[now.state], self.random(), self.epsilon)
 
     def learn(self, step: Step) -> None:
+        if self.scaling:
+            self.eta = 0.05 / reward_unit(widen(self.extremes, step.reward))
         self.hold(step)
         if self.held == self.batch or step.terminal or step.step + 1 == step.horizon:
             self.train_critic(step.next_state)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from heaters_lib.agents.equilibrium.joint_action import SETTLING_ALPHA
 from heaters_lib.agents.exploration import ValueLearner
+from heaters_lib.agents.rates import SETTLING_ALPHA
 from heaters_lib.agents.steps import expectation, greedy, largest, temporal_difference
 from heaters_lib.checks import Array, Number
 from heaters_lib.engine.learner import About, Seat

@@ -1,0 +1,30 @@
+"""Ctrl-C still stops a program, but what had been learned stays within reach."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import xarray as xr
+
+_latest: list[xr.Dataset] = []
+
+
+def interrupted() -> xr.Dataset:
+    """What the last `train`, `self_play` or `sweep` that Ctrl-C stopped had done, marked `unfinished`."""
+    if not _latest:
+        raise LookupError("Nothing has been interrupted in this process")
+    return _latest[0]
+
+
+@contextmanager
+def keeping(so_far: Callable[[], xr.Dataset]) -> Iterator[None]:
+    """On Ctrl-C, leave `so_far()` with the exception, as `result`, and with `interrupted`."""
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        _latest.clear()
+        vars(interruption).clear()  # of what a call within this one left
+        with suppress(Exception):  # a learner that was stopped for being broken may have no policy to read
+            _latest.append(so_far().assign_attrs(unfinished=1))
+            vars(interruption)["result"] = _latest[0]
+            interruption.add_note("heaters_lib.interrupted() returns what was learned so far.")
+        raise
