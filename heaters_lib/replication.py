@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heaters_lib import envs, exact, stats
+from heaters_lib import envs, exact, samples, stats
 from heaters_lib.envs import MarkovGame
 
 FIRST_MINUS_SECOND = xr.DataArray([1, -1], dims="agent")
@@ -27,18 +27,19 @@ def rooms(
 
 def level(result: xr.Dataset) -> xr.DataArray:
     """Each run's plateau, summed over the heaters."""
-    return stats.plateau(result).sum("agent")
+    return stats.plateau(result).sum("agent", skipna=False)
 
 
 def spread(result: xr.Dataset) -> xr.DataArray:
     """How far each run's summed return lies from the median over runs, on average over the last tenth."""
-    total = result.returns.sum("agent").tail(episode=max(1, result.sizes["episode"] // 10))
+    total = samples.summed_returns(result)
+    total = total.tail(episode=max(1, total.sizes["episode"] // 10))
     return abs(total - total.median("run")).mean("episode")
 
 
 def start_up(result: xr.Dataset, random_play: float, smoothing: int = 21) -> float:
     """The episode at which the mean return has made a tenth of its way from random play to the plateau."""
-    curve = result.returns.sum("agent").mean("run").rolling(episode=smoothing, center=True).mean().values
+    curve = samples.summed_returns(result).mean("run").to_series().rolling(smoothing, center=True).mean()
     rise = float(level(result).mean()) - random_play
     risen = np.flatnonzero(curve >= random_play + rise / 10)
     return float(risen[0] + 1) if rise > 0 and len(risen) else np.nan

@@ -1,5 +1,6 @@
 """Statistics over runs. The run is the unit: episodes of one run are not independent."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
-from scipy import stats
 
+from heaters_lib import intervals, samples
 from heaters_lib.checks import Array, Count, validated
+from heaters_lib.intervals import CONFIDENCE as CONFIDENCE
+from heaters_lib.intervals import Bounds, Pairs, Statistic
 
-CONFIDENCE = 0.95
-RESAMPLES = 2000
-Statistic = Callable[..., Any]  # takes an array and axis=, like np.mean or np.median
+Sample = ArrayLike | xr.DataArray | xr.Dataset
 
 
 class Interval(NamedTuple):
@@ -31,66 +32,114 @@ class Interval(NamedTuple):
         return f"{estimate} [{low}, {high}]"
 
     def to_dataset(self) -> xr.Dataset:
-        return xr.Dataset(self._asdict())
+        """The three parts as variables. Those of a Dataset's interval gain the dimension "variable"."""
+        parts = (part.to_dataarray() if isinstance(part, xr.Dataset) else part for part in self)
+        return xr.Dataset(dict(zip(self._fields, parts, strict=True)))
 
 
 @validated
 def plateau(result: xr.Dataset, last: Count | None = None) -> xr.DataArray:
-    """Mean return (run, agent) over each run's `last` episodes; by default its last tenth."""
-    played = (result.lengths > 0).sum("episode")
-    position = result.episode.copy(data=np.arange(result.sizes["episode"]))
-    first = played - (np.maximum(1, played // 10) if last is None else last)
-    return result.returns.where(position >= first).mean("episode").rename("plateau")
+    """Mean return (run, agent) over each run's `last` complete episodes; by default its last tenth.
+
+    A run with no complete episode has NaN.
+    """
+    returns = samples.complete_returns(result)
+    counted, played = returns.notnull().cumsum("episode"), returns.count("episode")
+    window = np.maximum(1, played // 10) if last is None else last
+    level = returns.where(counted > played - window).mean("episode").rename("plateau")
+    if played.all():
+        return level
+    return level.assign_coords(complete=(played > 0).all(set(played.dims) & {"agent"}))  # outlives a sum
 
 
-def interval(values: ArrayLike | xr.DataArray, statistic: Statistic = np.mean) -> Interval:
-    """A percentile bootstrap (Efron and Tibshirani, 1993) over the dimension "run", or the first axis."""
-    return _bootstrap(statistic, values)
+def interval(values: Sample, statistic: Statistic = np.mean) -> Interval:
+    """A statistic over the dimension "run", or over the first axis of a plain array."""
+    return _over_runs(lambda runs, _: intervals.of_statistic(runs, statistic), values)
 
 
-def difference(first: Any, second: Any, statistic: Statistic = np.mean) -> Interval:
-    """statistic(first) - statistic(second), for two independent sets of runs."""
-    return _bootstrap(lambda a, b, axis: statistic(a, axis=axis) - statistic(b, axis=axis), first, second)
+def difference(first: Sample, second: Sample, statistic: Statistic = np.mean) -> Interval:
+    """statistic(first) - statistic(second). Runs with the same label in both are pairs."""
+    return _over_runs(functools.partial(intervals.of_difference, statistic=statistic), first, second)
 
 
-def probability_of_improvement(first: Any, second: Any) -> Interval:
-    """The chance that a run of `first` beats one of `second`, ties counting half (Agarwal et al., 2021)."""
-
-    def share_won(a: Array, b: Array, axis: int) -> Array:
-        a, b = np.moveaxis(a, axis, -1), np.moveaxis(b, axis, -1)
-        ranks = stats.rankdata(np.concatenate([a, b], axis=-1), axis=-1)[..., : a.shape[-1]]
-        return (ranks.mean(axis=-1) - (a.shape[-1] + 1) / 2) / b.shape[-1]
-
-    return _bootstrap(share_won, first, second)
+def probability_of_improvement(first: Sample, second: Sample) -> Interval:
+    """The chance that any run of `first` beats any of `second`, ties counting half (Agarwal et al., 2021)."""
+    return _over_runs(intervals.of_improvement, first, second)
 
 
-def share(successes: ArrayLike) -> Interval:
-    """The share of runs that succeed, with Wilson's interval, which keeps a width at 0% and 100%."""
-    outcomes = np.asarray(successes)
-    if outcomes.ndim != 1 or not outcomes.size or not np.isin(outcomes, (0, 1)).all():
-        raise ValueError("share needs one true or false for each run")
-    test = stats.binomtest(int(outcomes.sum()), outcomes.size)
-    return Interval(float(outcomes.mean()), *map(float, test.proportion_ci(CONFIDENCE, "wilson")))
+def share(successes: Sample) -> Interval:
+    """The share of runs that succeed. Its interval keeps a width at 0% and 100%."""
+
+    def bounds(outcomes: Array, _: Pairs) -> Bounds:
+        if not outcomes.shape[-1] or not np.isin(outcomes, (0, 1)).all():
+            raise ValueError("share needs one true or false for each run")
+        return intervals.of_share(outcomes)
+
+    return _over_runs(bounds, successes, fewest=0)
 
 
-def _bootstrap(statistic: Statistic, *samples: Any) -> Interval:
-    def summarise(*arrays: Array) -> tuple[Any, ...]:
-        if min(array.shape[-1] for array in arrays) < 2:
+def _over_runs(method: Callable[..., Bounds], *given: Any, fewest: int = 2) -> Interval:
+    """Call `method` with each sample's runs on the last axis and then their pairs; label its answer."""
+    if datasets := [sample for sample in given if isinstance(sample, xr.Dataset)]:
+        names = [name for name in datasets[0] if all(name in d and "run" in d[name].dims for d in datasets)]
+        if not names:
+            raise ValueError(
+                "Statistics are over the dimension 'run', and no variable here has it throughout"
+            )
+        each = [
+            _over_runs(method, *(s[name] if isinstance(s, xr.Dataset) else s for s in given), fewest=fewest)
+            for name in names
+        ]
+        return Interval(
+            *(xr.Dataset(dict(zip(names, part, strict=True))) for part in zip(*each, strict=True))
+        )
+
+    named = [samples.labelled(sample) for sample in given]
+    pairs = samples.shared_runs(named[0], named[-1])
+    arrays = [
+        _named_like(sample, named) if found is None else found
+        for sample, found in zip(given, named, strict=True)
+    ]
+
+    def bounds(*arrays: Array) -> Bounds:
+        arrays = tuple(np.asarray(array, dtype=float) for array in arrays)
+        if min(array.shape[-1] for array in arrays) < fewest:
             raise ValueError("An interval needs at least two runs")
         if not all(np.isfinite(array).all() for array in arrays):
             raise ValueError("An interval needs finite numbers, and these include NaN or infinity")
-        batch = max(1, 2_000_000 // max(array.size for array in arrays))
-        bounds = stats.bootstrap(
-            arrays, statistic, n_resamples=RESAMPLES, batch=batch, axis=-1, vectorized=True,
-            confidence_level=CONFIDENCE, method="percentile", rng=0,
-        ).confidence_interval  # fmt: skip
-        return statistic(*arrays, axis=-1), *bounds
+        return method(*arrays, pairs)
 
-    if all(isinstance(sample, xr.DataArray) for sample in samples):
-        parts = xr.apply_ufunc(
-            summarise, *samples, input_core_dims=[["run"]] * len(samples), output_core_dims=[[]] * 3,
-            exclude_dims={"run"}, keep_attrs=False,
-        )  # fmt: skip
-    else:
-        parts = summarise(*(np.moveaxis(np.asarray(sample, dtype=float), 0, -1) for sample in samples))
+    # An entry has no interval if one of its runs did not complete the episode.
+    known: Any = True
+    for index, array in enumerate(arrays):
+        if "complete" in getattr(array, "coords", ()):
+            complete, array = array.complete.drop_vars("complete"), array.drop_vars("complete")
+            known = known & complete.all(set(complete.dims) & {"run"})
+            arrays[index] = array.where(complete, 0)
+    if not np.any(known):
+        raise ValueError("An interval needs a complete episode from every run: train for longer")
+
+    parts = xr.apply_ufunc(
+        bounds, *arrays, input_core_dims=[["run"]] * len(arrays), output_core_dims=[[]] * 3,
+        exclude_dims={"run"}, keep_attrs=False,
+    )  # fmt: skip
+    parts = parts if np.all(known) else [part.where(known) for part in parts]
     return Interval(*(float(part) if np.ndim(part) == 0 else part for part in parts))
+
+
+def _named_like(plain: ArrayLike, named: list[xr.DataArray | None]) -> Any:
+    """A plain sample [run, ...]: its further axes are those of a labelled sample beside it, if any."""
+    values = np.asarray(plain, dtype=float)
+    if not values.ndim:
+        raise ValueError(f"An interval needs a value for each run, not the single number {values}")
+    other = next((sample for sample in named if sample is not None), None)
+    if other is None:
+        return np.moveaxis(values, 0, -1)
+    if values.ndim == 1:
+        return xr.DataArray(values, dims="run")
+    further = {dim: size for dim, size in other.sizes.items() if dim != "run"}
+    if further and values.shape[1:] != tuple(further.values()):
+        raise ValueError(
+            f"A plain sample of shape {values.shape} does not match the runs by {further} beside it"
+        )
+    return xr.DataArray(values, dims=("run", *(further or (f"dim_{axis}" for axis in range(1, values.ndim)))))

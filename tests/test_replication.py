@@ -20,10 +20,19 @@ def test_spread_is_the_distance_from_the_median_run():
     assert replication.spread(result_of([[0] * 10, [1] * 10, [5] * 10])).values.tolist() == [1, 0, 4]
 
 
+def test_unplayed_episodes_are_no_part_of_spread_or_start_up():
+    ramp = np.interp(np.arange(1, 1001), [200, 700], [100, 1100])
+    longer, shorter = np.append(ramp, [1100] * 500), np.append(ramp + 4, [np.nan] * 500)
+    assert replication.spread(result_of([longer, shorter])).values.tolist() == [2, 2]
+    assert replication.start_up(result_of([longer, shorter - 4]), random_play=100) == 250
+    assert np.isnan(replication.start_up(result_of([[-9, -9, *[np.nan] * 99]] * 2), random_play=-20))
+    assert np.isnan(replication.level(result_of([[1], [np.nan]]))[1])
+
+
 def test_a_claim_needs_its_tolerance_or_its_interval():
     assert [near(value, 900, 0.05).holds for value in (854, 855, 945, 946, np.nan)] == [0, 1, 1, 0, 0]
     runs = xr.DataArray(100 + np.arange(20.0), dims="run")
-    assert exceeds(runs + 30, runs).holds and not exceeds(runs + 1, runs).holds
+    assert exceeds(runs + 1, runs).holds and not exceeds(runs + 1, runs.copy(data=runs[::-1])).holds
     assert not exceeds(runs + 30, runs, factor=1.5).holds and not exceeds(runs - 108).holds
     assert replication.order(stats.Interval(1, -1, 3)) == "not measurably different from"
 

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 
-from heaters_lib import stats
+from heaters_lib import samples, stats
 from heaters_lib.plots.style import INK
 
 
@@ -19,9 +19,11 @@ def band(axes: Axes, values: xr.DataArray, *, points: int = 100, **line: Any) ->
             f"band needs 'run' and one more dimension, not {values.dims}: use .sel or .sum first"
         )
     (along,) = set(values.dims) - {"run"}
+    if along == "episode" or "complete" in values.coords:
+        values = samples.reached_by_all(values, along)
     block = -(-values.sizes[along] // points)
     values = values.assign_coords({along: values[along]}).coarsen({along: block}, boundary="pad").mean()  # type: ignore[attr-defined]
-    values = values.dropna(along)  # under a step budget, only some runs reach the last episodes
+    values = values.dropna(along)
     mean = stats.interval(values) if values.sizes["run"] > 1 else stats.Interval(*[values.mean("run")] * 3)
     (drawn,) = axes.plot(values[along], mean.estimate, **line)
     axes.fill_between(values[along], mean.low, mean.high, color=drawn.get_color(), alpha=0.22, linewidth=0)
@@ -29,7 +31,8 @@ def band(axes: Axes, values: xr.DataArray, *, points: int = 100, **line: Any) ->
 
 
 def boxes(axes: Axes, values: xr.DataArray, *, color: str, count: int = 25) -> pd.DataFrame:
-    """Tukey's box plots of (run, episode) across runs, at evenly spaced episodes."""
+    """Tukey's box plots of (run, episode) across runs, at evenly spaced episodes that they all completed."""
+    values = samples.reached_by_all(values)
     last = values.sizes["episode"]
     episodes = np.unique(np.linspace(0, last, min(count, last) + 1).round().astype(int)[1:])
     summaries = boxplot_stats(values.transpose("run", "episode").values[:, episodes - 1])

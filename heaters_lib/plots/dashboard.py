@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from heaters_lib import stats
+from heaters_lib import samples, stats
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.plots.curves import band, reference
 from heaters_lib.plots.plane import landing, payoff_plane
@@ -27,7 +27,7 @@ def dashboard(
     degrees = np.array(game.states)
     for seat, (name, target) in enumerate(zip(names, game.settings["targets"], strict=True)):
         own: dict[str, Any] = {"color": agent_colour(seat), "label": f"Heater {seat + 1}: {name}"}
-        band(curves, result.returns.sel(agent=seat), points=50, **own)
+        band(curves, samples.complete_returns(result).sel(agent=seat), points=50, **own)
         on = result.policy.sel(agent=seat, action=1).assign_coords(state=degrees)
         if on.notnull().all():
             band(policies, on, marker="o", markersize=2.5, **own)
@@ -42,7 +42,7 @@ def dashboard(
     curves.legend(loc="upper left")
     policies.set(title="Final policies; the targets are dotted", xlabel="Temperature", ylabel="Chance of on")
     policies.set(xlim=(degrees[0] - 0.5, degrees[-1] + 0.5), ylim=(-0.04, 1.04), xticks=degrees[::2])
-    visited = degrees[result.trace_state.sel(run=0).values.astype(int)]
+    visited = degrees[result.trace_state.sel(run=0).dropna("step").values.astype(int)]
     trace.plot(visited, color=INK, linewidth=0.8, drawstyle="steps-post")
     trace.set(title="The first run's last episode", xlabel="Step", ylabel="Temperature")
     trace.locator_params(axis="y", integer=True)

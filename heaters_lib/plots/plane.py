@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from heaters_lib import stats
+from heaters_lib import samples, stats
 from heaters_lib.exact.frontier import bargaining_solution
 from heaters_lib.plots.style import GREEN, GREY, INK
 
@@ -49,9 +49,12 @@ def payoff_plane(
 
 def landing(axes: Axes, payoffs: ArrayLike, *, color: str, **style: Any) -> stats.Interval:
     """Where runs [run, agent] land: a speck for each, and their mean with its 95% interval (returned)."""
-    runs = np.asarray(payoffs, dtype=float)
+    runs = samples.runs_first(payoffs)
     if runs.ndim != 2 or runs.shape[1] != 2:
         raise ValueError(f"landing needs payoffs [run, agent] of two agents, not the shape {runs.shape}")
+    runs = runs[~np.isnan(runs).all(axis=1)]  # a run with no complete episode has landed nowhere
+    if not len(runs):
+        raise ValueError("landing needs a run with payoffs, and these are all NaN")
     mean = stats.interval(runs) if len(runs) > 1 else stats.Interval(*[runs[0]] * 3)
     axes.plot(*runs.T, ".", color=color, markersize=2.5, markeredgewidth=0, alpha=0.5, zorder=3)
     (x, y), low, high = mean

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from heaters_lib import exact, stats
+from heaters_lib import exact, samples, stats
 from heaters_lib.envs import MarkovGame
 from heaters_lib.plots.curves import band, boxes, reference
 from heaters_lib.plots.style import GREY, INK, agent_colour, figure
@@ -28,15 +28,14 @@ def training_boxes(
     data = {}
     for mode, axes in panels.items():
         game, steps = games[mode], results[mode].attrs["steps"]
-        data[mode] = shown = boxes(axes, results[mode].returns.sum("agent"), color=color)
+        data[mode] = shown = boxes(axes, samples.summed_returns(results[mode]), color=color)
         shown["optimum"] = optimum = exact.team_optimum(game, steps)
         shown["random"] = random = exact.evaluate(game, exact.uniform_policy(game), steps).sum()
         reference(axes, optimum, "Exact optimum")
         reference(axes, random, "Random play", color=GREY, linestyle=":")
         if printed:
-            shown["median as printed"] = (
-                printed[mode].returns.sum("agent").median("run")[shown.index - 1].values
-            )
+            median = samples.summed_returns(printed[mode]).median("run").values
+            shown["median as printed"] = pd.Series(median, index=range(1, len(median) + 1))
             axes.plot(shown["median as printed"], color=printed_color, label="Median, as printed", zorder=1)
         axes.set(ylim=(0, None), xlim=(0, None))
     return _finish(drawing, "Episode", "Sum of both heaters' returns"), pd.concat(data, names=["mode"])
@@ -47,10 +46,10 @@ def heater_curves(games: Games, results: Results) -> Drawing:
     drawing, panels = _panels(results, height=2.5)
     data = {}
     for mode, axes in panels.items():
-        result = results[mode]
+        result, returns = results[mode], samples.complete_returns(results[mode])
         for agent, style in enumerate(("-", (0, (4, 2)))):
             line = {"color": agent_colour(agent), "linestyle": style, "label": f"Heater {agent + 1}"}
-            data[mode, agent + 1] = band(axes, result.returns.sel(agent=agent), points=100, **line)
+            data[mode, agent + 1] = band(axes, returns.sel(agent=agent), points=100, **line)
         reference(axes, exact.team_optimum(games[mode], result.attrs["steps"]) / 2, "Half the exact optimum")
         axes.set(ylim=(0, None), xlim=(0, None))
     return _finish(drawing, "Episode", "Return per heater"), pd.concat(data, names=["mode", "heater"])
@@ -61,7 +60,7 @@ def temperatures(games: Games, results: Results, steps: Mapping[str, int]) -> Dr
     drawing, panels = _panels(results, height=2.2, sharey=True)
     data = {}
     for mode, axes in panels.items():
-        states = results[mode].trace_state.values[0, : steps[mode] + 1].astype(int)
+        states = results[mode].trace_state.isel(run=0).dropna("step").values[: steps[mode] + 1].astype(int)
         data[mode] = pd.Series(np.array(games[mode].states)[states], name="temperature").rename_axis("step")
         axes.step(data[mode].index, data[mode], where="post", color=INK, linewidth=0.7)
         for agent, target in enumerate(games[mode].settings["targets"]):

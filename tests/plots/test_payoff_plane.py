@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from matplotlib.figure import Figure
 
 from heaters_lib import plots
@@ -24,6 +25,11 @@ def test_a_plane_needs_no_equilibrium_and_no_conflict(axes):
     assert plots.payoff_plane(axes, LINE).point.tolist() == ["frontier"] * 2
     drawn = plots.payoff_plane(axes, [[0, 0]], [[0, 0]])
     assert len(drawn) == 3 and "Better for both" not in axes.get_legend_handles_labels()[1]
+
+
+def test_a_landing_finds_its_runs_by_name_and_skips_those_without_a_plateau(axes):
+    payoffs = xr.DataArray([[1, 3, np.nan], [10, 30, np.nan]], dims=("agent", "run"))
+    assert plots.landing(axes, payoffs, color="red").estimate.tolist() == [2, 20]
 
 
 def test_a_landing_is_the_mean_of_its_runs(axes):

@@ -1,0 +1,168 @@
+"""The arithmetic of 95% intervals, on plain arrays whose last axis holds the runs."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from heaters_lib.checks import Array
+
+CONFIDENCE = 0.95
+TAIL = (1 - CONFIDENCE) / 2
+NORMAL = float(special.ndtri(1 - TAIL))
+RESAMPLES = 2000
+MEANS, MEDIANS = (np.mean, np.nanmean, np.average), (np.median, np.nanmedian)
+Statistic = Callable[..., Any]  # takes an array and axis=, like np.mean or np.median
+Reduction = Callable[..., Array]  # of the last axis of one sample or two
+Bounds = tuple[Any, Any, Any]  # estimate, low, high
+Pairs = tuple[Array, Array]  # where the runs that two samples share lie, in the first and in the second
+
+
+def of_statistic(values: Array, statistic: Statistic) -> Bounds:
+    if statistic in MEANS:
+        return _of_mean(values)
+    if statistic in MEDIANS:
+        return _of_median(values)
+    return _of_any(functools.partial(statistic, axis=-1), values)
+
+
+def of_difference(first: Array, second: Array, pairs: Pairs, statistic: Statistic) -> Bounds:
+    """statistic(first) - statistic(second), over all the runs of each."""
+    reduce = functools.partial(statistic, axis=-1)
+    a, b = first[..., pairs[0]], second[..., pairs[1]]
+    shared = a.shape[-1]
+    if shared == first.shape[-1] == second.shape[-1]:
+        if statistic in MEANS:
+            return _of_mean(a - b)
+        # The jackknife fails for medians, whose bootstrap errs on the wide side as it is.
+        method = _bootstrap if statistic in MEDIANS else _of_any
+        return method(lambda a, b: reduce(a) - reduce(b), a, b)
+
+    # Two intervals combine as their errors do, and those correlate through shared runs.
+    correlation = 0.0
+    if shared > 3:  # fewer pairs say nothing about it
+        overlap = shared / np.sqrt(first.shape[-1] * second.shape[-1])
+        correlation = overlap * _correlation(_replicates(reduce, a), _replicates(reduce, b))
+
+    def joined(x: Array, y: Array) -> Array:
+        return np.sqrt(x**2 + y**2 - 2 * correlation * x * y)
+
+    (one, low1, high1), (two, low2, high2) = of_statistic(first, statistic), of_statistic(second, statistic)
+    gap = one - two
+    return gap, gap - joined(one - low1, high2 - two), gap + joined(high1 - one, two - low2)
+
+
+def of_improvement(first: Array, second: Array, pairs: Pairs) -> Bounds:
+    """The share of all comparisons that `first` wins, with Wilson's interval at the effective sample size."""
+    sizes = first.shape[-1], second.shape[-1]
+    lead = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
+    a, b = (np.broadcast_to(sample, (*lead, sample.shape[-1])) for sample in (first, second))
+    ranks = np.split(stats.rankdata(np.concatenate([a, b], axis=-1), axis=-1), sizes[:1], axis=-1)
+    wins = (ranks[0] - stats.rankdata(a, axis=-1)) / sizes[1]
+    losses = 1 - (ranks[1] - stats.rankdata(b, axis=-1)) / sizes[0]
+    chance = wins.mean(axis=-1)
+
+    # Each run's pull on the estimate. A shared run pulls through both samples at once.
+    pull1, pull2 = (
+        (own - chance[..., None]) / np.sqrt(n * (n - 1)) for own, n in zip((wins, losses), sizes, strict=True)
+    )
+    together = (pull1[..., pairs[0]] * pull2[..., pairs[1]]).sum(axis=-1)
+    variance = (pull1**2).sum(axis=-1) + (pull2**2).sum(axis=-1) + 2 * together
+    # A run's comparison with its own twin is not one between independent runs, and biases the estimate.
+    twins = (1 + np.sign(a[..., pairs[0]] - b[..., pairs[1]])) / 2
+    variance += ((twins - chance[..., None]).sum(axis=-1) / (sizes[0] * sizes[1])) ** 2
+
+    # Samples that hardly overlap hide their variance: lean towards the most that the smaller one allows.
+    most = chance * (1 - chance)
+    k = np.maximum(
+        _student(min(sizes)) ** 2 * variance / np.where(most > 0, most, 1),
+        NORMAL**2 / min(sizes) * (2 * chance - 1) ** 4,
+    )
+    middle, reach = (chance + k / 2) / (1 + k), np.sqrt(k * most + k**2 / 4) / (1 + k)
+    return chance, np.clip(middle - reach, 0, chance), np.clip(middle + reach, chance, 1)
+
+
+def of_share(outcomes: Array) -> Bounds:
+    """Blaker's exact interval: at least 95% at every share, and inside Clopper and Pearson's."""
+    runs, count = outcomes.shape[-1], outcomes.sum(axis=-1).astype(int)
+    least = np.vectorize(_least_share, otypes=[float])
+    return count / runs, least(count, runs), 1 - least(runs - count, runs)
+
+
+@functools.cache
+def _least_share(count: int, runs: int) -> float:
+    if count == 0:
+        return 0.0
+    shares = np.linspace(stats.beta.ppf(TAIL, count, runs - count + 1), count / runs, 2000)
+    upper = stats.binom.sf(count - 1, runs, shares)
+    lower = stats.binom.cdf(stats.binom.ppf(upper, runs, shares) - 1, runs, shares)  # the largest no larger
+    return float(shares[max(0, int(np.argmax(upper + lower > 2 * TAIL)) - 1)])
+
+
+def _student(runs: int) -> float:
+    return float(special.stdtrit(runs - 1, 1 - TAIL))
+
+
+def _of_mean(values: Array) -> Bounds:
+    """Student's interval, lengthened towards the longer tail by the Cornish-Fisher term for skewness."""
+    runs, t = values.shape[-1], _student(values.shape[-1])
+    constant = np.ptp(values, axis=-1) == 0
+    mean = np.where(constant, values[..., 0], values.mean(axis=-1))  # free of rounding, so of width too
+    deviations = values - mean[..., None]
+    sd = np.sqrt((deviations**2).sum(axis=-1) / (runs - 1))
+    cubes = ((deviations / np.where(sd > 0, sd, 1)[..., None]) ** 3).sum(axis=-1)
+    skewness = cubes * runs / ((runs - 1) * max(1, runs - 2))
+    lean, error = skewness * (2 * t**2 + 1) / (6 * np.sqrt(runs)), sd / np.sqrt(runs)
+    # Giving up a degree of freedom matters only for a handful of runs, which often miss one of two humps.
+    reach = _student(runs - 1) if runs > 3 else t
+    return mean, mean - error * (reach - np.minimum(lean, 0)), mean + error * (reach + np.maximum(lean, 0))
+
+
+def _of_median(values: Array) -> Bounds:
+    """The sign test's interval between two of the runs, which holds for any distribution."""
+    runs, ordered, median = values.shape[-1], np.sort(values, axis=-1), np.median(values, axis=-1)
+    rank = int(stats.binom.ppf(TAIL, runs, 0.5))
+    if rank == 0:  # below six runs even their range covers too little
+        return _spanning((median, ordered[..., 0], ordered[..., -1]), _of_mean(values))
+    return median, ordered[..., rank - 1], ordered[..., -rank]
+
+
+def _of_any(reduce: Reduction, *samples: Array) -> Bounds:
+    """The bootstrap follows a statistic that jumps, and the jackknife one that is biased or skewed."""
+    runs, resampled = samples[0].shape[-1], _bootstrap(reduce, *samples)
+    if runs < 3:
+        return resampled
+    whole = np.asarray(resampled[0])[..., None]
+    left_out = [reduce(*(np.delete(sample, run, axis=-1) for sample in samples)) for run in range(runs)]
+    return _spanning(resampled, _of_mean(whole + (runs - 1) * (whole - np.stack(left_out, axis=-1))))
+
+
+def _bootstrap(reduce: Reduction, *samples: Array) -> Bounds:
+    """Percentiles over resampled runs, stretched as Student's interval stretches the normal one."""
+    runs, estimate = samples[0].shape[-1], reduce(*samples)
+    stretch = _student(runs) / NORMAL * np.sqrt(runs / (runs - 1))
+    below, above = np.quantile(_replicates(reduce, *samples), [TAIL, 1 - TAIL], axis=-1) - estimate
+    return estimate, estimate + stretch * np.minimum(below, 0), estimate + stretch * np.maximum(above, 0)
+
+
+def _spanning(first: Bounds, second: Bounds) -> Bounds:
+    return first[0], np.minimum(first[1], second[1]), np.maximum(first[2], second[2])
+
+
+def _replicates(reduce: Reduction, *samples: Array) -> Array:
+    """[..., resample]. Every sample of one size gets the same draws, so that pairs stay together."""
+    runs = samples[0].shape[-1]
+    draws = np.random.default_rng(0).integers(runs, size=(RESAMPLES, runs))
+    batches = min(RESAMPLES, 1 + RESAMPLES * np.broadcast(*samples).size // 2_000_000)
+    return np.concatenate(
+        [reduce(*(sample[..., batch] for sample in samples)) for batch in np.array_split(draws, batches)],
+        axis=-1,
+    )
+
+
+def _correlation(x: Array, y: Array) -> Any:
+    x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean(axis=-1, keepdims=True)
+    scale = np.sqrt((x**2).sum(axis=-1) * (y**2).sum(axis=-1))
+    return (x * y).sum(axis=-1) / np.where(scale > 0, scale, 1)
