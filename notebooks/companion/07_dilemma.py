@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from heaters_lib import agents, envs, exact, plots, stats, train
+from heaters_lib import agents, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
 
 nb.check_parameters(globals())
@@ -131,14 +131,16 @@ nb.say(f"""[The table](#tab-dilemma) {"is" if dilemma else "is not"} a prisoner'
 
 # %%
 ideals = softmax(-((degrees - np.array(goals)[:, None]) ** 2) / (2 * 0.5**2), axis=1)
+q = agents.QLearning(**agents.BERKA_2018)
+settling = agents.BERKA_2018 | {"alpha": schedules.Hyperbolic(clock="visit", power=0.6)}
 learners = {
-    "Minimax-Q": agents.MinimaxQ(),
-    "Joint-action learners": agents.JAL(),
-    "Q-learning, α = 0.02": agents.QLearning(alpha=0.02),
-    "Q-learning": agents.QLearning(),
-    "WoLF-PHC": agents.WoLFPHC(),
-    "Centralised Q": agents.CentralisedQ(),
-    "FPD, shared goals": agents.FPD(ideals=ideals, sharing=0.5, gamma=1),
+    "Minimax-Q": agents.MinimaxQ(**settling),
+    "Joint-action learners": agents.JAL(**settling),
+    "Q-learning, α = 0.02": q.replace(alpha=0.02),
+    "Q-learning": q,
+    "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2, **agents.BERKA_2018),
+    "Centralised Q": agents.CentralisedQ(**settling),
+    "FPD, shared goals": agents.FPD(ideals=ideals, sharing=0.5, gamma=1, epsilon=q.epsilon),
     "Bargainers": agents.Bargainer(),
 }
 runs = nb.scaled(10, effort)

@@ -24,7 +24,7 @@ nb.check_parameters(globals())
 
 length, repeats = nb.scaled(5000, effort, minimum=100), nb.scaled(10, effort, minimum=4)
 size = {"runs": repeats, "workers": workers}
-KINDS = {"Q-learning": agents.QLearning, "WoLF-PHC": agents.WoLFPHC}
+KINDS = {"Q-learning": agents.QLearning(), "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2)}
 MODES = ["cooperative", "mixed"]
 LABELS = {"alpha": r"Learning rate $\alpha$", "final_epsilon": r"Final exploration rate $\epsilon$"}
 LABELS |= {"decay": "Coefficient", "noise_sd": "Noise, standard deviation"}
@@ -66,7 +66,7 @@ nb.say(rf"""Every cell of the maps is {repeats} runs of {length} episodes of 500
 
 # %% tags=["show"]
 def learner(kind, alpha=0.9, final_epsilon=EPSILON):
-    return kind(alpha=alpha, epsilon=schedules.Hyperbolic(scale=final_epsilon * length))
+    return kind.replace(alpha=alpha, epsilon=schedules.Hyperbolic(scale=final_epsilon * length))
 
 
 def over(game, **axes):

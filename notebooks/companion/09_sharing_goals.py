@@ -56,10 +56,11 @@ degrees, goals = np.array(room.states), np.array(room.settings["targets"])
 # %% tags=["show"]
 ideals = softmax(-((degrees - goals[:, None]) ** 2) / (2 * 0.5**2), axis=1)
 weights, runs = np.linspace(0, 0.5, 11).round(2), nb.scaled(10, effort)
+fpd = agents.FPD(ideals=ideals, gamma=1, epsilon=agents.BERKA_2018["epsilon"])
 
 
 def share_goals(weight, pooling):
-    learner = agents.FPD(ideals=ideals, sharing=weight, pooling=pooling, gamma=1)
+    learner = fpd.replace(sharing=weight, pooling=pooling)
     return train(room, learner, runs=runs, seed=seed, workers=workers)
 
 
@@ -208,7 +209,7 @@ nb.say(f"""With linear pooling, a weight of {enough:g} already brings nine tenth
 # So far both heaters have shared equally. Nothing in the method makes them.
 
 # %%
-generous, stingy = (agents.FPD(ideals=ideals, sharing=weight, gamma=1) for weight in (0.5, 0))
+generous, stingy = (fpd.replace(sharing=weight) for weight in (0.5, 0))
 kinds = {"shares": generous, "is selfish": stingy}
 pairs = [[[first, second] for second in kinds.values()] for first in kinds.values()]
 outcomes = [[train(room, pair, runs=runs, seed=seed, workers=workers) for pair in row] for row in pairs]

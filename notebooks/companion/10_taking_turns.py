@@ -141,12 +141,13 @@ nb.say(f"""In every run of [the table](#tab-other-targets) the sum is at least {
 # Bargainer, on either side.
 
 # %%
+q = agents.QLearning(**agents.BERKA_2018)
 rows, temptations, kept, beside = [], [], [], {}
 for seat in range(2):
     rivals = {
         "Equilibrium policy": agents.Fixed(stalemate.policy.values[seat]),
-        "Q-learning": agents.QLearning(),
-        "WoLF-PHC": agents.WoLFPHC(),
+        "Q-learning": q,
+        "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2, **agents.BERKA_2018),
         "Second Bargainer": agents.Bargainer(),
     }
     for name, rival in rivals.items():
@@ -162,9 +163,9 @@ caption = f"Rewards over the last 500 of 5000 episodes, with 95% intervals over 
 nb.table(pd.DataFrame(rows), "tab-defectors", caption, digits=0)
 
 # %%
-stubborn = train(room, [agents.Fixed(stalemate.policy.values[0]), agents.QLearning()], **few)
+stubborn = train(room, [agents.Fixed(stalemate.policy.values[0]), q], **few)
 windfall, control = beside["Q-learning", 1].mean("run").values, stats.plateau(stubborn).mean("run").values
-patient = train(room, [agents.Bargainer(), agents.QLearning(alpha=0.02)], **few)
+patient = train(room, [agents.Bargainer(), q.replace(alpha=0.02)], **few)
 patient = stats.plateau(patient).mean("run").values
 deters = max(temptations) <= 1
 nb.say(f"""Defecting {"does not pay" if deters else "can pay"} ([the table](#tab-defectors)). The best of the

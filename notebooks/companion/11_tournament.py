@@ -32,15 +32,17 @@ equilibrium = exact.find_equilibria(room).isel(equilibrium=0)
 
 # %% tags=["show"]
 epsilon = schedules.Hyperbolic(scale=40)
+hasty = {"alpha": 0.9, "epsilon": epsilon}
+settling = {"alpha": schedules.Hyperbolic(clock="visit", power=0.6), "epsilon": epsilon}
 
 
 def entrants(seat):
     return {
-        "Q-learning": agents.QLearning(epsilon=epsilon),
-        "WoLF-PHC": agents.WoLFPHC(epsilon=epsilon),
-        "JAL": agents.JAL(epsilon=epsilon),
-        "Minimax-Q": agents.MinimaxQ(epsilon=epsilon),
-        "EXORL": agents.EXORL(epsilon=epsilon),
+        "Q-learning": agents.QLearning(**hasty),
+        "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2, **hasty),
+        "JAL": agents.JAL(**settling),
+        "Minimax-Q": agents.MinimaxQ(**settling),
+        "EXORL": agents.EXORL(beta=0.2, mu=0.01, **settling),
         "FPD": agents.FPD(ideals=ideals, sharing=0.5, gamma=1, epsilon=epsilon),
         "Bargainer": agents.Bargainer(),
         "Thermostat": agents.Fixed(equilibrium.policy.values[seat]),

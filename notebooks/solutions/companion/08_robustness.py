@@ -31,7 +31,7 @@ assert leads[100] > leads[500] > 0 > leads[5000]
 rates = np.linspace(0, 1, 21)
 sums = [float(exact.evaluate(game, exact.with_exploration(game, equilibrium, rate)).sum()) for rate in rates]
 best = rates[np.argmax(sums)]
-learner = agents.QLearning(epsilon=schedules.Hyperbolic(scale=40))
+learner = agents.QLearning(alpha=0.9, epsilon=schedules.Hyperbolic(scale=40))
 plateau = stats.interval(stats.plateau(train(game, learner, episodes=1000, runs=10)).sum("agent"))
 print(f"epsilon {best:.2f} earns {max(sums):.0f}; Q-learning earns {plateau:.0f}")
 assert 0.2 <= best <= 0.4 and sums[0] < max(sums) < plateau.low

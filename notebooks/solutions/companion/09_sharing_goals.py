@@ -33,10 +33,10 @@ for weight, peaks in ((0.16, [11, 14]), (0.17, [12, 13])):
 # the pool is content with either target, and one heater or the other is paid at nearly every step.
 
 # %%
-sums = []
+sums, epsilon = [], agents.BERKA_2018["epsilon"]
 for targets in ((11, 13), (12, 13)):
     room = envs.heaters(targets=targets)
-    learner = agents.FPD(ideals=bells(*targets), sharing=0.5, pooling="geometric", gamma=1)
+    learner = agents.FPD(ideals=bells(*targets), sharing=0.5, pooling="geometric", gamma=1, epsilon=epsilon)
     sums.append(exact.evaluate(room, train(room, learner, episodes=500, runs=2).policy).sum("agent").mean())
 print(f"{sums[0].item():.0f} against {sums[1].item():.0f}")
 assert sums[1] > 450 and sums[0] < 200
