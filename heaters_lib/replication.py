@@ -42,6 +42,8 @@ def start_up(result: xr.Dataset, random_play: float, smoothing: int = 21) -> flo
     curve = samples.summed_returns(result).mean("run").to_series().rolling(smoothing, center=True).mean()
     rise = float(level(result).mean()) - random_play
     risen = np.flatnonzero(curve >= random_play + rise / 10)
+    if smoothing > 1 and len(risen) and risen[0] == smoothing // 2:  # it rose before the first whole window
+        return start_up(result, random_play, smoothing // 2)
     return float(risen[0] + 1) if rise > 0 and len(risen) else np.nan
 
 

@@ -16,6 +16,10 @@ def test_start_up_is_where_a_tenth_of_the_rise_is_made():
     assert np.isnan(replication.start_up(result_of([-ramp, -ramp]), random_play=100))
 
 
+def test_a_start_up_can_be_shorter_than_the_smoothing():
+    assert replication.start_up(result_of([[100] + [1100] * 99] * 2), random_play=100) == 2
+
+
 def test_spread_is_the_distance_from_the_median_run():
     assert replication.spread(result_of([[0] * 10, [1] * 10, [5] * 10])).values.tolist() == [1, 0, 4]
 
