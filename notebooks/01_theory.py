@@ -10,9 +10,9 @@
 # happens when they share nothing, and simply learn from their own rewards. It ran two learners, Q-learning
 # and WoLF-PHC, and described the results in a few figures.
 #
-# We repeat that study at its full size, and add one thing throughout. The room is small enough to solve, so
-# every learned number can stand beside an exact one: what a learned policy really earns, and what the best
-# policy would. We first review the theory, then [check the room](02_environment.ipynb), run
+# We repeat that study, and add one thing throughout. The room is small enough to solve, so every learned
+# number can stand beside an exact one: what a learned policy really earns, and what the best policy would.
+# We first review the theory, then [check the room](02_environment.ipynb), run
 # [Q-learning](03_q_learning.ipynb) and [WoLF-PHC](04_wolf_phc.ipynb), and
 # [judge each claim](05_cooperative_vs_mixed.ipynb#What-replicates) of the original. Captions say which of its
 # figures and tables they mirror.
@@ -79,7 +79,7 @@ nb.figure(
 #
 # With $P$ and $R$ known, either equation is solved by applying its right-hand side until nothing changes, or
 # once for each step of a finite episode. For [the equation](#eq-bellman) this is *value iteration*. Every
-# number that we call *exact* is computed in this way, with no sampling.
+# number that we call *exact* is a solution of these equations, with no sampling.
 #
 # ## Q-learning
 #
@@ -92,7 +92,7 @@ nb.figure(
 # [Watkins and Dayan (1992)](references.md#watkins1992) proved that $Q$ tends to $Q^*$ if every action keeps
 # being tried in every state, and the step sizes there shrink, but not too fast: $\sum \alpha = \infty$ and
 # $\sum \alpha^2 < \infty$. Here is the whole method, for one agent that holds the switches of both heaters of
-# [the room](02_environment.ipynb). It acts at random, and still learns the values of the best policy.
+# [the room](02_environment.ipynb). It acts at random, and still aims at the values of the best policy.
 
 # %%
 room = envs.heaters(

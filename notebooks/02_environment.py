@@ -10,7 +10,7 @@
 # <a id="eq-room"></a>
 # $$s' = c \, s + 0.65 \, (a^1 + a^2) - 0.02 + \sigma z, \qquad z \sim \mathcal{N}(0, 1),$$
 #
-# rounded, and kept within range. The constants are those of [Berka (2018)](references.md#berka2018).
+# rounded, and kept within range. The model is that of [Berka (2018)](references.md#berka2018).
 
 # %% tags=["parameters"]
 episodes = 5000
@@ -98,7 +98,7 @@ nb.say(rf"""We use $c = {decay:g}$ and $\sigma = {noise_sd:g}$. Integrating the 
 # ## Rewards
 #
 # Each heater is paid according to the temperature at the end of a step ([the table](#tab-rewards)). In the
-# *cooperative* game the heaters have the same target, and in the *mixed* game they have different ones. A
+# *cooperative* game the heaters have the same target, and in the *mixed* game each has its own. A
 # *hard* reward pays only at the target, while a *soft* one also pays a little for coming close. That makes
 # four modes.
 
@@ -114,7 +114,8 @@ paid = pd.DataFrame(paid).T.rename_axis("Temperature")
 nb.table(
     paid.loc[:, paid.any()].map(lambda reward: f"{reward:g}" if reward else "").rename(columns=str),
     "tab-rewards",
-    "Rewards, read from the games; all others are zero (mirrors Table 2 of the 2018 report).",
+    """Rewards, read from the games; at every other temperature that the room can reach they are zero (mirrors
+    Table 2 of the 2018 report).""",
 )
 
 # %% [markdown]
@@ -133,15 +134,18 @@ final = np.minimum(1, exploration / np.arange(1, episodes + 1))[-(episodes // 10
 nb.say(f"""Each experiment is {runs} independent runs of {episodes} episodes, each of {steps} steps from
     {start} degrees, with $k = {exploration:g}$. A run's *plateau* is its mean return over the last
     {episodes // 10} episodes, in which {final:.1%} of actions are still exploratory. The run is the unit of
-    all statistics: square brackets and shaded bands are {stats.CONFIDENCE:.0%} bootstrap intervals over runs
-    ([Efron and Tibshirani, 1993](references.md#efron1993)).""")
+    all statistics: square brackets and shaded bands are {stats.CONFIDENCE:.0%} intervals over runs. That of a
+    mean is Student's, lengthened to allow for skewness, and that of a median
+    {"comes from the sign test" if runs > 5 else "also spans all the runs, as they are so few"}. Runs with the
+    same number draw on the same random numbers, so we compare two experiments pair by pair, and bootstrap the
+    pairs for a difference of medians ([Efron and Tibshirani, 1993](references.md#efron1993)).""")
 
 # %% [markdown]
 # ## The best that can be done
 #
 # Value iteration over the four joint actions gives the most that the two heaters can earn together in an
-# episode, which no learner can exceed on average. Uniformly random play, with which every run begins, marks
-# the other end of the scale. [The table](#tab-optimum) gives both.
+# episode, which no learner can exceed on average. Uniformly random play, with which every run begins, is the
+# baseline. [The table](#tab-optimum) gives both.
 
 # %%
 best = {mode: exact.value_iteration(game, steps) for mode, game in games.items()}
@@ -172,9 +176,9 @@ nb.table(
 shares = exact.evaluate(games["mixed hard"], best["mixed hard"].policy, steps)
 nb.say(f"""With hard rewards the optimum is {best["cooperative hard"].value:.0f} in the cooperative game and
     {best["mixed hard"].value:.0f} in the mixed one, where a step can pay
-    {"both heaters" if targets[0] == targets[1] else "only one heater"}. The best sum need not be fair: played
-    throughout, the mixed game's optimal rule gives {shares[0]:.0f} to heater 1 and {shares[1]:.0f} to
-    heater 2.""")
+    {"both heaters" if targets[0] == targets[1] else "only one heater"}.
+    {"Played" if abs(shares[0] - shares[1]) < 1 else "The best sum need not be fair: played"} throughout, the
+    mixed game's optimal rule gives {shares[0]:.0f} to heater 1 and {shares[1]:.0f} to heater 2.""")
 
 # %% [markdown]
 # ## Which room did the 2018 report run?

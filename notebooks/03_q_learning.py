@@ -102,7 +102,7 @@ nb.figure(
     figure,
     "fig-q-policies",
     """Q-learning: the final policies, averaged over runs, and where they keep the room. A value between 0 and
-    1 means that runs disagree, or that a heater has not been at that temperature.""",
+    1 means that runs disagree, or that a heater's two values are equal, as where it has never been.""",
     data=data,
 )
 
@@ -116,10 +116,10 @@ nb.say(f"""In the cooperative game with hard rewards, {perfect} of {runs} runs e
     is within 1% of the optimum, and the worst pair is worth {float(frozen["cooperative hard"].min()):.0f}
     ([the table](#tab-q-scores), [the figure](#fig-q-policies)). On average a frozen pair earns
     {float(frozen["cooperative hard"].mean()):.0f}, {replication.order(change["cooperative hard"])} the
-    plateau. In the mixed game the frozen pairs are worth from {float(frozen["mixed hard"].min()):.0f} to
+    mean plateau. In the mixed game the frozen pairs are worth from {float(frozen["mixed hard"].min()):.0f} to
     {float(frozen["mixed hard"].max()):.0f}, and their mean of {float(frozen["mixed hard"].mean()):.0f} is
-    {replication.order(change["mixed hard"])} the plateau. The last table of a run is a snapshot of something
-    that still moves, since each update replaces {alpha:.0%} of an entry.""")
+    {replication.order(change["mixed hard"])} the mean plateau. The last table of a run is only a snapshot:
+    the step size never shrinks, and each update replaces {100 * alpha:g}% of an entry.""")
 
 # %%
 figure, data = room.temperatures(games, hard, {"cooperative hard": steps, "mixed hard": 100})

@@ -26,8 +26,8 @@
 #
 # The 2018 report, in both its text and its code, leaves out the first term on the right of
 # [the equation](#eq-average). Its "average" then fades to zero. Since no reward here is negative, the agent
-# almost always counts as winning, and the method is close to plain PHC with the step $\delta_w$. We run both
-# versions, and call the report's *as printed*.
+# almost always counts as winning once its values are above zero, and the method is close to plain PHC with
+# the step $\delta_w$. We run both versions, and call the report's *as printed*.
 
 # %% tags=["parameters"]
 episodes = 5000
@@ -80,8 +80,8 @@ nb.say(rf"""With $\delta_w = {delta_win:g}$, $\delta_l = {delta_lose:g}$ and har
     is {scores.training["cooperative hard"]:.0f} in the cooperative game and
     {scores.training["mixed hard"]:.0f} in the mixed one ([the figure](#fig-wolf-boxes)). In the mixed game
     heater 1 earns {heaters[0]:.0f} on average, which is {replication.order(lead)} the {heaters[1]:.0f} of
-    heater 2 ([the figure](#fig-wolf-heaters)). [The figure](#fig-wolf-trace) shows what their contest does to
-    the room.""")
+    heater 2 ([the figure](#fig-wolf-heaters)). [The figure](#fig-wolf-trace) follows the room through one
+    episode.""")
 
 # %%
 figure, data = room.training_boxes(games, results, plots.colour(wolf), printed, plots.colour(as_printed))
@@ -145,12 +145,14 @@ plain = {mode: level(train(games[mode], agents.PHC(delta=delta_win, **shared), *
 alike = all(
     replication.near(np.median(plain[m]), printed_scores.training[m].estimate, 0.01).holds for m in hard
 )
-lesson = (
-    "They agree to 1%, so what the 2018 report credits to the variable step is the work of hill-climbing."
-    if alike
-    else "They differ by more than 1% here."
-)
-nb.say(f"""In the cooperative game with hard rewards, the correct version's plateau is
+if delta_win == delta_lose:
+    lesson = "With equal steps the three are one method, so these runs cannot say what the misprint does."
+elif alike:
+    lesson = """They agree to 1%, so here the printed version owes next to nothing to the variable step, which
+    the 2018 report credits."""
+else:
+    lesson = "They differ by more than 1% in at least one game."
+nb.say(f"""In the cooperative game with hard rewards, the correct version's median plateau is
     {replication.order(gaps["cooperative hard"], "higher than", "lower than")} that of the printed one: the
     difference is {gaps["cooperative hard"]:.0f}. In the mixed game it is
     {replication.order(gaps["mixed hard"], "higher than", "lower than")} the printed one's, with a difference

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Cooperative against mixed
 #
-# We now put the learners side by side. The optimum differs between modes, so
+# We now put the learners side by side. Each mode has its own optimum, so
 # [the figure](#fig-comparison) shows each plateau against its own.
 
 # %% tags=["parameters"]
@@ -85,7 +85,7 @@ figure.legend(
 nb.figure(
     figure,
     "fig-comparison",
-    "The plateau of every run, beside its group's median. See how far each lies below its optimum.",
+    "The plateau of every run, beside its group's median. Compare each with its optimum.",
     data=pd.concat({key: value.to_series() for key, value in levels.items()}, names=["learner", "mode"]),
 )
 
@@ -131,16 +131,22 @@ nb.say(f"""The learners reach {attained([CH, CS])} of the optimum in the coopera
 # differences may be errors of transcription. So we judge the claims of its text, under several readings.
 
 # %%
+other_decay = 0.95 if decay == 0.96 else 0.96
 disagreements = [
-    ("Coefficient $c$", "0.96", "0.95", "the code's; we also try 0.96"),
-    ("Noise", "0.25, written as a variance", "0.25 as a standard deviation", "the code's"),
+    ("Coefficient $c$", "0.96", "0.95", f"{decay:g}; we also try {other_decay:g}"),
+    (
+        "Noise",
+        "0.25, written as a variance",
+        "0.25 as a standard deviation",
+        f"{noise_sd:g} as a standard deviation",
+    ),
     ("Temperatures", "1 to 20", "0 to 19", "the code's"),
-    ("Start", "9, but 10 in its Algorithm 3", "9", "9"),
+    ("Start", "9, but 10 in its Algorithm 3", "9", f"{start}"),
     (
         "Exploration $k$",
         "200, but 50 in its Algorithms 1 and 2",
         "100 for Q-learning, 50 for WoLF-PHC",
-        "200; we also try 100 and 50",
+        f"{exploration:g}; we also try {exploration / 2:g} and {exploration / 4:g}",
     ),
     (
         r"Meaning of $\varepsilon$",
@@ -152,15 +158,20 @@ disagreements = [
         "Episodes and steps",
         "5000 of 500",
         "1000 of 500 for Q-learning, 5000 of 100 for WoLF-PHC",
-        "the text's",
+        f"{episodes} of {steps}",
     ),
     ("Q-learning's maximum", "over the old state", "over the new state", "the code's"),
     ("Policy step", "not kept within 0 and 1", "clipped", "the code's"),
     ("Average policy", "no increment", "no increment", "both with and without"),
-    ("Soft rewards 0.05 and 0.2", "at 14 in a caption, at 13 in its table", "at 13", "at 13"),
+    (
+        "Soft rewards 0.05 and 0.2",
+        "at 14 in a caption, at 13 in its table",
+        "at 13",
+        f"at {cooperative_target}",
+    ),
 ]
 nb.table(
-    pd.DataFrame(disagreements, columns=["Point", "Text", "Code", "Our default"]),
+    pd.DataFrame(disagreements, columns=["Point", "Text", "Code", "Ours"]),
     "tab-disagreements",
     "The two descriptions of the experiment in [Berka (2018)](references.md#berka2018).",
 )
@@ -176,7 +187,7 @@ nb.table(
 #   published length is a rough reading of a figure, so we allow a third either way. A temperature is *around*
 #   a target if its mean is within half a degree.
 # - One quantity is *higher* than another if the 95% interval of the difference in medians lies above zero,
-#   and *much higher* if that is so with the other taken one and a half times.
+#   and *much higher* if that is so with the other taken one and a half times. Runs are compared in pairs.
 # - For the *variance* that box plots show, we use each run's *spread*: the mean distance of its return from
 #   the median over runs, in the last tenth of the episodes.
 #
@@ -186,6 +197,10 @@ nb.table(
 
 # %%
 TOLERANCE, ROUGH, MUCH = 0.05, 1 / 3, 1.5
+
+
+def lead(result):
+    return stats.plateau(result) @ replication.FIRST_MINUS_SECOND
 
 
 def claims(rooms, trained, wolf):
@@ -228,15 +243,17 @@ def claims(rooms, trained, wolf):
         )
         found[f"Rise of the mixed return, {name}", "positive"] = exceeds(rise)
     for name in pair:
-        lead = stats.plateau(at[name, MH]) @ replication.FIRST_MINUS_SECOND
-        found[f"Lead of heater 1 over heater 2, {name}", "positive"] = exceeds(lead)
+        found[f"Lead of heater 1 over heater 2, {name}", "positive"] = exceeds(lead(at[name, MH]))
     return found
 
 
-others = {"C": {"k": exploration / 2}, "D": {"k": exploration / 4}, "E": {"coefficient": 0.96}}
+others = {"C": {"k": exploration / 2}, "D": {"k": exploration / 4}, "E": {"coefficient": other_decay}}
 findings = {"A": claims(games, results, PRINTED), "B": claims(games, results, WOLF)}
+q_leads = {"A": lead(results[Q, MH])}
 for letter, reading in others.items():
-    findings[letter] = claims(*experiment([Q, PRINTED], [CH, CS, MH], **reading), PRINTED)
+    rooms, trained = experiment([Q, PRINTED], [CH, CS, MH], **reading)
+    findings[letter], q_leads[letter] = claims(rooms, trained, PRINTED), lead(trained[Q, MH])
+    del trained
 
 # %% [markdown]
 # ## The verdicts
@@ -259,6 +276,7 @@ tally = verdicts.Verdict.value_counts().reindex(
 ours = (
     episodes,
     steps,
+    runs,
     alpha,
     gamma,
     delta_win,
@@ -270,12 +288,15 @@ ours = (
     cooperative_target,
     start,
 )
-as_in_2018 = ours == (5000, 500, 0.9, 0.9, 0.05, 0.2, 200, 0.95, 0.25, 11, 14, 13, 9)
+as_in_2018 = ours == (5000, 500, 20, 0.9, 0.9, 0.05, 0.2, 200, 0.95, 0.25, 11, 14, 13, 9)
 caveat = "" if as_in_2018 else """These parameters are not the 2018 report's, so the verdicts say whether its
     statements carry over to them, and not whether it was right."""  # fmt: skip
+idle = ", ".join(letter for letter in "BCDE" if findings[letter] == findings["A"])
+repeats = f"Here the numbers under {idle} are those under A, and add no evidence." if idle else ""
 nb.say(f"""Reading A is the experiment as we have run it, with $k = {exploration:g}$, $c = {decay:g}$, and
     WoLF-PHC as printed, since that is what the 2018 report ran. Each other reading changes one thing. B
-    corrects WoLF-PHC; C has $k = {exploration / 2:g}$; D has $k = {exploration / 4:g}$; and E has $c = 0.96$.
+    corrects WoLF-PHC; C has $k = {exploration / 2:g}$; D has $k = {exploration / 4:g}$; and E has
+    $c = {other_decay:g}$. {repeats}
     Of the {len(verdicts)} claims in [the table](#tab-claims), {tally.iloc[0]} hold, {tally.iloc[1]} depend on
     the reading and {tally.iloc[2] or "none"} fail throughout;
     {sum(found.holds for found in findings["A"].values())} pass under reading A. [The table](#tab-by-reading)
@@ -316,21 +337,27 @@ nb.say(f"""**Exploration.** Q-learning's cooperative plateau is
     produced which.""")
 
 # %%
-signs = {lead.startswith("\N{MINUS SIGN}") for lead in (q_lead.A, q_lead.E)}
-lesson = (
-    "That asymmetry is present in both rooms, so it cannot alone decide the winner."
-    if len(signs) > 1
-    else "Here the coefficient does not change the winner."
-)
+winners = {
+    replication.order(stats.interval(q_leads[letter], np.median), "heater 1", "heater 2") for letter in "AE"
+}
+if targets[0] == targets[1]:
+    lesson = "With equal targets the heaters are always paid together, so neither can win."
+elif winners == {"heater 1", "heater 2"}:
+    lesson = "That asymmetry is present in both rooms, so it cannot alone decide the winner."
+elif winners in ({"heater 1"}, {"heater 2"}):
+    lesson = f"The winner is {winners.pop()} in both rooms."
+else:
+    lesson = "In at least one of the rooms neither heater is measurably ahead, so this settles nothing."
 nb.say(f"""**Which heater wins.** The 2018 report suspects that heater 1 earns more because the room is
     asymmetric: a heater can push the temperature up, but must wait for it to fall. Under Q-learning, heater 1
-    leads by {q_lead.A} with $c = {decay:g}$, and by {q_lead.E} with $c = 0.96$.
+    leads by {q_lead.A} with $c = {decay:g}$, and by {q_lead.E} with $c = {other_decay:g}$.
     {lesson} The companion volume
     [tests the suspicion](companion/08_robustness.ipynb) by changing the room.""")
 
 # %%
 equilibria = exact.find_equilibria(games[MH], steps=steps)
 gains = exact.best_response_gain(games[MH], results[WOLF, MH].policy, steps).median("run").values
+settled = gains.max() < max(0.01 * optimum[MH], 0.05)
 stable = (
     f"""The equilibrium that best-response iteration finds (the worst, if there are several) pays a sum of
     {float(equilibria.payoff[0].sum()):.0f}."""
@@ -339,11 +366,10 @@ stable = (
 )
 nb.say(f"""**The mixed plateau, in scale.** With hard rewards, the median plateau of WoLF-PHC is
     {np.median(levels[WOLF, CH]):.0f} in the cooperative game and {np.median(levels[WOLF, MH]):.0f} in the
-    mixed one. The optima are {optimum[CH]:.0f} and {optimum[MH]:.0f}, a difference for which no learner can
-    be blamed. What the heaters leave unearned in the mixed game is
-    {optimum[MH] - np.median(levels[WOLF, MH]):.0f}. In the median run, the heaters could still gain
-    {gains[0]:.0f} and {gains[1]:.0f} by changing their final policies alone, so
-    {"they have not reached" if gains.max() > 0.01 * optimum[MH] else "they are close to"} an equilibrium.
+    mixed one. The optima, which no learner can change, are {optimum[CH]:.0f} and {optimum[MH]:.0f}. What the
+    heaters leave unearned in the mixed game is {optimum[MH] - np.median(levels[WOLF, MH]):z.0f}. By changing
+    their final policies alone they could gain {gains[0]:z.1f} and {gains[1]:z.1f}, as medians over runs, so
+    {"they are close to" if settled else "they have not reached"} an equilibrium.
     {stable}""")
 
 # %% [markdown]
@@ -356,10 +382,10 @@ nb.say(f"""**The mixed plateau, in scale.** With hard rewards, the median platea
 
 # %%
 conclusion = f"""Independent learners reach {attained([CH, CS])} of the optimum when their targets are shared,
-    and {attained([MH, MS])} in the mixed game. WoLF-PHC is ahead of Q-learning in {ahead} of the {len(games)}
-    reward modes. The study's text and code disagree, so we test {len(verdicts)} of its claims under
-    {len(findings)} readings: {tally.iloc[0]} hold under all of them, {tally.iloc[1]} depend on the reading,
-    and {tally.iloc[2] or "none"} fail under all."""
+    and {attained([MH, MS])} in the mixed game. WoLF-PHC is measurably ahead of Q-learning in {ahead} of the
+    {len(games)} reward modes. The study's text and code disagree, so we test {len(verdicts)} of its claims
+    under {len(findings)} readings: {tally.iloc[0]} hold under all of them, {tally.iloc[1]} depend on the
+    reading, and {tally.iloc[2] or "none"} fail under all. {caveat}""".strip()
 nb.say(conclusion)
 nb.abstract(conclusion)
 

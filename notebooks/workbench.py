@@ -263,7 +263,7 @@ print("A best response would add:", exact.best_response_gain(lake, env.tabulate(
 # Each control retrains the two heaters and redraws. Your own learner is on the menus, with a slider for each
 # of its rates. The controls need a running kernel, so run this cell if you see none.
 #
-# Some things to try: bring the targets together; raise the coefficient to 0.96; lower both `alpha`s to 0.02;
+# Some things to try: bring the targets together; raise the coefficient to 0.96; set both `alpha`s to 0.02;
 # seat two Bargainers. Afterwards, `explorer.result` holds the experiment that is shown.
 
 # %%

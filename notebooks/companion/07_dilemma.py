@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from heaters_lib import agents, envs, exact, plots, schedules, stats, train
+from heaters_lib import agents, envs, exact, plots, replication, schedules, stats, train
 from heaters_lib import notebook as nb
 
 nb.check_parameters(globals())
@@ -207,19 +207,21 @@ nb.table(landings, "tab-landings", caption, digits=0)
 rough, careful, wolf = (sums[name].estimate for name in ("Q-learning", "Q-learning, α = 0.02", "WoLF-PHC"))
 restless = exact.evaluate(room, exact.with_exploration(room, equilibrium.policy.values, 200 / 4750)).sum()
 moral = "So the plateau is no failure to learn: better selfish learning leads down to the equilibrium."
-moral *= bool(abs(careful - restless) < (rough - restless) / 2)
+change = stats.difference(*(plateaus[name].sum("agent") for name in ("Q-learning, α = 0.02", "Q-learning")))
+moral *= bool(change.high < 0 and abs(careful - restless) < (rough - restless) / 2)
+cautious = sums["Minimax-Q"].estimate
 central, deal = points.loc["Centralised Q"].values, points.loc["Bargainers"].values
 nb.say(f"""[The plane](#fig-payoff-plane) and [the table](#tab-landings) put the report's plateau in its
     place. WoLF-PHC earns {wolf:.0f} and Q-learning {rough:.0f}: {wolf / optimum:.0%} and
     {rough / optimum:.0%} of what is possible, yet
     {"more" if min(wolf, rough) > restless else "not both more"} than the {restless:.0f} that the equilibrium
     pays with the same exploration. Cut Q-learning's step size from 0.9 to 0.02, so that it estimates its
-    values more accurately, and its sum {"falls" if careful < rough else "rises"} to {careful:.0f}. Learners
+    values more accurately, and its sum is {careful:.0f}, {replication.order(change)} before. Learners
     that watch each other's actions and best-respond earn {sums["Joint-action learners"].estimate:.0f}.
     {moral} [The section](08_robustness.ipynb) looks at that more closely.
 
-    Caution is no cure: Minimax-Q, which expects the worst of the other heater, earns
-    {sums["Minimax-Q"].estimate:.0f}. One controller for both heaters earns {central.sum():.0f}, but it cares
+    {"Caution is no cure: " if cautious < rough else ""}Minimax-Q, which expects the worst of the other
+    heater, earns {cautious:.0f}. One controller for both heaters earns {central.sum():.0f}, but it cares
     only for the sum, which it splits {central[0]:.0f} to {central[1]:.0f} on average. The Bargainers earn
     {deal[0]:.0f} and {deal[1]:.0f}, where [Nash's solution](#eq-nash-bargain) is {bargain[0]:.0f} and
     {bargain[1]:.0f}.""")

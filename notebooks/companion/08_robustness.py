@@ -5,7 +5,7 @@
 # learners: WoLF-PHC earns more than Q-learning, and heater 1 earns more than heater 2. For the second he
 # suspected the room's asymmetry, in which a heater can add heat but must wait for the room to lose it. This
 # section moves the settings to see where each conclusion holds, tests the suspicion by changing the room, and
-# asks why careful learners end up poorer.
+# asks whether careful learners end up poorer, and why.
 
 # %% tags=["parameters"]
 seed = 0
@@ -60,8 +60,8 @@ nb.say(rf"""Every cell of the maps is {repeats} runs of {length} episodes of 500
     report used 20 runs of 5000. A run's score is its plateau, the mean return over its last tenth.
     Exploration follows the report's $\min(1, k/(t+1))$, and is labelled by the rate at which it ends,
     {EPSILON} in the report. Differences are taken between runs with the same seed, and brackets hold 95%
-    intervals. They are not corrected for the number of cells, and are a little narrow with so few runs, so
-    trust a region of a map rather than a single cell.""")
+    intervals. They are not corrected for the number of cells, so trust a region of a map rather than a single
+    cell.""")
 
 
 # %% tags=["show"]
@@ -139,8 +139,9 @@ nb.say(rf"""WoLF-PHC's lead {"belongs to" if needs_haste else "cannot be pinned 
     {slow_gap:.1f} at $\alpha = 0.1$. With $\alpha = 0.9$ kept and the room changed, it is
     {tally(wins_by_room, "ahead", "behind")}.
 
-    The likely reason is that a learning rate of 0.9 makes each action value little more than its latest
-    sample. Q-learning acts on every such swing at once, while WoLF-PHC moves its policy by at most 0.2 a
+    {"The likely reason is that" if needs_haste else "The rate could matter because"} a learning rate of 0.9
+    makes each action value little more than its latest sample. Q-learning acts on every such swing at once,
+    while WoLF-PHC moves its policy by at most {KINDS["WoLF-PHC"].delta_lose:g} a
     step, which smooths them. [The table](#tab-robust-exact) sets the plateaus beside the exact value of the
     final policies, frozen and without exploration. By that measure the gap in the cooperative game at the
     report's setting is {frozen:.0f}, so {frozen_verdict}.""")
@@ -202,7 +203,8 @@ nb.say(rf"""Over the learners' rates, {tally(leaders[0], "heater 1 wins", "heate
     has the coefficient 0.95 and its text 0.96, and with the text's, heater 1's lead under Q-learning is
     {printed:.0f}.
 
-    One number sorts the rooms. Between their targets, {cold} and {warm}, heater 1 wants to be off and heater
+    One number {"sorts" if foretold.mean() > 0.75 else "might be expected to sort"} the rooms.
+    Between their targets, {cold} and {warm}, heater 1 wants to be off and heater
     2 on. With one heater on and a coefficient $c$, the mean temperature drifts towards the *balance point*
 
     <a id="eq-robust-balance"></a>
@@ -298,7 +300,7 @@ nb.say(
     published room, starting at 16 makes the lead {lead_in("Published", "16"):.0f}. From either side at random
     it is {lead_in("Published", "9 or 16"):.0f}, so with a fair start
     {verdict(lead_in("Published", "9 or 16"), "heater 1 wins", "heater 2 wins", "neither clearly wins")}.
-    No learning is needed for this: the equilibrium's exact lead is {resting["9"]} from 9 and
+    The start matters without any learning: the equilibrium's exact lead is {resting["9"]} from 9 and
     {resting["16"]} from 16. Coming from below, the room reaches {cold} first, and rounding to whole degrees
     holds it there for many steps, in every episode.
 
@@ -309,7 +311,7 @@ nb.say(
 )
 
 # %% [markdown]
-# ## Why accuracy earns less
+# ## Does accuracy earn less?
 #
 # A lower learning rate averages over more samples, so the action values should come closer to the true ones.
 # We measure that error against the exact values of replying to the other heater's final policy, in the four
@@ -388,8 +390,8 @@ figure.legend(*grid[2].get_legend_handles_labels(), loc="outside upper center", 
 nb.figure(
     figure,
     "fig-robust-accuracy",
-    """The error of the action values, the lapses from the stand-off and the return, with 95% intervals. See
-    how the last two near their values at the equilibrium as the error shrinks.""",
+    """The error of the action values, the lapses from the stand-off and the return, with 95% intervals.
+    Compare the last two with their values at the equilibrium, which are dashed.""",
     data=data,
 )
 
@@ -425,6 +427,8 @@ explained = poorer and side(rise["lapses"]) == 1 and side(gift) == 1 and side(sl
 misfit = max(float(abs((each.everywhere - each.plateau).mean("run")).max()) for each in accuracy.values())
 best_rate = found.plateau.mean("run").idxmax().item()
 low, high = low.mean("run"), high.mean("run")
+moral = """Giving way is a mistake for the heater that does it, so an accurate learner stops, and both lose
+    what the other's mistakes gave them."""
 opening = "Accurate learners earn less because they keep up the stand-off"
 nb.say(rf"""{opening if explained else "These runs do not show that " + opening.lower()}
     ([the figure](#fig-robust-accuracy)). As $\alpha$ goes from {ALPHAS[-1]} to {ALPHAS[0]}, Q-learning's
@@ -437,9 +441,8 @@ nb.say(rf"""{opening if explained else "These runs do not show that " + opening.
     rate. Their effect depends on the place ([the table](#tab-robust-lapses)). At $\alpha = {ALPHAS[-1]}$, the
     lapses between the targets change the sum by {gift:.0f}: when one heater gives way, the other takes the
     room to its target and is paid. Those at the targets, where a lapse can throw the room off one, change it
-    by {slip:.0f}. Of the rates tried, $\alpha = {best_rate:g}$ strikes the best balance. Giving way is a
-    mistake for the heater that does it, so an accurate learner stops, and
-    {"both lose what the other's mistakes gave them" if explained else "the pair nears the equilibrium"}.""")
+    by {slip:.0f}. Of the rates tried, $\alpha = {best_rate:g}$ has the highest mean plateau.
+    {moral if explained else ""}""")
 
 # %%
 rests = "rests" if needs_haste else "is not shown to rest"

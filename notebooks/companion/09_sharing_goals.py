@@ -195,7 +195,8 @@ nb.figure(figure, "fig-sharing", caption, data=curves)
 curve = scored.sel(pooling="linear").mean("run")
 enough = weights[np.argmax(curve.reward.values >= 0.9 * curve.reward.values.max())]
 worst, fairest = (curve.isel(weight=pick(curve.loser.values)) for pick in (np.argmin, np.argmax))
-danger = worst.loser < selfish["loser"]
+poorer = scored.loser.sel(pooling="linear")
+danger = stats.difference(poorer.sel(weight=worst.weight), chosen["Selfish"].loser).high < 0
 nb.say(f"""With linear pooling, a weight of {enough:g} already brings nine tenths of the best sum in [the
     figure](#fig-sharing). {"But half-hearted sharing is dangerous." if danger else ""} At a weight of
     {worst.weight.item():g} the pair earns {worst.reward.item():.0f}, of which the poorer heater gets
@@ -223,13 +224,15 @@ caption = f"""Exact rewards of heater 1 and heater 2 when each pools linearly wi
     not at all (95% intervals over {runs} runs)."""
 nb.table(matrix, "tab-sharing-alone", caption)
 cells = values.mean(axis=2)
-exploited = cells[1, 0, 0] > cells[0, 0, 0] and cells[0, 1, 1] > cells[0, 0, 1]
-nb.say(f"""{"Sharing is not safe." if exploited else "Sharing is partly safe."} Beside a neighbour that
+temptations = [values[1, 0, :, 0] - values[0, 0, :, 0], values[0, 1, :, 1] - values[0, 0, :, 1]]
+exploited = any(stats.interval(gain).low > 0 for gain in temptations)
+verdict = "Sharing is not safe." if exploited else "These runs do not show that selfishness pays."
+nb.say(f"""{verdict} Beside a neighbour that
     shares, a selfish heater 1 earns {cells[1, 0, 0]:.0f} instead of {cells[0, 0, 0]:.0f}, and a selfish
     heater 2 earns {cells[0, 1, 1]:.0f} instead of {cells[0, 0, 1]:.0f}. The neighbour is left with
     {cells[1, 0, 1]:.0f} or {cells[0, 1, 0]:.0f} ([the table](#tab-sharing-alone)). Sharing goals changes what
-    the heaters want, and gives neither a reason to keep sharing. [The section](10_taking_turns.ipynb)
-    leaves their goals alone, and supplies a reason.""")
+    the heaters want, and offers neither anything in return. [The section](10_taking_turns.ipynb)
+    leaves their goals alone, and gives them a reason to cooperate.""")
 nb.abstract(
     f"Pooling the heaters' goals earns {linear['reward']:.0f}{', but can be exploited' * bool(exploited)}."
 )

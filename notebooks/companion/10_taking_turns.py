@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heaters_lib import agents, envs, exact, plots, stats, train
+from heaters_lib import agents, envs, exact, plots, replication, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.agents.negotiating.bargainer import COOPERATING, STANDOFF
 
@@ -164,19 +164,36 @@ nb.table(pd.DataFrame(rows), "tab-defectors", caption, digits=0)
 
 # %%
 stubborn = train(room, [agents.Fixed(stalemate.policy.values[0]), q], **few)
-windfall, control = beside["Q-learning", 1].mean("run").values, stats.plateau(stubborn).mean("run").values
-patient = train(room, [agents.Bargainer(), q.replace(alpha=0.02)], **few)
-patient = stats.plateau(patient).mean("run").values
-deters = max(temptations) <= 1
-nb.say(f"""Defecting {"does not pay" if deters else "can pay"} ([the table](#tab-defectors)). The best of the
+hasty, control = beside["Q-learning", 1], stats.plateau(stubborn).mean("run").values
+careful = stats.plateau(train(room, [agents.Bargainer(), q.replace(alpha=0.02)], **few))
+windfall, patient = hasty.mean("run").values, careful.mean("run").values
+blamed = stats.difference(careful.sel(agent=1), hasty.sel(agent=1)).low > 0
+shortfall = stats.difference(careful.sel(agent=1), beside["Second Bargainer", 1].sel(agent=1))
+gains = [
+    stats.difference(payoffs.sel(agent=seat), beside["Second Bargainer", seat].sel(agent=seat))
+    for (name, seat), payoffs in beside.items()
+    if name != "Second Bargainer"
+]
+
+
+def pays(gains):
+    """Whether any of several ways of straying gains, by their intervals."""
+    if any(gain.low > 0 for gain in gains):
+        return "can pay"
+    return "does not pay" if all(gain.high < 0 for gain in gains) else "does not measurably pay"
+
+
+defecting = pays(gains)
+nb.say(f"""Defecting {defecting} ([the table](#tab-defectors)). The best of the
     three gets {max(temptations):.0%} of what a second Bargainer earns in its seat. The Bargainer keeps at
     least {min(kept):.0%} of its own equilibrium payoff.
 
     Beside a Q-learner, a Bargainer in the first seat earns {windfall[0]:.0f}, and leaves it {windfall[1]:.0f}
-    an episode. That takes no cunning: the plain equilibrium policy gets {control[0]:.0f} there. The
-    Q-learner's own step size is to blame. At 0.02 instead of 0.9 it remembers the rare occasions on which it
-    reached its target, and earns {patient[1]:.0f} against the Bargainer's {patient[0]:.0f},
-    {"still less" if patient[1] < earned[1].estimate else "more"} than a second Bargainer would.""")
+    an episode. {"That takes no cunning: the" if control[0] > 0.95 * windfall[0] else "The"} plain equilibrium
+    policy gets {control[0]:.0f} there. {"The Q-learner's own step size is to blame." if blamed else ""} With
+    a step of 0.02 instead of 0.9 it remembers the rare occasions on which it reached its target, and earns
+    {patient[1]:.0f} against the Bargainer's {patient[0]:.0f}, which is {replication.order(shortfall)} what a
+    second Bargainer would.""")
 
 # %% [markdown]
 # Those neighbours do not understand the deal. A sharper test is one that does: it explores and plans like a
@@ -228,10 +245,11 @@ nb.figure(figure, "fig-cheating", caption, data=curves)
 
 # %%
 punished, unpunished = (payoffs.mean("run").values for payoffs in cheating.values())
-honesty_wins = punished[:, 1].argmax() == 0
+honest, *tempted = cheating["With the threat"].sel(agent=1)
+spoiling = pays([stats.difference(payoffs, honest) for payoffs in tempted])
 nb.say(f"""Without the threat, the cheat raises its reward from {unpunished[0, 1]:.0f} to
     {unpunished[-1, 1]:.0f}, and cuts its partner's to {unpunished[-1, 0]:.0f} ([the figure](#fig-cheating)).
-    With it, {"honesty pays best" if honesty_wins else "some cheating still pays"}: spoiling one turn in ten
+    With it, cheating {spoiling}: spoiling one turn in ten
     earns {punished[2, 1]:.0f}, and spoiling them all {punished[-1, 1]:.0f}. Forgiveness matters too. A pair
     that lapses in one turn of twenty keeps {punished[1].sum() / punished[0].sum():.0%} of its sum, where a
     grudge held for ever would leave {stalemate.payoff.sum().item() / punished[0].sum():.0%}.""")
@@ -282,8 +300,9 @@ nb.say(f"""They come within 1% of the best possible sum in
 # way to tell whose turn it is.
 
 # %%
+deters = "can pay" not in (defecting, spoiling)
 nb.abstract(f"""Two of our Bargainers learn to take turns, earn {earned[0].estimate:.0f} and
-    {earned[1].estimate:.0f}, and {"leave no gain to" if deters and honesty_wins else "do not deter all of"}
+    {earned[1].estimate:.0f}, and {"leave no measurable gain to" if deters else "do not deter all of"}
     the defectors that we tried.""")
 
 # %% [markdown]

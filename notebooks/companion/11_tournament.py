@@ -96,8 +96,7 @@ for name in ranked:
         "Exactly": f"{stats.interval(final.sum(axis=1)):.0f}",
     }
 caption = f"""The entrants, by mean reward over all opponents and both seats, with 95% intervals over {runs}
-    runs, which are too few to make them more than a guide. The last column is the exact value of the twins'
-    final play, without exploration."""
+    runs. The last column is the exact value of the twins' final play, without exploration."""
 nb.table(pd.DataFrame(rows).T, "tab-entrants", caption)
 
 # %%
@@ -119,10 +118,10 @@ for axes, heater in zip(panels, (1, 2), strict=True):
     axes.spines[:].set_visible(False)
 panels[0].set_ylabel("Entrant")
 spread = stats.interval(earned)
-margins = ((spread.high - spread.low) / 2).values
+widths = (spread.high - spread.low).values
 caption = f"""Mean reward per episode of the entrant in each row against the opponent in each column. A frame
-    marks the best answer to each opponent. Half the 95% intervals are within ±{np.median(margins):.0f}, and
-    the widest is ±{margins.max():.0f}."""
+    marks the best answer to each opponent. Half the 95% intervals span {np.median(widths):.0f} or less, and
+    the widest spans {widths.max():.0f}."""
 nb.figure(figure, "fig-tournament", caption, data=spread.to_dataset().drop_vars("agent", errors="ignore"))
 
 
@@ -138,7 +137,7 @@ lead = stats.interval(
 )
 against_others = average.drop(columns="Bargainer").mean(axis=1)
 answers = average["Bargainer"].sort_values(ascending=False)
-nb.say(f"""{called(ranked[0])} wins, with {field.iloc[0]:.0f} an episode. {called(ranked[1])} is second,
+nb.say(f"""{called(ranked[0])} leads, with {field.iloc[0]:.0f} an episode. {called(ranked[1])} is second,
     behind by {lead:.0f}{"" if lead.low > 0 else ", which these runs cannot tell from a tie"}.
     {called(ranked[-1])} comes last, with {field.iloc[-1]:.0f}.
 
@@ -201,9 +200,10 @@ good = [name for name in order if average[name][name] > 1.5 * equilibrium.payoff
 safe = [name for name in good if name in lasting]
 nb.say(f"""Of the {len(order)} entrants, {len(good)} earn at least half as much again as the equilibrium
     beside a twin: {", ".join(good)}. Of these,
-    {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"} does better against
-    itself than any other entrant does against it ([the figure](#fig-conventions)). This holds for these
-    entrants, and is no proof against all others.""")
+    {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"}
+    {"do" if len(safe) > 1 else "does"} measurably better against a twin than any other entrant does in the
+    twin's place ([the figure](#fig-conventions)). This holds for these entrants, and is no proof against all
+    others.""")
 
 # %% [markdown]
 # # Conclusion
