@@ -157,7 +157,7 @@ class SeatControls(widgets.VBox):
 def _built_in(episodes: int) -> dict[str, agents.Learner]:
     """Learners that are fast enough to play with. Their exploration ends where the report's does, at 0.04."""
     epsilon = schedules.Hyperbolic(scale=episodes / 25)
-    rates = agents.BERKA_2018 | {"epsilon": epsilon}
+    rates: dict[str, Any] = agents.BERKA_2018 | {"epsilon": epsilon}
     as_in_2018 = [kind(**rates) for kind in (agents.QLearning, agents.WoLFPHC, agents.PHC, agents.PDWoLF)]
     others = [agents.JAL(epsilon=epsilon), agents.FPD(epsilon=epsilon), agents.Bargainer(), agents.Fixed()]
     return _labelled(as_in_2018 + others)

@@ -88,7 +88,9 @@ if TYPE_CHECKING:  # a setting is a number or a schedule, but a learner's method
     Rate: TypeAlias = Any
     Chance: TypeAlias = Any
     Scale: TypeAlias = Any
+    OptionalScale: TypeAlias = Any
 else:
     Rate = _scheduled(Probability, after_acting=True)  # a step size, from 0 to 1
     Chance = _scheduled(Probability, after_acting=False)  # a probability used in acting
     Scale = _scheduled(NonNegative, after_acting=False)  # any size, such as a temperature
+    OptionalScale = Scale | None  # None leaves it to `start`

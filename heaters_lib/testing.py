@@ -53,8 +53,8 @@ def check_learner(learner: Learner, games: Sequence[MarkovGame] | None = None) -
 def check_learning(learner: Learner) -> None:
     """Raise AssertionError unless, in self-play, it finds a dominant action in 95% of runs, short and long.
 
-    The game has a common reward, unless the learner's `about` says that it is made for another kind. Its payoffs
-    are given at two scales.
+    The game has a common reward, unless the learner's `about` says that it is made for another kind.
+    Its payoffs come at two scales.
     """
     own, opposed = np.array([[0.3, 0.0], [0.9, 0.4]]), np.array([[-0.4, 0.0], [0.2, 0.9]])
     kinds = {

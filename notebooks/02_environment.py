@@ -159,7 +159,7 @@ optima = pd.DataFrame(
         mode.capitalize(): {
             "Random": exact.evaluate(game, exact.uniform_policy(game), steps).sum(),
             "Optimum": best[mode].value,
-            **{f"{s}°": str(int(best[mode].policy[:, s, 1].sum())) for s in shown},
+            **{f"{s}°": str(int(np.ravel(best[mode].policy[:, s, 1].sum(axis=0))[0])) for s in shown},
         }
         for mode, game in games.items()
     }
@@ -177,8 +177,8 @@ shares = exact.evaluate(games["mixed hard"], best["mixed hard"].policy, steps)
 nb.say(f"""With hard rewards the optimum is {best["cooperative hard"].value:.0f} in the cooperative game and
     {best["mixed hard"].value:.0f} in the mixed one, where a step can pay
     {"both heaters" if targets[0] == targets[1] else "only one heater"}.
-    {"Played" if abs(shares[0] - shares[1]) < 1 else "The best sum need not be fair: played"} throughout, the
-    mixed game's optimal rule gives {shares[0]:.0f} to heater 1 and {shares[1]:.0f} to heater 2.""")
+    {"The" if abs(shares[0] - shares[1]) < 1 else "The best sum need not be fair: the"}
+    mixed game's optimal policy gives {shares[0]:.0f} to heater 1 and {shares[1]:.0f} to heater 2.""")
 
 # %% [markdown]
 # ## Which room did the 2018 report run?

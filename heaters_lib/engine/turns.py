@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 
 from heaters_lib.engine import diagnosis
 from heaters_lib.engine.results import Recorder
@@ -29,7 +29,8 @@ def play_out(recorders: list[Recorder], threads: int, compiled: bool, progress: 
     if not compiled:  # in the caller's thread, where a debugger can stop
         return work()
     style = "{desc} {percentage:3.0f}% {bar} {elapsed}<{remaining}"
-    pool, pending = ThreadPoolExecutor(threads), set()
+    pool = ThreadPoolExecutor(threads)
+    pending: set[Future[None]] = set()
     try:
         with progress_bar("training", 1, progress, bar_format=style) as bar:
             pending.update(pool.submit(work) for _ in range(threads))

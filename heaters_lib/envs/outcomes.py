@@ -175,10 +175,14 @@ def _broadcast(name: str, values: Array, groups: list[dict[str, int]]) -> Array:
     numpys, shown = reading(list(sizes)[max(0, len(sizes) - values.ndim) :]), f"[{', '.join(sizes)}]"
     if numpys is not None and values.ndim <= 1:  # one value for each next state
         return np.broadcast_to(values, tuple(sizes.values()))
+    like_transitions = tuple(size for axis, size in sizes.items() if axis != "agent")
     for given in itertools.product((True, False), repeat=len(groups)):
         axes = list(itertools.chain(*itertools.compress(groups, given)))
-        has_last = values.shape[-1:] == (1,)  # a last axis of length 1 was added for the next state
-        if reading(axes) not in (None, numpys) and (given[-1] or not has_last):
+        # A last axis of length 1 was added for the next state. An array like `transitions` has the state's.
+        unlikely = (values.shape[-1:] == (1,) and "s'" not in axes) or (
+            values.shape == like_transitions and "s" not in axes
+        )
+        if reading(axes) not in (None, numpys) and not unlikely:
             index = ", ".join(":" if axis in axes else "None" for axis in sizes)
             raise ValueError(
                 f"{name} has shape {values.shape}, which lacks an axis of {shown}. Give each missing axis "

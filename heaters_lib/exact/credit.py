@@ -47,7 +47,9 @@ def credit(game: MarkovGame, policy: Any, visits: Any = None) -> Any:
     Q is discounted. States are weighted by `visits`, by default the discounted occupancy. The share is NaN
     where Q does not vary.
     """
-    return for_each(game, policy, None, None, lambda *each: _shares(_draw(game, *each, visits)), ("agent",))
+    return for_each(
+        game, policy, None, None, lambda rules, play: _shares(_draw(game, rules, play, visits)), ("agent",)
+    )
 
 
 def _shares(draw: _Draw) -> Array:

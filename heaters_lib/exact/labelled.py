@@ -171,7 +171,8 @@ def _gathered(game: MarkovGame, policy: Any, steps: Horizon) -> Any:
 
 def _seated(game: MarkovGame, parts: list[Any], steps: Horizon) -> xr.DataArray:
     """From one table for each agent. They may differ in having runs, or a rule for each step."""
-    tables, horizons, around = [], set(), {}
+    tables, horizons = [], set()
+    around: dict[Any, Array] = {}
     for part in parts:
         if not isinstance(part, xr.DataArray) and np.ndim(part) == 2:
             part = xr.DataArray(part, dims=SEPARATE[1:])

@@ -71,10 +71,11 @@ def _solve(stages: Stages, rules: Model, steps: int | None) -> tuple[Array, Arra
         rule = _without_horizon(stages, rules)
         values = values_under(rules, Play(rule[None], None, None))
         return rule[None], values, stages.games(rules, values)
-    values, rule, found = np.zeros((rules.states, 2)), None, []
+    values = np.zeros((rules.states, 2))
+    found: list[Array] = []
     for _ in range(steps):
         q = stages.games(rules, values)
-        rule, values = stages.solve(q, rule)
+        rule, values = stages.solve(q, found[-1] if found else None)
         found.append(rule)
     steady = Play(found[-1][None], None, steps)
     earned = values_under(rules, steady)

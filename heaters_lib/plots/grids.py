@@ -48,11 +48,12 @@ def policy_field(
 
 def route(axes: Axes, game: MarkovGame, policy: Any, state: Hashable | None = None) -> None:
     """The likeliest moves from a state, until the game ends or a state repeats. `policy` may be joint."""
-    number, visited = _number(game, state), set()
+    number = _number(game, state)
+    visited: set[int] = set()
     board(axes, game, state)
     rules = one(game, policy).joint
     while number not in visited:
-        played = rules[min(len(visited), len(rules) - 1), number].argmax()
+        played = int(rules[min(len(visited), len(rules) - 1), number].argmax())
         visited.add(number)
         for agent, action in enumerate(np.unravel_index(played, game.action_counts)):
             row, column = np.add(_cell(game, number, agent), 0.1 * (2 * agent - 1))  # side by side

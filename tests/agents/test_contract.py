@@ -22,9 +22,9 @@ def test_every_learner_learns_with_its_defaults(name):
 
 
 @pytest.mark.parametrize(
-    "learner", [agents.Fixed(), agents.QLearning(**agents.BERKA_2018), agents.HyperQ(**agents.TESAURO_2003)]
+    "learner", [agents.Fixed(), agents.QLearning(epsilon=0), agents.HyperQ(**agents.TESAURO_2003)]
 )
-def test_rates_made_for_another_experiment_do_not_pass_for_learning(learner):
+def test_a_learner_that_misses_the_dominant_action_is_found_out(learner):
     with pytest.raises(AssertionError, match="finds a dominant action in"):
         check_learning(learner)
 

@@ -154,3 +154,16 @@ def test_a_slip_that_would_pass_in_silence_is_refused(right, slip, words):
     run_cell(CELL.format(act="return 0", learn="pass", policy="return [1, 0]").replace(right, slip), notebook)
     with pytest.raises(agents.LearnerError, match=words):
         play(notebook, compiled=False)
+
+
+def test_tables_may_have_the_names_of_methods_and_of_numpys_attributes():
+    names = ["view", "policy", "learn", "start", "settings", "shape", "dtype", "T", "ndim", "copy", "_cells"]
+    notebook = notebook_with(
+        learn="; ".join(f"self.{name}[0] += 1" for name in names),
+        policy="return self.policy / self.policy[0]",
+    )
+    made = "; ".join(f"self.{name} = np.zeros(2)" for name in names)
+    run_cell(f"class Mine(Mine):\n    def start(self, seat):\n        self.count = 0; {made}", notebook)
+    result = play(notebook)
+    assert all((result[f"agent0_{name}"] == [1000, 0]).all() for name in names)
+    assert result.identical(play(notebook, compiled=False))

@@ -108,7 +108,7 @@ def test_training_goes_on_from_earlier_tables_and_clocks():
     second = train(ROOM, frozen, **SMALL, runs=2, seed=1, start=first)
     third = train(ROOM, frozen, **SMALL, runs=2, seed=2, start=second)
     xr.testing.assert_equal(third.q, first.q)
-    assert (third.agent0_epsilon_clock == 90).all() and third.continued_from
+    assert (third.earlier_steps == 2400).all() and third.continued_from
     with pytest.raises(ValueError, match="keep its kind"):
         train(ROOM, agents.QLearning(), **SMALL, runs=2, start=first)
     with pytest.raises(ValueError, match="holds 2 runs"):
@@ -177,11 +177,17 @@ def test_the_joint_policy_is_what_is_really_played(partner):
     np.testing.assert_allclose(result.joint_policy[0, 0], played, atol=0.01)
 
 
-def test_scoring_the_marginals_of_correlated_play_is_flagged():
-    result = train(envs.chicken(), Planner(), episodes=1, steps=1, runs=1)
-    assert exact.evaluate(envs.chicken(), result.joint_policy, 1).sum() == 10.5
-    with pytest.warns(UserWarning, match="joint_policy"):
-        exact.evaluate(envs.chicken(), result.policy.isel(run=0), 1)
+def test_scoring_the_marginals_of_correlated_play_is_refused():
+    result = train(envs.chicken(), Planner(), episodes=1, steps=1, runs=1, every=1)
+    for joint in (result, result.joint_policy, result.joint_policy_history.isel(time=0)):
+        assert exact.evaluate(envs.chicken(), joint).sum() == 10.5
+    for marginals in (result.policy.isel(run=0), result.policy_history):
+        with pytest.raises(ValueError, match="joint_policy"):
+            exact.evaluate(envs.chicken(), marginals)
+    with pytest.raises(ValueError, match="shared draw"):
+        exact.policy_gradient(envs.chicken(), result)
+    trembling = exact.with_exploration(envs.chicken(), result, 0.2)[0, 0]
+    assert trembling.values == pytest.approx(np.array([[0.45, 0.25], [0.25, 0.05]]))
     assert not train(envs.chicken(), Planner(plan=(0.25,) * 4), 1, 1, 1).policy.attrs
 
 
@@ -212,6 +218,21 @@ def test_ctrl_c_ends_training_and_its_threads():
         if thread.name.startswith("ThreadPool"):
             thread.join(60)
             assert not thread.is_alive()
+
+
+def test_turning_numba_off_runs_the_same_as_plain_python():
+    script = (
+        "from heaters_lib import agents, envs, exact, train;"
+        "pair = agents.NashQ(), agents.Bargainer(samples=2);"
+        "print(train(envs.chicken(), pair, 20, 5, 2).returns.values.tolist(),"
+        "round(exact.minimax_iteration(envs.matching_pennies(), 1).value, 9) == 0)"
+    )
+    plain = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.run(
+        [sys.executable, "-c", script], env=plain, check=True, capture_output=True, text=True
+    )
+    here = train(envs.chicken(), [agents.NashQ(), agents.Bargainer(samples=2)], 20, 5, 2)
+    assert printed.stdout == f"{here.returns.values.tolist()} True\n"
 
 
 @pytest.mark.parametrize(

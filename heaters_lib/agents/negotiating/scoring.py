@@ -16,9 +16,8 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
 
     It is NaN unless both seats end as Bargainers that follow one deal, with whole episodes for turns.
     """
-    seats = [result.attrs.get(f"learner{seat}", "") for seat in range(2)]
     if not any(f"agent{seat}_proposals" in result for seat in range(2)):
-        raise ValueError(f"deal_value needs a result with a Bargainer, and this has {' and '.join(seats)}")
+        raise ValueError("deal_value needs a result with a Bargainer in seat 0 or 1")
     values = xr.zeros_like(result.lengths.sum("episode") * result.agent, float).rename("value") * np.nan
 
     def table(seat: int, name: str, first: float) -> xr.DataArray:
@@ -36,7 +35,7 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
         own = result.isel(run, missing_dims="ignore")
         plans = own.agent0_plans.values[:, slice(None) if order is None else order]
         first_plan, second_plan = (
-            exact.evaluate(game, plan.reshape(-1, *game.action_counts), int(own.agent0_length))
+            exact.evaluate(game, plan.reshape(-1, *game.action_counts), result.attrs["steps"])
             for plan in plans
         )
         values[run if "run" in values.dims else {}] = first_plan + float(own.agent0_share) * (

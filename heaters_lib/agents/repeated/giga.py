@@ -16,7 +16,7 @@ from heaters_lib.agents.repeated.mixtures import (
 from heaters_lib.checks import Array
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Step
-from heaters_lib.schedules import Scale
+from heaters_lib.schedules import OptionalScale
 
 
 class GIGA(MatrixPlayer):
@@ -36,7 +36,7 @@ class GIGA(MatrixPlayer):
         checked="paper",
     )
 
-    eta: Scale | None = None  # 1 / sqrt(step), and more in proportion if the payoffs span less than 1
+    eta: OptionalScale = None  # 1 / sqrt(step), and more in proportion if the payoffs span less than 1
     expected: bool = False
 
     @property

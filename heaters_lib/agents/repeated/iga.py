@@ -10,7 +10,7 @@ from heaters_lib.checks import Array, Positive
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Step
 from heaters_lib.equilibria import nash
-from heaters_lib.schedules import Scale
+from heaters_lib.schedules import OptionalScale
 
 
 class IGA(MatrixPlayer):
@@ -32,7 +32,7 @@ class IGA(MatrixPlayer):
     sees = ("payoffs", "strategies")
     requires = (two_players, two_actions)
 
-    eta: Scale | None = None  # 0.001, and more in proportion if the payoffs span less than 1
+    eta: OptionalScale = None  # 0.001, and more in proportion if the payoffs span less than 1
 
     def start(self, seat: Seat) -> None:
         super().start(seat)

@@ -13,7 +13,7 @@ from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.checks import Array, Count, Number, Probability
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
-from heaters_lib.schedules import Chance, Hyperbolic, Linear, Rate, Scale
+from heaters_lib.schedules import Chance, Hyperbolic, Linear, OptionalScale, Rate
 
 CRITIC_ALPHA = Hyperbolic(clock="visit", power=0.5, floor=0.1)  # the floor lets it follow the actors
 PAPER_EPSILON = Linear(start=0.5, end=0.02, duration=750)
@@ -42,7 +42,7 @@ class COMA(Learner):
     requires = (common_reward,)
 
     alpha: Rate = CRITIC_ALPHA
-    eta: Scale | None = None  # the actor's step: 0.05, and more in proportion while rewards span less than 1
+    eta: OptionalScale = None  # the actor's step: 0.05, and more in proportion while rewards span less than 1
     epsilon: Chance = PAPER_EPSILON
     trace_decay: Probability = 0.8  # the lambda of TD(lambda)
     batch: Annotated[Count, Field(le=100_000)] = 20  # steps between updates of the critic

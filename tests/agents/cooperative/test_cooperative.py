@@ -42,14 +42,14 @@ def test_fmq_by_hand(coached):
 
 def test_fmq_without_weight_is_boltzmann_q_learning():
     plain = agents.QLearning(temperature=agents.FMQ().temperature)
-    first, second = (train(envs.climbing(), learner, 5, 200, 5) for learner in (agents.FMQ(weight=0), plain))
+    first, second = (train(envs.climbing(), learner, 5, 200, 5) for learner in (agents.FMQ(weight=0, alpha=0.9), plain))
     assert first.returns.equals(second.returns)
 
 
 @pytest.mark.parametrize("game", [envs.climbing(), envs.penalty(), envs.climbing("partial")], ids=str)
 def test_fmq_finds_the_optimum_that_q_learning_misses(game):
     assert share_optimal(game, agents.FMQ()) > 0.9
-    assert share_optimal(game, agents.FMQ(weight=0)) < 0.6
+    assert share_optimal(game, agents.FMQ(weight=0, alpha=0.9)) < 0.6
 
 
 def test_fmq_fails_when_every_reward_is_noisy():

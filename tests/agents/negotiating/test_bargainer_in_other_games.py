@@ -162,3 +162,29 @@ def test_the_more_a_cheat_cheats_the_less_it_earns_but_lapses_are_forgiven():
     ).mean(axis=1)
     assert (np.diff(returns[:, 1]) < 0).all()
     assert returns[1].min() > 4 and returns[-1] == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("partner", [agents.Bargainer(samples=70), agents.QLearning(), agents.Fixed([0, 1])])
+def test_a_deal_has_a_value_only_if_both_keep_it(partner):
+    result = train(BATTLE, [agents.Bargainer(samples=20), partner], 400, 10, runs=2)
+    value, played = agents.deal_value(BATTLE, result), result.returns[:, -100:].mean("episode")
+    assert (value.isnull() | (abs(value - played) < 0.3)).all()
+    assert isinstance(partner, agents.Bargainer) or value.isnull().all()
+
+
+def test_a_huge_penalty_elsewhere_does_not_spoil_the_deal():
+    row = np.array([[3, 0, 0], [5, 1, 0], [-1e12, -1e12, -1e12]])
+    game = envs.matrix_game(row, row.T)
+    result = train(game, agents.Bargainer(samples=1), 100, 10, runs=1)
+    assert agents.deal_value(game, result).values.tolist() == [[30, 30]]
+    assert agents.deal_value(game, result.isel(run=0)).values.tolist() == [30, 30]
+    assert result.agent0_promise.values == pytest.approx(30) and (result.returns[0, -1] == 30).all()
+
+
+def test_without_a_discount_its_plans_and_threats_still_finish():
+    def step(state, actions):
+        yield (1, state, (1, 2), True) if actions[0] == "finish" else (1, state, (0, 0))
+
+    game = envs.MarkovGame.from_step(step, "here", [["wait", "finish"], ["watch"]], discount=1)
+    result = train(game, agents.Bargainer(samples=2), 100, 10, runs=1)
+    assert result.agent0_fallback.values.tolist() == result.returns[:, -1].values.tolist() == [[1, 2]]

@@ -6,6 +6,7 @@ from heaters_lib import agents, envs, stats, train
 from heaters_lib.agents.repeated.hyper_q import simplex_grid
 
 RPS, PENNIES = envs.rock_paper_scissors(), envs.matching_pennies()
+PAPERS = agents.HyperQ(**agents.TESAURO_2003)
 
 
 def test_the_grid_has_the_papers_size():
@@ -45,17 +46,17 @@ def test_the_omniscient_estimate_is_the_nearest_grid_point(coached):
 @pytest.mark.parametrize("estimator", ["average", "bayes", "omniscient"])
 def test_it_exploits_hill_climbing_where_one_estimate_of_all_past_play_does_not(estimator, late_reward):
     phc = agents.PHC(alpha=0.1, delta=0.01, epsilon=0.05, initial_policy=[0.8, 0.1, 0.1])
-    assert late_reward(RPS, [agents.HyperQ(points=5, estimator=estimator), phc], 40_000).min() > 0.08
+    assert late_reward(RPS, [PAPERS.replace(points=5, estimator=estimator), phc], 40_000).min() > 0.08
     assert late_reward(RPS, [agents.FictitiousPlay(), phc], 40_000).max() < 0.04
 
 
 def test_it_gains_on_gradient_ascent_which_beats_q_learning(late_reward):
     giga = agents.GIGA(eta=0.01, initial_policy=[0.8, 0.1, 0.1])
-    gain = stats.interval(late_reward(RPS, [agents.HyperQ(), giga], 300_000))
+    gain = stats.interval(late_reward(RPS, [PAPERS, giga], 300_000))
     assert 0 < gain.low < gain.high < 0.01  # GIGA's regret per step is at most its eta here
     assert late_reward(RPS, [agents.QLearning(alpha=0.01, epsilon=0.01), giga], 100_000).max() < 0
 
 
 def test_a_table_beyond_the_limit_is_refused():
     with pytest.raises(agents.UnsuitableGame, match="points=25 makes a table of"):
-        train(envs.matrix_game(np.eye(5), -np.eye(5)), agents.HyperQ())
+        train(envs.matrix_game(np.eye(5), -np.eye(5)), PAPERS)

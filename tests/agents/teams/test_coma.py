@@ -93,7 +93,7 @@ def test_four_heaters_reach_the_optimum_with_the_baseline_and_stall_without():
 
     def share_near_optimum(baseline):
         policy = train(game, learner.replace(baseline=baseline), episodes=100, steps=100, runs=40).policy
-        return (exact.evaluate(game, policy).sum("agent") > 0.97 * exact.team_optimum(game)).mean()
+        return (exact.evaluate(game, policy, 500).sum("agent") > 0.97 * exact.team_optimum(game)).mean()
 
     assert share_near_optimum(True) >= 0.9
     assert share_near_optimum(False) <= 0.6
