@@ -10,6 +10,8 @@ from heaters_lib.agents.presets import GREENWALD_HALL_2003 as GREENWALD_HALL_200
 from heaters_lib.agents.presets import HU_WELLMAN_2003 as HU_WELLMAN_2003
 from heaters_lib.agents.presets import LITTMAN_1994 as LITTMAN_1994
 from heaters_lib.agents.presets import TESAURO_2003 as TESAURO_2003
+from heaters_lib.agents.rates import FADING_EPSILON as FADING_EPSILON
+from heaters_lib.agents.rates import SETTLING_ALPHA as SETTLING_ALPHA
 from heaters_lib.agents.repeated import *  # noqa: F403
 from heaters_lib.agents.steps import epsilon_greedy as epsilon_greedy
 from heaters_lib.agents.steps import greedy as greedy
