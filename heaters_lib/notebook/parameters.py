@@ -10,7 +10,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from heaters_lib.checks import Index, Integer, Number, Probability, suggestion
-from heaters_lib.memory import require_memory
+from heaters_lib.memory import require_memory, require_shared_memory
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
 BYTES_PER_EPISODE = 20 * 3 * 8 * 3  # 20 results of 3 floats for each run and episode, and working copies
@@ -108,9 +108,11 @@ def validate(given: Mapping[str, Any]) -> Parameters:
 
 def require_room(chosen: Parameters, notebooks: int = 1) -> None:
     """Refuse sizes whose results would not fit in memory, with so many notebooks running at once."""
+    size = BYTES_PER_EPISODE * chosen.runs * chosen.episodes
     what = f"Training with runs={chosen.runs} and episodes={chosen.episodes}"
-    what += f", in {notebooks} notebooks at once (see --jobs)," if notebooks > 1 else ""
-    require_memory(BYTES_PER_EPISODE * chosen.runs * chosen.episodes * notebooks, what)
+    require_memory(size, what)
+    if notebooks > 1:
+        require_shared_memory(size * notebooks, f"{what}, in {notebooks} notebooks at once (see --jobs),")
 
 
 def _assigned(code: str) -> list[str]:
