@@ -46,9 +46,30 @@ lab: setup
 
 setup: $(INSTALLED)
 
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+USABLE := $(shell .venv/bin/python $(IS_RECENT) 2>/dev/null && echo yes)
+ifeq ($(USABLE),)
+.PHONY: .venv/installed
+else ifeq ($(origin PYTHON)$(wildcard .venv/installed),command line)
+# Until an install has finished, a Python that the user names replaces the one that was tried.
+USABLE := $(shell test "$$(.venv/bin/python -V)" = "$$($(PYTHON) -V)" && echo yes)
+endif
+
+# An unusable .venv is replaced only once there is a Python to do it with. A new one is kept only if complete.
 .venv/installed: pyproject.toml constraints.txt
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	@set -e; \
+	has_pip() { .venv/bin/python -m pip -V || .venv/bin/python -m ensurepip; }; \
+	if test -z "$(USABLE)" || ! has_pip >/dev/null 2>&1; then \
+		$(PYTHON) $(IS_RECENT) 2>/dev/null || { \
+			echo "This project needs Python 3.11 or later, but found: $$($(PYTHON) -V 2>&1)" >&2; \
+			echo "Name another, as in: make PYTHON=python3.11" >&2; \
+			exit 1; }; \
+		rm -rf .venv; \
+		trap 'test -e $@ || rm -rf .venv' EXIT; \
+		$(PYTHON) -m venv .venv; \
+	fi; \
+	echo "Installing into .venv"; \
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"; \
 	touch $@
 
 constraints:
