@@ -22,17 +22,23 @@ from heaters_lib.sweeps.grid import Place, named
 Summary = Callable[[MarkovGame, xr.Dataset], Any]
 Origin = dict[str, Any]  # text and numbers, by name: all that a result depends on
 
-
-def _library_code() -> str:
-    """A hash of the source behind every result. Learners and games are hashed one by one."""
-    root, content = Path(__file__).parent.parent, hashlib.sha256()
-    for part in ("engine/*", "envs/game", "equilibria/*", "exact/*", "description", "schedules", "stats"):
-        for path in sorted(root.glob(f"{part}.py"), key=str):
-            content.update(path.read_text(encoding="utf-8").encode())
-    return content.hexdigest()
+# What is left out is listed, not what is hashed, so that a new module counts without being named here.
+_ONLY_PRESENTS = {"explorer.py", "notebook", "plots", "report", "shipped"}
 
 
-_LIBRARY_CODE = _library_code()  # read on import, since a later edit on disk is not what this process runs
+def _library_code(root: Path) -> str:
+    """A hash of all the source that a result can depend on."""
+    sources = {}
+    for path in root.rglob("*.py"):
+        parts = path.relative_to(root).parts
+        hidden = any(part.startswith(".") for part in parts)  # an editor's locks and checkpoints
+        if parts[0] not in _ONLY_PRESENTS and not hidden:
+            sources[parts] = path.read_text(encoding="utf-8")
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
+
+
+# Read on import, since a later edit on disk is not what this process runs.
+_LIBRARY_CODE = _library_code(Path(__file__).parent.parent)
 _PACKAGES = ("heaters-lib", "numpy", "numba", "scipy")
 
 

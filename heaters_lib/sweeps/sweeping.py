@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 import xarray as xr
@@ -14,9 +14,10 @@ from heaters_lib.engine.seating import seated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.memory import require_memory
 from heaters_lib.progress import progress_bar
-from heaters_lib.sweeps.cell import Cell, Method, Origin, Summary, blaming, scores
+from heaters_lib.sweeps.cell import Cell, Method, Summary, blaming, scores
 from heaters_lib.sweeps.grid import Grid, Place
-from heaters_lib.sweeps.store import Store, assemble, key
+from heaters_lib.sweeps.layout import Manifest, checksum
+from heaters_lib.sweeps.writer import writing
 
 BYTES_PER_CELL = 30_000  # for a small summary and its labels, while the cells are being joined
 
@@ -65,25 +66,28 @@ def sweep(
     }
     method = Method(protocol | {"budget": budget, "trace": trace, "every": every, "probes": probes}, summary)
     shared = method.origin()
-    folder = None if store is None else Store(store)
-    done = {} if folder is None else _resume(folder, plan, shared)
-    wanted = [place for place in plan.grid if key(place) not in done]
-    for place in wanted:  # a bad value in the last cell should not wait for the others to train
-        plan.cell(place)
-    if folder:
-        folder.begin(plan.grid, shared)
+    places = {plan.grid.key(place): place for place in plan.grid}
+    # Every cell is built now, since a bad value in the last should not wait for the others to train.
+    origins = {key: plan.cell(place).origin() for key, place in places.items()}
+    manifest = Manifest(plan.grid, shared, {key: checksum(origin) for key, origin in origins.items()})
 
-    bar = progress_bar("sweeping", plan.grid.size, progress, initial=len(done), unit="cell")
-    with bar, closing(_results(map(plan.cell, wanted), method, workers, client)) as results:
+    with ExitStack() as stack:
+        writer = None if store is None else stack.enter_context(writing(store, manifest))
+        done = writer.resume(origins) if writer else {}
+        wanted = [place for key, place in places.items() if key not in done]
+        bar = progress_bar("sweeping", plan.grid.size, progress, initial=len(done), unit="cell")
+        stack.enter_context(bar)
+        results = stack.enter_context(closing(_results(map(plan.cell, wanted), method, workers, client)))
         for cell, result in results:
-            if folder:
-                folder.write(cell.place, result, cell.origin(), shared)
+            key = plan.grid.key(cell.place)
+            if writer:
+                writer.write(cell.place, result, origins[key])
             if not done:
                 size = 3 * result.nbytes * plan.grid.size
                 require_memory(size, f"sweep: this summary, for each of {plan.grid.size:,} cells,")
-            done[key(cell.place)] = result
+            done[key] = result
             bar.update()
-    return assemble(plan.grid, done, shared)
+    return manifest.assemble(done)
 
 
 class _Plan:
@@ -112,16 +116,6 @@ class _Plan:
                 raise TypeError(f"sweep: game should be a MarkovGame, or return one (got {game!r:.60})")
             lineup = list(map(made, learners)) if isinstance(self.learners, Sequence) else learners
             return Cell(place, game, seated(game, lineup))
-
-
-def _resume(store: Store, plan: _Plan, shared: Origin) -> dict[str, xr.Dataset]:
-    """The stored cells, once it is certain that this sweep would compute each of them the same."""
-    store.check()
-    done = {}
-    for place, result, origin in store.cells(plan.grid, shared):
-        store.require_same(origin, plan.cell(place).origin(), place)
-        done[key(place)] = result
-    return done
 
 
 def _results(

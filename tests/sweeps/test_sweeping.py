@@ -112,6 +112,7 @@ def test_a_cells_full_result_is_not_kept_even_if_the_summary_is_a_slice_of_it():
         ({"reward": "hard"}, "should be a list"),
         ({"alpha": {0.1, 0.2}}, "should be a list"),
         ({"alpha": [1, 1.0]}, "holds 1.0 twice"),
+        ({"alpha": [1, None, 1.0]}, "holds '1.0' twice"),
         ({"alpha": [np.nan]}, "holds nan"),
         ({"learning rate": [0.1]}, "named like a Python argument"),
         ({"alhpa": [0.1]}, "Did you mean 'alpha'"),
