@@ -1,6 +1,7 @@
 """The engine on the heater experiment, against a plain NumPy loop and against itself on more threads."""
 
 import _thread
+import itertools
 import signal
 import statistics
 import threading
@@ -56,7 +57,9 @@ def interruption_delay() -> float:
 
 if __name__ == "__main__":
     print(f"The heater experiment, in million joint steps a second; medians of {ROUNDS} interleaved rounds")
-    for learner in (agents.QLearning(), agents.WoLFPHC()):
+    rates = {"2018 rates": agents.BERKA_2018, "defaults": {}}
+    for label, kind in itertools.product(rates, (agents.QLearning, agents.WoLFPHC)):
+        learner = kind(**rates[label])
         began = time.perf_counter()
         train(GAME, learner, 1, 1, 1)
         compiling = time.perf_counter() - began
@@ -66,7 +69,7 @@ if __name__ == "__main__":
         ]
         plain, one, two = map(statistics.median, zip(*rounds, strict=True))
         print(
-            f"{type(learner).__name__:10} one thread {one:4.0f} "
+            f"{kind.__name__:10} {label:11} one thread {one:4.0f} "
             f"({one / plain:,.0f} x the plain loop's {plain:.3f}), "
             f"two threads {two:4.0f} ({two / one:.2f} x one), compiled in {compiling:.1f} s"
         )

@@ -22,21 +22,25 @@ REPORT = {
 RATES = np.linspace(0.9, 0.09, 10).tolist()
 
 
+def learner(kind: type[agents.Learner], alpha: float) -> agents.Learner:
+    return kind(**agents.BERKA_2018 | {"alpha": alpha})
+
+
 def swept(times: int, store: str) -> None:
     grid = REPORT | {"alpha": RATES[:times]}
     size = {"episodes": EPISODES, "steps": STEPS, "runs": RUNS}
-    sweep(envs.heaters, lambda kind, alpha: kind(alpha=alpha), grid, store=store, progress=False, **size)
+    sweep(envs.heaters, learner, grid, store=store, progress=False, **size)
 
 
 def bare(times: int, _: str) -> None:
     for mode, reward, kind, alpha in itertools.product(*REPORT.values(), RATES[:times]):
-        train(envs.heaters(mode, reward), kind(alpha=alpha), EPISODES, STEPS, RUNS, progress=False)
+        train(envs.heaters(mode, reward), learner(kind, alpha), EPISODES, STEPS, RUNS, progress=False)
 
 
 def measured(work, times: int, store: str) -> tuple[float, float, float]:
     """Seconds and CPU-seconds without compiling, and this process's peak memory in MB."""
     for kind in REPORT["kind"]:
-        train(envs.heaters(), kind(), 1, 1, 1)
+        train(envs.heaters(), learner(kind, 0.9), 1, 1, 1)
     began, cpu = time.perf_counter(), time.process_time()
     work(times, store)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

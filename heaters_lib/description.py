@@ -15,8 +15,6 @@ from heaters_lib.checks import adapter, naming, refuse_unknown
 class _Settings:
     """Unlike a property, this gives way to a learner's table of the same name."""
 
-    __name__ = "settings"
-
     def __get__(self, description: Any, cls: Any) -> dict[str, Any]:
         return {
             field.name: getattr(description or cls, field.name, None) for field in dataclasses.fields(cls)

@@ -5,14 +5,14 @@ from contextlib import contextmanager, suppress
 
 import xarray as xr
 
-_latest: list[xr.Dataset] = []
+_latest: dict[str, xr.Dataset] = {}
 
 
 def interrupted() -> xr.Dataset:
     """What the last `train`, `self_play` or `sweep` that Ctrl-C stopped had done, marked `unfinished`."""
     if not _latest:
         raise LookupError("Nothing has been interrupted in this process")
-    return _latest[0]
+    return _latest["result"]
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def keeping(so_far: Callable[[], xr.Dataset]) -> Iterator[None]:
         _latest.clear()
         vars(interruption).clear()  # of what a call within this one left
         with suppress(Exception):  # a learner that was stopped for being broken may have no policy to read
-            _latest.append(so_far().assign_attrs(unfinished=1))
-            vars(interruption)["result"] = _latest[0]
+            _latest["result"] = so_far().assign_attrs(unfinished=1)
+            vars(interruption).update(_latest)
             interruption.add_note("heaters_lib.interrupted() returns what was learned so far.")
         raise

@@ -34,6 +34,7 @@ _OUTSIDE = sys.stdlib_module_names - {"__main__"} | {
     "IPython",
     "tqdm",
     "psutil",
+    "filelock",
     "llvmlite",
     "dask",
     "distributed",
@@ -140,7 +141,7 @@ def _content(thing: Any, seen: dict[int, Any]) -> Any:
         content = _content(parts, seen)
         del seen[id(thing)]
         return content
-    return thing.__name__ if inspect.isroutine(thing) or hasattr(thing, "__name__") else type(thing).__name__
+    return getattr(thing, "__name__", type(thing).__name__)
 
 
 def _parts(thing: Any) -> Any:

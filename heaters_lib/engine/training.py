@@ -16,9 +16,8 @@ from heaters_lib.engine.seating import Seating, seated
 from heaters_lib.engine.turns import play_out
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.interruptions import keeping
-from heaters_lib.memory import require_memory
+from heaters_lib.memory import available_cores, require_memory
 
-_CORES = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 LANES = 5  # runs that one thread interleaves
 _RESERVED = {
     *("returns", "lengths", "earlier_steps", "policy", "policy_history", "q", "joint_policy"),
@@ -80,7 +79,7 @@ def train(
     if compiled and (rejection := _compile(first)):
         diagnosis.explain_rejection(first, rejection)
 
-    threads = min(runs, workers or _CORES) if compiled else 1
+    threads = min(runs, workers or available_cores()) if compiled else 1
     pieces = min(runs, threads * -(-runs // (threads * LANES)))
     edges = [runs * piece // pieces for piece in range(pieces + 1)]
     batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]

@@ -56,7 +56,10 @@ class Manifest(NamedTuple):
     def assemble(self, summaries: Mapping[str, xr.Dataset]) -> xr.Dataset:
         """One dataset from the summaries of the finished cells, which are given by their keys."""
         cells = [summaries.get(key, xr.Dataset()).assign(finished=key in summaries) for key in self.cells]
-        return self.grid.combine(cells).set_coords("finished").assign_attrs(self.origin, format=self.format)
+        whole = self.grid.combine(cells).set_coords("finished").assign_attrs(self.origin, format=self.format)
+        if "state" in whole.dims and "horizon" not in whole.variables:  # a summary may hold policies
+            whole.coords["horizon"] = xr.full_like(whole.state, self.origin["steps"], int)
+        return whole
 
     def _content(self) -> dict[str, Any]:
         content = {"format": self.format, "axes": self.grid.labels, "origin": self.origin}

@@ -12,6 +12,7 @@ from heaters_lib.checks import Count, Index, suggestion, validated
 from heaters_lib.engine.results import Probe
 from heaters_lib.engine.seating import seated
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.interruptions import keeping
 from heaters_lib.memory import require_memory
 from heaters_lib.progress import progress_bar
 from heaters_lib.sweeps.cell import Cell, Method, Summary, blaming, scores
@@ -74,6 +75,7 @@ def sweep(
     with ExitStack() as stack:
         writer = None if store is None else stack.enter_context(writing(store, manifest))
         done = writer.resume(origins) if writer else {}
+        stack.enter_context(keeping(lambda: manifest.assemble(done)))
         wanted = [place for key, place in places.items() if key not in done]
         bar = progress_bar("sweeping", plan.grid.size, progress, initial=len(done), unit="cell")
         stack.enter_context(bar)

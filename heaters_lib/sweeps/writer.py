@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
 import xarray as xr
 
 from heaters_lib.sweeps.cell import Origin, difference
@@ -26,8 +27,6 @@ _unsaved: dict[Path, StoredCell] = {}  # by store: the cell that could not be wr
 @contextmanager
 def writing(store: str | os.PathLike[str], manifest: Manifest) -> Iterator["Writer"]:
     """Hold a store's lock. The operating system frees it if the process dies."""
-    import filelock  # here, or its per-process state would enter the fingerprint of a summary that sweeps
-
     folder = Path(store).expanduser().resolve()  # a summary may change the working directory
     _require_ours(folder)  # first, so that not even a lock is left in another's folder
     folder.mkdir(parents=True, exist_ok=True)

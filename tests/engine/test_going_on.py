@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from heaters_lib import agents, envs, exact, interrupted, overview, schedules, self_play, stats, train
+from heaters_lib import agents, envs, exact, interrupted, overview, schedules, self_play, stats, sweep, train
 
 ROOM = envs.heaters("cooperative")
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -198,6 +198,21 @@ def test_ctrl_c_leaves_the_generations_that_self_play_finished():
     self_play(game, agents.QLearning(), 2, runs=2)
     result = stopped(lambda: self_play(game, agents.QLearning(), 10**5, runs=2))
     assert result.sizes["generation"] < 10**5 and result.reward[:, 1:].notnull().all()
+
+
+def test_ctrl_c_leaves_the_cells_that_a_sweep_finished_with_their_horizon():
+    summarised = []
+
+    def summary(game, result):
+        if summarised:
+            raise KeyboardInterrupt
+        summarised.append(exact.evaluate(game, result))
+        return result.policy
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(ROOM, agents.QLearning, {"gamma": [0.5, 0.9]}, summary=summary, episodes=50, steps=30, runs=2)
+    assert interrupted().finished.values.tolist() == [True, False]
+    np.testing.assert_allclose(exact.evaluate(ROOM, interrupted().policy[0]), summarised[0])
 
 
 def test_a_result_in_format_1_is_scored_and_trained_on():
