@@ -26,6 +26,7 @@ from heaters_lib import notebook as nb
 nb.check_parameters(globals())
 
 common = {"seed": seed, "workers": workers}
+settling = schedules.Hyperbolic(clock="visit", power=0.6)
 
 # %% [markdown]
 # ## Three kinds of solution
@@ -68,7 +69,8 @@ nb.say(f"""The referee is worth something ([the table](#tab-chicken)). It raises
     {nash_sum:.2f} to {correlated_sum:.2f}, because it never tells both to dare.""")
 
 # %%
-explorers = [kind(epsilon=1) for kind in (agents.NashQ, agents.CorrelatedQ, agents.AsymmetricQ)]
+kinds = agents.NashQ, agents.CorrelatedQ, agents.AsymmetricQ
+explorers = [kind(alpha=settling, epsilon=1) for kind in kinds]
 found = [train(chicken, learner, 1, 500, runs=nb.scaled(10, effort), **common) for learner in explorers]
 earned = [
     exact.evaluate(chicken, each.get("joint_policy", each.policy), 1).mean("run").values for each in found
@@ -283,7 +285,7 @@ nb.say(f"""In a zero-sum game every correlated equilibrium pays the minimax valu
 
 # %% tags=["show"]
 room = envs.heaters("mixed", "hard")
-rates = {"alpha": agents.NashQ.alpha, "epsilon": 0.5}
+rates = {"alpha": settling, "epsilon": 0.5}
 heaters = {
     "Nash-Q": agents.NashQ(**rates),
     "CE-Q": agents.CorrelatedQ(rule="utilitarian", **rates),

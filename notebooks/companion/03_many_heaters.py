@@ -75,13 +75,16 @@ def change(before, after, than=""):
 # uses neural networks. Ours uses tables, so its critic cannot generalise between joint actions.
 
 # %% tags=["show"]
-central = agents.CentralisedQ()
-independent = agents.QLearning(alpha=central.alpha)  # the same shrinking steps
-coma = agents.COMA()
+settling = schedules.Hyperbolic(clock="visit", power=0.6)
+central = agents.CentralisedQ(alpha=settling)
+independent = agents.QLearning(alpha=settling)
+critic_step = schedules.Hyperbolic(clock="visit", power=0.5, floor=0.1)
+coma = agents.COMA(alpha=critic_step, eta=0.05, trace_decay=0.8, batch=20)
 
 # %%
 nb.say(f"""Training episodes last {LENGTH} steps, and values are discounted by {rooms[few].discount:g}.
-    Every experiment has {repeats} runs, and brackets and bands are 95% intervals over them.""")
+    Each experiment sets its own exploration and has {repeats} runs. Brackets and bands are 95% intervals over
+    them.""")
 
 # %% [markdown]
 # ## Credit assignment

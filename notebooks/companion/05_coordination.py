@@ -12,6 +12,8 @@ workers = None
 effort = 1
 
 # %%
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -66,15 +68,16 @@ games = {
     "Fully noisy": envs.climbing("full"),
 }
 plays, repeats = 2000, nb.scaled(200, effort, minimum=20)
-cooling = agents.FMQ().temperature
+cooling = schedules.Exponential(start=500, end=1, decay=math.exp(-0.006), clock="step")
 fading = schedules.Linear(duration=1500, clock="step")
-learners = [
-    agents.QLearning(temperature=cooling),  # FMQ with c = 0
-    agents.JAL(temperature=cooling),
-    agents.FMQ(),
+settling = schedules.Hyperbolic(clock="visit", power=0.6)
+learners = q_learning, jal, fmq, distributed_q, team_q, oal = [
+    agents.QLearning(alpha=0.9, temperature=cooling),  # FMQ with c = 0
+    agents.JAL(alpha=settling, temperature=cooling),
+    agents.FMQ(alpha=0.9, temperature=cooling, weight=10),
     agents.DistributedQ(epsilon=fading),
-    agents.TeamQ(epsilon=fading),
-    agents.OAL(epsilon=fading),
+    agents.TeamQ(alpha=settling, epsilon=fading),
+    agents.OAL(epsilon=fading, memory=25, samples=5, tolerance=1),
 ]
 payoff = {}  # of each run's final policy, exactly
 for name, game in games.items():
@@ -172,19 +175,22 @@ rooms = {
 }
 length, room_runs = nb.scaled(1000, effort, minimum=100), nb.scaled(20, effort)
 explore = schedules.Hyperbolic(scale=length / 25)  # ends at 4%, as in the report
-kinds = [agents.QLearning, agents.JAL, agents.DistributedQ, agents.TeamQ, agents.OAL]
+heaters = [
+    *(each.replace(epsilon=explore, temperature=None) for each in (q_learning, jal)),
+    *(each.replace(epsilon=explore) for each in (distributed_q, team_q, oal)),
+]
 value, earned = {}, {}
 for name, room in rooms.items():
-    for kind in kinds:
-        result = train(room, kind(epsilon=explore), length, 500, room_runs, seed, workers)
-        value[name, title(kind)] = exact.evaluate(room, result.policy).sum("agent")
-        earned[name, title(kind)] = stats.plateau(result).sum("agent")
+    for learner in heaters:
+        result = train(room, learner, length, 500, room_runs, seed, workers)
+        value[name, title(learner)] = exact.evaluate(room, result.policy).sum("agent")
+        earned[name, title(learner)] = stats.plateau(result).sum("agent")
 
 # %%
 optimum = {name: exact.team_optimum(room) for name, room in rooms.items()}
 near = {key: int((values >= 0.99 * optimum[key[0]]).sum()) for key, values in value.items()}
 reliable = {
-    name: [title(kind) for kind in kinds if near[name, title(kind)] >= 0.9 * room_runs] for name in rooms
+    name: [who for who in map(title, heaters) if near[name, who] >= 0.9 * room_runs] for name in rooms
 }
 noise_cost = stats.difference(*(100 * value[name, "Distributed-Q"] / optimum[name] for name in rooms))
 oal_lead = stats.difference(earned["With noise", "OAL"], earned["With noise", "Team-Q"])
@@ -204,17 +210,17 @@ nb.say(f"""With noise, at least nine runs in ten come within 1% of the optimum f
 figure, panels = plots.figure(1, 2, height=2.1, sharex=True, sharey=True)
 spread = np.linspace(-0.28, 0.28, room_runs)
 for axes, name in zip(panels, rooms, strict=True):
-    for place, kind in enumerate(kinds):
-        axes.plot(value[name, title(kind)], place + spread, ".", color=plots.colour(kind), markersize=4)
+    for place, learner in enumerate(heaters):
+        axes.plot(value[name, title(learner)], place + spread, ".", color=plots.colour(learner), markersize=4)
     axes.axvline(optimum[name], color=plots.INK, linestyle="--", linewidth=0.8, zorder=0)
     axes.set(title=name, xlabel="Exact return of the final policies")
-panels[0].set(yticks=range(len(kinds)), yticklabels=map(title, kinds), ylim=(len(kinds) - 0.5, -0.5))
+panels[0].set(yticks=range(len(heaters)), yticklabels=map(title, heaters), ylim=(len(heaters) - 0.5, -0.5))
 nb.figure(
     figure,
     "fig-coordination-room",
     f"""The cooperative room after {length} episodes of 500 steps. Each dot is one run, and the dashed line
     is the optimum: a dot to its left is a team whose last policy earns less. Q-learning has the report's step
-    size of {agents.QLearning().alpha}; the steps of JAL and Team-Q shrink with each visit.""",
+    size of {q_learning.alpha}; the steps of JAL and Team-Q shrink with each visit.""",
     data=pd.DataFrame(value).rename_axis(index="run", columns=["room", "learner"]).unstack().rename("return"),
 )
 rows = [

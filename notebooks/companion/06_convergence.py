@@ -71,7 +71,7 @@ def compared(first, second, less, more, neither):
 # a quarter of an ellipse that ends closer in, by the square root of the ratio of the speeds.
 
 # %% tags=["show"]
-gradient = [agents.IGA(eta=0.0002), agents.WoLFIGA(eta=0.0002)]
+gradient = [agents.IGA(eta=0.0002), agents.WoLFIGA(eta=0.0002, speed_win=1, speed_lose=2)]
 orbits = [from_apart(pennies, each, 24_000, 1200, lean=0.5, runs=1) for each in gradient]
 
 # %%
@@ -118,7 +118,7 @@ nb.figure(
 # where $\Delta$ is the velocity of its policy and $\Delta^2$ the change in that velocity.
 #
 # We reconstructed PD-WoLF without the paper, and met a difficulty. A hill-climber moves by $\delta$ however
-# steep the hill, so its *literal* velocity does not fall as it nears a turn. Our default therefore takes the
+# steep the hill, so its *literal* velocity does not fall as it nears a turn. Our version therefore takes the
 # velocity that gradient ascent would have, the action values less their mean, and smooths it. We run both.
 
 
@@ -132,8 +132,8 @@ speeds = {"delta_win": shrinking(1, 20_000), "delta_lose": shrinking(2, 20_000)}
 climbers = {
     "PHC": agents.PHC(delta=speeds["delta_win"], **common),
     "WoLF-PHC": agents.WoLFPHC(**speeds, **common),
-    "PD-WoLF": agents.PDWoLF(**speeds, **common),
-    "PD-WoLF, literal": agents.PDWoLF(**speeds, **common, literal=True),
+    "PD-WoLF": agents.PDWoLF(**speeds, **common, reach=0.01),
+    "PD-WoLF, literal": agents.PDWoLF(**speeds, **common, reach=0.01, literal=True),
 }
 climb = nb.scaled(800_000, effort, minimum=300_000)
 climbs = {name: from_apart(rps, each, climb, 200) for name, each in climbers.items()}
@@ -204,9 +204,10 @@ nb.figure(
 
 # %% tags=["show"]
 rounds = nb.scaled(50_000, effort, minimum=10_000)
+eta = schedules.Hyperbolic(clock="step", power=0.5)
 gigas = {
     (kind.about.title, feedback): from_apart(
-        pennies, kind(expected=feedback == "expected"), rounds, 120, trace=0
+        pennies, kind(eta=eta, expected=feedback == "expected"), rounds, 120, trace=0
     )
     for feedback in ("sampled", "expected")
     for kind in (agents.GIGA, agents.GIGAWoLF)
@@ -286,7 +287,7 @@ def frequencies(game):
 
 
 cycling, settling = frequencies(shapley), frequencies(rps)
-awesome = from_apart(shapley, agents.AWESOME(), chase, 300, lean=1, runs=chase_runs)
+awesome = from_apart(shapley, agents.AWESOME(tolerance=0.05), chase, 300, lean=1, runs=chase_runs)
 
 # %%
 away = {
@@ -350,12 +351,15 @@ opponents = {
     "PHC": agents.PHC(alpha=0.1, delta=0.01, epsilon=0.05, initial_policy=bias),
     "GIGA": agents.GIGA(eta=0.01, initial_policy=bias),
 }
+modelling = {"alpha": schedules.Hyperbolic(clock="visit", power=0.6), "epsilon": early}
+limits = dict(concession=1e-4, shortfall=0.05, drift=0.1, slack=0.01, margin=0.02)
+bully = agents.MetaStrategy(window=500, trial=30_000, **limits)
 exploiters = [
     agents.QLearning(alpha=0.1, epsilon=0.05),
-    agents.NSCP(epsilon=early),
-    agents.HyperQ(),
-    agents.MetaStrategy(),
-    agents.EXORL(epsilon=early),
+    agents.NSCP(**modelling, recency=0),
+    agents.HyperQ(**agents.TESAURO_2003),
+    bully,
+    agents.EXORL(**modelling, beta=0.2, mu=0.01),
 ]
 half, duels = nb.scaled(100_000, effort, minimum=35_000), max(3, repeats // 2)
 
@@ -424,7 +428,7 @@ nb.table(
 
 # %% tags=["show"]
 chicken, adapter = envs.chicken(), agents.FictitiousPlay()
-bullying = second_half(chicken, [agents.MetaStrategy(), adapter])
+bullying = second_half(chicken, [bully, adapter])
 adapting = second_half(chicken, [adapter, adapter])
 
 # %%

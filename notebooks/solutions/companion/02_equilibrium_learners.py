@@ -4,9 +4,10 @@
 # %%
 import numpy as np
 
-from heaters_lib import agents, envs, equilibria, exact, train
+from heaters_lib import agents, envs, equilibria, exact, schedules, train
 
 size = {"episodes": 2, "runs": 1, "compiled": False}  # too short to be worth compiling
+rates = {"alpha": schedules.Hyperbolic(clock="visit", power=0.6), "epsilon": 1}
 
 # %% [markdown]
 # ## 1. Four rules in chicken
@@ -16,7 +17,7 @@ size = {"episodes": 2, "runs": 1, "compiled": False}  # too short to be worth co
 # %%
 chicken, paid, gains = envs.chicken(), {}, {}
 for rule in ("utilitarian", "egalitarian", "republican", "libertarian"):
-    joint = train(chicken, agents.CorrelatedQ(rule=rule), **size).joint_policy[0]
+    joint = train(chicken, agents.CorrelatedQ(rule=rule, **rates), **size).joint_policy[0]
     paid[rule] = exact.evaluate(chicken, joint, steps=1).values
     gains[rule] = float(exact.best_response_gain(chicken, joint, steps=1).max())
 print(paid)
@@ -47,7 +48,7 @@ assert listed == [["right", "up"]]
 game = envs.matrix_game([[2, 4], [1, 3]], [[1, 0], [0, 1]])
 earned = [
     float(exact.evaluate(game, train(game, learner, **size).policy[0], steps=1)[0])
-    for learner in (agents.NashQ(), agents.AsymmetricQ())
+    for learner in (agents.NashQ(**rates), agents.AsymmetricQ(**rates))
 ]
 print(earned)
 assert earned == [2, 3]

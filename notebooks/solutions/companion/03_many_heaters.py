@@ -4,7 +4,7 @@
 # %%
 import numpy as np
 
-from heaters_lib import agents, envs, exact, train
+from heaters_lib import agents, envs, exact, schedules, train
 
 BASELINES = ("none", "state", "counterfactual")
 
@@ -53,7 +53,9 @@ assert np.allclose(ratios[1:], 1)
 
 # %%
 mixed = envs.heaters("mixed", "hard")
-policy = train(mixed, agents.CentralisedQ(), episodes=1000, runs=8).policy
+settling = schedules.Hyperbolic(clock="visit", power=0.6)
+controller = agents.CentralisedQ(alpha=settling, epsilon=agents.BERKA_2018["epsilon"])
+policy = train(mixed, controller, episodes=1000, runs=8).policy
 earned, gain = exact.evaluate(mixed, policy), exact.best_response_gain(mixed, policy)
 print("earned", earned.mean("run").values.round(), "could gain", gain.mean("run").values.round())
 assert (earned.sum("agent") > 0.95 * exact.team_optimum(mixed)).all()

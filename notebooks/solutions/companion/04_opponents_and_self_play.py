@@ -4,7 +4,7 @@
 # %%
 import numpy as np
 
-from heaters_lib import agents, envs, exact, self_play, train
+from heaters_lib import agents, envs, exact, schedules, self_play, train
 
 rps = envs.rock_paper_scissors()
 
@@ -16,7 +16,7 @@ rps = envs.rock_paper_scissors()
 # paper, and losing, for about 250 rounds.
 
 # %%
-jal = agents.JAL(epsilon=1)
+jal = agents.JAL(alpha=schedules.Hyperbolic(clock="visit", power=0.6), epsilon=1)
 before = train(rps, [jal, agents.Fixed([0.5, 0.25, 0.25])], budget=2000, runs=40)
 after = train(rps, [jal, agents.Fixed([0, 0, 1])], budget=500, runs=40, every=5, start=before, seed=1)
 paper = after.policy_history.sel(agent=0, state=0, action=1)

@@ -2,8 +2,12 @@
 # # Solutions: can they coordinate?
 
 # %%
+import math
+
 from heaters_lib import agents, envs, exact, schedules, train
 
+COOLING = schedules.Exponential(start=500, end=1, decay=math.exp(-0.006), clock="step")
+SETTLING = schedules.Hyperbolic(clock="visit", power=0.6)
 FADING = schedules.Linear(duration=1500, clock="step")
 
 
@@ -18,7 +22,7 @@ def final_payoffs(game, learner, runs=20):
 # Under $k = -8$ the safe action therefore looks best at first, and many teams never leave it.
 
 # %%
-learner = agents.QLearning(temperature=agents.FMQ().temperature)
+learner = agents.QLearning(alpha=0.9, temperature=COOLING)
 harmless, harsh = ((final_payoffs(envs.penalty(k), learner, 200) == 10).mean() for k in (0, -100))
 print(f"Optimal runs: {harmless:.0%} without the penalty, {harsh:.0%} with it")
 assert harmless > harsh + 0.25
@@ -53,7 +57,7 @@ assert (final_payoffs(noisy_climbing(4.1), learner).round(6) == 7).all()
 # %%
 payoffs = envs.penalty().expected_rewards[0, 0].copy()
 payoffs[2, 2] += 0.01
-team_q = agents.TeamQ(epsilon=FADING)
+team_q = agents.TeamQ(alpha=SETTLING, epsilon=FADING)
 assert (final_payoffs(envs.penalty(), team_q) == -45).all()
 assert (final_payoffs(envs.matrix_game(payoffs, payoffs), team_q) > 10).all()
-assert (final_payoffs(envs.penalty(), agents.FriendQ(epsilon=FADING)) == 10).all()
+assert (final_payoffs(envs.penalty(), agents.FriendQ(alpha=SETTLING, epsilon=FADING)) == 10).all()

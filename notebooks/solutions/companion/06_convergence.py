@@ -4,7 +4,7 @@
 # %%
 import numpy as np
 
-from heaters_lib import agents, envs, train
+from heaters_lib import agents, envs, schedules, train
 
 pennies = envs.matching_pennies()
 
@@ -15,7 +15,7 @@ pennies = envs.matching_pennies()
 # starts on an axis ends on the same one, at the next peak of the row player's chance of heads.
 
 # %%
-wolf = agents.WoLFIGA(eta=2e-5, speed_lose=3)
+wolf = agents.WoLFIGA(eta=2e-5, speed_win=1, speed_lose=3)
 result = train(pennies, [wolf.replace(initial_policy=[0.8, 0.2]), wolf], 1, 60_000, 1, every=100)
 offset = result.policy_history.values[0, :, 0, 0, 0] - 0.5
 factor = offset[offset.argmin() :].max() / offset[0]
@@ -44,7 +44,7 @@ class Alternating(agents.Learner):
 
 fictitious, giga = (
     train(pennies, [learner, Alternating()], 1, 50_000, 10).returns.values[:, 0, 0].mean() / 50_000
-    for learner in (agents.FictitiousPlay(), agents.GIGA())
+    for learner in (agents.FictitiousPlay(), agents.GIGA(eta=schedules.Hyperbolic(clock="step", power=0.5)))
 )
 print(f"Fictitious play earns {fictitious:.3f} a step, and GIGA {giga:.3f}")
 assert abs(fictitious + 0.5) < 0.01
@@ -58,7 +58,8 @@ assert abs(giga) < 0.02
 # > 0.625$. A slow average keeps the estimate of $q$ on the right side of that.
 
 # %%
-exorl = agents.EXORL(beta=0.2, mu=0.0005, epsilon=0.1)
+settling = schedules.Hyperbolic(clock="visit", power=0.6)
+exorl = agents.EXORL(alpha=settling, beta=0.2, mu=0.0005, epsilon=0.1)
 for q, expected in ((0.59, 0.5), (0.66, 1.0)):
     result = train(pennies, [exorl, agents.Fixed([q, 1 - q])], 1, 20_000, 5)
     assert np.allclose(result.policy.values[:, 0, 0, 0], expected)
