@@ -13,12 +13,18 @@ BOARDS = {
     1: Board(3, 3, goals=(((0, 2),), ((0, 0),))),
     2: Board(3, 3, goals=(((0, 1),), ((0, 1),)), barriers=CORNERS),
 }
+ACTIONS = ("left", "right", "up", "down")
 PRIZE, COLLISION = 100, -1
+FINE = -2 * PRIZE  # more than luck can repay, so even a learner's noisy values rule the move out
 
 
 @validated
 def grid_game(
-    number: Literal[1, 2] = 1, start: Literal["corners", "anywhere"] = "corners", discount: Probability = 0.99
+    number: Literal[1, 2] = 1,
+    start: Literal["corners", "anywhere"] = "corners",
+    discount: Probability = 0.99,
+    *,
+    off_board: Literal["stay", "barred"] = "stay",
 ) -> MarkovGame:
     """Two agents move at once from the bottom corners. The first to reach its goal gets 100, or both do.
 
@@ -26,21 +32,29 @@ def grid_game(
     the opposite corner. In game 2 they share the top middle, and moving up from a corner fails half the time.
     A state is the pair of cells, as (row, column) from the top left; the corners are state 0.
 
-    A move off the board stays put, where the paper does not allow it. `start="anywhere"` begins each episode
-    in a random state, as the paper's training does.
+    `start="anywhere"` begins each episode in a random state, as the paper's training does.
+
+    A move off the board stays put, where the paper's count of moves leaves it out. Every state of a game
+    has the same actions, so `off_board="barred"` does the next best thing: the agent is fined 200, and makes
+    a random legal move instead. Random play then moves as in the paper, and no best reply leaves the board.
     """
-    board = BOARDS[number]
+    board, barred = BOARDS[number], off_board == "barred"
 
     def step(cells: tuple[Cell, Cell], actions: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
-        aims = [_aims(board, cell, action) for cell, action in zip(cells, actions, strict=True)]
+        aims, fines = [], []
+        for cell, action in zip(cells, actions, strict=True):
+            fined = barred and moved(cell, action) not in board.cells
+            aims.append(_random_aims(board, cell) if fined else _aims(board, cell, action))
+            fines.append(FINE * fined)
         for (first, p), (second, q) in itertools.product(*aims):
             arrived = (first in board.goals[0], second in board.goals[1])
             if any(arrived):
-                yield p * q, cells, [PRIZE * there for there in arrived], True
+                paid = [PRIZE * there + fine for there, fine in zip(arrived, fines, strict=True)]
+                yield p * q, cells, paid, True
             elif first == second:
-                yield p * q, cells, (COLLISION, COLLISION)
+                yield p * q, cells, [COLLISION + fine for fine in fines]
             else:
-                yield p * q, (first, second), (0, 0)
+                yield p * q, (first, second), fines
 
     pairs = itertools.permutations(board.cells, 2)
     states = [CORNERS, *((a, b) for a, b in pairs if a not in board.goals[0] and b not in board.goals[1])]
@@ -48,12 +62,18 @@ def grid_game(
     return MarkovGame.from_step(
         step,
         dict.fromkeys(first_states, 1 / len(first_states)),
-        [("left", "right", "up", "down")] * 2,
+        [ACTIONS] * 2,
         discount,
         states=states,
         name=f"grid game {number}",
-        settings={**board.settings, "start": start},
+        settings={**board.settings, "start": start} | ({"off_board": off_board} if barred else {}),
     )
+
+
+def _random_aims(board: Board, cell: Cell) -> list[tuple[Cell, float]]:
+    """`_aims` for a move drawn evenly from those that stay on the board."""
+    legal = [action for action in ACTIONS if moved(cell, action) in board.cells]
+    return [(aim, p / len(legal)) for action in legal for aim, p in _aims(board, cell, action)]
 
 
 def _aims(board: Board, cell: Cell, action: str) -> list[tuple[Cell, float]]:
