@@ -135,8 +135,9 @@ nb.say(f"""Each champion plays A for {budget:,}
     explores with probability {settings["epsilon"]}, and $\\alpha$ falls from 1 to
     {settings["alpha"].at(budget):.2f}. It is then frozen and meets four opponents: a random player; a
     hand-built one; a challenger, which is a Q-learner trained against it for as long again; and its exact
-    best response. As in the paper, each step of a test ends the game in a draw with probability 0.1. We
-    compute the expected record of such a match instead of sampling it.""")
+    best response. The paper does not say whether a goal restarts play in the challenger's training too, or
+    ends an episode, so we train one of each. As in the paper, each step of a test ends the game in a draw
+    with probability 0.1. We compute the expected record of such a match instead of sampling it.""")
 
 # %%
 random_player, hand_built = exact.uniform_policy(game)[1], envs.hand_built_soccer_policy(seat=1)
@@ -149,12 +150,16 @@ def record(champion, opponent):
 
 def tested(champions):
     """[run, opponent, measure] for one policy of player A in each run."""
-    duel = train(game.restarting(), [agents.Fixed(champions), q_learning], seed=seed + 1, **protocol)
+    restarting, episodic = (
+        train(rules, [agents.Fixed(champions), q_learning], seed=seed + 1, **protocol).policy.values
+        for rules in (game.restarting(), game)
+    )
     rows = []
-    for pair in duel.policy.values:
+    for pair, (_, episodic_challenger) in zip(restarting, episodic, strict=True):
         champion, challenger = pair
         best = exact.best_response(game, pair, agent=1, steps=None)[1]
-        rows.append([record(champion, other) for other in (random_player, hand_built, challenger, best)])
+        opponents = random_player, hand_built, challenger, episodic_challenger, best
+        rows.append([record(champion, other) for other in opponents])
     return rows
 
 
@@ -163,7 +168,7 @@ champions["Exact"] = solution.policy[0]
 axes_of_records = {
     "champion": list(champions),
     "run": range(runs),
-    "opponent": ["random", "hand-built", "challenger", "best response"],
+    "opponent": ["random", "hand-built", "restarts", "episodes", "best response"],
     "measure": ["won", "games"],
 }
 records = xr.DataArray([tested(policies) for policies in champions.values()], axes_of_records)
@@ -176,9 +181,11 @@ LITTMAN = {
     "challenger": [(35.0, 4300), (37.5, 4400), (0.0, 5500), (0.0, 1200)],
 }
 lines = []
-for opponent in axes_of_records["opponent"]:
-    sources = {"ours": medians.sel(opponent=opponent).values, "Littman": LITTMAN.get(opponent, ())}
-    for source, cells in sources.items():
+for opponent in (*LITTMAN, "best response"):
+    readings = {"ours, restarts": "restarts", "ours, episodes": "episodes"}
+    ours = readings if opponent == "challenger" else {"ours": opponent}
+    sources = {source: medians.sel(opponent=label).values for source, label in ours.items()}
+    for source, cells in (sources | {"Littman": LITTMAN.get(opponent, ())}).items():
         if len(cells):
             texts = (f"{won:.1f} ({round(games, -2):.0f})" for won, games in cells)
             lines.append({"Opponent": opponent, "Source": source} | dict(zip(champions, texts, strict=False)))
@@ -187,7 +194,7 @@ nb.table(
     "tab-soccer",
     f"""The percentage of decided games won, and in brackets the games decided in 100,000 steps. Ours are
     medians of {runs} runs. Littman never published his hand-built rules, so those two rows are not
-    comparable.""",
+    comparable. In a challenger's training, a goal either restarts play or ends an episode.""",
 )
 
 # %%
@@ -195,27 +202,41 @@ won = medians.sel(measure="won")
 learned = list(lineups)
 pace = medians.sel(measure="games", opponent="random", champion=learned) / np.array(LITTMAN["random"])[:, 1]
 pace_error, least_won = float(abs(pace - 1).max()), float(won.sel(opponent="random", champion=learned).min())
-challenged = won.sel(opponent="challenger").to_series()
 answered = won.sel(opponent="best response").to_series()
 holds = answered[["MR", "MM"]].min() >= 25 and answered[["QR", "QQ"]].max() < 2
+hidden = ", which hides the difference" * bool(holds and least_won > 98.5)
 nb.say(f"""Littman's main result {"holds" if holds else "does not fully appear in these runs"}
     ([the table](#tab-soccer)). Against a best response, MR wins {answered.MR:.1f}% of the decided games and
-    MM {answered.MM:.1f}%, while QR wins {answered.QR:.1f}% and QQ {answered.QQ:.1f}%. Q-learning ends with
-    one move for each state, and any such attack can be blocked. The random opponent
-    {"hides this" if least_won > 98.5 else "is a milder test"}: every champion's median against it is at least
-    {least_won:.1f}%, and the numbers of games are within {pace_error:.0%} of Littman's.""")
+    MM {answered.MM:.1f}%, while QR wins {answered.QR:.1f}% and QQ {answered.QQ:.1f}%. Q-learning mixes
+    its moves only where their values tie, and an attack that can be foreseen can be blocked. Against the
+    random opponent every champion's median is at least {least_won:.1f}%{hidden}, and the numbers of games are
+    within {pace_error:.0%} of Littman's.""")
 
 restarted = [
     exact.best_response(game.restarting(), pair, 1, steps=None) for pair in results["QR"].policy.values
 ]
 ideal = np.median([record(*pair)[0] for pair in restarted])
-nb.say(
-    f"""The challenger row differs from the paper's for QR, which wins {challenged.QR:.1f}% and not 0%. A
-    challenger trained with restarts is paid for all the games to come, so it may gamble for the ball rather
-    than block for ever. Against the exact best response under that aim, QR wins {ideal:.1f}%."""
-    if challenged.QR >= 2
-    else f"As in the paper, QR's challenger all but shuts it out: QR wins {challenged.QR:.1f}%."
+with_restarts, in_episodes = (won.sel(opponent=reading).to_series() for reading in ("restarts", "episodes"))
+qr_in_episodes = records.sel(champion="QR", opponent="episodes")
+shut_out = int((qr_in_episodes.sel(measure="won") < 0.05).sum())  # what the paper would print as 0.0
+published = pd.DataFrame(LITTMAN["challenger"], learned, ["won", "games"])
+verdict = (
+    "In these runs that reading does not reproduce his result"
+    if in_episodes.QR >= 2
+    else "In these runs both readings fit"
+    if with_restarts.QR < 2
+    else "So episodes fit his result, and restarts do not"
 )
+each_run = records.sel(champion=learned, opponent="episodes", measure="won").round(1).to_pandas()
+beyond = list(published.index[~published.won.between(each_run.min(axis=1), each_run.max(axis=1))])
+unexplained = f" His percentage for {' and '.join(beyond)} lies outside the range of our runs with episodes."
+nb.say(f"""Littman's QR won {published.won.QR:.0f}% of {published.games.QR} games against its challenger. If
+    the challenger trains with restarts, ours wins {with_restarts.QR:.1f}%. Such a challenger is paid for all
+    the games to come, so it may gamble for the ball rather than block for ever: against the exact best
+    response under that aim, QR wins {ideal:.1f}%. If a goal ends the challenger's episode, QR wins
+    {in_episodes.QR:.1f}% of {qr_in_episodes.sel(measure="games").median():.0f} games, and is shut out in
+    {shut_out} of {runs} runs. {verdict}. We added the reading with episodes because it fitted, which is no
+    proof that it was his.{unexplained * bool(beyond)}""")
 nb.say(f"""Our hand-built player runs at the goal when it has the ball, and otherwise makes for the cell in
     front of its opponent. The exact minimax policy wins
     {won.sel(opponent="hand-built").to_series().Exact:.0f}% against it: a policy that is safe against everyone
