@@ -86,7 +86,7 @@ nb.say(f"""The learners are not told the payoffs. After 500 random rounds, the p
 # In Hu and Wellman's games two agents cross a board from its bottom corners. The first to reach its goal gets
 # 100, or both do if they arrive together. Aiming at the same cell costs each 1, and moves neither. In game 1
 # their paths must cross. In game 2 they share one goal, and a move up from either corner fails half the time.
-# One rule differs from the paper: a move off the board is allowed here, and leaves the agent where it was.
+# The paper has no rule for a move off the board. At first we let it leave the agent where it was.
 #
 # With the rules known, repeating [the update](#eq-equilibrium-q) in all states at once gives exact Nash
 # Q-values. We select the equilibrium with the highest sum.
@@ -121,78 +121,150 @@ lineups = {
     "Q-learning": agents.QLearning(**agents.HU_WELLMAN_2003),
 }
 
+# %% [markdown]
+# The paper counts 424 pairs of a state and a joint action in game 1, and about eight steps an episode. Both
+# suggest that moves off the board were *barred*, so we train under that reading too. Our games have the same
+# actions in every state: a barred move is heavily fined, and replaced by a random legal one. Random play then
+# moves as if only legal moves existed. Nash-Q learns nothing of use from a step in which either agent is
+# fined, so we lengthen its training by the ratio of all pairs to legal ones. A Q-learner loses only its own
+# fined steps, and keeps the shorter training.
+
+# %% tags=["show"]
+barred = {n: envs.grid_game(n, "anywhere", off_board="barred") for n in grids}
+legal = {n: (barred[n].expected_rewards >= -1).all(axis=0) for n in grids}  # no fine
+
 # %%
 grid_episodes, grid_runs = nb.scaled(5000, effort, minimum=100), nb.scaled(25, effort)
-trained = {
-    (name, number): train(
-        envs.grid_game(number, "anywhere"), learner, grid_episodes, runs=grid_runs, **common
-    )
-    for name, learner in lineups.items()
-    for number in grids
-}
+longer = {n: round(grid_episodes / legal[n].mean()) for n in grids}
+nash_runs, q_runs = nb.scaled(20, effort), nb.scaled(100, effort)  # Q-learning costs far less
+trained = {}
+for name, learner in lineups.items():
+    for n in grids:
+        staying = envs.grid_game(n, "anywhere")
+        trained[name, n, "stay"] = train(staying, learner, grid_episodes, runs=grid_runs, **common)
+        if (name, n) != ("Nash-Q, second", 1):  # it would take as long as the other barred cases together
+            episodes, count = (grid_episodes, q_runs) if name == "Q-learning" else (longer[n], nash_runs)
+            trained[name, n, "barred"] = train(barred[n], learner, episodes, runs=count, **common)
+patient = train(barred[2], lineups["Q-learning"], longer[2], runs=q_runs, **common)
 
 # Hu and Wellman (2003): both agents' Q-values at the corners, and the percentage of 50 runs that reach Nash.
 OPENINGS = [("right", "left"), ("right", "up"), ("up", "left"), ("up", "up")]
 PUBLISHED_Q = {1: ["95.1, 95.1", "97, 97", "97, 97", "97, 97"], 2: ["96, 47", "98, 49", "49, 98", "73, 61"]}
+PUBLISHED_LEARNED_Q = ["86, 87", "83, 85", "96, 91", "95, 95"]  # their Table 8
 PUBLISHED_NASH = {"Nash-Q, first": (100, 68), "Nash-Q, second": (100, 90), "Q-learning": (20, 50)}
+READINGS = ("stay", "barred")
 
 moves = grids[1].actions[0]
 first_moves, second_moves = ([moves.index(opening[agent]) for opening in OPENINGS] for agent in (0, 1))
 exact_q = {number: nash[number].q[:, 0, first_moves, second_moves] for number in grids}
-learned_q = trained["Nash-Q, first", 1].agent0_joint_q.values[:, 0][:, :, first_moves, second_moves]
+learned_q = {
+    reading: trained["Nash-Q, first", 1, reading].agent0_joint_q.values[:, 0][:, :, first_moves, second_moves]
+    for reading in READINGS
+}
+
+
+def pairs(values):
+    return [f"{a:.1f}, {b:.1f}" for a, b in values.T]
+
+
 rows = [
     [1, "paper, exact", *PUBLISHED_Q[1]],
-    [1, "ours, exact", *(f"{a:.1f}, {b:.1f}" for a, b in exact_q[1].T)],
-    [1, "ours, learned", *(f"{a:.1f}, {b:.1f}" for a, b in learned_q.mean(axis=0).T)],
+    [1, "ours, exact", *pairs(exact_q[1])],
+    [1, "paper, learned", *PUBLISHED_LEARNED_Q],
+    *([1, f"ours, learned, {reading}", *pairs(learned_q[reading].mean(axis=0))] for reading in READINGS),
     [2, "paper, exact", *PUBLISHED_Q[2]],
-    [2, "ours, exact", *(f"{a:.1f}, {b:.1f}" for a, b in exact_q[2].T)],
+    [2, "ours, exact", *pairs(exact_q[2])],
 ]
 nb.table(
     pd.DataFrame(rows, columns=["Game", "Source", *(", ".join(opening) for opening in OPENINGS)]),
     "tab-nash-q-values",
-    f"""A's and B's Q-values for their opening moves. Learned values are means of {grid_runs} runs of
-    {grid_episodes} episodes, with the first equilibrium. Game 2 is for the equilibrium in which A takes the
+    f"""A's and B's Q-values for their opening moves. Learned values use the first equilibrium. Ours are means
+    of {grid_runs} runs of {grid_episodes:,} episodes if a move off the board stays put, and of {nash_runs}
+    runs of {longer[1]:,} if it is barred. Game 2 is for the equilibrium in which A takes the
     middle.""",
 )
 
-reached = {
-    (name, number): stats.share(
-        exact.best_response_gain(grids[number], result.policy, None).max("agent") < 1e-6
-    )
-    for (name, number), result in trained.items()
-}
-percent = {key: stats.Interval(*(100 * part for part in share)) for key, share in reached.items()}
+
+def reaching_nash(result, number, reading):
+    gain = exact.best_response_gain(envs.grid_game(number, off_board=reading), result.policy, None)
+    return stats.Interval(*(100 * part for part in stats.share(gain.max("agent") < 1e-6)))
+
+
+percent = {key: reaching_nash(result, *key[1:]) for key, result in trained.items()}
 rows = [
-    [name, *(cell for n in grids for cell in (f"{percent[name, n]:.0f}", published[n - 1]))]
+    {"Game": n, "Both agents": name, "Paper": published[n - 1]}
+    | {f"Ours, {each}": f"{percent[name, n, each]:.0f}" for each in READINGS if (name, n, each) in percent}
+    for n in grids
     for name, published in PUBLISHED_NASH.items()
 ]
 nb.table(
-    pd.DataFrame(
-        rows, columns=["Both agents", "Game 1, ours", "Game 1, paper", "Game 2, ours", "Game 2, paper"]
-    ),
+    pd.DataFrame(rows),
     "tab-nash-reached",
-    f"""The percentage of runs that reach Nash: ours of {grid_runs} runs with 95% intervals, the paper's of
-    50.""",
+    f"""The percentage of runs that reach Nash, with 95% intervals. The paper has 50 runs. We have {grid_runs}
+    if a move off the board stays put; if it is barred, {nash_runs} of Nash-Q and {q_runs} of Q-learning. The
+    slowest case was not repeated.""",
 )
+
 
 # %%
-printed = np.array([[pair.split(",") for pair in PUBLISHED_Q[number]] for number in grids], dtype=float)
-misfit = np.abs(printed - [exact_q[number].T for number in grids]).max()
-inside = sum(
-    percent[name, n].low <= PUBLISHED_NASH[name][n - 1] <= percent[name, n].high + 1e-9 for name, n in percent
-)
-nb.say(f"""The exact values are within {misfit:.1f} of the published ones ([the table](#tab-nash-q-values)).
-    The learned ones lie {(exact_q[1] - learned_q).mean():.0f} lower on average; the paper's own ran from 83
-    to 96. A step of one over the visits gives the early targets, which were near zero, as much weight as the
-    late ones.
+def numbers(printed):
+    return np.array([pair.split(",") for pair in printed], dtype=float)
 
-    A policy can be right while its values are loose. In game 1, Nash-Q with the first equilibrium reaches
-    Nash in {reached["Nash-Q, first", 1].estimate:.0%} of runs, and independent Q-learning in
-    {reached["Q-learning", 1].estimate:.0%}. Of the {len(percent)} published rates, {inside} lie inside our
-    intervals ([the table](#tab-nash-reached)). Which equilibrium comes first depends on the order of the
-    actions, and ours include moves that the paper's lack, so the rates need not agree. Our test is also
-    strict: any gain at all, however small, fails it. Independent Q-learners that train on random play learn a
-    best reply to a random partner, and reach Nash only where those replies happen to fit.""")
+
+def missed(reading):
+    """Words for the published rates that lie outside our intervals."""
+    cases = [
+        f"{name} in game {n}".replace("Nash-Q, first", "first Nash").replace("Nash-Q, second", "second Nash")
+        for (name, n, each), ours in percent.items()
+        if each == reading and not ours.low - 1e-9 <= PUBLISHED_NASH[name][n - 1] <= ours.high + 1e-9
+    ]
+    tested = sum(each == reading for *_, each in percent)
+    return f"{len(cases)} of {tested} ({', '.join(cases)})" if cases else "none"
+
+
+misfit = max(np.abs(numbers(PUBLISHED_Q[n]) - exact_q[n].T).max() for n in grids)
+length = {reading: float(trained["Q-learning", 1, reading].lengths.mean()) for reading in READINGS}
+level = {reading: values.mean(axis=(1, 2)) for reading, values in learned_q.items()}
+their_level = numbers(PUBLISHED_LEARNED_Q).mean()
+as_high = int((level["barred"] >= their_level).sum())
+one_run = (
+    f"Read as a single run, it is within our range: {as_high} of {nash_runs} reach it."
+    if as_high
+    else f"Even as a single run it is above our best, {level['barred'].max():.0f}, and we cannot say why."
+)
+nb.say(f"""With barred moves, game 1 has {legal[1].sum()} legal pairs of {legal[1].size}, and an episode takes
+    {length["barred"]:.1f} steps rather than {length["stay"]:.1f}. We added this reading after the first
+    had missed some of the paper's results. It was chosen because it fits, which is no proof.
+
+    The exact values are within {misfit:.1f} of the published ones ([the table](#tab-nash-q-values)), and in
+    game 1 they average {exact_q[1].mean():.0f}. The learned values of our median run average
+    {np.median(level["stay"]):.0f}, or {np.median(level["barred"]):.0f} with barred moves. A step of one over
+    the visits gives the early targets, which were near zero, as much weight as the late ones. The paper's
+    table of learned values averages {their_level:.0f}, and does not say of how many runs. {one_run}""")
+
+first, second, alone = (
+    {reading: percent[name, 2, reading].estimate for reading in READINGS} for name in PUBLISHED_NASH
+)
+remainder = " We have no explanation for what remains." * (missed("barred") != "none")
+nb.say(f"""A policy can be right while its values are loose. In game 1, with moves that stay put, Nash-Q with
+    the first equilibrium reaches Nash in {percent["Nash-Q, first", 1, "stay"].estimate:.0f}% of runs, and
+    Q-learning in {percent["Q-learning", 1, "stay"].estimate:.0f}% ([the table](#tab-nash-reached)). Our test
+    is strict: any gain at all, however small, fails it.
+
+    In game 2 the reading changes what Q-learners are taught, since they learn a best reply to a random
+    partner. One with two legal moves contests the middle half the time, so the middle is about as risky as
+    the barrier, and two learners may happen to choose differently. That is the paper's account of its
+    {PUBLISHED_NASH["Q-learning"][1]}%. A partner with four moves contests it half as often, which draws both
+    to the middle. Our Q-learners reach Nash in {alone["stay"]:.0f}% of runs if moves stay put, and in
+    {alone["barred"]:.0f}% if they are barred. The paper's account is about settled values, and with barred
+    moves and {longer[2]:,} episodes rather than {grid_episodes:,} the rate is
+    {reaching_nash(patient, 2, "barred"):.0f}%. For Nash-Q, barring takes the rate from {first["stay"]:.0f}%
+    to {first["barred"]:.0f}% with the first equilibrium, and from {second["stay"]:.0f}% to
+    {second["barred"]:.0f}% with the second.
+
+    Of the published rates, our intervals miss {missed("stay")} if moves stay put, and {missed("barred")} if
+    they are barred.{remainder} The paper's rates have a sampling error of their own. And which equilibrium
+    comes first depends on the order of the actions, where ours include moves that the paper's lack.""")
 
 # %% [markdown]
 # ## Do the values converge?
@@ -323,11 +395,12 @@ nb.table(
 # %%
 sums = {name: float(values.mean()) for name, values in earned.items()}
 settled = all(abs(sums[name] / stable_payoffs.sum() - 1) < 0.05 for name in ("Nash-Q", "CE-Q"))
-nb.say(f"""{"They do not escape the conflict" if settled else "These runs end away from the equilibrium"}
+verdict = "They do not escape the conflict" if settled else "Not all end within 5% of the equilibrium's sum"
+nb.say(f"""{verdict}
     ([the table](#tab-equilibrium-heaters)). Nash-Q earns a sum of {sums["Nash-Q"]:.0f} and CE-Q
     {sums["CE-Q"]:.0f}, beside {stable_payoffs.sum():.0f} at the exact equilibrium and {optimum:.0f} under the
-    best joint policy. Solving each state's game makes a policy stable, which is not the same as making it
-    good. The referee can only choose among outcomes that neither heater would leave, and no heater remembers
+    best joint policy. Solving each state's game aims at a stable policy, which is not the same as a good
+    one. The referee can only choose among outcomes that neither heater would leave, and no heater remembers
     whether the other kept its side of a bargain. [The dilemma](07_dilemma.ipynb) takes this up.""")
 nb.abstract(f"""In the mixed room, two heaters that learn by CE-Q earn
     {sums["CE-Q"] / optimum:.0%} of what they could earn together.""")
