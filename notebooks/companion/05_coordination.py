@@ -141,7 +141,6 @@ nb.table(
 fmq_gain = stats.difference(*(payoff["Climbing", who] == best["Climbing"] for who in ("FMQ", "Q-learning")))
 lured = np.mean(np.isclose(payoff["Partly noisy", "Distributed-Q"], 7))
 torn = np.mean(np.isclose(payoff["Penalty", "Team-Q"], (10 - 100) / 2))
-stalled = ", so that climb does not appear in this time" * bool(payoff["Climbing", "JAL"].mean() < 6)
 nb.say(f"""**Optimism is a bet that bad rewards are the partner's fault.** FMQ differs from our Q-learner
     only in its bonus, which changes the share of optimal runs in the climbing game by
     {stats.Interval(*(100 * part for part in fmq_gain)):.0f} points. Distributed-Q takes the bet to the
@@ -151,14 +150,146 @@ nb.say(f"""**Optimism is a bet that bad rewards are the partner's fault.** FMQ d
     {shares["Fully noisy", "FMQ"].estimate:.0%}.
 
     **Seeing the partner's action is not enough.** JAL learns every cell, but weighs them by all the play that
-    it has ever seen. It is usually described as climbing from 5 through 6 to 7. After {plays} plays ours
-    earns {payoff["Climbing", "JAL"].mean():.1f} on average{stalled}.
+    it has ever seen. After {plays} plays of the climbing game it earns
+    {payoff["Climbing", "JAL"].mean():.1f} on average; [the section](#How-long-JAL-takes-to-climb) gives it
+    longer.
 
     **Aiming at the best cell removes the guesswork, but not the need to agree.** In the penalty game,
     Team-Q ends with both 10s tied in {torn:.0%} of the runs. Each agent then tosses its own coin, and they
     earn the mean of 10 and −100. OAL breaks ties by what the team has been doing, and is optimal in
     {shares["Penalty", "OAL"].estimate:.0%}. Distributed-Q needs no such device, because a record is set for
     all agents in the same step: {shares["Penalty", "Distributed-Q"].estimate:.0%}.""")
+
+# %% [markdown]
+# ## How long JAL takes to climb
+#
+# JAL is usually described as climbing from 5 through 6 to 7. Each move must wait until its counts have
+# outweighed the random play at the start, in which the better action met the −30. So we let it play for much
+# longer, with our temperature and with one that starts hotter and falls to zero. To test that explanation, we
+# also let its counts fade.
+
+# %% tags=["show"]
+hotter = schedules.Exponential(start=10_000, decay=0.995, clock="step")
+climbers = {
+    "JAL": jal,
+    "JAL, hotter start": jal.replace(temperature=hotter),
+    "Fading counts": agents.NSCP(alpha=jal.alpha, temperature=cooling, recency=0.01),
+}
+
+# %%
+LONG = 250_000
+climb_runs = nb.scaled(20, effort)
+climbs = {}
+for name, learner in climbers.items():
+    history = train(games["Climbing"], learner, 1, LONG, climb_runs, seed, workers, every=1000).policy_history
+    first, second = history.isel(state=0, time=slice(1, None)).transpose("agent", ...)
+    climbs[name] = (first.values @ games["Climbing"].expected_rewards[0, 0] * second).sum("action")
+
+
+def arrival(name, level):
+    """Words for when every run has come to earn this much for good."""
+    short = (climbs[name] < level - 1e-9).any("run")
+    if short[-1]:
+        return f"do not all reach {level} in {LONG:,} plays"
+    return f"all reach {level} by {int(short.time[short[::-1].cumsum()[::-1] == 0][0]):,} plays"
+
+
+climbed = all(climbs[name][:, -1].min() > 7 - 1e-9 for name in ("JAL", "JAL, hotter start"))
+head_start = stats.difference(*(climbs[name].mean("time") for name in ("Fading counts", "JAL")))
+nb.say(f"""With our temperature, the {climb_runs} runs {arrival("JAL", 6)}, and {arrival("JAL", 7)}
+    ([the figure](#fig-jal-climb)). With the hotter start they {arrival("JAL, hotter start", 6)}, and
+    {arrival("JAL, hotter start", 7)}.
+    {"So the climb is there, and needs only time" if climbed else "So not every run completes the climb"}.
+    With fading counts they {arrival("Fading counts", 7)}, which
+    {"supports" if head_start.low > 0 else "does not clearly support"} the explanation.
+
+    We chose the length and the hotter start because they show the climb. We have not seen the paper, so we
+    cannot say whether its learners took as long.""")
+
+figure, axes = plots.figure(height=2.1, width=4.8)
+lines = [{"color": plots.colour(jal)}, {"color": plots.colour(jal), "ls": ":"}, {"color": plots.GREY}]
+drawn = {
+    name: plots.band(axes, values, points=values.sizes["time"], label=name, **line)
+    for (name, values), line in zip(climbs.items(), lines, strict=True)
+}
+axes.set(xscale="log", xlabel="Plays", ylabel="Exact payoff")
+figure.legend(loc="outside right center")
+nb.figure(
+    figure,
+    "fig-jal-climb",
+    f"""The climbing game, whose optimum is {best["Climbing"]:g}: the payoff of the greedy policies, as means
+    over {climb_runs} runs with 95% intervals. With fading counts, the newest play has a weight of at least
+    {climbers["Fading counts"].recency:g}.""",
+    data=drawn,
+)
+
+# %% [markdown]
+# ## Against published numbers
+#
+# [Wei and Luke (2016)](../references.md#wei2016) ran three of these learners, and
+# [WoLF-PHC](../04_wolf_phc.ipynb), on the same games, but with a penalty of −10. They tuned each learner to
+# each game, and counted the runs that were optimal after 15,000 plays. We take their settings as printed, and
+# tune nothing. Where they are silent, values start at zero and FMQ cools as before.
+
+# %%
+their_games = games | {"Penalty": envs.penalty(-10)}
+THEIR_RUNS, THEIR_PLAYS = 10_000, 15_000
+
+
+def wolf(epsilon, delta_lose):
+    return agents.WoLFPHC(alpha=0.1, epsilon=epsilon, delta_win=0.03, delta_lose=delta_lose)
+
+
+# Wei and Luke (2016): the settings of their Tables 2 and 3, and the optimal runs of Table 5.
+WEI_LUKE = [
+    ("Climbing", agents.QLearning(alpha=0.1, epsilon=0), 1661),
+    ("Penalty", agents.QLearning(alpha=0.05, epsilon=0.35), 9997),
+    ("Partly noisy", agents.QLearning(alpha=0.1, epsilon=0.01), 1820),
+    ("Fully noisy", agents.QLearning(alpha=0.05, epsilon=0.1), 1763),
+    ("Climbing", fmq.replace(alpha=0.1, weight=10), 9956),
+    ("Penalty", fmq.replace(alpha=0.1, weight=10), 10_000),
+    ("Partly noisy", fmq.replace(alpha=0.1, weight=10), 9857),
+    ("Fully noisy", fmq.replace(alpha=0.1, weight=200), 3894),
+    ("Climbing", agents.DistributedQ(epsilon=0.1), 10_000),
+    ("Penalty", agents.DistributedQ(epsilon=0.1), 10_000),
+    ("Partly noisy", agents.DistributedQ(epsilon=0), 2821),
+    ("Fully noisy", agents.DistributedQ(epsilon=0.01), 3874),
+    ("Climbing", wolf(epsilon=0.01, delta_lose=0.21), 387),
+    ("Penalty", wolf(epsilon=0.28, delta_lose=0.06), 9951),
+    ("Partly noisy", wolf(epsilon=0.01, delta_lose=0.21), 391),
+    ("Fully noisy", wolf(epsilon=0.01, delta_lose=0.18), 676),
+]
+trials = nb.scaled(400, effort, minimum=20)
+rows, differing = {}, {}
+for name, learner, count in WEI_LUKE:
+    game, who = their_games[name], title(learner)
+    first, second = (
+        train(game, learner, 1, THEIR_PLAYS, trials, seed, workers).policy.values[:, :, 0].swapaxes(0, 1)
+    )
+    means = game.expected_rewards[0, 0]
+    ours = stats.share((first @ means * second).sum(axis=1) > means.max() - 1e-9)
+    theirs = stats.share(np.arange(THEIR_RUNS) < count)
+    if ours.high < theirs.low or ours.low > theirs.high:
+        differing.setdefault(who, []).append(name.lower())
+    rows.setdefault((who, "ours"), {})[name] = f"{stats.Interval(*(100 * part for part in ours)):.1f}"
+    rows.setdefault((who, "theirs"), {})[name] = f"{100 * theirs.estimate:.1f}"
+nb.table(
+    pd.DataFrame.from_dict(rows, orient="index").rename_axis(["Learner", "Source"]),
+    "tab-wei-luke",
+    f"""The percentage of runs that end at an optimum: ours of {trials} runs with 95% intervals, and Wei and
+    Luke's of {THEIR_RUNS:,}.""",
+)
+
+# %%
+agreeing = len(WEI_LUKE) - sum(map(len, differing.values()))
+exceptions = "; ".join(
+    f"{who} in the {listing(names)} game" + "s" * (len(names) > 1) for who, names in differing.items()
+)
+nb.say(
+    f"""Our interval overlaps that of their count in {agreeing} of the {len(WEI_LUKE)} cases
+    ([the table](#tab-wei-luke))."""
+    + f" It does not for {exceptions}. We have no explanation for that." * bool(differing)
+)
 
 # %% [markdown]
 # ## In the heater room
@@ -194,17 +325,19 @@ reliable = {
 }
 noise_cost = stats.difference(*(100 * value[name, "Distributed-Q"] / optimum[name] for name in rooms))
 oal_lead = stats.difference(earned["With noise", "OAL"], earned["With noise", "Team-Q"])
+loss = "a clear loss" if noise_cost.high < 0 else "no clear loss"
+effect = "helps" if oal_lead.low > 0 else "costs" if oal_lead.high < 0 else "makes no clear difference"
 nb.say(f"""With noise, at least nine runs in ten come within 1% of the optimum for
     {listing(reliable["With noise"], "no learner")}; without it, for
     {listing(reliable["Without noise"], "no learner")} ([the figure](#fig-coordination-room),
     [the table](#tab-coordination-room)). Noise changes Distributed-Q's exact value by {noise_cost:.0f}
-    percent of the optimum, {"as its guarantee warns" if noise_cost.high < -1 else "which is no clear loss"}:
+    percent of the optimum, which is {loss}. Its guarantee stops at noise, because
     it values an action by the luckiest thing that ever followed.
 
     Team-Q comes within 1% in {near["With noise", "Team-Q"]} of {room_runs} noisy runs, tie or no tie. Its
     agents see the same data and so make the same errors of estimation, and those can serve as a convention.
     During training OAL earns {oal_lead:.0f} an episode relative to Team-Q,
-    {"so its way of agreeing buys nothing here" if oal_lead.low <= 0 else "so its way of agreeing helps"}.""")
+    so its way of agreeing {effect} here.""")
 
 # %%
 figure, panels = plots.figure(1, 2, height=2.1, sharex=True, sharey=True)
@@ -244,7 +377,7 @@ nb.table(
 # %% [markdown]
 # ## What these learners rest on
 #
-# We could not obtain the full text of any of these four papers. In [the table](#tab-coordination-sources),
+# We could not obtain the full text of these learners' papers. In [the table](#tab-coordination-sources),
 # *secondary source* means that the rule was checked against someone else's account, and *reconstructed* that
 # it was written from a description that we could not verify. A failure of a reconstructed learner may be
 # ours, and not its authors'.
