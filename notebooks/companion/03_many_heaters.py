@@ -50,9 +50,9 @@ def steady(epsilon):
 def change(before, after, than=""):
     """Words for how two sets of runs compare."""
     gap = stats.difference(after, before)
-    if gap.low <= 0 <= gap.high:
-        return "not clearly different" + than.replace("than", "from")
-    return ("higher" if gap.low > 0 else "lower") + than
+    if gap.low > 0 or gap.high < 0:
+        return ("higher" if gap.low > 0 else "lower") + than
+    return "not clearly different" + than.replace("than", "from")
 
 
 # %% [markdown]
@@ -155,7 +155,7 @@ nb.say(f"""In the first {SPAN:,} steps, the better action for heater 1 at the ta
     {stats.interval(reversals.sel(heaters=few)):.1f} times in a team of {few}. In a team of {many} the count
     is {change(reversals.sel(heaters=few), reversals.sel(heaters=many))}, at
     {stats.interval(reversals.sel(heaters=many)):.1f} ([the figure](#fig-moving-goal)). These are lower
-    bounds, since we look only every {EVERY} steps. Each reversal turns what the heater has learned there into
+    bounds, since we look only every {EVERY} steps. A reversal turns what the heater had got right there into
     bad advice.""")
 
 # %%
@@ -317,7 +317,7 @@ nb.figure(
     figure,
     "fig-gradient-variance",
     """Variance of one heater's gradient estimate at the uniform policy, summed over its logits. Lines are
-    exact, one for each baseline. Marks are sampled from COMA; most intervals are smaller than the marks.""",
+    exact, one for each baseline. Marks are sampled from COMA, and may hide their 95% intervals.""",
     data={"exact": variance.rename_axis("heaters"), **summary},
 )
 
@@ -405,8 +405,8 @@ columns = {
 }
 caption = f"Exact return after {long:,} steps of training, as a percentage of the optimum."
 nb.table(pd.DataFrame(columns).rename_axis("Team"), "tab-teams", caption)
-nb.abstract(f"""From {few} heaters to {many}, the error of a centralised learner's table grows
-    {growth:.0f}-fold; with {many}, COMA's baseline divides the exact variance of its gradient by
+nb.abstract(f"""From {few} heaters to {many}, the error of a centralised learner's table is multiplied by
+    {growth:.0f}; with {many}, COMA's baseline divides the exact variance of its gradient by
     {cut["none"][many]:.0f}.""")
 
 # %% [markdown]

@@ -78,14 +78,16 @@ for name, learner in learners.items():
 
 early = {name: values.sel(time=EARLY) for name, values in won.items()}
 late, exposed = ({name: stats.interval(x[name].sel(time=ROUNDS)) for name in learners} for x in (won, risked))
+priced = all(x["JAL"].low > x["Minimax-Q"].high for x in (late, exposed))
 nb.say(f"""A best response wins {best:.2f} a round. After {EARLY} rounds JAL's policy wins
     {stats.interval(early["JAL"]):.3f}, which is {compared(early["JAL"], early["Q-learning"])} Q-learning's
     {stats.interval(early["Q-learning"]):.3f} ([the figure](#fig-biased)). Brackets and bands are 95%
     intervals, here over {matches} runs.
 
-    The winnings have a price. After {ROUNDS} rounds JAL wins {late["JAL"].estimate:z.2f} a round, and would
+    After {ROUNDS} rounds JAL wins {late["JAL"].estimate:z.2f} a round, and would
     lose {exposed["JAL"].estimate:z.2f} to an opponent who knew its policy. Minimax-Q wins
-    {late["Minimax-Q"].estimate:z.2f} and would lose {exposed["Minimax-Q"].estimate:z.2f}.""")
+    {late["Minimax-Q"].estimate:z.2f} and would lose {exposed["Minimax-Q"].estimate:z.2f}.
+    {"So the winnings have a price." * bool(priced)}""")
 
 # %%
 figure, (left, right) = plots.figure(1, 2, height=2.5)
@@ -198,15 +200,14 @@ nb.say(f"""Random play in soccer has an exploitability of {float(soccer_curves["
     discounted goals. After {season["generations"]} generations of {season["budget"]:,} steps, the full pool's
     mixture has {stats.interval(pooled):.2f}. That is {compared(pooled, naive)} naive self-play's
     {stats.interval(naive):.2f}, and {compared(pooled, window)} the {stats.interval(window):.2f} of a pool of
-    {POOLS["Last 5"]} ([the figure](#fig-pool)). These intervals rest on {season["runs"]} runs, and with few
-    runs they are too narrow.
+    {POOLS["Last 5"]} ([the figure](#fig-pool)). These intervals rest on {season["runs"]} runs.
 
     A pool does two things: it varies the opponent, and it yields an average to play.
     [The table](#tab-pool) separates them. The newest policy trained against the full pool has an
     exploitability of {stats.interval(newest):.2f}, {compared(newest, pooled)} the mixture's. Averaging the
     naive generations afterwards, with no pool in training, gives {stats.interval(averaged):.2f}, which is
     {compared(averaged, pooled)} the mixture's. In rock-paper-scissors the same average has
-    {float(final[rps.name]["Latest only", "Mean of all generations"].mean()):.2f}, since there a full turn of
+    {float(final[rps.name]["Latest only", "Mean of all generations"].mean()):.2f}; there a full turn of
     the cycle averages to the minimax policy.""")
 
 # %%

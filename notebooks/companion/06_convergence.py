@@ -3,7 +3,7 @@
 #
 # A learner that improves against its opponent changes the problem that the opponent is solving. If the only
 # equilibrium is mixed, the two can chase each other round it for ever. This section follows that chase in
-# games small enough to draw. Every run starts away from the equilibrium, which is uniform play in each of
+# games small enough to draw. Every chase starts away from the equilibrium, which is uniform play in each of
 # them.
 #
 # *Distance* is the Euclidean distance from the equilibrium of both players' probabilities together. A path is
@@ -146,8 +146,10 @@ versus_phc = {
     name: compared(ends[name], ends["PHC"], "closer than", "further out than", "not clearly different from")
     for name in climbers
 }
-finish = compared(ends["PD-WoLF"], ends["WoLF-PHC"], "closer than", "further out than", "level with")
-pace = compared(*overall.values(), "appears here", "is reversed here", "does not appear here")
+finish = compared(
+    ends["PD-WoLF"], ends["WoLF-PHC"], "closer than", "further out than", "not clearly different from"
+)
+pace = compared(*overall.values(), "appears here", "is reversed here", "is not clear here")
 nb.say(f"""Over the last fifth of {climb:,} steps of rock-paper-scissors, PHC's mean distance is
     {stats.interval(ends["PHC"]):.2f} ([the figure](#fig-climbers)). WoLF-PHC, at
     {stats.interval(ends["WoLF-PHC"]):.2f}, is {versus_phc["WoLF-PHC"]} PHC. Our PD-WoLF, at
@@ -297,12 +299,13 @@ away = {
 }
 in_shapley, in_rps, retreat = away.values()
 home = late(retreat) < 1e-9
-verdict = "stay away from" if late(in_shapley).min() > 0.1 else "approach"
-nb.say(f"""In Shapley's game the frequencies of fictitious play {verdict} the equilibrium: their distance in
+kept_away = int((late(in_shapley) > 0.1).sum())
+nb.say(f"""In Shapley's game the frequencies of fictitious play stay away from the equilibrium, by more than
+    0.1 on average, in {kept_away} of {chase_runs} runs. Their distance in
     the last fifth of {chase:,} steps is {stats.interval(late(in_shapley)):.2f}, against
     {stats.interval(late(in_rps)):.3f} in rock-paper-scissors ([the figure](#fig-shapley)). AWESOME spends
     that fifth exactly at the equilibrium in {int(home.sum())} of {chase_runs} runs. Its tests need long
-    epochs, so the retreat is slow: we last see it elsewhere at step
+    epochs, and we last see it elsewhere at step
     {retreat.time.where(retreat > 1e-9).max().item():,.0f}.""")
 
 figure, (left, right) = plots.figure(1, 2, height=2.4, width_ratios=[1, 1.6])
@@ -318,8 +321,9 @@ right.legend(loc="upper right", borderaxespad=0, handlelength=1.4)
 nb.figure(
     figure,
     "fig-shapley",
-    f"""Shapley's game. The first player's frequencies keep to a ring round the cross, while AWESOME goes
-    back to it in one jump. The curves are means over {chase_runs} runs, with 95% intervals.""",
+    f"""Shapley's game. Left: the first player's frequencies; a ring round the cross is a cycle. Right: a
+    run of AWESOME drops to zero when it goes back to the equilibrium. The curves are means over {chase_runs}
+    runs, with 95% intervals.""",
     data=drawn,
 )
 
@@ -382,10 +386,12 @@ titles = [learner.about.title for learner in exploiters]
 ceilings = {"Fixed": (rps.expected_rewards[0, 0] @ bias).max(), "GIGA": opponents["GIGA"].eta}
 leader = {name: max(titles, key=lambda who: gained[name, who].estimate) for name in opponents}
 beats = [name for name in ("PHC", "GIGA") if gained[name, "Hyper-Q"].low > 0]
-hyper_rank = compared(gains["PHC", "Hyper-Q"], gains["PHC", "Q-learning"], "more", "less", "about as much")
-nb.say(f"""The largest gain is {leader["Fixed"]}'s against the fixed opponent, {leader["PHC"]}'s against PHC
-    and {leader["GIGA"]}'s against GIGA ([the figure](#fig-gains), [the table](#tab-gains)). GIGA has little
-    to give: with a constant step, its regret bound holds any opponent's long-run gain to
+hyper_rank = compared(
+    gains["PHC", "Hyper-Q"], gains["PHC", "Q-learning"], "more", "less", "no clearly different amount"
+)
+nb.say(f"""The largest mean gain is {leader["Fixed"]}'s against the fixed opponent, {leader["PHC"]}'s against
+    PHC and {leader["GIGA"]}'s against GIGA ([the figure](#fig-gains), [the table](#tab-gains)). GIGA has
+    little to give: with a constant step, its regret bound holds any opponent's expected long-run gain to
     {ceilings["GIGA"]:g} a step.
 
     NSCP earns {gained["Fixed", "NSCP"].estimate:.3f} of a possible {ceilings["Fixed"]:.3f} from the fixed
@@ -411,8 +417,8 @@ nb.figure(
     figure,
     "fig-gains",
     f"""Rock-paper-scissors, in the second half of {2 * half:,} steps. A dot to the right of the grey line
-    beats the equilibrium; a dashed line is the most that anyone can expect. The scales differ. Means over
-    {duels} runs, with 95% intervals.""",
+    beats the equilibrium; a dashed line is the most that anyone can expect in the long run. The scales
+    differ. Means over {duels} runs, with 95% intervals.""",
     data=pd.DataFrame(gained, index=stats.Interval._fields).T.rename_axis(["opponent", "learner"]),
 )
 cells = {f"Against {name}": [f"{gained[name, who]:.3f}" for who in titles] for name in opponents}
