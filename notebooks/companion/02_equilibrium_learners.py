@@ -134,7 +134,8 @@ barred = {n: envs.grid_game(n, "anywhere", off_board="barred") for n in grids}
 legal = {n: (barred[n].expected_rewards >= -1).all(axis=0) for n in grids}  # no fine
 
 # %%
-grid_episodes, grid_runs = nb.scaled(5000, effort, minimum=100), nb.scaled(25, effort)
+PUBLISHED_EPISODES = 5000
+grid_episodes, grid_runs = nb.scaled(PUBLISHED_EPISODES, effort, minimum=100), nb.scaled(25, effort)
 longer = {n: round(grid_episodes / legal[n].mean()) for n in grids}
 nash_runs, q_runs = nb.scaled(20, effort), nb.scaled(100, effort)  # Q-learning costs far less
 trained = {}
@@ -164,7 +165,7 @@ learned_q = {
 
 
 def pairs(values):
-    return [f"{a:.1f}, {b:.1f}" for a, b in values.T]
+    return [f"{a:z.1f}, {b:z.1f}".replace("-", "−") for a, b in values.T]
 
 
 rows = [
@@ -227,10 +228,15 @@ length = {reading: float(trained["Q-learning", 1, reading].lengths.mean()) for r
 level = {reading: values.mean(axis=(1, 2)) for reading, values in learned_q.items()}
 their_level = numbers(PUBLISHED_LEARNED_Q).mean()
 as_high = int((level["barred"] >= their_level).sum())
+unexplained = (
+    "We have no explanation for what remains."
+    if grid_episodes == PUBLISHED_EPISODES
+    else f"But the paper trains for {PUBLISHED_EPISODES:,} episodes, and we for {grid_episodes:,}."
+)
 one_run = (
     f"Read as a single run, it is within our range: {as_high} of {nash_runs} reach it."
     if as_high
-    else f"Even as a single run it is above our best, {level['barred'].max():.0f}, and we cannot say why."
+    else f"Even as a single run it is above our best, {level['barred'].max():.0f}. {unexplained}"
 )
 nb.say(f"""With barred moves, game 1 has {legal[1].sum()} legal pairs of {legal[1].size}, and an episode takes
     {length["barred"]:.1f} steps rather than {length["stay"]:.1f}. We added this reading after the first
@@ -245,7 +251,7 @@ nb.say(f"""With barred moves, game 1 has {legal[1].sum()} legal pairs of {legal[
 first, second, alone = (
     {reading: percent[name, 2, reading].estimate for reading in READINGS} for name in PUBLISHED_NASH
 )
-remainder = " We have no explanation for what remains." * (missed("barred") != "none")
+remainder = f" {unexplained}" * (missed("barred") != "none")
 nb.say(f"""A policy can be right while its values are loose. In game 1, with moves that stay put, Nash-Q with
     the first equilibrium reaches Nash in {percent["Nash-Q, first", 1, "stay"].estimate:.0f}% of runs, and
     Q-learning in {percent["Q-learning", 1, "stay"].estimate:.0f}% ([the table](#tab-nash-reached)). Our test
