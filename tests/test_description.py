@@ -27,7 +27,7 @@ def test_a_learner_is_an_immutable_value():
     learner = agents.QLearning(alpha=0.5)
     with pytest.raises(AttributeError, match="replace"):
         learner.alpha = 0.1
-    assert learner.replace(alpha=0.9) == agents.QLearning() != learner
+    assert learner.replace(alpha=agents.SETTLING_ALPHA) == agents.QLearning() != learner
     assert pickle.loads(pickle.dumps(learner)) == learner
 
 

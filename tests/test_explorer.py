@@ -44,7 +44,7 @@ def test_every_control_reaches_the_experiment_and_redraws():
     assert len(pictures) == 1 + len(moves)
     learners = [
         agents.QLearning(alpha=0.1, epsilon=schedules.Hyperbolic(scale=1)),
-        agents.WoLFPHC(delta_win=0.01, epsilon=schedules.Hyperbolic(scale=5)),
+        agents.WoLFPHC(alpha=0.9, delta_win=0.01, epsilon=schedules.Hyperbolic(scale=5)),
     ]
     game = envs.heaters("mixed", "soft", targets=(10, 13), decay=0.96, noise_sd=0.5)
     xr.testing.assert_identical(explorer.result, train(game, learners, trace=24, **SIZE))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib import exact, stats
+from heaters_lib import exact, samples, stats
 from heaters_lib.engine.learner import Learner
 from heaters_lib.engine.references import fingerprint
 from heaters_lib.engine.training import train
@@ -124,7 +124,11 @@ def _as_dataset(summary: Any, place: Place) -> xr.Dataset:
                 f"sweep: the summary's {name!r} should be a number, or a DataArray with named dimensions "
                 f"(got {type(value).__name__})"
             )
-        arrays[name] = xr.DataArray(value).reset_coords(drop=True)
+        array = xr.DataArray(value)
+        # The coordinate `complete` is about to go, and a sum over agents holds 0 where it is false.
+        arrays[name] = (samples.completed(array) if array.dtype.kind == "f" else array).reset_coords(
+            drop=True
+        )
         if arrays[name].dtype.kind not in "biuf":
             raise TypeError(f"sweep: the summary's {name!r} should hold numbers (got {arrays[name].dtype})")
     dataset = xr.Dataset(dict(zip(arrays, xr.align(*arrays.values(), join="outer"), strict=True)))

@@ -67,7 +67,7 @@ def test_cells_of_different_shapes_are_padded():
 def test_a_whole_result_can_be_kept():
     options = SIZE | {"trace": 3, "every": 200}
     swept = sweep(envs.heaters(), agents.QLearning, {"alpha": [0.9]}, summary=lambda _, all: all, **options)
-    result = train(envs.heaters(), agents.QLearning(), **options)
+    result = train(envs.heaters(), agents.QLearning(alpha=0.9), **options)
     assert set(swept) == set(result)
     for name in result:
         np.testing.assert_array_equal(swept[name][0], result[name])
@@ -144,3 +144,11 @@ def test_a_bad_last_cell_is_refused_before_anything_trains_or_is_written(tmp_pat
 def test_a_bad_summary_is_refused(summary, message):
     with pytest.raises((ValueError, TypeError, ZeroDivisionError), match=message):
         sweep(envs.heaters(), agents.QLearning, {"alpha": [0.5]}, summary=summary, **SIZE)
+
+
+def test_a_kept_curve_has_no_zeros_for_episodes_that_were_not_played():
+    def curve(_, result):
+        return result.returns.sum("agent")
+
+    swept = sweep(envs.grid_game(1), agents.QLearning, {"gamma": [0.9]}, summary=curve, budget=2000, runs=3)
+    assert swept.returns.isnull().any() and not (swept.returns == 0).any()

@@ -16,8 +16,8 @@ from heaters_lib.schedules import Exponential
 class FMQ(QLearning):
     """Q-learning that ranks an action by Q + weight * f * (its best reward), f being how often it paid that.
 
-    Reconstructed without the paper: the weight and the temperature are those commonly quoted from it, and
-    the step size is ours. With `weight=0` it is Boltzmann Q-learning.
+    We have not seen the paper. The rule, the weight and the first temperature agree with Wei and Luke
+    (2016), and the step size is ours. With `weight=0` it is Boltzmann Q-learning.
     """
 
     about = About(
@@ -27,8 +27,8 @@ class FMQ(QLearning):
         guarantee="None; a heuristic for rewards that are deterministic, or nearly so.",
         authors="Kapetanakis and Kudenko (2002)",
         citation="kapetanakis2002",
-        departures="The step size is ours; the weight and the temperature are not checked against the paper.",
-        checked="reconstructed",
+        departures="The step size is ours, and the cooling is the one commonly quoted.",
+        checked="secondary source",
     )
     requires = (one_state, common_reward)
 
