@@ -1,18 +1,19 @@
 """Ctrl-C still stops a program, but what had been learned stays within reach."""
 
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import xarray as xr
 
-_latest: dict[str, xr.Dataset] = {}
+_latest: dict[str, Callable[[], xr.Dataset]] = {}
 
 
 def interrupted() -> xr.Dataset:
     """What the last `train`, `self_play` or `sweep` that Ctrl-C stopped had done, marked `unfinished`."""
     if not _latest:
         raise LookupError("Nothing has been interrupted in this process")
-    return _latest["result"]
+    return _latest["gather"]()
 
 
 @contextmanager
@@ -21,10 +22,10 @@ def keeping(so_far: Callable[[], xr.Dataset]) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as interruption:
-        _latest.clear()
+        # If gathering fails, or a second Ctrl-C cuts it short, `interrupted` does it again.
+        _latest["gather"] = functools.cache(lambda: so_far().assign_attrs(unfinished=1))
         vars(interruption).clear()  # of what a call within this one left
-        with suppress(Exception):  # a learner that was stopped for being broken may have no policy to read
-            _latest["result"] = so_far().assign_attrs(unfinished=1)
-            vars(interruption).update(_latest)
+        with suppress(Exception):
+            vars(interruption)["result"] = interrupted()
             interruption.add_note("heaters_lib.interrupted() returns what was learned so far.")
         raise

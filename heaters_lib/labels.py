@@ -53,11 +53,19 @@ def state_order(labelled: xr.DataArray | xr.Dataset, game: MarkovGame, what: str
     given = np.atleast_1d(stamp.values).tolist()
     if given == states or stamp.ndim == 0 or len(given) == len(states) == 1:
         return None
-    places = {label: number for number, label in enumerate(given)}
+    places = {label: number for number, label in enumerate(given) if label}  # a sweep pads with ""
     for label in states:
-        if label not in places or len(places) < len(given):
+        if label not in places or len(places) < np.count_nonzero(given):
             raise ValueError(f"{what} is from another game, and has no one state {label}. {_BY_NUMBER}")
     return np.array([places[label] for label in states])
+
+
+def refuse_marginals(policy: xr.DataArray) -> None:
+    if whole := policy.attrs.get("marginals_of"):
+        raise ValueError(
+            f"These agents act on a shared draw, which this table leaves out and result.{whole} holds. "
+            "For agents that draw independently, pass it with .drop_attrs(deep=False)"
+        )
 
 
 def in_order(policy: xr.DataArray, game: MarkovGame) -> xr.DataArray:

@@ -14,6 +14,7 @@ from heaters_lib.checks import validated
 from heaters_lib.description import Description
 from heaters_lib.engine import format_1
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.forms import has_policy
 
 MOST_LABELS = 8  # of states or actions, in one list
 MOST_CHARACTERS = 400  # in one cell
@@ -31,7 +32,7 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
     if not (format_1.is_from(result, game) if old else result.attrs.get("game_digest") == game.digest):
         raise ValueError(f"overview: this is not a result of training in this game ({game.name!r})")
     plateau = stats.plateau(result)
-    known = not result.policy.isnull().any()
+    known = has_policy(result)
     columns = {
         "plateau": plateau,
         "exact return": exact.evaluate(game, result) if known else None,

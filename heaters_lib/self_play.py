@@ -60,6 +60,8 @@ def self_play(
     done = 1
 
     def so_far() -> xr.Dataset:
+        if not results:
+            raise LookupError("The last self_play was interrupted in its first generation")
         own = ("learner", "continued", "earlier")
         inherited = {name: value for name, value in results[0].attrs.items() if not name.startswith(own)}
         result = _dataset(latest, mixture, rewards).isel(generation=slice(done))

@@ -25,6 +25,10 @@ class Interval(NamedTuple):
     high: Any
 
     def __format__(self, spec: str) -> str:
+        if np.ndim(self.estimate):
+            raise TypeError(
+                "These are several intervals: show .to_dataset(), or select or sum the values first"
+            )
         estimate, low, high = (
             format(float(part), re.sub(r"^[-+ ]?", r"\g<0>z", spec or ".3g")).replace("-", "\N{MINUS SIGN}")
             for part in self

@@ -3,7 +3,7 @@
 from heaters_lib.schedules import Hyperbolic, Linear
 
 # Shrinks fast enough to converge, and more slowly than 1 / visits, which barely forgets its first targets.
-SETTLING_ALPHA = Hyperbolic(clock="visit", scale=3, offset=4, power=0.75)
+SETTLING_ALPHA = Hyperbolic(clock="visit", scale=8, offset=16, power=0.75)
 
 # Tries everything at first, and leaves the last fifth of the run to show what was learned.
 FADING_EPSILON = Linear(clock="run", start=1, end=0.01, duration=0.8)

@@ -8,6 +8,7 @@ from pydantic import PlainValidator
 
 from heaters_lib.checks import Array, not_distributions
 from heaters_lib.engine.learner import Seat
+from heaters_lib.labels import refuse_marginals
 
 
 def _distributions(values: Any) -> Any:
@@ -15,6 +16,8 @@ def _distributions(values: Any) -> Any:
         return None
     table = np.array(values, dtype=float)
     if isinstance(values, xr.DataArray) and "action" in values.dims:  # its labels say what each axis is
+        if "agent" in values.dims:
+            refuse_marginals(values)
         table = values.astype(float).transpose(..., "action")  # type: ignore[assignment]
     if table.ndim == 0 or not_distributions(np.asarray(table)).any():
         raise ValueError("should hold probabilities that sum to 1 along the last axis, with no NaN")

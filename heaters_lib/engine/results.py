@@ -2,6 +2,7 @@
 
 import functools
 import json
+import threading
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
@@ -25,7 +26,7 @@ class Recorder:
     def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None) -> None:
         self.batch, self.probes, self.every, self.finished = batch, probes, every, False
         self.history: dict[str, list[Array]] = {name: [] for name in probes}
-        self._first = batch.records.copy()
+        self._first, self._finishing = batch.records.copy(), threading.Lock()
         self.snapshot()
 
     def snapshot(self) -> None:
@@ -36,6 +37,14 @@ class Recorder:
             )
 
     def finish(self) -> None:
+        """Read the learners. After Ctrl-C, the caller's thread may ask while a worker is still at it."""
+        with self._finishing:
+            if not self.finished:
+                self._read()
+                self.finished = True
+                del self._first
+
+    def _read(self) -> None:
         batch, seating = self.batch, self.batch.seating
         batch.finish()
         lineups = [batch.learners(lane) for lane in range(len(batch.runs))]
@@ -51,14 +60,14 @@ class Recorder:
             if name in seating.earlier.tables.get(index, ())
             or self._first[f"seat{index}"][name].tobytes() != batch.records[f"seat{index}"][name].tobytes()
         }
-        self.finished = True
-        del self._first
 
 
 def dataset(recorders: list[Recorder]) -> xr.Dataset:
     """Runs that were interrupted are taken as they stand."""
-    stopped = [recorder for recorder in recorders if not recorder.finished]
-    for recorder in stopped:
+    if not recorders:
+        raise LookupError("The last train was interrupted before its first step")
+    stopped = [recorder for recorder in recorders if recorder.batch.progress < 1]
+    for recorder in recorders:
         recorder.finish()
     batches = [recorder.batch for recorder in recorders]
     seating, protocol = batches[0].seating, batches[0].protocol
@@ -77,6 +86,20 @@ def dataset(recorders: list[Recorder]) -> xr.Dataset:
         tables = [table for recorder in recorders for table in getattr(recorder, name) if table is not None]
         if tables:
             variables[name] = (("run", *dims), np.array(tables))
+    for seat, learner in enumerate(seating.learners):
+        if learner.history_dependent and hasattr(learner, "policy_by_step"):
+            rules = np.array(
+                [
+                    batch.learners(lane)[seat].policy_by_step()
+                    for batch in batches
+                    for lane in range(len(batch.runs))
+                ]
+            )
+            padding = [(0, 0)] * 3 + [(0, max(seating.game.action_counts) - rules.shape[3])]
+            variables[f"policy_by_step{seat}"] = (
+                ("run", f"step{seat}", *SEPARATE[1:]),
+                np.pad(rules, padding),
+            )
     if protocol.trace is not None:
         trace = np.concatenate([batch.trace for batch in batches])
         variables["trace_state"] = (("run", "step"), trace[..., 0])

@@ -40,8 +40,8 @@ def train(
     game: MarkovGame,
     learners: Any,
     episodes: Count | None = None,
-    steps: Count = 500,
-    runs: Count = 20,
+    steps: Count | None = None,
+    runs: Count | None = None,
     seed: Index = 0,
     workers: Count | None = None,
     *,
@@ -57,7 +57,8 @@ def train(
 
     Args:
         episodes: per run; 5000 unless there is a `budget`.
-        steps: after which an episode is cut off, if no terminal outcome has ended it.
+        steps: after which an episode is cut off, unless it has ended; 500, or those of `start`.
+        runs: 20, or those of `start`.
         seed: with a run's number, it fixes that run, whatever `runs` and `workers` are.
         workers: threads; by default one per core.
         budget: stop each run after this many steps in all.
@@ -70,21 +71,24 @@ def train(
 
     The result's variables are in docs/training.md. After Ctrl-C, `interrupted()` returns it unfinished.
     """
+    earlier = xr.Dataset() if start is None else start
+    steps, runs = steps or int(earlier.attrs.get("steps", 500)), runs or earlier.sizes.get("run", 20)
     protocol = Protocol(episodes or (None if budget else 5000), steps, budget, trace)
     compiled = compiled and not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
-    seating = Seating(game, seated(game, learners), runs, seed, start)
-    probes = _probes(seating, every, probes)
-    first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), sampler(game))
-    _refuse_oversize(first, protocol, every, probes)
-    if compiled and (rejection := _compile(first)):
-        diagnosis.explain_rejection(first, rejection)
-
-    threads = min(runs, workers or available_cores()) if compiled else 1
-    pieces = min(runs, threads * -(-runs // (threads * LANES)))
-    edges = [runs * piece // pieces for piece in range(pieces + 1)]
-    batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
-    recorders = [Recorder(batch, probes, every) for batch in batches]
+    recorders: list[Recorder] = []
     with keeping(lambda: results.dataset(recorders)):
+        seating = Seating(game, seated(game, learners), runs, seed, start)
+        probes = _probes(seating, every, probes)
+        first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), sampler(game))
+        _refuse_oversize(first, protocol, every, probes)
+        if compiled and (rejection := _compile(first)):
+            diagnosis.explain_rejection(first, rejection)
+
+        threads = min(runs, workers or available_cores()) if compiled else 1
+        pieces = min(runs, threads * -(-runs // (threads * LANES)))
+        edges = [runs * piece // pieces for piece in range(pieces + 1)]
+        batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
+        recorders = [Recorder(batch, probes, every) for batch in batches]
         play_out(recorders, threads, compiled, progress)
         return results.dataset(recorders)
 
@@ -102,7 +106,7 @@ def _probes(seating: Seating, every: int | None, probes: Mapping[str, Probe] | N
     if probes and not every:
         raise ValueError("train: probes need every=, the number of steps between readings")
     for name in probes or ():
-        if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_")):
+        if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_", "policy_by_step")):
             raise ValueError(f"train: a probe cannot be called {name!r}, which the result already uses")
     if probes or not every:
         return probes or {}

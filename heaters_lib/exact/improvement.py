@@ -18,7 +18,8 @@ from heaters_lib.exact.chains import Chain, Moves, totals
 from heaters_lib.exact.induction import Best
 
 ITERATIVE_ERROR = 1e-24  # that an iterative solve leaves in every state, as a share of the largest value
-SLOW_LEAK = 1e-9  # a discount so near 1 that the sign of a value is that of its endless part
+SLOW_LEAK = 1e-12  # a discount so near 1 that the sign of a value is that of its endless part
+SURE = 1e-10  # a gain that sweeps, which lose digits, cannot have made up
 LAST_RESORT = 1e9  # the length of a path that rests, against one that ends
 
 
@@ -83,12 +84,21 @@ def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: A
         sizes += chain.iterative * ITERATIVE_ERROR / ROUNDING * sizes.max()
         gains, slack = rewards + moves.drift(values), ROUNDING * (np.abs(rewards) + moves.traffic(sizes))
         gains[rows] = 0
-        better = allowed & (gains > slack)
-        candidates = _best_rows(gains, better, rules)
-        improved = np.where(better[candidates], candidates, rows)
+        improved, gained = _switched(rules, rows, gains, allowed & (gains > slack))
         if hash(improved.tobytes()) in seen:
             return _Found(rows, values, np.abs(values) <= ROUNDING * sizes, allowed & (gains >= -slack))
+        for _ in range(len(seen) ** 2 // 8):  # in a long search, cheap sweeps carry the news down a corridor
+            values += gained
+            gains = rewards + moves.drift(values)
+            slack = SURE * (np.abs(rewards) + moves.traffic(np.maximum(sizes, np.abs(values))))
+            improved, gained = _switched(rules, improved, gains, allowed & (gains > slack))
         rows = improved
+
+
+def _switched(rules: Model, rows: Array, gains: Array, better: Array) -> tuple[Array, Array]:
+    """Each state's best row if it is a better one, and else its present one; and what that gains."""
+    best = _best_rows(gains, better, rules)
+    return np.where(better[best], best, rows), np.where(better[best], gains[best], 0)
 
 
 def _best_rows(scores: Array, allowed: Array, rules: Model) -> Array:

@@ -1,11 +1,11 @@
-"""Take policies in every form, from a bare table to a whole result, and answer in the same form.
+"""Work through the policies in an argument, each with its horizon, and answer in the same form.
 
 A policy that depends on the step is always labelled, with `step` as its last dimension. A position such as
 `policy[agent]` then means what it does in any other.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -14,8 +14,9 @@ import xarray as xr
 from heaters_lib.checks import Array, Count
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model, model
-from heaters_lib.exact.policies import Play, marginals, play, table_of
-from heaters_lib.labels import SEPARATE, in_order, stamped, together
+from heaters_lib.exact.forms import Rule, gathered
+from heaters_lib.exact.policies import Play, marginals, play
+from heaters_lib.labels import SEPARATE, stamped, together
 from heaters_lib.memory import require_memory
 
 Horizon = Count | Literal["own"] | None  # "own": the policy's, or else the default
@@ -26,41 +27,33 @@ class Plays:
     """The policies in one argument: one, or one for each run or other axis."""
 
     def __init__(self, game: MarkovGame, policy: Any, steps: Horizon = "own") -> None:
-        self.game, given = game, _gathered(game, policy, steps)
+        self.game, self._given, self._asked = game, gathered(game, policy), steps
         self.around = xr.DataArray()  # the axes beside the policy's own, with their coordinates
-        if isinstance(given, xr.DataArray):
-            own = together(game) if "action0" in given.dims else SEPARATE
-            if not set(own) <= set(given.dims):
-                raise ValueError(
-                    f"A labelled policy needs the dimensions {SEPARATE} or {together(game)}, not {given.dims}"
-                )
-            by_step = (
-                given
-                if "step" in given.dims
-                else given.drop_vars("step", errors="ignore").expand_dims("step")
+        self.labelled = False
+        if not isinstance(given := self._given, xr.DataArray):
+            self._tables = np.asarray(given)[None]
+            return
+        own = together(game) if "action0" in given.dims else SEPARATE
+        if not set(own) <= set(given.dims):
+            raise ValueError(
+                f"A labelled policy needs the dimensions {SEPARATE} or {together(game)}, not {given.dims}"
             )
-            self._tables = by_step.transpose(..., "step", *own).values
-            inner = {"step", *own}
-            outer = by_step.drop_vars(
-                [name for name, axis in by_step.coords.items() if inner & set(axis.dims)]
-            )
-            self.around = outer.isel(dict.fromkeys(inner, 0))
-        else:
-            self._tables = given[None]
-        self._steps = np.broadcast_to(
-            self._horizons(given) if steps == "own" else steps or np.inf, self.around.shape
+        by_step = (
+            given if "step" in given.dims else given.drop_vars("step", errors="ignore").expand_dims("step")
         )
-        # A policy for each step is labelled of necessity, and its answers are as plain as a table's.
-        self.labelled = bool(self.around.dims) or (
-            isinstance(policy, xr.Dataset | xr.DataArray) and "step" not in given.dims
-        )
-        self._carries_horizon = isinstance(given, xr.DataArray) and (
-            steps != "own" or "horizon" in given.coords
-        )
+        self._tables, inner = by_step.transpose(..., "step", *own).values, {"step", *own}
+        outer = by_step.drop_vars([name for name, axis in by_step.coords.items() if inner & set(axis.dims)])
+        self.around = outer.isel(dict.fromkeys(inner, 0))
+        # A solver's policy for each step is labelled of necessity, and its answers are as plain as a table's.
+        plain = isinstance(policy, list | tuple) or ("step" in given.dims and not self.around.coords)
+        self.labelled = bool(self.around.dims) or not plain
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Play]:
+        horizons = np.broadcast_to(
+            self._own() if self._asked == "own" else self._asked or np.inf, self.around.shape
+        )
         for index in np.ndindex(self.around.shape):
-            steps = self._steps[index]
+            steps = horizons[index]
             yield play(self.game, self._tables[index], None if steps == np.inf else int(steps))
 
     def answer(self, values: list[Any], dims: tuple[str, ...]) -> Any:
@@ -74,24 +67,35 @@ class Plays:
         ).assign_coords(coords)
 
     def policies(self, rules: list[Array], joint: bool) -> Any:
-        """One policy [rule, ...] for each."""
-        length = max(map(len, rules))
-        if length == 1 and not self.labelled and not self._carries_horizon:
-            return rules[0][0]
-        if len(np.unique(self._steps)) > 1:
+        """One policy [rule, ...] for each. Unless `steps` was a number, it has the horizon that they had."""
+        length, horizons = (
+            max(map(len, rules)),
+            np.unique(self._own() if self._asked in ("own", None) else self._asked),
+        )
+        if len(horizons) > 1:
             raise ValueError("These policies have different horizons: give steps=, or pass one at a time")
+        steps = None if horizons[0] == np.inf else int(horizons[0])
+        if length == 1 and not self.labelled:
+            known = self._asked not in ("own", None) or steps != DEFAULT_STEPS
+            return Rule.lasting(rules[0][0], steps) if known else rules[0][0]
         require_memory(rules[0][0].nbytes * length * len(rules), "A rule for each run and step")
         table = np.array([np.broadcast_to(own, (length, *own.shape[1:])) for own in rules])
         dims = (*self.around.dims, "step", *(together(self.game) if joint else SEPARATE))
         policy = xr.DataArray(table.reshape(self.around.shape + table.shape[1:]), self.around.coords, dims)
-        steps = self._steps.max()
-        return _finished(self.game, policy, None if steps == np.inf else int(steps))
+        return _finished(self.game, policy, steps)
 
-    def _horizons(self, given: Any) -> Any:
-        if isinstance(given, xr.DataArray) and "horizon" in given.coords:
-            own = given.horizon.variable
-            return own.max("state").set_dims(self.around.sizes).values if "state" in own.dims else own.values
-        return getattr(given, "sizes", {}).get("step", DEFAULT_STEPS)
+    def _own(self) -> Any:
+        """The horizon of each policy; infinite for none."""
+        if not isinstance(given := self._given, xr.DataArray):
+            return getattr(given, "steps", None) or DEFAULT_STEPS
+        if "horizon" not in given.coords and "state_label" not in given.coords:
+            return given.sizes.get("step", DEFAULT_STEPS)
+        # Arithmetic drops a coordinate on which its two sides disagree.
+        horizon = given.coords.get("horizon", xr.DataArray(np.nan)).variable
+        inner = [dim for dim in horizon.dims if dim not in self.around.dims]
+        if not (horizon.min(inner) == horizon.max(inner)).all():
+            raise ValueError("This policy is made of parts with different horizons: give steps=")
+        return horizon.max(inner).set_dims(self.around.sizes).values
 
 
 def for_each(
@@ -108,9 +112,9 @@ def for_each(
 
 
 def as_policy(game: MarkovGame, rules: Array, steps: int | None, joint: bool = False) -> Any:
-    """A solver's rules [rule, ...]: a bare table if there is one, and else labelled by step."""
+    """A solver's rules [rule, ...]: a table if there is one, and else labelled by step."""
     if len(rules) == 1:
-        return rules[0]
+        return Rule.lasting(rules[0], steps) if steps else rules[0]
     return _finished(
         game, xr.DataArray(rules, dims=("step", *(together(game) if joint else SEPARATE))), steps
     )
@@ -122,7 +126,7 @@ def one(game: MarkovGame, policy: Any) -> Play:
     if plays.around.size != 1:
         dim = max(plays.around.dims, key=plays.around.sizes.__getitem__)
         raise ValueError(f"This needs one policy: choose it first, as with .isel({dim}=0)")
-    return next(iter(plays))  # type: ignore[no-any-return]
+    return next(iter(plays))
 
 
 def stationary(game: MarkovGame, each: Play) -> Array:
@@ -143,55 +147,3 @@ def _finished(game: MarkovGame, policy: xr.DataArray, steps: int | None) -> xr.D
     policy = policy.isel(step=0) if policy.sizes["step"] == 1 else policy.transpose(..., "step")
     counted = {dim: np.arange(size) for dim, size in policy.sizes.items() if dim not in policy.coords}
     return stamped(policy.assign_coords(counted), game, steps).rename("policy")
-
-
-def _gathered(game: MarkovGame, policy: Any, steps: Horizon) -> Any:
-    """One array, which is labelled if any part was."""
-    if isinstance(policy, xr.Dataset):
-        names = [name for name in ("joint_policy", "policy") if name in policy]
-        if not names:
-            held = [f"result.{name}" for name, table in policy.data_vars.items() if "action" in table.dims]
-            raise ValueError(
-                f"This result has no one policy: pass {' or '.join(held) or 'a result of train'}"
-            )
-        result, policy = policy, policy[names[0]]
-        if "horizon" not in policy.coords and "steps" in result.attrs:
-            policy = policy.assign_coords(horizon=result.attrs["steps"])
-    if isinstance(policy, xr.DataArray):
-        if whole := policy.attrs.get("marginals_of"):
-            raise ValueError(
-                f"These agents act on a shared draw, which this table leaves out: "
-                f"pass result.{whole}{', or the result itself' * (whole == 'joint_policy')}"
-            )
-        return in_order(policy, game)
-    if isinstance(policy, list | tuple) and any(isinstance(own, xr.DataArray) for own in policy):
-        return _seated(game, list(policy), steps)
-    return table_of(game, policy)
-
-
-def _seated(game: MarkovGame, parts: list[Any], steps: Horizon) -> xr.DataArray:
-    """From one table for each agent. They may differ in having runs, or a rule for each step."""
-    tables, horizons = [], set()
-    around: dict[Any, Array] = {}
-    for part in parts:
-        if not isinstance(part, xr.DataArray) and np.ndim(part) == 2:
-            part = xr.DataArray(part, dims=SEPARATE[1:])
-        if set(getattr(part, "dims", ())) & set(SEPARATE) != set(SEPARATE[1:]):
-            raise ValueError("A list needs one table [state, action] for each agent")
-        part = in_order(part, game)
-        horizons |= set(np.unique(part.coords.get("horizon", ())).tolist())
-        around |= {dim: part[dim].values for dim in part.dims if dim not in SEPARATE}
-        tables.append(
-            part.variable.pad(
-                action=(0, max(0, max(game.action_counts) - part.sizes["action"])), constant_values=0
-            )
-        )
-    if len(horizons) > 1 and steps == "own":
-        raise ValueError(f"These agents' policies have different horizons, {sorted(horizons)}: give steps=")
-    sizes = {dim: size for table in tables for dim, size in table.sizes.items()}
-    if any(table.sizes[dim] != sizes[dim] for table in tables for dim in table.dims):
-        raise ValueError(f"The agents' tables differ in size: {[dict(table.sizes) for table in tables]}")
-    policy = xr.DataArray(
-        np.array([table.set_dims(sizes).values for table in tables]), around, ("agent", *sizes)
-    )
-    return policy.assign_coords(horizon=horizons.pop()) if horizons else policy

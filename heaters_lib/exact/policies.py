@@ -1,7 +1,7 @@
 """One policy as the exact solvers take it: checked, and as a distribution over joint actions."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -86,19 +86,9 @@ def play(game: MarkovGame, rules: Array, steps: int | None) -> Play:
     return Play(joint, separate, steps)
 
 
-def table_of(game: MarkovGame, policy: Any) -> Array:
-    """A policy without labels as one array. A list with one table per agent needs no padding."""
-    if isinstance(policy, list | tuple):
-        tables = [np.asarray(own, dtype=float) for own in policy]
-        widest = max(game.action_counts)
-        fitting = [{(game.n_states, count), (game.n_states, widest)} for count in game.action_counts]
-        if len(tables) == game.n_agents and all(
-            own.shape in fit for own, fit in zip(tables, fitting, strict=True)
-        ):
-            return np.array([np.pad(own, [(0, 0), (0, widest - own.shape[1])]) for own in tables])
-    return np.asarray(policy, dtype=float)
-
-
 def _fault(row: Array) -> str:
-    reason = " (play that depends on history has no exact value here)" * bool(np.isnan(row).all())
+    reason = (
+        " (play that depends on history has no exact value; for a rule for each step, pass the whole result)"
+        * bool(np.isnan(row).all())
+    )
     return f"the policy's probabilities {fault(row)}{reason}"

@@ -10,7 +10,8 @@ from heaters_lib import equilibria
 from heaters_lib.checks import Array, Count, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import GAP
-from heaters_lib.exact.bellman import Endless, Model, finite, model
+from heaters_lib.exact import policies
+from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite, model
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.optimum import Optimum
@@ -21,6 +22,7 @@ from heaters_lib.exact.stages import Stages
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100
 SOLVES = 30
+IMPROVEMENTS = 200
 GAPS = (GAP, 1e-12, 0.0)  # within which a rule counts as the solver's, tried in turn
 IMPATIENCE = (1e-3, 1e-6)  # chances of an ending that is added to a game whose players would wait for ever
 SLACK = 1e-6  # the most that a deviation may gain, as a share of the value and an ordinary reward
@@ -80,7 +82,7 @@ def _solve(stages: Stages, rules: Model, steps: int | None) -> tuple[Array, Arra
     steady = Play(found[-1][None], None, steps)
     earned = values_under(rules, steady)
     if all(rule is found[0] for rule in found) or (
-        _negligible(stages, earned - values, values) and _is_stable(stages, rules, steady)
+        _negligible(earned - values, values, stages.units(found[-1])) and _is_stable(stages, rules, steady)
     ):
         return steady.joint, earned, q
     return np.array(found[::-1]), values, q
@@ -90,6 +92,8 @@ def _without_horizon(stages: Stages, rules: Model) -> Array:
     """A rule that the solver would choose again at the rule's own values."""
     if (rule := _search(stages, rules)) is not None:
         return rule
+    if rules.leak.all() and stages.game.is_zero_sum:
+        raise ValueError("The discount is too near 1 for this game's matrices to be solved: give steps=")
     if rules.leak.all():
         raise ValueError(f"The equilibrium values still cycle after {ROUNDS * SWEEPS:,} sweeps: give steps=")
     for chance in IMPATIENCE:
@@ -109,18 +113,39 @@ def _search(stages: Stages, rules: Model) -> Array | None:
     for _ in range(ROUNDS):
         for _ in range(SWEEPS):
             before, (rule, values) = values, stages.solve(stages.games(rules, values), rule)
-            if settled := stages.alike(values, before):
+            if settled := (np.abs(values - before) <= GAP * stages.units(rule)).all():
                 break
         assert rule is not None
-        if (polished := _polish(stages, rules, rule)) is not None or settled:
+        if (polished := _polish(stages, rules, rule)) is not None:
             return polished
-        if (
-            stages.game.is_zero_sum and rules.leak.all()
-        ):  # a leap that cannot overshoot (Hoffman and Karp, 1966)
-            values = Deviation(stages.game, rules, Play(rule[None], None, None), 1).values()[:, None] * (
-                -1,
-                1,
-            )
+        if stages.game.is_zero_sum:
+            return _secure(stages, rules, rule)
+        if settled:
+            break
+    return None
+
+
+def _secure(stages: Stages, rules: Model, rule: Array) -> Array | None:
+    """In a zero-sum game, raise what each player can guarantee until the two meet (Hoffman and Karp, 1966)."""
+    game = stages.game
+    pair = marginals(game, rule[None])
+    with suppress(Endless):
+        for _ in range(IMPROVEMENTS):
+            both, moved = policies.play(game, pair, None), False
+            if _is_stable(stages, rules, both):
+                return both.joint[0]
+            for seat, count in enumerate(game.action_counts):
+                floor = -finite(Deviation(game, rules, both, 1 - seat).values())
+                q = stages.games(rules, np.column_stack([floor, floor]))[seat]
+                q = np.ascontiguousarray(np.moveaxis(q, 1 + seat, 1))
+                offered = np.array([equilibria.solve_minimax(table)[1] for table in q])
+                old, new = (
+                    np.einsum("sa,sab->sb", own, q).min(axis=1) for own in (pair[0, seat, :, :count], offered)
+                )
+                better = new > old + ROUNDING * (np.abs(floor) + stages.units(both.joint[0])[seat])
+                pair[0, seat, better, :count], moved = offered[better], moved or better.any()
+            if not moved:
+                break
     return None
 
 
@@ -144,8 +169,10 @@ def _polish(stages: Stages, rules: Model, rule: Array) -> Array | None:
 
 
 def _is_stable(stages: Stages, rules: Model, play: Play) -> bool:
-    return _negligible(stages, gains_under(stages.game, rules, play), values_under(rules, play))
+    return _negligible(
+        gains_under(stages.game, rules, play), values_under(rules, play), stages.units(play.joint[0])
+    )
 
 
-def _negligible(stages: Stages, errors: Array, values: Array) -> bool:
-    return bool((np.abs(errors) <= SLACK * (np.abs(values) + stages.units)).all())
+def _negligible(errors: Array, values: Array, units: Array) -> bool:
+    return bool((np.abs(errors) <= SLACK * (np.abs(values) + units)).all())

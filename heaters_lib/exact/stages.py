@@ -18,8 +18,12 @@ class Stages:
 
     def __init__(self, game: MarkovGame, solver: Callable[..., Any]) -> None:
         self.game, self.solver = game, solver
-        sizes = np.abs(game.expected_rewards).reshape(2, -1)
-        self.units = np.array([_lower_quartile(own) for own in sizes])  # each agent's ordinary reward
+        self._sizes = np.abs(game.expected_rewards).reshape(2, game.n_states, -1)
+        self._usual = np.array([_lower_quartile(own) for own in self._sizes])
+
+    def units(self, rule: Array) -> Array:
+        """Each agent's ordinary reward. A penalty may inflate the usual one, or the largest played."""
+        return np.minimum(self._usual, np.einsum("nsj,sj->ns", self._sizes, rule).max(axis=1))
 
     def games(self, rules: Model, values: Array) -> Array:
         """[agent, state, a1, a2], from the next state's values [state, agent]."""
@@ -32,12 +36,13 @@ class Stages:
         finishing has reached the value, so this keeps the way that is soonest.
         """
         rule = self._answers(q)
-        values, regrets, slack = self._judge(q, rule)
+        units = self.units(rule)
+        values, regrets, slack = _judge(q, rule, units)
         for state in np.flatnonzero((regrets > slack).any(axis=1)):
             own = q[:, [state]]
             if (nearer := _drawn_in(own)) is not own:
                 retried = self._answers(nearer)
-                judged = self._judge(own, retried)
+                judged = _judge(own, retried, units)
                 if (judged[1] <= np.maximum(judged[2], regrets[state])).all():
                     rule[state], values[state], regrets[state], slack[state] = (
                         retried[0],
@@ -45,18 +50,16 @@ class Stages:
                     )
         if last is None:
             return rule, values
-        last_values, last_regrets, slack = self._judge(q, last, gap)
+        last_values, last_regrets, slack = _judge(q, last, self.units(rule), gap)
         keep = ((np.abs(last_values - values) <= slack) & (last_regrets <= regrets + slack)).all(axis=1)[
             :, None
         ]
         return last if keep.all() else np.where(keep, last, rule), np.where(keep, last_values, values)
 
     def is_equilibrium(self, q: Array, rule: Array) -> bool:
-        _, regrets, slack = self._judge(q, rule)
-        return bool((regrets <= 10 * slack).all())
-
-    def alike(self, values: Array, others: Array) -> bool:
-        return bool((np.abs(values - others) <= GAP * self.units).all())
+        """Roughly: this tells a solver that seeks one from one that does not, such as Stackelberg's."""
+        _, regrets, slack = _judge(q, rule, np.full(2, np.inf), 1000 * GAP)
+        return bool((regrets <= slack + GAP * self._usual).all())
 
     def _answers(self, q: Array) -> Array:
         answers = list(map(self.solver, *q))
@@ -65,14 +68,15 @@ class Stages:
             return (rows[:, :, None] * columns[:, None]).reshape(len(answers), -1)
         return np.array(answers, dtype=float).reshape(len(answers), -1)
 
-    def _judge(self, q: Array, rule: Array, gap: float = GAP) -> tuple[Array, Array, Array]:
-        """As [state, agent]: the rule's values, the gains from leaving it, and the error allowed in those."""
-        joint = rule.reshape(q.shape[1:])
-        values, sizes = np.einsum("nsab,sab->sn", q, joint), np.einsum("nsab,sab->sn", np.abs(q), joint)
-        replies = np.einsum("sdb,sab->sda", joint, q[0]), np.einsum("sad,sab->sdb", joint, q[1])
-        best = np.transpose([own.max(axis=2).sum(axis=1) for own in replies])
-        spread = np.minimum(np.ptp(q, axis=(2, 3)).T, np.maximum(sizes, self.units))
-        return values, best - values, gap * spread + ROUNDING * sizes
+
+def _judge(q: Array, rule: Array, units: Array, gap: float = GAP) -> tuple[Array, Array, Array]:
+    """As [state, agent]: the rule's values, the gains from leaving it, and the error allowed in those."""
+    joint = rule.reshape(q.shape[1:])
+    values, sizes = np.einsum("nsab,sab->sn", q, joint), np.einsum("nsab,sab->sn", np.abs(q), joint)
+    replies = np.einsum("sdb,sab->sda", joint, q[0]), np.einsum("sad,sab->sdb", joint, q[1])
+    best = np.transpose([own.max(axis=2).sum(axis=1) for own in replies])
+    spread = np.minimum(np.ptp(q, axis=(2, 3)).T, np.maximum(sizes, units))
+    return values, best - values, gap * spread + ROUNDING * sizes
 
 
 def _lower_quartile(sizes: Array) -> float:

@@ -17,6 +17,7 @@ from heaters_lib.engine.learner import Learner
 from heaters_lib.engine.references import fingerprint
 from heaters_lib.engine.training import train
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.forms import has_policy
 from heaters_lib.sweeps.grid import Place, named
 
 Summary = Callable[[MarkovGame, xr.Dataset], Any]
@@ -45,8 +46,10 @@ _PACKAGES = ("heaters-lib", "numpy", "numba", "scipy")
 def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
     """The default summary: each run's plateau, and the exact return of its final policy."""
     plateau = stats.plateau(result)
-    known = result.policy.notnull().all()  # play that depends on history has no exact value
-    return {"plateau": plateau, "exact": exact.evaluate(game, result) if known else plateau * np.nan}
+    return {
+        "plateau": plateau,
+        "exact": exact.evaluate(game, result) if has_policy(result) else plateau * np.nan,
+    }
 
 
 @dataclasses.dataclass(frozen=True)
@@ -131,6 +134,9 @@ def _as_dataset(summary: Any, place: Place) -> xr.Dataset:
         )
         if arrays[name].dtype.kind not in "biuf":
             raise TypeError(f"sweep: the summary's {name!r} should hold numbers (got {arrays[name].dtype})")
+    for value in summary.values():  # a variable, since the cells' games may differ
+        if "state" in getattr(value, "dims", ()) and "state_label" in value.coords:
+            arrays["state_label"] = value.state_label.reset_coords(drop=True)
     dataset = xr.Dataset(dict(zip(arrays, xr.align(*arrays.values(), join="outer"), strict=True)))
     for name in sorted({*place, "finished"} & {*dataset.variables, *dataset.dims}):  # type: ignore[type-var]
         raise ValueError(f"sweep: the summary cannot use the name {name!r}, which the sweep itself uses")

@@ -59,6 +59,10 @@ class Manifest(NamedTuple):
         whole = self.grid.combine(cells).set_coords("finished").assign_attrs(self.origin, format=self.format)
         if "state" in whole.dims and "horizon" not in whole.variables:  # a summary may hold policies
             whole.coords["horizon"] = xr.full_like(whole.state, self.origin["steps"], int)
+        if "state_label" in whole:
+            labels = whole.state_label.fillna("").astype(str).astype(object)
+            rows = labels.values.reshape(-1, labels.sizes["state"])[whole.finished.values.ravel()]
+            whole = whole.assign_coords(state_label=("state", rows[0]) if (rows == rows[0]).all() else labels)
         return whole
 
     def _content(self) -> dict[str, Any]:

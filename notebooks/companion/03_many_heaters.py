@@ -356,7 +356,7 @@ optimum = {n: exact.team_optimum(rooms[n]) for n in SIZES}
 def share_of_optimum(learner, n, budget):
     falling = schedules.Linear(start=1, end=0.02, duration=budget / LENGTH / 2)
     policy = run(rooms[n], learner.replace(epsilon=falling), budget=budget).policy
-    return 100 * exact.evaluate(rooms[n], policy).sum("agent") / optimum[n]
+    return 100 * exact.evaluate(rooms[n], policy, steps=500).sum("agent") / optimum[n]
 
 
 scores = {

@@ -69,8 +69,12 @@ def test_joined_results_keep_each_their_own_horizon(short):
     longer = train(ROOM, agents.QLearning(), 200, steps=60, runs=3)
     joined = xr.concat([short.policy, longer.policy], "experiment", coords="different", compat="equals")
     assert exact.occupancy(ROOM, joined).sum("state").values == pytest.approx(np.array([[30] * 3, [60] * 3]))
-    with pytest.raises(ValueError, match="different horizons"):
-        exact.evaluate(ROOM, [short.policy[0, 0], longer.policy[0, 1]])
+    for mixed in ([short.policy[0, 0], longer.policy[0, 1]], (short.policy + longer.policy) / 2):
+        with pytest.raises(ValueError, match="different horizons"):
+            exact.evaluate(ROOM, mixed)
+        assert exact.occupancy(ROOM, mixed, 5).sum().item() in (pytest.approx(5), pytest.approx(15))
+    with pytest.raises(ValueError, match="same states, runs and steps"):
+        exact.evaluate(ROOM, [short.policy[:, 0], short.policy[::-1, 1]])
     found = exact.find_equilibria(ROOM, steps=None, starts=2)
     np.testing.assert_allclose(exact.evaluate(ROOM, found), found.payoff)
 
@@ -112,7 +116,9 @@ def test_a_policy_for_each_step_can_be_seated():
 
     farm = envs.MarkovGame.from_step(step, "bare", [["reap", "sow"]])
     farmer = agents.Fixed(exact.value_iteration(farm, 5).policy[0])
-    assert (train(farm, farmer, 3, steps=5, runs=2).returns == 11).all()
+    result = train(farm, farmer, 3, steps=5, runs=2, trace=0)
+    assert (result.returns == 11).all() and (exact.evaluate(farm, result) == 11).all()
+    assert overview(farm, result)["exact return"].tolist() == ["11.0 [11.0, 11.0]"]
     with pytest.raises(agents.LearnerError, match="more steps"):
         train(farm, farmer, 3, steps=6, runs=2)
 
@@ -155,6 +161,32 @@ def test_going_on_explores_again_only_for_a_longer_run_than_all_before():
     second, same_length = exploration(ROOM, first, budget=5000)
     assert same_length == pytest.approx(0.01) and (second.earlier_steps == 5000).all()
     assert exploration(ROOM, second, budget=40_000)[1][0] == pytest.approx(1 - 0.99 * 0.269 / 0.8, abs=0.005)
+
+
+def test_going_on_keeps_the_size_and_takes_the_new_settings(short):
+    later = train(ROOM, agents.QLearning(), 2, start=short)
+    assert (later.steps, later.runs) == (30, 3)
+    first = train(envs.climbing(), agents.OAL(), 5, 20, 1, compiled=False)
+    strict = train(envs.climbing(), agents.OAL(tolerance=1e-3), 1, start=first, compiled=False)
+    assert 0 < (strict.agent0_value - strict.agent0_threshold).item() <= 1e-3
+
+
+def test_policies_that_a_sweep_kept_are_read_by_their_labels():
+    size = {"episodes": 50, "steps": 20, "runs": 2}
+    swept = sweep(flip, agents.QLearning, {"start": [0, 1]}, summary=lambda _, result: result.policy, **size)
+    for start in (0, 1):
+        assert exact.evaluate(flip(1), swept.policy.sel(start=start)).values == pytest.approx(20)
+
+
+def test_ctrl_c_before_the_first_step_does_not_offer_an_earlier_experiment():
+    class Impatient(agents.QLearning):
+        def start(self, seat):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(ROOM, Impatient())
+    with pytest.raises(LookupError, match="before its first step"):
+        interrupted()
 
 
 def test_a_clock_is_carried_only_to_a_schedule_that_counts_the_same():

@@ -181,7 +181,7 @@ def test_scoring_the_marginals_of_correlated_play_is_refused():
     result = train(envs.chicken(), Planner(), episodes=1, steps=1, runs=1, every=1)
     for joint in (result, result.joint_policy, result.joint_policy_history.isel(time=0)):
         assert exact.evaluate(envs.chicken(), joint).sum() == 10.5
-    for marginals in (result.policy.isel(run=0), result.policy_history):
+    for marginals in (result.policy.isel(run=0), list(result.policy[0]), result.policy_history):
         with pytest.raises(ValueError, match="joint_policy"):
             exact.evaluate(envs.chicken(), marginals)
     with pytest.raises(ValueError, match="shared draw"):

@@ -1,6 +1,7 @@
 """Every policy that a solver returns earns the value that comes with it."""
 
 import itertools
+import pickle
 from contextlib import suppress
 
 import numpy as np
@@ -232,3 +233,40 @@ def test_each_agents_scale_is_its_own():
     penalised = envs.matrix_game([[3, 1], [-1e13, 2]], [[1, 3], [0, 2.5]])
     assert exact.pareto_frontier(penalised, 1).tolist() == [[3, 1], [2, 2.5], [1, 3]]
     assert exact.equilibrium_iteration(penalised, steps=1).value.tolist() == [2, 2.5]
+
+
+@pytest.mark.parametrize(("steps", "value"), [(20, 1), (None, 0.9**7)])
+def test_a_penalty_in_every_state_does_not_hide_a_distant_prize(steps, value):
+    def step(place, actions):
+        paid = {"jump": -1e12, "cash": 0.1 * (place == 0), "go": 1.0 * (place == 7), "wait": 0}[actions[0]]
+        ends = actions[0] == "cash" or paid == 1
+        yield 1, place + (actions[0] == "go"), (paid, -paid), ends
+
+    corridor = MarkovGame.from_step(step, 0, [["wait", "cash", "go", "jump"], ["watch"]])
+    assert exact.minimax_iteration(corridor, steps).value == close(value)
+    assert exact.equilibrium_iteration(corridor, steps=steps).value[0] == close(value)
+
+
+def test_soccer_is_solved_at_a_discount_near_one():
+    soccer = envs.soccer(discount=0.999999)
+    solution = exact.minimax_iteration(soccer, None)
+    assert solution.values[soccer.start > 0] == pytest.approx([1 / 3, -1 / 3], abs=1e-5)
+    assert exact.best_response_gain(soccer, solution.policy, None).max() < 1e-6
+
+
+def test_a_prize_at_the_end_of_a_long_toll_road_is_found():
+    def step(place, actions):
+        driving = actions == ("drive",)
+        yield (1, place + 1, [-1e-5]) if driving and place < 1999 else (1, place, [driving], True)
+
+    road = MarkovGame.from_step(step, 0, [["quit", "drive"]], discount=1)
+    assert exact.team_optimum(road, None) == close(1 - 1999e-5)
+
+
+def test_a_solvers_table_knows_its_horizon():
+    dilemma = envs.prisoners_dilemma()
+    policy = pickle.loads(pickle.dumps(exact.value_iteration(dilemma, 7).policy))
+    for form in (policy, list(policy), exact.with_exploration(dilemma, policy, 0)):
+        assert exact.evaluate(dilemma, form).tolist() == [21, 21]
+    assert exact.evaluate(dilemma, exact.best_response(dilemma, np.array(policy), 0, 4)).tolist() == [20, 0]
+    assert exact.evaluate(dilemma, policy, 2).tolist() == [6, 6] and type(policy.sum()) is np.float64

@@ -68,7 +68,7 @@ class OAL(Learner):
         numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
         self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
-        self.allowance = self.tolerance or 1.0
+        self.tolerance = self.tolerance or 1.0
 
     def act(self, now: Now) -> int:
         return epsilon_greedy(self.preferences(now.state, self.samples), self.random(), self.epsilon)
@@ -83,8 +83,8 @@ class OAL(Learner):
         self.value[state] = largest(self.q[state])
         rarest = max(1.0, self.tries[state].min())
         if self.scaling:
-            self.allowance = reward_unit(widen(self.extremes, step.reward))
-        self.threshold[state] = self.value[state] - self.allowance / rarest**SHRINKAGE
+            self.tolerance = reward_unit(widen(self.extremes, step.reward))
+        self.threshold[state] = self.value[state] - self.tolerance / rarest**SHRINKAGE
         slot = self.history[state, self.visits[state] % self.memory]
         slot[0], slot[1] = step.action, step.others
         self.visits[state] += 1

@@ -49,6 +49,10 @@ class Fixed(Learner):
     def policy(self, state: int) -> Array:
         return self.strategy[state]
 
+    def policy_by_step(self) -> Array:
+        """[step, state, action], which a result holds if there is a rule for each step."""
+        return self.strategy
+
 
 def _only_rule(strategy: Array, now: Now) -> Array:
     return strategy

@@ -71,7 +71,7 @@ class HyperQ(Learner):
         self.half_squares = (self.other_grid**2).sum(axis=1) / 2
         self.q = np.zeros((seat.states, len(self.other_grid), len(self.own_grid)))
         self.averaging, self.alpha = self.alpha is None, self.alpha or 0.0
-        self.updates = np.zeros(self.q.shape if self.averaging else (1, 1, 1))
+        self.updates = np.zeros(self.q.shape)
         self.bayesian = self.estimator == "bayes"
         self.played, self.rate = (
             (strategy_played, 1.0) if "strategies" in self.sees else (action_played, self.mu)
@@ -97,8 +97,8 @@ class HyperQ(Learner):
         for y in range(len(weights)):
             if weights[y] > 0:
                 alpha = self.alpha * weights[y]
+                self.updates[step.state, y, x] += weights[y]
                 if self.averaging:
-                    self.updates[step.state, y, x] += weights[y]
                     alpha = weights[y] / self.updates[step.state, y, x] ** 0.9
                 q[y, x] = temporal_difference(q[y, x], step.reward, future, step, alpha)
 

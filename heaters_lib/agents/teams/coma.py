@@ -42,7 +42,7 @@ class COMA(Learner):
     requires = (common_reward,)
 
     alpha: Rate = CRITIC_ALPHA
-    eta: OptionalScale = None  # the actor's step: 0.05, and more in proportion while rewards span less than 1
+    eta: OptionalScale = None  # the actor's step: 0.05 for rewards that span 1 to 10, and else in proportion
     epsilon: Chance = PAPER_EPSILON
     trace_decay: Probability = 0.8  # the lambda of TD(lambda)
     batch: Annotated[Count, Field(le=100_000)] = 20  # steps between updates of the critic
@@ -68,7 +68,8 @@ class COMA(Learner):
 
     def learn(self, step: Step) -> None:
         if self.scaling:
-            self.eta = 0.05 / reward_unit(widen(self.extremes, step.reward))
+            spread = widen(self.extremes, step.reward)
+            self.eta = 0.05 / max(reward_unit(spread), spread / 10)
         self.hold(step)
         if self.held == self.batch or step.terminal or step.step + 1 == step.horizon:
             self.train_critic(step.next_state)

@@ -164,12 +164,16 @@ def test_the_more_a_cheat_cheats_the_less_it_earns_but_lapses_are_forgiven():
     assert returns[1].min() > 4 and returns[-1] == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize("partner", [agents.Bargainer(samples=70), agents.QLearning(), agents.Fixed([0, 1])])
+@pytest.mark.parametrize(
+    "partner",
+    [agents.Bargainer(samples=20), agents.Bargainer(samples=70), agents.QLearning(), agents.Fixed([0, 1])],
+)
 def test_a_deal_has_a_value_only_if_both_keep_it(partner):
     result = train(BATTLE, [agents.Bargainer(samples=20), partner], 400, 10, runs=2)
     value, played = agents.deal_value(BATTLE, result), result.returns[:, -100:].mean("episode")
     assert (value.isnull() | (abs(value - played) < 0.3)).all()
     assert isinstance(partner, agents.Bargainer) or value.isnull().all()
+    assert partner != agents.Bargainer(samples=20) or value.notnull().all()
 
 
 def test_a_huge_penalty_elsewhere_does_not_spoil_the_deal():
