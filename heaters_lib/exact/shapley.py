@@ -17,7 +17,7 @@ from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.optimum import Optimum
 from heaters_lib.exact.policies import Play, marginals
 from heaters_lib.exact.responses import Deviation, gains_under
-from heaters_lib.exact.stages import Stages
+from heaters_lib.exact.stages import Stages, without_dust
 
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100
@@ -126,7 +126,7 @@ def _search(stages: Stages, rules: Model) -> Array | None:
 
 
 def _secure(stages: Stages, rules: Model, rule: Array) -> Array | None:
-    """In a zero-sum game, raise what each player can guarantee until the two meet (Hoffman and Karp, 1966)."""
+    """In a zero-sum game, raise each player's guarantee until the two meet (Hoffman and Karp, 1966)."""
     game = stages.game
     pair = marginals(game, rule[None])
     with suppress(Endless):
@@ -138,7 +138,7 @@ def _secure(stages: Stages, rules: Model, rule: Array) -> Array | None:
                 floor = -finite(Deviation(game, rules, both, 1 - seat).values())
                 q = stages.games(rules, np.column_stack([floor, floor]))[seat]
                 q = np.ascontiguousarray(np.moveaxis(q, 1 + seat, 1))
-                offered = np.array([equilibria.solve_minimax(table)[1] for table in q])
+                offered = without_dust(np.array([equilibria.solve_minimax(table)[1] for table in q]))
                 old, new = (
                     np.einsum("sa,sab->sb", own, q).min(axis=1) for own in (pair[0, seat, :, :count], offered)
                 )

@@ -10,6 +10,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact.bellman import ROUNDING, Model
 
+DUST = 1e-13
 FAR = 1e4  # a payoff this many times the usual distance from the others would blur them for a solver
 
 
@@ -65,8 +66,14 @@ class Stages:
         answers = list(map(self.solver, *q))
         if isinstance(answers[0], tuple):
             rows, columns = map(np.array, zip(*answers, strict=True))
-            return (rows[:, :, None] * columns[:, None]).reshape(len(answers), -1)
-        return np.array(answers, dtype=float).reshape(len(answers), -1)
+            return (without_dust(rows)[:, :, None] * without_dust(columns)[:, None]).reshape(len(answers), -1)
+        return without_dust(np.reshape(answers, (len(answers), -1)))
+
+
+def without_dust(chances: Array) -> Array:
+    """In a game without end, an opponent could wait for a move that only rounding made possible."""
+    kept = np.where(chances < DUST, 0.0, chances)
+    return kept / kept.sum(axis=-1, keepdims=True)
 
 
 def _judge(q: Array, rule: Array, units: Array, gap: float = GAP) -> tuple[Array, Array, Array]:
