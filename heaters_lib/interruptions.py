@@ -1,7 +1,7 @@
 """Ctrl-C still stops a program, but what had been learned stays within reach."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, suppress
 
 import xarray as xr
@@ -17,15 +17,23 @@ def interrupted() -> xr.Dataset:
 
 
 @contextmanager
-def keeping(so_far: Callable[[], xr.Dataset]) -> Iterator[None]:
-    """On Ctrl-C, leave `so_far()` with the exception, as `result`, and with `interrupted`."""
+def keeping(so_far: Callable[[], xr.Dataset], begun: Sized) -> Iterator[None]:
+    """On Ctrl-C, leave `so_far()` with the exception, as `result`, and with `interrupted`.
+
+    While `begun` is empty there is nothing to keep, and what an earlier call left stays.
+    """
     try:
         yield
     except KeyboardInterrupt as interruption:
-        # If gathering fails, or a second Ctrl-C cuts it short, `interrupted` does it again.
-        _latest["gather"] = functools.cache(lambda: so_far().assign_attrs(unfinished=1))
-        vars(interruption).clear()  # of what a call within this one left
-        with suppress(Exception):
-            vars(interruption)["result"] = interrupted()
-            interruption.add_note("heaters_lib.interrupted() returns what was learned so far.")
+        if len(begun):
+            # If gathering fails, or a second Ctrl-C cuts it short, `interrupted` does it again.
+            _latest["gather"] = functools.cache(lambda: so_far().assign_attrs(unfinished=1))
+            vars(interruption).clear()  # of what a call within this one left
+            with suppress(Exception):
+                vars(interruption)["result"] = interrupted()
+                interruption.add_note("heaters_lib.interrupted() returns what was learned so far.")
+        elif _latest and not vars(interruption):
+            interruption.add_note(
+                "Nothing was learned yet. interrupted() still holds an earlier call's result."
+            )
         raise

@@ -25,7 +25,7 @@ def together(game: MarkovGame) -> tuple[str, ...]:
     return ("state", *(f"action{agent}" for agent in range(game.n_agents)))
 
 
-def stamped(labelled: Labelled, game: MarkovGame, steps: int | None) -> Labelled:
+def stamped(labelled: Labelled, game: MarkovGame, steps: float | None) -> Labelled:
     states, actions = _labels(game)
     return labelled.assign_coords(
         state_label=("state", np.array(states, object), {"actions": json.dumps(actions)}),

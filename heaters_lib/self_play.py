@@ -60,14 +60,12 @@ def self_play(
     done = 1
 
     def so_far() -> xr.Dataset:
-        if not results:
-            raise LookupError("The last self_play was interrupted in its first generation")
         own = ("learner", "continued", "earlier")
         inherited = {name: value for name, value in results[0].attrs.items() if not name.startswith(own)}
         result = _dataset(latest, mixture, rewards).isel(generation=slice(done))
         return stamped(result, game, steps).assign_attrs(inherited | settings)
 
-    with keeping(so_far):
+    with keeping(so_far, results):
         for generation in progress_bar(
             "self-play", generations, progress, iterable=range(1, generations + 1)
         ):

@@ -25,7 +25,7 @@ class Interval(NamedTuple):
     high: Any
 
     def __format__(self, spec: str) -> str:
-        if np.ndim(self.estimate):
+        if isinstance(self.estimate, xr.Dataset) or np.ndim(self.estimate):
             raise TypeError(
                 "These are several intervals: show .to_dataset(), or select or sum the values first"
             )

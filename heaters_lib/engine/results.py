@@ -64,8 +64,6 @@ class Recorder:
 
 def dataset(recorders: list[Recorder]) -> xr.Dataset:
     """Runs that were interrupted are taken as they stand."""
-    if not recorders:
-        raise LookupError("The last train was interrupted before its first step")
     stopped = [recorder for recorder in recorders if recorder.batch.progress < 1]
     for recorder in recorders:
         recorder.finish()

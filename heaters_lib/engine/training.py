@@ -76,7 +76,7 @@ def train(
     protocol = Protocol(episodes or (None if budget else 5000), steps, budget, trace)
     compiled = compiled and not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
     recorders: list[Recorder] = []
-    with keeping(lambda: results.dataset(recorders)):
+    with keeping(lambda: results.dataset(recorders), recorders):
         seating = Seating(game, seated(game, learners), runs, seed, start)
         probes = _probes(seating, every, probes)
         first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), sampler(game))
@@ -88,7 +88,7 @@ def train(
         pieces = min(runs, threads * -(-runs // (threads * LANES)))
         edges = [runs * piece // pieces for piece in range(pieces + 1)]
         batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
-        recorders = [Recorder(batch, probes, every) for batch in batches]
+        recorders += [Recorder(batch, probes, every) for batch in batches]
         play_out(recorders, threads, compiled, progress)
         return results.dataset(recorders)
 

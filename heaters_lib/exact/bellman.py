@@ -16,7 +16,7 @@ class Endless(ValueError):
 
     def __init__(self) -> None:
         super().__init__(
-            "This play never ends and its total has no limit: give steps=, or a discount under 1"
+            "This play never ends, or too rarely for its total to be found: give steps=, or a lower discount"
         )
 
 

@@ -13,7 +13,9 @@ from heaters_lib.exact.bellman import Endless, Model
 MOST_WORK = 3e9  # estimated for factoring; beyond it, an iterative method is tried first
 MOST_SWEEPS = 1000
 PRECISION = 1e-9  # of one iterative solve; refinement gives the other digits
-REFINEMENTS = 2
+SAFE_LEAK = 1e-9
+MOST_SOLVES = 20  # each for what those before it left over
+SETTLED, ACCEPTABLE = 1e-13, 1e-7  # the last of them, as a share of the values
 
 
 class Moves:
@@ -62,19 +64,34 @@ class Chain:
             rules.states,
         )
         self.iterative = rules.states**3 > MOST_WORK and _work(self._matrix) > MOST_WORK
+        if (
+            rules.leak.min() < SAFE_LEAK
+        ):  # play leaves the other states for sure, unless rounding lost the way out
+            leaving = self.total(rules.leak + moves.mean(self._known[moves.targets]))
+            if (np.abs(leaving - 1)[~self._known] > 10 * ACCEPTABLE).any():
+                raise Endless
 
     def total(self, rewards: Array) -> Array:
         """The expected sum of `rewards[state]` from each state; NaN where the model's rewards never stop."""
-        values = np.zeros(len(rewards))
-        for _ in range(1 + REFINEMENTS):
-            values += self._solve(np.where(self._known, 0, rewards + self._moves.drift(values)))
+        values, rewards = np.zeros(len(rewards)), np.where(self._known, 0, rewards)
+        for solves in range(1, MOST_SOLVES + 1):
+            change = self._solve(np.where(self._known, 0, rewards + self._moves.drift(values)))
+            values += change
+            error, size = np.abs(change).max(), np.abs(values).max() + np.abs(rewards).max()
+            if solves > 1 + self.iterative and error <= SETTLED * size:
+                break
+        if not error <= ACCEPTABLE * size:  # the chance of ending is lost in rounding
+            raise Endless
         return np.where(self._endless, np.nan, values)
 
     def visits(self, start: Array) -> Array:
         """The expected number of steps begun in each state."""
         if self._known.any() and (self._known & _reached(self._graph, start > 0)).any():
             raise Endless
-        return np.maximum(0, self._solve(start, transposed=True))
+        visits = np.maximum(0, self._solve(start, transposed=True))
+        return (
+            visits * (start @ np.nan_to_num(self.total(np.ones(len(start))))) / visits.sum()
+        )  # the exact sum
 
     def _solve(self, known: Array, transposed: bool = False) -> Array:
         if self.iterative:

@@ -87,7 +87,7 @@ def occupancy(
 def with_exploration(game: MarkovGame, policy: Any, epsilon: Probability) -> Any:
     """What is played when each agent, on its own, acts at random with probability epsilon."""
     plays, tables = Plays(game, policy), []
-    for play in plays:
+    for play in plays.whole():
         if play.separate is None:
             table = play.joint.reshape(*play.joint.shape[:2], *game.action_counts)
             for axis in range(2, table.ndim):

@@ -13,10 +13,10 @@ from heaters_lib.labels import SEPARATE, in_order, refuse_marginals
 class Rule(np.ndarray):
     """An ordinary table from a solver, which also knows the `steps` that it is for."""
 
-    steps: int | None = None
+    steps: float | None = None  # NaN for a mixture of tables that differ in it
 
     @classmethod
-    def lasting(cls, table: Array, steps: int | None) -> "Rule":
+    def lasting(cls, table: Array, steps: float | None) -> "Rule":
         rule = table.view(cls)
         rule.steps = steps
         return rule
@@ -25,7 +25,9 @@ class Rule(np.ndarray):
         self.steps = getattr(source, "steps", None)
 
     def __array_wrap__(self, table: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return table[()] if table.ndim == 0 else Rule.lasting(table, self.steps)
+        horizons = {getattr(term, "steps", None) for term in (context[1] if context else [self])} - {None}
+        steps = np.nan if len(horizons) > 1 else next(iter(horizons), None)
+        return table[()] if table.ndim == 0 else Rule.lasting(table, steps)
 
     def __reduce__(self) -> Any:
         return Rule.lasting, (np.asarray(self), self.steps)
@@ -65,7 +67,7 @@ def _policy_of(result: xr.Dataset) -> Any:
     return [
         result.policy.sel(agent=seat)
         if rules is None
-        else rules.rename({f"step{seat}": "step"}).isel(step=slice(result.steps))
+        else rules.rename({f"step{seat}": "step"}).isel(step=slice(int(rules.horizon.max())))
         for seat, rules in by_step.items()
     ]
 

@@ -76,6 +76,7 @@ def _optimise(rules: Model, moves: Moves, rewards: Array, allowed: Array, restfu
 
 def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: Array) -> _Found:
     rules, seen = rules._replace(rewards=rewards[:, None]), set()
+    before = np.full(rules.states, np.nan)
     while True:
         seen.add(hash(rows.tobytes()))
         chain, paid = Chain(rules.only(rows)), rewards[rows]
@@ -85,7 +86,9 @@ def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: A
         gains, slack = rewards + moves.drift(values), ROUNDING * (np.abs(rewards) + moves.traffic(sizes))
         gains[rows] = 0
         improved, gained = _switched(rules, rows, gains, allowed & (gains > slack))
-        if hash(improved.tobytes()) in seen:
+        rise, before = (values - before) / np.where(sizes > 0, sizes, 1), values.copy()
+        # No true improvement lowers a value, so one that lowers as much as it raises was made of rounding.
+        if hash(improved.tobytes()) in seen or 0 < rise.max() <= -rise.min():
             return _Found(rows, values, np.abs(values) <= ROUNDING * sizes, allowed & (gains >= -slack))
         for _ in range(len(seen) ** 2 // 8):  # in a long search, cheap sweeps carry the news down a corridor
             values += gained

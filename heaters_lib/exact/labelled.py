@@ -54,7 +54,16 @@ class Plays:
         )
         for index in np.ndindex(self.around.shape):
             steps = horizons[index]
+            if np.isnan(steps):
+                raise ValueError(
+                    "This policy has lost its horizon, or has parts with different horizons: give steps="
+                )
             yield play(self.game, self._tables[index], None if steps == np.inf else int(steps))
+
+    def whole(self) -> Iterator[Play]:
+        """Each with all its rules, for what needs no horizon."""
+        tables = self._tables.reshape(-1, *self._tables.shape[self.around.ndim :])
+        return (play(self.game, table, len(table)) for table in tables)
 
     def answer(self, values: list[Any], dims: tuple[str, ...]) -> Any:
         """One array for each policy, with these dimensions."""
@@ -72,9 +81,7 @@ class Plays:
             max(map(len, rules)),
             np.unique(self._own() if self._asked in ("own", None) else self._asked),
         )
-        if len(horizons) > 1:
-            raise ValueError("These policies have different horizons: give steps=, or pass one at a time")
-        steps = None if horizons[0] == np.inf else int(horizons[0])
+        steps = horizons[0].item() if len(horizons) == 1 else np.nan
         if length == 1 and not self.labelled:
             known = self._asked not in ("own", None) or steps != DEFAULT_STEPS
             return Rule.lasting(rules[0][0], steps) if known else rules[0][0]
@@ -85,7 +92,7 @@ class Plays:
         return _finished(self.game, policy, steps)
 
     def _own(self) -> Any:
-        """The horizon of each policy; infinite for none."""
+        """The horizon of each policy; infinite for none, and NaN if it is not known."""
         if not isinstance(given := self._given, xr.DataArray):
             return getattr(given, "steps", None) or DEFAULT_STEPS
         if "horizon" not in given.coords and "state_label" not in given.coords:
@@ -93,9 +100,8 @@ class Plays:
         # Arithmetic drops a coordinate on which its two sides disagree.
         horizon = given.coords.get("horizon", xr.DataArray(np.nan)).variable
         inner = [dim for dim in horizon.dims if dim not in self.around.dims]
-        if not (horizon.min(inner) == horizon.max(inner)).all():
-            raise ValueError("This policy is made of parts with different horizons: give steps=")
-        return horizon.max(inner).set_dims(self.around.sizes).values
+        shortest, longest = horizon.min(inner, skipna=False), horizon.max(inner, skipna=False)
+        return longest.where(shortest == longest).set_dims(self.around.sizes).values
 
 
 def for_each(
@@ -126,7 +132,7 @@ def one(game: MarkovGame, policy: Any) -> Play:
     if plays.around.size != 1:
         dim = max(plays.around.dims, key=plays.around.sizes.__getitem__)
         raise ValueError(f"This needs one policy: choose it first, as with .isel({dim}=0)")
-    return next(iter(plays))
+    return next(plays.whole())
 
 
 def stationary(game: MarkovGame, each: Play) -> Array:
@@ -143,7 +149,7 @@ def stationary(game: MarkovGame, each: Play) -> Array:
     return separate[0]
 
 
-def _finished(game: MarkovGame, policy: xr.DataArray, steps: int | None) -> xr.DataArray:
+def _finished(game: MarkovGame, policy: xr.DataArray, steps: float | None) -> xr.DataArray:
     policy = policy.isel(step=0) if policy.sizes["step"] == 1 else policy.transpose(..., "step")
     counted = {dim: np.arange(size) for dim, size in policy.sizes.items() if dim not in policy.coords}
     return stamped(policy.assign_coords(counted), game, steps).rename("policy")

@@ -22,9 +22,11 @@ from heaters_lib.exact.stages import Stages, without_dust
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100
 SOLVES = 30
-IMPROVEMENTS = 200
+IMPROVEMENTS = 60
 GAPS = (GAP, 1e-12, 0.0)  # within which a rule counts as the solver's, tried in turn
-IMPATIENCE = (1e-3, 1e-6)  # chances of an ending that is added to a game whose players would wait for ever
+IMPATIENCE = 10.0 ** -np.arange(
+    2, 8
+)  # chances of an added ending, by which a long game is approached in steps
 SLACK = 1e-6  # the most that a deviation may gain, as a share of the value and an ordinary reward
 
 
@@ -92,19 +94,22 @@ def _without_horizon(stages: Stages, rules: Model) -> Array:
     """A rule that the solver would choose again at the rule's own values."""
     if (rule := _search(stages, rules)) is not None:
         return rule
-    if rules.leak.all() and stages.game.is_zero_sum:
-        raise ValueError("The discount is too near 1 for this game's matrices to be solved: give steps=")
-    if rules.leak.all():
-        raise ValueError(f"The equilibrium values still cycle after {ROUNDS * SWEEPS:,} sweeps: give steps=")
-    for chance in IMPATIENCE:
+    for chance in [chance for chance in IMPATIENCE if chance > rules.leak.min()]:
         hurried = Model(rules.kernel * (1 - chance), chance + (1 - chance) * rules.leak, rules.rewards)
-        if (rule := _search(stages, hurried)) is not None and (
-            rule := _polish(stages, rules, rule)
-        ) is not None:
-            return rule
-    raise ValueError(
-        "No equilibrium was found for play that may never end: give steps=, or a discount under 1"
-    )
+        rule = _search(stages, hurried) if rule is None else _finish(stages, hurried, rule)
+        if rule is None:
+            break
+        if (polished := _polish(stages, rules, rule)) is not None:
+            return polished
+    if rule is not None and (rule := _finish(stages, rules, rule)) is not None:
+        return rule
+    if not rules.leak.all():
+        raise ValueError(
+            "No equilibrium was found for play that may never end: give steps=, or a discount under 1"
+        )
+    if stages.game.is_zero_sum:
+        raise ValueError("The discount is too near 1 for this game's matrices to be solved: give steps=")
+    raise ValueError(f"The equilibrium values still cycle after {ROUNDS * SWEEPS:,} sweeps: give steps=")
 
 
 def _search(stages: Stages, rules: Model) -> Array | None:
@@ -116,13 +121,17 @@ def _search(stages: Stages, rules: Model) -> Array | None:
             if settled := (np.abs(values - before) <= GAP * stages.units(rule)).all():
                 break
         assert rule is not None
-        if (polished := _polish(stages, rules, rule)) is not None:
-            return polished
-        if stages.game.is_zero_sum:
-            return _secure(stages, rules, rule)
-        if settled:
-            break
+        if (finished := _finish(stages, rules, rule)) is not None or settled or stages.game.is_zero_sum:
+            return finished
     return None
+
+
+def _finish(stages: Stages, rules: Model, rule: Array) -> Array | None:
+    polished = _polish(stages, rules, rule)
+    if polished is not None or not stages.game.is_zero_sum:
+        return polished
+    q = stages.games(rules, np.nan_to_num(values_under(rules, Play(rule[None], None, None))))
+    return _secure(stages, rules, rule) if stages.is_equilibrium(q, stages.solve(q, None)[0]) else None
 
 
 def _secure(stages: Stages, rules: Model, rule: Array) -> Array | None:

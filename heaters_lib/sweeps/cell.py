@@ -18,6 +18,7 @@ from heaters_lib.engine.references import fingerprint
 from heaters_lib.engine.training import train
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.forms import has_policy
+from heaters_lib.sweeps import stamps
 from heaters_lib.sweeps.grid import Place, named
 
 Summary = Callable[[MarkovGame, xr.Dataset], Any]
@@ -134,12 +135,10 @@ def _as_dataset(summary: Any, place: Place) -> xr.Dataset:
         )
         if arrays[name].dtype.kind not in "biuf":
             raise TypeError(f"sweep: the summary's {name!r} should hold numbers (got {arrays[name].dtype})")
-    for value in summary.values():  # a variable, since the cells' games may differ
-        if "state" in getattr(value, "dims", ()) and "state_label" in value.coords:
-            arrays["state_label"] = value.state_label.reset_coords(drop=True)
+    arrays |= stamps.as_variables(summary.values())
     dataset = xr.Dataset(dict(zip(arrays, xr.align(*arrays.values(), join="outer"), strict=True)))
     for name in sorted({*place, "finished"} & {*dataset.variables, *dataset.dims}):  # type: ignore[type-var]
         raise ValueError(f"sweep: the summary cannot use the name {name!r}, which the sweep itself uses")
     counted = {dim: np.arange(size) for dim, size in dataset.sizes.items() if dim not in dataset.coords}
     # A copy, because a slice would keep the cell's whole result in memory.
-    return dataset.assign_coords(counted).drop_attrs().drop_encoding().copy(deep=True)
+    return stamps.without_other_attributes(dataset.assign_coords(counted)).drop_encoding().copy(deep=True)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import xarray as xr
 
+from heaters_lib.sweeps import stamps
 from heaters_lib.sweeps.cell import Origin
 from heaters_lib.sweeps.grid import Grid, Place
 
@@ -57,13 +58,9 @@ class Manifest(NamedTuple):
         """One dataset from the summaries of the finished cells, which are given by their keys."""
         cells = [summaries.get(key, xr.Dataset()).assign(finished=key in summaries) for key in self.cells]
         whole = self.grid.combine(cells).set_coords("finished").assign_attrs(self.origin, format=self.format)
-        if "state" in whole.dims and "horizon" not in whole.variables:  # a summary may hold policies
-            whole.coords["horizon"] = xr.full_like(whole.state, self.origin["steps"], int)
-        if "state_label" in whole:
-            labels = whole.state_label.fillna("").astype(str).astype(object)
-            rows = labels.values.reshape(-1, labels.sizes["state"])[whole.finished.values.ravel()]
-            whole = whole.assign_coords(state_label=("state", rows[0]) if (rows == rows[0]).all() else labels)
-        return whole
+        if self.format == 1 and "state" in whole.dims:  # its policies have no stamps
+            return whole.assign_coords(horizon=xr.full_like(whole.state, self.origin["steps"], int))
+        return stamps.as_coordinates(whole, summaries.values())
 
     def _content(self) -> dict[str, Any]:
         content = {"format": self.format, "axes": self.grid.labels, "origin": self.origin}
@@ -93,7 +90,10 @@ class StoredCell(NamedTuple):
 
     @classmethod
     def of(cls, dataset: xr.Dataset, **record: Any) -> Self:
-        return cls(dataset.drop_attrs().drop_encoding(), *(record[name] for name in cls._fields[1:]))
+        return cls(
+            stamps.without_other_attributes(dataset).drop_encoding(),
+            *(record[name] for name in cls._fields[1:]),
+        )
 
     def to_bytes(self) -> bytes:
         """Built in memory, since HDF5 does not survive a write that fails."""

@@ -75,7 +75,7 @@ def sweep(
     with ExitStack() as stack:
         writer = None if store is None else stack.enter_context(writing(store, manifest))
         done = writer.resume(origins) if writer else {}
-        stack.enter_context(keeping(lambda: manifest.assemble(done)))
+        stack.enter_context(keeping(lambda: manifest.assemble(done), done))
         wanted = [place for key, place in places.items() if key not in done]
         bar = progress_bar("sweeping", plan.grid.size, progress, initial=len(done), unit="cell")
         stack.enter_context(bar)

@@ -72,9 +72,7 @@ nb.say(f"""The referee is worth something ([the table](#tab-chicken)). It raises
 kinds = agents.NashQ, agents.CorrelatedQ, agents.AsymmetricQ
 explorers = [kind(alpha=settling, epsilon=1) for kind in kinds]
 found = [train(chicken, learner, 1, 500, runs=nb.scaled(10, effort), **common) for learner in explorers]
-earned = [
-    exact.evaluate(chicken, each.get("joint_policy", each.policy), 1).mean("run").values for each in found
-]
+earned = [exact.evaluate(chicken, each, 1).mean("run").values for each in found]
 nash_q, ce_q, asymmetric_q = (f"{first:.2f} and {second:.2f}" for first, second in earned)
 nb.say(f"""The learners are not told the payoffs. After 500 random rounds, the policies of two Nash-Q learners
     are worth {nash_q}, those of CE-Q {ce_q}, and those of Asymmetric-Q, whose leader can commit itself,
@@ -376,10 +374,9 @@ room_episodes, room_runs = nb.scaled(200, effort, minimum=20), nb.scaled(6, effo
 earned, rows = {}, {}
 for name, learner in heaters.items():
     result = train(room, learner, room_episodes, runs=room_runs, **common)
-    policy = result.get("joint_policy", result.policy)
-    each = exact.evaluate(room, policy)
+    each = exact.evaluate(room, result)
     earned[name] = each.sum("agent")
-    temptation = exact.best_response_gain(room, policy, steps=None).max("agent")
+    temptation = exact.best_response_gain(room, result, steps=None).max("agent")
     spreads = [f"{stats.interval(values):.0f}" for values in (*each.T, earned[name])]
     rows[name] = [*spreads, f"{temptation.median():.2f}"]
 stable = exact.equilibrium_iteration(room, steps=None).joint_policy

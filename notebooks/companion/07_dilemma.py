@@ -189,9 +189,7 @@ nb.figure(figure, "fig-payoff-plane", caption, data={"exact": drawn, "learners":
 
 # %%
 final = {
-    name: agents.deal_value(room, result)
-    if name == "Bargainers"
-    else exact.evaluate(room, result.get("joint_policy", result.policy))
+    name: agents.deal_value(room, result) if name == "Bargainers" else exact.evaluate(room, result)
     for name, result in results.items()
 }
 landings = points.loc[ranked].assign(

@@ -10,7 +10,19 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from heaters_lib import agents, envs, exact, interrupted, overview, schedules, self_play, stats, sweep, train
+from heaters_lib import (
+    agents,
+    envs,
+    exact,
+    interrupted,
+    overview,
+    read_sweep,
+    schedules,
+    self_play,
+    stats,
+    sweep,
+    train,
+)
 
 ROOM = envs.heaters("cooperative")
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -72,7 +84,8 @@ def test_joined_results_keep_each_their_own_horizon(short):
     for mixed in ([short.policy[0, 0], longer.policy[0, 1]], (short.policy + longer.policy) / 2):
         with pytest.raises(ValueError, match="different horizons"):
             exact.evaluate(ROOM, mixed)
-        assert exact.occupancy(ROOM, mixed, 5).sum().item() in (pytest.approx(5), pytest.approx(15))
+        for made in (exact.with_exploration(ROOM, mixed, 0.1), exact.best_response(ROOM, mixed, 0, None)):
+            assert np.asarray(exact.occupancy(ROOM, made, 5)).sum(axis=-1) == pytest.approx(5)
     with pytest.raises(ValueError, match="same states, runs and steps"):
         exact.evaluate(ROOM, [short.policy[:, 0], short.policy[::-1, 1]])
     found = exact.find_equilibria(ROOM, steps=None, starts=2)
@@ -178,15 +191,45 @@ def test_policies_that_a_sweep_kept_are_read_by_their_labels():
         assert exact.evaluate(flip(1), swept.policy.sel(start=start)).values == pytest.approx(20)
 
 
-def test_ctrl_c_before_the_first_step_does_not_offer_an_earlier_experiment():
-    class Impatient(agents.QLearning):
+def test_a_stored_sweep_keeps_what_guards_its_policies(tmp_path):
+    def summary(game, result):
+        return {"policy": result.policy, "joint_policy": result.joint_policy}
+
+    game, grid = envs.chicken(), {"rule": ["republican", "utilitarian"]}
+    sweep(game, agents.CorrelatedQ, grid, summary=summary, episodes=50, steps=10, runs=2, store=tmp_path)
+    swept = read_sweep(tmp_path)
+    assert exact.evaluate(game, swept).sum("agent")[1].values == pytest.approx(105)
+    with pytest.raises(ValueError, match="shared draw"):
+        exact.evaluate(game, swept.policy)
+    with pytest.raises(ValueError, match="actions are"):
+        exact.evaluate(game.replace(actions=[("dare", "swerve")] * 2), swept)
+
+
+def test_a_sweep_keeps_each_policys_own_horizon_and_all_its_labels():
+    def summary(game, result):
+        return {"rest": exact.find_equilibria(game, 7, starts=1).policy, "q": result.q.sel(state=[11])}
+
+    swept = sweep(ROOM, agents.QLearning, {"gamma": [0.9]}, summary=summary, episodes=1, steps=20, runs=1)
+    assert exact.occupancy(ROOM, swept.rest, 7).sum() == pytest.approx(7)
+    with pytest.raises(ValueError, match="give steps="):
+        exact.evaluate(ROOM, swept.rest)
+
+
+def test_ctrl_c_before_the_first_step_keeps_an_earlier_result_and_says_so():
+    def impatient(seats):
+        if seats[0].q.any():
+            raise KeyboardInterrupt
+        return 0
+
+    class Hesitant(agents.QLearning):
         def start(self, seat):
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        train(ROOM, Impatient())
-    with pytest.raises(LookupError, match="before its first step"):
-        interrupted()
+    with pytest.raises(KeyboardInterrupt) as first:
+        train(ROOM, agents.QLearning(), runs=1, every=200, probes={"impatient": impatient}, compiled=False)
+    with pytest.raises(KeyboardInterrupt, match="an earlier call") as second:
+        train(ROOM, Hesitant())
+    assert interrupted() is first.value.result and not hasattr(second.value, "result")
 
 
 def test_a_clock_is_carried_only_to_a_schedule_that_counts_the_same():

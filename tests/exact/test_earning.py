@@ -270,3 +270,18 @@ def test_a_solvers_table_knows_its_horizon():
         assert exact.evaluate(dilemma, form).tolist() == [21, 21]
     assert exact.evaluate(dilemma, exact.best_response(dilemma, np.array(policy), 0, 4)).tolist() == [20, 0]
     assert exact.evaluate(dilemma, policy, 2).tolist() == [6, 6] and type(policy.sum()) is np.float64
+    with pytest.raises(ValueError, match="different horizons"):
+        exact.evaluate(dilemma, (policy + exact.value_iteration(dilemma, 9).policy) / 2)
+
+
+@pytest.mark.parametrize("length", [5, 14, 17, 20, 40])
+def test_an_ending_that_rounding_loses_is_refused_and_never_misjudged(length):
+    def step(place, _):
+        yield 0.1, place + 1, [place == length], place == length
+        yield 0.9, max(0, place - 1), [0]
+
+    slope = MarkovGame.from_step(step, 0, [["climb"]], discount=1)
+    try:
+        assert exact.evaluate(slope, exact.uniform_policy(slope), None) == pytest.approx([1], rel=1e-6)
+    except ValueError as error:
+        assert length > 14 and "too rarely" in str(error)
