@@ -42,9 +42,7 @@ def test_fmq_by_hand(coached):
 
 def test_fmq_without_weight_is_boltzmann_q_learning():
     plain = agents.QLearning(temperature=agents.FMQ().temperature)
-    first, second = (
-        train(envs.climbing(), learner, 5, 200, 5) for learner in (agents.FMQ(weight=0, alpha=0.9), plain)
-    )
+    first, second = (train(envs.climbing(), learner, 5, 200, 5) for learner in (agents.FMQ(weight=0), plain))
     assert first.returns.equals(second.returns)
 
 
