@@ -17,6 +17,7 @@ from heaters_lib.envs.game import MarkovGame
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 SEPARATE = ("agent", "state", "action")
+NEEDS_ONE_RULE = "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
 _BY_NUMBER = "If the numbers mean the same in both, pass it with .drop_vars('state_label')"
 
 

@@ -8,7 +8,7 @@ from pydantic import PlainValidator
 
 from heaters_lib.checks import Array, not_distributions
 from heaters_lib.engine.learner import Seat
-from heaters_lib.labels import refuse_marginals
+from heaters_lib.labels import NEEDS_ONE_RULE, refuse_marginals
 
 
 def _distributions(values: Any) -> Any:
@@ -38,9 +38,7 @@ def strategy_table(strategy: Any, seat: Seat) -> Array:
         return np.full(shape, 1 / seat.actions)
     if isinstance(strategy, xr.DataArray):
         if "step" in strategy.dims:
-            raise ValueError(
-                "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
-            )
+            raise ValueError(NEEDS_ONE_RULE)
         return rule_tables(strategy, seat)[0]
     if strategy.ndim == 3 and len(strategy) >= seat.runs:
         strategy = strategy[seat.run]

@@ -20,18 +20,9 @@ from heaters_lib.memory import available_cores, require_memory
 
 LANES = 5  # runs that one thread interleaves
 _RESERVED = {
-    *("returns", "lengths", "earlier_steps", "policy", "policy_history", "q", "joint_policy"),
-    *(
-        "joint_policy_history",
-        "run",
-        "episode",
-        "time",
-        "step",
-        "state",
-        "state_label",
-        "horizon",
-        "complete",
-    ),
+    *("returns", "lengths", "earlier_steps", "q"),
+    *("policy", "policy_history", "joint_policy", "joint_policy_history"),
+    *("run", "episode", "time", "step", "state", "state_label", "horizon", "complete"),
 }
 
 

@@ -64,9 +64,8 @@ class Chain:
             rules.states,
         )
         self.iterative = rules.states**3 > MOST_WORK and _work(self._matrix) > MOST_WORK
-        if (
-            rules.leak.min() < SAFE_LEAK
-        ):  # play leaves the other states for sure, unless rounding lost the way out
+        if rules.leak.min() < SAFE_LEAK:
+            # Play leaves the other states for sure, unless rounding lost the way out.
             leaving = self.total(rules.leak + moves.mean(self._known[moves.targets]))
             if (np.abs(leaving - 1)[~self._known] > 10 * ACCEPTABLE).any():
                 raise Endless
@@ -89,9 +88,8 @@ class Chain:
         if self._known.any() and (self._known & _reached(self._graph, start > 0)).any():
             raise Endless
         visits = np.maximum(0, self._solve(start, transposed=True))
-        return (
-            visits * (start @ np.nan_to_num(self.total(np.ones(len(start))))) / visits.sum()
-        )  # the exact sum
+        length = start @ np.nan_to_num(self.total(np.ones(len(start))))  # refined, unlike the visits
+        return visits * length / visits.sum()
 
     def _solve(self, known: Array, transposed: bool = False) -> Array:
         if self.iterative:

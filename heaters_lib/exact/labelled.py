@@ -16,7 +16,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model, model
 from heaters_lib.exact.forms import Rule, gathered
 from heaters_lib.exact.policies import Play, marginals, play
-from heaters_lib.labels import SEPARATE, stamped, together
+from heaters_lib.labels import NEEDS_ONE_RULE, SEPARATE, stamped, together
 from heaters_lib.memory import require_memory
 
 Horizon = Count | Literal["own"] | None  # "own": the policy's, or else the default
@@ -77,13 +77,11 @@ class Plays:
 
     def policies(self, rules: list[Array], joint: bool) -> Any:
         """One policy [rule, ...] for each. Unless `steps` was a number, it has the horizon that they had."""
-        length, horizons = (
-            max(map(len, rules)),
-            np.unique(self._own() if self._asked in ("own", None) else self._asked),
-        )
+        length, given_steps = max(map(len, rules)), self._asked not in ("own", None)
+        horizons = np.unique(np.asarray(self._asked if given_steps else self._own()))
         steps = horizons[0].item() if len(horizons) == 1 else np.nan
         if length == 1 and not self.labelled:
-            known = self._asked not in ("own", None) or steps != DEFAULT_STEPS
+            known = given_steps or steps != DEFAULT_STEPS
             return Rule.lasting(rules[0][0], steps) if known else rules[0][0]
         require_memory(rules[0][0].nbytes * length * len(rules), "A rule for each run and step")
         table = np.array([np.broadcast_to(own, (length, *own.shape[1:])) for own in rules])
@@ -138,9 +136,7 @@ def one(game: MarkovGame, policy: Any) -> Play:
 def stationary(game: MarkovGame, each: Play) -> Array:
     """[agent, state, action], for what takes independent agents with one rule."""
     if len(each.joint) > 1:
-        raise ValueError(
-            "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
-        )
+        raise ValueError(NEEDS_ONE_RULE)
     if each.separate is not None:
         return each.separate[0]
     separate = marginals(game, each.joint)

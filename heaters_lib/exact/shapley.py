@@ -24,9 +24,7 @@ SWEEPS = 100
 SOLVES = 30
 IMPROVEMENTS = 60
 GAPS = (GAP, 1e-12, 0.0)  # within which a rule counts as the solver's, tried in turn
-IMPATIENCE = 10.0 ** -np.arange(
-    2, 8
-)  # chances of an added ending, by which a long game is approached in steps
+IMPATIENCE = 10.0 ** -np.arange(2, 8)  # chances of an added ending, to approach a long game in steps
 SLACK = 1e-6  # the most that a deviation may gain, as a share of the value and an ordinary reward
 
 

@@ -45,16 +45,12 @@ class Stages:
                 retried = self._answers(nearer)
                 judged = _judge(own, retried, units)
                 if (judged[1] <= np.maximum(judged[2], regrets[state])).all():
-                    rule[state], values[state], regrets[state], slack[state] = (
-                        retried[0],
-                        *(x[0] for x in judged),
-                    )
+                    rule[state], values[state], regrets[state] = retried[0], judged[0][0], judged[1][0]
         if last is None:
             return rule, values
         last_values, last_regrets, slack = _judge(q, last, self.units(rule), gap)
-        keep = ((np.abs(last_values - values) <= slack) & (last_regrets <= regrets + slack)).all(axis=1)[
-            :, None
-        ]
+        as_good = (np.abs(last_values - values) <= slack) & (last_regrets <= regrets + slack)
+        keep = as_good.all(axis=1, keepdims=True)
         return last if keep.all() else np.where(keep, last, rule), np.where(keep, last_values, values)
 
     def is_equilibrium(self, q: Array, rule: Array) -> bool:
@@ -98,8 +94,6 @@ def _drawn_in(q: Array) -> Array:
         gaps = np.diff(levels)
         ordinary = gaps[gaps < gaps.max(initial=0) / FAR]
         widest = FAR * ordinary.max() if ordinary.size else np.inf
-        own[...], changed = (
-            np.append(0, np.minimum(gaps, widest).cumsum())[places],
-            changed or bool(ordinary.size),
-        )
+        own[...] = np.append(0, np.minimum(gaps, widest).cumsum())[places]
+        changed |= bool(ordinary.size)
     return nearer if changed else q

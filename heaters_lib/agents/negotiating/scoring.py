@@ -5,6 +5,7 @@ import xarray as xr
 
 from heaters_lib import exact
 from heaters_lib.agents.negotiating.bargainer import COOPERATING
+from heaters_lib.agents.negotiating.planning import NO_DEAL
 from heaters_lib.checks import validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.labels import state_order
@@ -27,7 +28,7 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
     kept = values.isel(agent=0, drop=True).isnull()
     for seat in range(2):
         kept = kept & (table(seat, "phase", 0) == COOPERATING) & (table(seat, "cut", 0) == 0)
-    for name, first in {"plans": 0, "share": -1, "owner": 0, "credit": 0.5, "length": 0}.items():
+    for name, first in {"plans": 0, "share": NO_DEAL, "owner": 0, "credit": 0.5, "length": 0}.items():
         same = table(0, name, first) == table(1, name, first)
         kept = kept & same.all([dim for dim in same.dims if dim != "run"])
     order = state_order(result, game, "The result")
