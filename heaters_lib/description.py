@@ -9,7 +9,7 @@ from typing import Any, Self, dataclass_transform, get_type_hints
 import numpy as np
 import xarray as xr
 
-from heaters_lib.checks import adapter, naming, refuse_unknown
+from heaters_lib.support.checks import adapter, naming, refuse_unknown
 
 
 class _Settings:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from heaters_lib.checks import Array
+from heaters_lib.support.checks import Array
 
 CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2

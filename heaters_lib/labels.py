@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 import xarray as xr
 
-from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.checks import Array
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 SEPARATE = ("agent", "state", "action")

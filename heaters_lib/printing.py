@@ -10,11 +10,11 @@ import pandas as pd
 import xarray as xr
 
 from heaters_lib import exact, stats
-from heaters_lib.checks import validated
 from heaters_lib.description import Description
 from heaters_lib.engine import format_1
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.forms import has_policy
+from heaters_lib.support.checks import validated
 
 MOST_LABELS = 8  # of states or actions, in one list
 MOST_CHARACTERS = 400  # in one cell

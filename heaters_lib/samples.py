@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heaters_lib.checks import Array
 from heaters_lib.intervals import Pairs
+from heaters_lib.support.checks import Array
 
 
 def labelled(values: Any) -> xr.DataArray | None:

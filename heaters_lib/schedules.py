@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field, PlainValidator
 
-from heaters_lib.checks import NonNegative, Positive, Probability, adapter
 from heaters_lib.description import Description
+from heaters_lib.support.checks import NonNegative, Positive, Probability, adapter
 
 Clock = Literal["episode", "step", "state", "visit", "run"]
 _LONG_RUN = 10**18

@@ -6,16 +6,16 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.agents import Fixed, Learner, UnsuitableGame
-from heaters_lib.checks import Array, Count, Index, validated
 from heaters_lib.engine.training import train
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_policy
-from heaters_lib.interruptions import keeping
 from heaters_lib.labels import SEPARATE, stamped
-from heaters_lib.memory import require_memory
-from heaters_lib.progress import progress_bar
+from heaters_lib.support.checks import Array, Count, Index, validated
+from heaters_lib.support.interruptions import keeping
+from heaters_lib.support.memory import require_memory
+from heaters_lib.support.progress import progress_bar
 
 
 @validated

@@ -10,9 +10,9 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from heaters_lib import intervals, samples
-from heaters_lib.checks import Array, Count, validated
 from heaters_lib.intervals import CONFIDENCE as CONFIDENCE
 from heaters_lib.intervals import Bounds, Pairs, Statistic
+from heaters_lib.support.checks import Array, Count, validated
 
 Sample = ArrayLike | xr.DataArray | xr.Dataset
 

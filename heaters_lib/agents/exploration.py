@@ -2,9 +2,9 @@
 
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.steps import epsilon_greedy, sample, softmax
-from heaters_lib.checks import Array
 from heaters_lib.engine.learner import Learner
 from heaters_lib.schedules import Chance, Scale
+from heaters_lib.support.checks import Array
 
 
 class ValueLearner(Learner):

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.engine.observations import Step
+from heaters_lib.support.checks import Array
 
 
 def largest(values: Array) -> float:

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 from pydantic import PlainValidator
 
-from heaters_lib.checks import Array, not_distributions
 from heaters_lib.engine.learner import Seat
 from heaters_lib.labels import NEEDS_ONE_RULE, refuse_marginals
+from heaters_lib.support.checks import Array, not_distributions
 
 
 def _distributions(values: Any) -> Any:

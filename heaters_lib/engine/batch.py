@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.engine.layout import layout_of
 from heaters_lib.engine.loop import build_loop
 from heaters_lib.engine.randomness import alias_table
 from heaters_lib.engine.seating import Seating
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.memory import require_memory
+from heaters_lib.support.checks import Array
+from heaters_lib.support.memory import require_memory
 
 _CACHE_LINE = 128  # padding, so that two threads never write to the same line
 _READINGS = 1000  # of the clock "run", at least, in a run that has as many steps

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import is_jitted
 
-from heaters_lib.checks import Array
 from heaters_lib.engine.references import class_attributes, is_built_in
+from heaters_lib.support.checks import Array
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for the engine, not for the methods
 _CELLS = "all cells"  # no attribute can have this name

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from heaters_lib.checks import Array, Probability, suggestion
 from heaters_lib.description import Description
 from heaters_lib.engine.observations import SIGHTS, Now, Step
 from heaters_lib.engine.randomness import next_bits, uniform
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.labels import in_order
+from heaters_lib.support.checks import Array, Probability, suggestion
 
 if TYPE_CHECKING:
     Discount = Any

@@ -4,7 +4,7 @@ import functools
 from collections import namedtuple
 from typing import Any, NamedTuple, Protocol
 
-from heaters_lib.checks import Array
+from heaters_lib.support.checks import Array
 
 
 class Sight(NamedTuple):

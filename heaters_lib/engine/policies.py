@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.checks import Array, not_distributions
 from heaters_lib.engine.errors import LearnerError
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.checks import Array, not_distributions
 
 
 def policies(game: MarkovGame, learners: list[Any]) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from heaters_lib.checks import Array
+from heaters_lib.support.checks import Array
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)

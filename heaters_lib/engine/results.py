@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib.checks import Array
 from heaters_lib.engine import policies
 from heaters_lib.engine.batch import Batch
 from heaters_lib.engine.seating import Seating
 from heaters_lib.labels import SEPARATE, stamped, together
+from heaters_lib.support.checks import Array
 
 Probe = Callable[[list[Any]], Any]
 FORMAT = 2  # of the variables and attributes that a stored result holds

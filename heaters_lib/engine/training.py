@@ -8,15 +8,15 @@ from typing import Any
 import numba
 import xarray as xr
 
-from heaters_lib.checks import Count, Index, validated
 from heaters_lib.engine import diagnosis, policies, results
 from heaters_lib.engine.batch import Batch, Protocol, sampler
 from heaters_lib.engine.results import Probe, Recorder
 from heaters_lib.engine.seating import Seating, seated
 from heaters_lib.engine.turns import play_out
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.interruptions import keeping
-from heaters_lib.memory import available_cores, require_memory
+from heaters_lib.support.checks import Count, Index, validated
+from heaters_lib.support.interruptions import keeping
+from heaters_lib.support.memory import available_cores, require_memory
 
 LANES = 5  # runs that one thread interleaves
 _RESERVED = {

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 
 from heaters_lib.engine import diagnosis
 from heaters_lib.engine.results import Recorder
-from heaters_lib.progress import progress_bar
+from heaters_lib.support.progress import progress_bar
 
 TURN_SECONDS = 0.05  # between looks at Ctrl-C
 PATIENCE = 1.0  # seconds to wait for a thread to stop, which an endless loop in a learner never does

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heaters_lib.checks import Number, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.matrix import matrix_game
+from heaters_lib.support.checks import Number, validated
 
 # Each cell of a climbing game pays its mean plus or minus its spread, with equal probability.
 CLIMBING_MEANS = ((11, -30, 0), (-30, 7, 6), (0, 0, 5))

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from heaters_lib.checks import Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.grid import Board, Cell, moved
+from heaters_lib.support.checks import Probability, validated
 
 CORNERS = ((2, 0), (2, 2))
 BOARDS = {

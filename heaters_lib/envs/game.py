@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heaters_lib.checks import TOLERANCE, Array, Probability, adapter, naming, not_distributions
 from heaters_lib.envs import outcomes
-from heaters_lib.memory import require_memory
+from heaters_lib.support.checks import TOLERANCE, Array, Probability, adapter, naming, not_distributions
+from heaters_lib.support.memory import require_memory
 
 if TYPE_CHECKING:
     from heaters_lib.envs.stepper import Stepper

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heaters_lib.checks import Array
-from heaters_lib.memory import require_memory
+from heaters_lib.support.checks import Array
+from heaters_lib.support.memory import require_memory
 
 StepFunction = Callable[[Any, tuple[Any, ...]], Iterable[tuple[Any, ...]]]
 MAX_TABLE = 5_000_000  # states x joint actions that a Python step function is asked to describe

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heaters_lib.checks import Array, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.grid import Board, Cell, moved
+from heaters_lib.support.checks import Array, Probability, validated
 
 COMPASS = ("north", "south", "east", "west")
 PITCH = Board(4, 5, goals=(((1, -1), (2, -1)), ((1, 5), (2, 5))))

@@ -6,9 +6,18 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtr
 
-from heaters_lib.checks import Array, Count, Index, Integer, NonNegative, Number, Probability, validated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.memory import require_memory
+from heaters_lib.support.checks import (
+    Array,
+    Count,
+    Index,
+    Integer,
+    NonNegative,
+    Number,
+    Probability,
+    validated,
+)
+from heaters_lib.support.memory import require_memory
 
 MAX_HEATERS = 8
 NEGLIGIBLE = 1e-15  # a transition rarer than this is dropped, which keeps the outcome lists short

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.checks import Array
 
 _UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an environment cannot share one
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
+from heaters_lib.support.checks import Array
 
 
 @kernel

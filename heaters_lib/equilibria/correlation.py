@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.equilibria.simplex import solve_program
 from heaters_lib.equilibria.tables import GAP, normalise, rescaled, summed
+from heaters_lib.support.checks import Array
 
 UTILITARIAN, EGALITARIAN, REPUBLICAN, BEST_FOR_ROW, BEST_FOR_COLUMN = range(5)
 

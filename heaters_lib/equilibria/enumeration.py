@@ -6,7 +6,6 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.equilibria.polytope import is_nash, polytope, strategies
 from heaters_lib.equilibria.tables import (
@@ -19,6 +18,7 @@ from heaters_lib.equilibria.tables import (
     summed,
     transposed,
 )
+from heaters_lib.support.checks import Array
 
 MAX_WORK = 20_000_000  # bases times cells; a 10 x 10 game just fits
 

@@ -4,10 +4,10 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.equilibria.polytope import is_nash, polytope, strategies
 from heaters_lib.equilibria.tables import TIE, fractions, pivot, rescaled, transposed
+from heaters_lib.support.checks import Array
 
 DISTINCT = 1e-7  # strategies that are closer than this are the same equilibrium
 

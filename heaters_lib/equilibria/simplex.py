@@ -3,9 +3,9 @@
 import numba
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.equilibria.tables import GAP, TIE, change_basis, extent, first_basis, fractions, pivot
+from heaters_lib.support.checks import Array
 
 OPTIMAL, INFEASIBLE, UNBOUNDED = range(3)
 ATTEMPTS = 40

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
+from heaters_lib.support.checks import Array
 
 GAP = 1e-9  # the most that a player can gain by deviating from an answer, as a share of its payoff range
 TIE = 1e-12  # numbers of order 1 that are closer than this count as equal

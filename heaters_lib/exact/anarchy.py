@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib.checks import Array, Count, Index, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.evaluation import evaluate
@@ -15,6 +14,7 @@ from heaters_lib.exact.optimum import team_optimum
 from heaters_lib.exact.policies import play
 from heaters_lib.exact.responses import Deviation, best_response_gain
 from heaters_lib.labels import SEPARATE, stamped
+from heaters_lib.support.checks import Array, Count, Index, Probability, validated
 
 MAX_ROUNDS = 100  # of replies from one start, after which it counts as cycling
 SAME = 1e-6  # equilibria whose payoffs differ by less than this share, for each agent, are listed once

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.checks import Array
 
 ROUNDING = 1e-14  # a sum this small, as a share of its terms' sizes, counts as zero
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from heaters_lib.checks import Array
 from heaters_lib.exact.bellman import Endless, Model
+from heaters_lib.support.checks import Array
 
 MOST_WORK = 3e9  # estimated for factoring; beyond it, an iterative method is tried first
 MOST_SWEEPS = 1000

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.checks import Array, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model, finite, from_start
 from heaters_lib.exact.chains import Chain, totals
 from heaters_lib.exact.labelled import Horizon, Plays, for_each
 from heaters_lib.exact.policies import Play, uniform_policy
 from heaters_lib.labels import together
+from heaters_lib.support.checks import Array, Probability, validated
 
 
 def values_under(rules: Model, play: Play, first: int = 0) -> Array:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.labels import SEPARATE, in_order, refuse_marginals
+from heaters_lib.support.checks import Array
 
 
 class Rule(np.ndarray):

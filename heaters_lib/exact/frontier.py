@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from heaters_lib.checks import Array, Count, Number, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import from_start, model
 from heaters_lib.exact.optimum import best_together
+from heaters_lib.support.checks import Array, Count, Number, Probability, validated
 
 
 @validated

@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from heaters_lib.checks import Array
 from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite
 from heaters_lib.exact.chains import Chain, Moves, totals
 from heaters_lib.exact.induction import Best
+from heaters_lib.support.checks import Array
 
 ITERATIVE_ERROR = 1e-24  # that an iterative solve leaves in every state, as a share of the largest value
 SLOW_LEAK = 1e-12  # a discount so near 1 that the sign of a value is that of its endless part

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.exact.bellman import Model
+from heaters_lib.support.checks import Array
 
 TIE = 1e-13  # as a share of the sizes of the rewards that make up two values
 SAME = 1e-10  # likewise, for one rule to count as earning all that a rule for each step does

@@ -11,13 +11,13 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from heaters_lib.checks import Array, Count
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model, model
 from heaters_lib.exact.forms import Rule, gathered
 from heaters_lib.exact.policies import Play, marginals, play
 from heaters_lib.labels import NEEDS_ONE_RULE, SEPARATE, stamped, together
-from heaters_lib.memory import require_memory
+from heaters_lib.support.checks import Array, Count
+from heaters_lib.support.memory import require_memory
 
 Horizon = Count | Literal["own"] | None  # "own": the policy's, or else the default
 DEFAULT_STEPS = 500

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.checks import Array, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.evaluation import visits_under
 from heaters_lib.exact.labelled import for_each
 from heaters_lib.exact.policies import Play
+from heaters_lib.support.checks import Array, Probability, validated
 
 
 @validated

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heaters_lib.checks import Array, not_distributions
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.outcomes import fault
-from heaters_lib.memory import require_memory
+from heaters_lib.support.checks import Array, not_distributions
+from heaters_lib.support.memory import require_memory
 
 
 class Play(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from heaters_lib.checks import Array, Index, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model, finite, from_start, model
 from heaters_lib.exact.evaluation import values_under
@@ -15,6 +14,7 @@ from heaters_lib.exact.improvement import improve
 from heaters_lib.exact.induction import best_q, induce
 from heaters_lib.exact.labelled import Horizon, Plays, for_each
 from heaters_lib.exact.policies import Play
+from heaters_lib.support.checks import Array, Index, Probability, validated
 
 
 class Deviation:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from heaters_lib import equilibria
-from heaters_lib.checks import Array, Count, Probability, validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact import policies
@@ -18,6 +17,7 @@ from heaters_lib.exact.optimum import Optimum
 from heaters_lib.exact.policies import Play, marginals
 from heaters_lib.exact.responses import Deviation, gains_under
 from heaters_lib.exact.stages import Stages, without_dust
+from heaters_lib.support.checks import Array, Count, Probability, validated
 
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.checks import Array
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact.bellman import ROUNDING, Model
+from heaters_lib.support.checks import Array
 
 DUST = 1e-13
 FAR = 1e4  # a payoff this many times the usual distance from the others would blur them for a solver

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from heaters_lib.checks import Index, Integer, Number, Probability, suggestion
-from heaters_lib.memory import require_memory, require_shared_memory
+from heaters_lib.support.checks import Index, Integer, Number, Probability, suggestion
+from heaters_lib.support.memory import require_memory, require_shared_memory
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
 BYTES_PER_EPISODE = 20 * 3 * 8 * 3  # 20 results of 3 floats for each run and episode, and working copies

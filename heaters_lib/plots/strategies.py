@@ -10,8 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from numpy.typing import ArrayLike
 
-from heaters_lib.checks import Array
 from heaters_lib.plots.style import GREY, INK
+from heaters_lib.support.checks import Array
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
 PALEST = 0.35  # the share of its colour with which a path starts

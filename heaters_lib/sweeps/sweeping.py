@@ -8,13 +8,13 @@ from typing import Any
 
 import xarray as xr
 
-from heaters_lib.checks import Count, Index, suggestion, validated
 from heaters_lib.engine.results import Probe
 from heaters_lib.engine.seating import seated
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.interruptions import keeping
-from heaters_lib.memory import require_memory
-from heaters_lib.progress import progress_bar
+from heaters_lib.support.checks import Count, Index, suggestion, validated
+from heaters_lib.support.interruptions import keeping
+from heaters_lib.support.memory import require_memory
+from heaters_lib.support.progress import progress_bar
 from heaters_lib.sweeps.cell import Cell, Method, Summary, blaming, scores
 from heaters_lib.sweeps.grid import Grid, Place
 from heaters_lib.sweeps.layout import Manifest, checksum

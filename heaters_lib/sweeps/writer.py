@@ -9,6 +9,7 @@ from pathlib import Path
 import filelock
 import xarray as xr
 
+from heaters_lib.support.files import DRAFTS, write_together
 from heaters_lib.sweeps.cell import Origin, difference
 from heaters_lib.sweeps.grid import Place, named
 from heaters_lib.sweeps.layout import (
@@ -52,11 +53,11 @@ class Writer:
                 raise _refusal(self.folder, reason)
         done = {cell.key: cell.summary for cell in cells.values() if cell}
 
-        path, content = self.folder / MANIFEST, self.manifest.to_bytes()
-        if not path.exists():  # the store was deleted, so as to start again
+        if not (self.folder / MANIFEST).exists():  # the store was deleted, so as to start again
             _unsaved.pop(self.folder, None)
-        if not path.exists() or path.read_bytes() != content:  # so that a finished sweep needs no free space
-            _write_atomically(path, content)
+        for draft in self.folder.glob(DRAFTS):
+            draft.unlink()
+        write_together({self.folder / MANIFEST: self.manifest.to_bytes()})
         for path in [path for path, cell in cells.items() if cell is None]:
             aside = path.replace(path.with_name(f".{path.name}.damaged"))
             warnings.warn(
@@ -73,7 +74,7 @@ class Writer:
     def _save(self, cell: StoredCell) -> None:
         content = cell.to_bytes()
         try:
-            _write_atomically(self.folder / cell_name(content), content)
+            write_together({self.folder / cell_name(content): content})
         except OSError as error:
             _unsaved[self.folder] = cell
             error.add_note(
@@ -107,18 +108,3 @@ def _refusal(folder: Path, reason: str) -> StoreError:
     return StoreError(
         f"The store {folder} {reason}. Give this sweep a new folder; read_sweep still reads that one"
     )
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    """Whenever the process or the machine stops, `path` is as it was or complete."""
-    partial = path.with_name(".partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None  # a failed write names no file
-    finally:
-        partial.unlink(missing_ok=True)

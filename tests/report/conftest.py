@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from heaters_lib.report import project
-from heaters_lib.report.build import refresh
+from heaters_report import project
+from heaters_report.build import refresh
 
 GUIDE = Path(__file__).parents[2] / "docs" / "writing.md"
 SECOND = """# %% [markdown]

@@ -11,10 +11,10 @@ import psutil
 import pypdf
 import pytest
 
-from heaters_lib.report import build
-from heaters_lib.report.cli import main
-from heaters_lib.report.files import replace_together
-from heaters_lib.report.project import BuildError
+from heaters_report import build
+from heaters_report.cli import main
+from heaters_report.files import replace_together
+from heaters_report.project import BuildError
 
 
 def text_of(pdf):

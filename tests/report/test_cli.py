@@ -1,7 +1,7 @@
 import pytest
 
 from heaters_lib.notebook.parameters import Parameters
-from heaters_lib.report import build, cli, files, project
+from heaters_report import build, cli, files, project
 
 
 @pytest.fixture

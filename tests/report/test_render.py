@@ -5,10 +5,10 @@ import nbformat
 import pypdf
 import pytest
 
-from heaters_lib.report import render
-from heaters_lib.report.execute import Chapter
-from heaters_lib.report.manuscript import manuscript
-from heaters_lib.report.project import BuildError
+from heaters_report import render
+from heaters_report.execute import Chapter
+from heaters_report.manuscript import manuscript
+from heaters_report.project import BuildError
 
 EQUATION = '<a id="eq-a"></a>\n$$a\n+ b$$'
 
@@ -20,7 +20,7 @@ def rendered(tmp_path, volume):
     def both(*cells, whole=True):
         cells = [nbformat.v4.new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
         chapter = Chapter(tmp_path / "01_a.py", nbformat.v4.new_notebook(cells=cells), {})
-        text = manuscript(volume, [chapter], whole=whole)
+        text = manuscript(volume.front, [chapter], whole=whole)
         pages = pypdf.PdfReader(io.BytesIO(render.pdf(text, tmp_path))).pages
         pdf = " ".join(" ".join(page.extract_text() for page in pages).split())
         return pdf, render.html(text, tmp_path).decode().rpartition("<main>")[2]

@@ -134,7 +134,7 @@ def test_a_full_disk_loses_no_cell_not_even_the_last_one_computed(
     with monkeypatch.context() as full, pytest.raises(OSError, match=f"No space left.*{tmp_path.name}"):
         full.setattr(os, "fsync", fsync)
         sweep(**SWEEP, store=tmp_path)
-    assert read_sweep(tmp_path).finished.sum() == finished and not list(tmp_path.glob("*.partial"))
+    assert read_sweep(tmp_path).finished.sum() == finished and not list(tmp_path.glob("*.draft"))
     resumed = sweep(**SWEEP, store=tmp_path)
     assert len(trained) == 6
     xr.testing.assert_identical(read_sweep(tmp_path), resumed)

@@ -6,11 +6,11 @@ from heaters_lib.agents.equilibrium.joint_action import EveryonesQ
 from heaters_lib.agents.repeated.mixtures import against, approach, pure
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.steps import expectation
-from heaters_lib.checks import NonNegative
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Step
 from heaters_lib.equilibria import solve_minimax
 from heaters_lib.schedules import Rate
+from heaters_lib.support.checks import NonNegative
 
 
 class EXORL(EveryonesQ):

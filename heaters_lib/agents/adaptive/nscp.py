@@ -1,8 +1,8 @@
 """Best response to non-stationary converging policies (Weinberg and Rosenschein, 2004)."""
 
 from heaters_lib.agents.teams.jal import JAL
-from heaters_lib.checks import Probability
 from heaters_lib.engine.learner import About
+from heaters_lib.support.checks import Probability
 
 
 class NSCP(JAL):

@@ -4,9 +4,9 @@ import numpy as np
 
 from heaters_lib.agents.independent.hill_climbing import HillClimber
 from heaters_lib.agents.steps import expectation
-from heaters_lib.checks import Positive
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.schedules import Rate
+from heaters_lib.support.checks import Positive
 
 
 class PDWoLF(HillClimber):

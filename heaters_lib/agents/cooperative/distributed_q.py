@@ -6,11 +6,11 @@ from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.steps import largest, sample
 from heaters_lib.agents.strategies import strategy_table
-from heaters_lib.checks import Array, Number
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.schedules import Chance
+from heaters_lib.support.checks import Array, Number
 
 
 def starts_low(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:

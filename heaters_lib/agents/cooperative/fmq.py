@@ -7,10 +7,10 @@ import numpy as np
 from heaters_lib.agents.independent.q_learning import QLearning
 from heaters_lib.agents.requirements import common_reward, one_state
 from heaters_lib.agents.steps import greedy, update_q
-from heaters_lib.checks import Array, NonNegative
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.schedules import Exponential
+from heaters_lib.support.checks import Array, NonNegative
 
 
 class FMQ(QLearning):

@@ -9,11 +9,11 @@ from pydantic import Field
 from heaters_lib.agents.rates import FADING_EPSILON, reward_unit
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.steps import epsilon_greedy, expectation, greedy, largest, widen
-from heaters_lib.checks import Array, Count, Positive
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.schedules import Chance
+from heaters_lib.support.checks import Array, Count, Positive
 
 SHRINKAGE = 0.4  # under 1/2, so that the tolerance falls more slowly than the error of the estimates
 MAX_MODEL = 20_000_000

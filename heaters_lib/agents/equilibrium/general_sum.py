@@ -5,7 +5,6 @@ import numpy as np
 from heaters_lib.agents.equilibrium.joint_action import EveryonesQ
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.steps import expectation, sample
-from heaters_lib.checks import Array
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now
 from heaters_lib.envs.game import MarkovGame
@@ -13,6 +12,7 @@ from heaters_lib.equilibria import solve_correlated, solve_stackelberg
 from heaters_lib.equilibria.commitment import reply
 from heaters_lib.equilibria.solvers import CorrelatedRule, NashRule, nash_kernel, oversize, rule_number
 from heaters_lib.equilibria.tables import expected
+from heaters_lib.support.checks import Array
 
 
 def solvable(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:

@@ -6,10 +6,10 @@ import numpy as np
 
 from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
 from heaters_lib.agents.steps import sample, temporal_difference
-from heaters_lib.checks import Array, Number
 from heaters_lib.engine.learner import Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.schedules import Chance, Rate
+from heaters_lib.support.checks import Array, Number
 
 
 class JointActionLearner(Learner):

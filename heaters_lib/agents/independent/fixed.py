@@ -4,10 +4,10 @@ from dataclasses import field
 
 from heaters_lib.agents.steps import sample
 from heaters_lib.agents.strategies import Strategy, rule_tables, strategy_table
-from heaters_lib.checks import Array
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now
 from heaters_lib.schedules import Chance
+from heaters_lib.support.checks import Array
 
 
 class Fixed(Learner):

@@ -5,10 +5,10 @@ import numpy as np
 from heaters_lib.agents.exploration import ValueLearner
 from heaters_lib.agents.rates import SETTLING_ALPHA
 from heaters_lib.agents.steps import greedy, update_q
-from heaters_lib.checks import Array, Number
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.schedules import Rate
+from heaters_lib.support.checks import Array, Number
 
 
 class QLearning(ValueLearner):

@@ -9,9 +9,9 @@ from heaters_lib.agents.negotiating.planning import NO_DEAL, find_deal, find_thr
 from heaters_lib.agents.negotiating.surveying import Surveyor
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.steps import sample
-from heaters_lib.checks import Count
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Now, Step
+from heaters_lib.support.checks import Count
 
 EXPLORING, STANDOFF, COOPERATING, PUNISHING, UNAGREED = range(5)
 DEPTH = 1000  # steps of a longer episode over which plans are compared

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from heaters_lib.checks import Array, Count
 from heaters_lib.engine.learner import Learner, Seat
 from heaters_lib.engine.observations import Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.compiling import kernel
+from heaters_lib.support.checks import Array, Count
 
 
 class Model(NamedTuple):

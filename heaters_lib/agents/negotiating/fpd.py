@@ -19,12 +19,12 @@ from heaters_lib.agents.negotiating.counting import (
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.steps import sample
 from heaters_lib.agents.strategies import Strategy
-from heaters_lib.checks import Array, Count, Positive, Probability
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.compiling import kernel
 from heaters_lib.schedules import Chance
+from heaters_lib.support.checks import Array, Count, Positive, Probability
 
 Pooling = Literal["linear", "geometric"]
 

@@ -9,9 +9,9 @@ from numba.extending import register_jitable
 
 from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, reward_size
 from heaters_lib.agents.negotiating.standoff import find_equilibrium
-from heaters_lib.checks import Array
 from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.exact.frontier import fair_share
+from heaters_lib.support.checks import Array
 
 MAX_CORNERS = 30  # of the frontier that the search may visit
 NEGLIGIBLE = 1e-6  # a gain, as a share of the player's `reward_size`

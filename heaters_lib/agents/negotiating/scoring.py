@@ -6,9 +6,9 @@ import xarray as xr
 from heaters_lib import exact
 from heaters_lib.agents.negotiating.bargainer import COOPERATING
 from heaters_lib.agents.negotiating.planning import NO_DEAL
-from heaters_lib.checks import validated
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.labels import state_order
+from heaters_lib.support.checks import validated
 
 
 @validated

@@ -4,9 +4,9 @@ import numpy as np
 
 from heaters_lib.agents.negotiating.counting import CountingLearner
 from heaters_lib.agents.steps import largest
-from heaters_lib.checks import Count
 from heaters_lib.engine.learner import Seat
 from heaters_lib.engine.observations import Step
+from heaters_lib.support.checks import Count
 
 FORESIGHT = 0.98  # the discount on novelty that lies some steps away
 ENOUGH_NEWS = 0.2  # in a stretch, for exploring to go on; the nth proposal of a pair counts 1 / n

@@ -9,13 +9,13 @@ from pydantic import Field
 from heaters_lib.agents.repeated.mixtures import MatrixPlayer, against, assign, largest_gap, pure
 from heaters_lib.agents.steps import epsilon_greedy, expectation, largest
 from heaters_lib.agents.strategies import Strategy
-from heaters_lib.checks import TOLERANCE, Array, Positive
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria import nash
 from heaters_lib.equilibria.solvers import oversize
 from heaters_lib.exact import best_response_gain
+from heaters_lib.support.checks import TOLERANCE, Array, Positive
 
 
 def has_equilibrium(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:

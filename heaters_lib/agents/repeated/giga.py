@@ -13,10 +13,10 @@ from heaters_lib.agents.repeated.mixtures import (
     ascend,
     strategy_played,
 )
-from heaters_lib.checks import Array
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Step
 from heaters_lib.schedules import OptionalScale
+from heaters_lib.support.checks import Array
 
 
 class GIGA(MatrixPlayer):

@@ -11,11 +11,11 @@ from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.repeated.mixtures import action_played, against, approach, assign, strategy_played
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.steps import epsilon_greedy, greedy, largest, sample, softmax, temporal_difference
-from heaters_lib.checks import Array, Count, Number
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.schedules import Chance, Rate
+from heaters_lib.support.checks import Array, Count, Number
 
 MAX_ENTRIES = 5_000_000
 

@@ -6,11 +6,11 @@ from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.mixtures import MatrixPlayer, against, ascend
 from heaters_lib.agents.requirements import two_actions, two_players
 from heaters_lib.agents.steps import expectation
-from heaters_lib.checks import Array, Positive
 from heaters_lib.engine.learner import About, Seat
 from heaters_lib.engine.observations import Step
 from heaters_lib.equilibria import nash
 from heaters_lib.schedules import OptionalScale
+from heaters_lib.support.checks import Array, Positive
 
 
 class IGA(MatrixPlayer):

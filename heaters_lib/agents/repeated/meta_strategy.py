@@ -9,10 +9,10 @@ from scipy.optimize import linprog
 from heaters_lib.agents.repeated.mixtures import against, assign, largest_gap, pure
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.steps import largest, sample
-from heaters_lib.checks import TOLERANCE, Array, Count, Probability
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.equilibria import minimax
+from heaters_lib.support.checks import TOLERANCE, Array, Count, Probability
 
 BULLY, ANSWER_ALL, ANSWER_RECENT = range(3)
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from heaters_lib.agents.steps import expectation, sample
 from heaters_lib.agents.strategies import Strategy, strategy_table
-from heaters_lib.checks import Array
 from heaters_lib.engine.learner import Learner, Seat
 from heaters_lib.engine.observations import Now, Step
+from heaters_lib.support.checks import Array
 
 
 class MatrixPlayer(Learner):

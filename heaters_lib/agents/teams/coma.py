@@ -10,10 +10,10 @@ from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.steps import sample, softmax, widen
 from heaters_lib.agents.strategies import Strategy, strategy_table
-from heaters_lib.checks import Array, Count, Number, Probability
 from heaters_lib.engine.learner import About, Learner, Seat
 from heaters_lib.engine.observations import Now, Step
 from heaters_lib.schedules import Chance, Hyperbolic, Linear, OptionalScale, Rate
+from heaters_lib.support.checks import Array, Count, Number, Probability
 
 CRITIC_ALPHA = Hyperbolic(clock="visit", power=0.5, floor=0.1)  # the floor lets it follow the actors
 PAPER_EPSILON = Linear(start=0.5, end=0.02, duration=750)

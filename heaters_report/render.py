@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 import pypandoc
 import typst
 
-from heaters_lib.report.project import REPORT, TEMPLATES, BuildError
+from heaters_report.paper import BuildError
 
+TEMPLATES = Path(__file__).parent / "templates"
 MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"  # one file: it loads no font or extension
 
 
@@ -34,20 +36,20 @@ def html(manuscript: dict[str, Any], scratch: Path) -> bytes:
     return _convert(manuscript, scratch, *options, f"--template={TEMPLATES / 'page.html'}")
 
 
-def references() -> bytes:
+def references(bibliography: Sequence[Path]) -> bytes:
     """The page that citations link to in JupyterLab, with a heading for each key."""
     script = f"--lua-filter={TEMPLATES / 'references.lua'}"
-    return _pandoc("---\nnocite: '@*'\n---", REPORT, script, "--to=gfm-raw_html")
+    return _pandoc("---\nnocite: '@*'\n---", TEMPLATES, bibliography, script, "--to=gfm-raw_html")
 
 
 def _convert(manuscript: dict[str, Any], scratch: Path, *options: str) -> bytes:
     scripts = [f"--from={TEMPLATES / 'reader.lua'}"]
     scripts += [f"--lua-filter={TEMPLATES / name}" for name in ("numbering.lua", "layout.lua")]
-    return _pandoc(json.dumps(manuscript), scratch, *scripts, *options)
+    return _pandoc(json.dumps(manuscript), scratch, manuscript["bibliography"], *scripts, *options)
 
 
-def _pandoc(text: str, folder: Path, *options: str) -> bytes:
-    bibliography = [f"--bibliography={path}" for path in sorted(REPORT.glob("references/*.bib"))]
+def _pandoc(text: str, folder: Path, files: Sequence[Path], *options: str) -> bytes:
+    bibliography = [f"--bibliography={path}" for path in files]
     # The copy inside pypandoc-binary, so that another pandoc on the PATH cannot change the result.
     program = Path(pypandoc.__file__).parent / "files" / "pandoc"
     command = [str(program), "--fail-if-warnings", "--wrap=none", "--eol=lf", *bibliography, *options]

@@ -1,4 +1,4 @@
-"""Executed notebooks as the list of parts that report/templates/reader.lua turns into a document."""
+"""Executed notebooks as the list of parts that templates/reader.lua turns into a document."""
 
 import platform
 import re
@@ -9,10 +9,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.outputs import NOTE
-from heaters_lib.notebook.parameters import Parameters
-from heaters_lib.report.execute import Chapter
-from heaters_lib.report.project import Volume
-from heaters_lib.report.settings import changed
+from heaters_report.paper import Chapter, FrontMatter
 
 Part = dict[str, Any]
 PACKAGES = ("heaters-lib", "numpy", "scipy", "numba", "xarray", "pandas", "matplotlib", "typst")
@@ -20,7 +17,7 @@ HEADING = re.compile(r"^(#+) +(.*?)\s*$", re.MULTILINE)
 FENCED = re.compile(r"^(`{3,}).*?^\1", re.MULTILINE | re.DOTALL)
 
 
-def manuscript(volume: Volume, chapters: Sequence[Chapter], *, whole: bool) -> dict[str, Any]:
+def manuscript(volume: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) -> dict[str, Any]:
     """Everything that the volume shows; `whole` says that no notebook of it was left out."""
     parts = [part for chapter in chapters for part in _parts(chapter)]
     opening = [_own("abstract", volume.abstract)] if whole else []
@@ -28,6 +25,7 @@ def manuscript(volume: Volume, chapters: Sequence[Chapter], *, whole: bool) -> d
     return {
         "title": volume.title,
         "subtitle": volume.subtitle,
+        "bibliography": [str(path) for path in volume.bibliography],
         "abstract": opening + [part for part in parts if part["kind"] == "abstract"],
         "notice": _notice(chapters, whole),
         "whole": whole,
@@ -95,7 +93,8 @@ def _notice(chapters: Sequence[Chapter], whole: bool) -> str:
     settings = {
         f"`{name} = {_written(value)}`": None
         for chapter in chapters
-        for name, value in changed(chapter.parameters).items()
+        for name, (value, default, _) in chapter.parameters.items()
+        if value != default and name != "workers"
     }
     sentences = []
     if settings:
@@ -111,12 +110,14 @@ def _notice(chapters: Sequence[Chapter], whole: bool) -> str:
 
 def _closing_page(chapters: Sequence[Chapter]) -> str:
     rows = []
-    for name, field in Parameters.model_fields.items():
-        values = {_written(chapter.parameters[name]) for chapter in chapters if name in chapter.parameters}
+    for name, field in {n: p for chapter in chapters for n, p in chapter.parameters.items()}.items():
+        values = {
+            _written(chapter.parameters[name].value) for chapter in chapters if name in chapter.parameters
+        }
         if values and name != "workers":
             default = _written(field.default)
             note = "" if values == {default} else f" (default {default})"
-            rows.append(f"| `{name}` | {' or '.join(sorted(values))}{note} | {field.description} |")
+            rows.append(f"| `{name}` | {' or '.join(sorted(values))}{note} | {field.meaning} |")
     table = "\n".join(["| Parameter | Value | Meaning |", "|:--|:--|:--|", *rows]) if rows else ""
     versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
     return (

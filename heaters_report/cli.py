@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from heaters_lib.notebook.parameters import Parameters, require_room, validate
-from heaters_lib.report import project, settings
-from heaters_lib.report.build import build, load, refresh
-from heaters_lib.report.files import copy_notebooks
-from heaters_lib.report.project import BuildError, Volume
+from heaters_report import project, settings
+from heaters_report.build import build, load, refresh
+from heaters_report.files import copy_notebooks
+from heaters_report.project import BuildError, Volume
 
 EXAMPLES = """examples:
   heaters-report --output paper                      the report, at full size

@@ -9,8 +9,8 @@ import sys
 import nbformat
 import pytest
 
-from heaters_lib.report import pairs, render, settings
-from heaters_lib.report.project import NOTEBOOKS, REPORT, VOLUMES
+from heaters_report import pairs, render, settings
+from heaters_report.project import NOTEBOOKS, REPORT, VOLUMES
 
 NUMBERED = [source for volume in VOLUMES.values() for source in volume.notebooks()]
 SOURCES = NUMBERED + [NOTEBOOKS / name for volume in VOLUMES.values() for name in volume.also_refreshes]
@@ -81,7 +81,9 @@ def test_the_page_of_references_is_current_and_no_key_is_used_twice():
     entries = "".join(path.read_text(encoding="utf-8") for path in REPORT.glob("references/*.bib"))
     keys = collections.Counter(re.findall(r"(?m)^@\w+\{([^,]+),", entries))
     assert [key for key, count in keys.items() if count > 1] == []
-    assert (NOTEBOOKS / "references.md").read_bytes() == render.references(), "run make report"
+    assert (NOTEBOOKS / "references.md").read_bytes() == render.references(
+        VOLUMES["report"].front.bibliography
+    ), "run make report"
 
 
 @each(NUMBERED)

@@ -9,7 +9,7 @@ import yaml
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.parameters import Parameters
-from heaters_lib.report.project import BuildError
+from heaters_report.project import BuildError
 
 
 class _TextLoader(yaml.BaseLoader):

@@ -8,12 +8,13 @@ from typing import Any
 
 import nbformat
 
-from heaters_lib.notebook.parameters import INJECTED, validate
-from heaters_lib.report import pairs, render, settings
-from heaters_lib.report.execute import Chapter, execute
-from heaters_lib.report.files import replace_together
-from heaters_lib.report.manuscript import manuscript
-from heaters_lib.report.project import BuildError, Volume
+from heaters_lib.notebook.parameters import INJECTED, Parameters, validate
+from heaters_report import pairs, render, settings
+from heaters_report.execute import execute
+from heaters_report.files import replace_together
+from heaters_report.manuscript import manuscript
+from heaters_report.paper import BuildError, Chapter, Parameter
+from heaters_report.project import Volume
 
 
 def load(source: Path, given: Mapping[str, Any]) -> Chapter:
@@ -31,7 +32,14 @@ def load(source: Path, given: Mapping[str, Any]) -> Chapter:
         )
         last = max(i for i, old in enumerate(notebook.cells) if "parameters" in old.metadata.get("tags", ()))
         notebook.cells.insert(last + 1, cell)
-    return Chapter(source, notebook, values)
+    return Chapter(
+        source,
+        notebook,
+        {
+            n: Parameter(v, defaults[n], Parameters.model_fields[n].description or "")
+            for n, v in values.items()
+        },
+    )
 
 
 def build(volume: Volume, chapters: Sequence[Chapter], output: Path, *, whole: bool, jobs: int) -> None:
@@ -41,7 +49,7 @@ def build(volume: Volume, chapters: Sequence[Chapter], output: Path, *, whole: b
             print(f"Warning: the build reads .py files, and {_unsynced(chapter)}", file=sys.stderr)
     files = _run_and_render(volume, chapters, output, whole=whole, jobs=jobs, strict=False)
     executed = output / "executed"
-    files[executed / "references.md"] = render.references()
+    files[executed / "references.md"] = render.references(volume.front.bibliography)
     for chapter in chapters:
         files[executed / volume.folder / _paired(chapter).name] = pairs.to_bytes(chapter.notebook)
     _publish(files, volume, output)
@@ -54,7 +62,7 @@ def refresh(volume: Volume, notebooks: Path, output: Path, *, jobs: int) -> None
     _protect_edits(chapters + extras)
     files = _run_and_render(volume, chapters, output, whole=True, jobs=jobs, strict=True, extras=extras)
     _protect_edits(chapters + extras)  # again, since someone may have saved a notebook in the meantime
-    files[notebooks / "references.md"] = render.references()
+    files[notebooks / "references.md"] = render.references(volume.front.bibliography)
     files |= {_paired(chapter): pairs.to_bytes(chapter.notebook) for chapter in chapters + extras}
     _publish(files, volume, output)
 
@@ -76,7 +84,7 @@ def _run_and_render(
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         execute([*chapters, *extras], scratch, jobs=jobs, strict=strict)
-        text = manuscript(volume, chapters, whole=whole)
+        text = manuscript(volume.front, chapters, whole=whole)
         files = {
             _figures(volume, output) / path.name: path.read_bytes() for path in scratch.glob("figures/*")
         }

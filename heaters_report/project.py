@@ -6,19 +6,15 @@ from pathlib import Path
 
 import yaml
 
-from heaters_lib.checks import suggestion
+from heaters_lib.support.checks import suggestion
+from heaters_report.paper import BuildError, FrontMatter
 
-_PACKAGE = Path(__file__).resolve().parent.parent
+_PACKAGE = Path(__file__).resolve().parent
 INSTALLED = (_PACKAGE / "shipped").is_dir()  # a wheel carries notebooks/ and report/ inside the package
 ROOT = _PACKAGE / "shipped" if INSTALLED else _PACKAGE.parent
 NOTEBOOKS = ROOT / "notebooks"
 REPORT = ROOT / "report"
-TEMPLATES = REPORT / "templates"
 PRESETS = {path.stem: path for path in sorted(REPORT.glob("presets/*.yaml"))}
-
-
-class BuildError(Exception):
-    """A failure that the command reports in words, without a traceback of its own."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,13 @@ class Volume:
     abstract: str
     folder: str
     also_refreshes: Sequence[str] = ()
+
+    @property
+    def front(self) -> FrontMatter:
+        references = tuple(sorted(REPORT.glob("references/*.bib")))
+        return FrontMatter(
+            self.title, self.subtitle, ("The heaters_lib developers",), self.abstract, references
+        )
 
     def notebooks(self, root: Path = NOTEBOOKS) -> list[Path]:
         """The volume's notebooks under `root`, in order."""

@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,26 +20,8 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.outputs import FIGURES_VARIABLE
-from heaters_lib.report import pairs
-from heaters_lib.report.project import BuildError
-
-
-@dataclass(frozen=True)
-class Chapter:
-    """A notebook on its way into a volume."""
-
-    source: Path
-    notebook: NotebookNode
-    parameters: dict[str, Any]
-
-    def place(self, index: int) -> str:
-        """A cell, in words that lead to it in either of the notebook's files."""
-        cells = self.notebook.cells
-        number = sum(
-            "injected-parameters" not in cell.metadata.get("tags", ()) for cell in cells[: index + 1]
-        )
-        opening = cells[index].source.strip().partition("\n")[0]
-        return f"{self.source.name}, cell {number} ({opening[:50]!r})"
+from heaters_report import pairs
+from heaters_report.paper import BuildError, Chapter
 
 
 def execute(chapters: Sequence[Chapter], scratch: Path, *, jobs: int, strict: bool) -> None:

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from heaters_lib import memory
 from heaters_lib.notebook.parameters import Parameters, require_room
+from heaters_lib.support import memory
 
 GB = 10**9
 V2 = "30 20 0:26 {root} {mount} rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate"

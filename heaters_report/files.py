@@ -5,31 +5,21 @@ import signal
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from heaters_lib.report import pairs
-from heaters_lib.report.project import NOTEBOOKS
+from heaters_lib.support.files import write_together
+from heaters_report import pairs
+from heaters_report.project import NOTEBOOKS
 
 
 def replace_together(files: Mapping[Path, bytes], stale: Iterable[Path] = ()) -> None:
-    """Write every file beside its place and only then move them in, so that a full disk spoils none."""
-    drafts = {
-        path: path.with_name(f".{path.name}.{os.getpid()}.draft")
-        for path, content in files.items()
-        if not path.exists() or path.read_bytes() != content
-    }
+    """Write all the files or none, and remove the stale ones. Ctrl-C cannot stop it halfway."""
     handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in (signal.SIGINT, signal.SIGTERM)}
     try:
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(files[path])
-        for path, draft in drafts.items():
-            draft.replace(path)
+        write_together(files)
         for path in stale:
             path.unlink()
     finally:
         for stop, handler in handlers.items():
             signal.signal(stop, handler)
-        for draft in filter(Path.exists, drafts.values()):
-            draft.unlink()
 
 
 def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
