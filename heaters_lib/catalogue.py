@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from heaters_lib.agents import CATALOGUE
-from heaters_lib.engine.observations import in_words
+from heaters_lib.learner import SIGHTS, Learner
 
 SOURCES = {
     "paper": "checked against the paper",
@@ -22,11 +22,29 @@ made for repeated matrix games. A dynamic one is made for games with state, and 
 """
 
 
+def observes(learner: Learner) -> str:
+    """What a learner observes besides the state, for people."""
+    words = [sight.words for name, sight in SIGHTS.items() if name in learner.sees]
+    own = [what for what in ("action", "reward") if f"{what}s" not in learner.sees]
+    return ", ".join([f"own {' and '.join(own)}"] * bool(own) + words)
+
+
+def sources(*names: str) -> pd.DataFrame:
+    """For these learners, what each sees and how closely it follows its paper."""
+    rows = table().loc[list(names)]
+    headings = {
+        "title": "Learner",
+        "observes": "Sees",
+        "checked": "Basis",
+        "departures": "Departures and choices",
+    }
+    return rows[list(headings)].rename(columns=headings).reset_index(drop=True)
+
+
 def table() -> pd.DataFrame:
     """One row per learner, by class name, in the order of task and then of kind."""
     rows = {
-        name: vars(learner.about) | {"observes": in_words(learner().sees)}
-        for name, learner in CATALOGUE.items()
+        name: vars(learner.about) | {"observes": observes(learner())} for name, learner in CATALOGUE.items()
     }
     frame = pd.DataFrame.from_dict(rows, orient="index")
     frame["task"] = pd.Categorical(frame["task"], ["cooperative", "competitive", "mixed"], ordered=True)
@@ -41,11 +59,7 @@ def page() -> str:
         [
             f"`{name}`",
             f"{row.task}, {row.kind}",
-            row.observes,
-            row.guarantee,
-            row.authors,
-            row.departures,
-            row.source,
+            *row[["observes", "guarantee", "authors", "departures", "source"]],
         ]
         for name, row in table().iterrows()
     ]

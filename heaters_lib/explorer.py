@@ -13,10 +13,11 @@ import matplotlib.pyplot as plt
 import xarray as xr
 
 from heaters_lib import agents, envs, exact, schedules
-from heaters_lib.engine.training import train
 from heaters_lib.plots.dashboard import dashboard
-from heaters_lib.printing import overview, table_html
 from heaters_lib.support.checks import Array, Count, Index, validated
+from heaters_lib.support.html import table_html
+from heaters_lib.training.overview import overview
+from heaters_lib.training.train import train
 
 STEPS = 500
 RATES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)

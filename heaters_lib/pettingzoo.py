@@ -9,8 +9,7 @@ from pettingzoo import ParallelEnv
 
 from heaters_lib import exact
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.outcomes import fault
-from heaters_lib.support.checks import Array, Count, not_distributions, validated
+from heaters_lib.support.checks import Array, Count, fault, not_distributions, validated
 
 Policy = Callable[[Any], Any]  # from an observation to an action, or to the probability of each
 LEAST_QUESTIONS = 40  # asked of a policy in all, so that one which samples is found out even in one state

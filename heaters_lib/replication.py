@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heaters_lib import envs, exact, samples, stats
+from heaters_lib import envs, exact, stats
 from heaters_lib.envs import MarkovGame
+from heaters_lib.stats import samples
 
 FIRST_MINUS_SECOND = xr.DataArray([1, -1], dims="agent")
 
@@ -65,11 +66,6 @@ def presented(scored: pd.DataFrame) -> pd.DataFrame:
     """`scores`, for people."""
     names = {"random": "Random play", "training": "Plateau", "exact": "Frozen policies", "optimum": "Optimum"}
     return scored.map("{:.0f}".format).rename(index=str.capitalize, columns=names).rename_axis("Mode")
-
-
-def order(difference: stats.Interval, more: str = "more than", less: str = "less than") -> str:
-    """Words for a difference, which claim a direction only if its interval excludes zero."""
-    return more if difference.low > 0 else less if difference.high < 0 else "not measurably different from"
 
 
 class Finding(NamedTuple):

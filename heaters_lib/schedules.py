@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field, PlainValidator
 
-from heaters_lib.description import Description
 from heaters_lib.support.checks import NonNegative, Positive, Probability, adapter
+from heaters_lib.support.settings import Configurable
 
 Clock = Literal["episode", "step", "state", "visit", "run"]
 _LONG_RUN = 10**18
 
 
-class Schedule(Description):
+class Schedule(Configurable):
     """Subclass this and write `at`; it is compiled like a learner's methods."""
 
     clock: Clock = "episode"

@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.agents import Fixed, Learner, LearnerError, UnsuitableGame
-from heaters_lib.engine.training import train
 from heaters_lib.envs import MarkovGame, matrix_game
+from heaters_lib.training.train import train
 
 _SIZE: dict[str, Any] = {"episodes": 6, "steps": 25, "seed": 1, "progress": False}
 

@@ -1,7 +1,6 @@
 import re
 from pathlib import Path
 
-import heaters_lib
 from heaters_lib import agents, catalogue
 
 ROOT = Path(__file__).parent.parent
@@ -18,9 +17,7 @@ def test_a_reconstructed_learner_says_so_in_its_docstring():
             assert re.search("reconstruct|without sight", learner.__doc__, re.IGNORECASE), name
 
 
-def test_the_engine_names_no_learner():
-    for file in (Path(heaters_lib.__file__).parent / "engine").glob("*.py"):
-        text = file.read_text(encoding="utf-8")
-        assert "heaters_lib.agents" not in text and not set(re.findall(r"\w+", text)) & set(
-            agents.CATALOGUE
-        ), file
+def test_the_table_of_sources_follows_the_order_given():
+    rows = catalogue.sources("OAL", "FMQ")
+    assert rows.Learner.tolist() == ["OAL", "FMQ"] and rows.Basis[0] == "reconstructed"
+    assert rows.Sees.tolist() == ["own reward, all actions", "own action and reward"]

@@ -1,5 +1,8 @@
+import graphlib
 import subprocess
 import sys
+
+import grimp
 
 HEAVY = {"IPython", "ipykernel", "ipywidgets", "jupyter_client", "jupyter_core", "jupyterlab", "matplotlib"}
 OPTIONAL = {"dask", "distributed", "cloudpickle", "pettingzoo", "gymnasium"}
@@ -20,3 +23,10 @@ sweep(envs.heaters, agents.Fixed(), {{"decay": [0.9]}}, episodes=2, runs=2, stor
 assert read_sweep("store").finished.all()
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_no_import_circle_runs_through_a_packages_own_file():
+    """import-linter compares siblings, and so misses a module that imports from the package around it."""
+    graph = grimp.build_graph("heaters_lib", "heaters_report", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports) > 100

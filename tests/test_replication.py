@@ -1,7 +1,7 @@
 import numpy as np
 import xarray as xr
 
-from heaters_lib import replication, stats
+from heaters_lib import replication
 from heaters_lib.replication import Finding, exceeds, near, verdict
 
 
@@ -38,7 +38,6 @@ def test_a_claim_needs_its_tolerance_or_its_interval():
     runs = xr.DataArray(100 + np.arange(20.0), dims="run")
     assert exceeds(runs + 1, runs).holds and not exceeds(runs + 1, runs.copy(data=runs[::-1])).holds
     assert not exceeds(runs + 30, runs, factor=1.5).holds and not exceeds(runs - 108).holds
-    assert replication.order(stats.Interval(1, -1, 3)) == "not measurably different from"
 
 
 def test_verdicts():

@@ -1,10 +1,60 @@
-"""How a learner that ranks actions by value explores."""
+"""From values to policies, and from policies to actions."""
+
+import math
+
+import numpy as np
 
 from heaters_lib.agents.rates import FADING_EPSILON
-from heaters_lib.agents.steps import epsilon_greedy, sample, softmax
-from heaters_lib.engine.learner import Learner
+from heaters_lib.agents.rows import count_equal, largest
+from heaters_lib.learner import Learner
 from heaters_lib.schedules import Chance, Scale
 from heaters_lib.support.checks import Array
+
+
+def greedy(values: Array) -> Array:
+    """The policy that is uniform over the best actions."""
+    best = largest(values)
+    share = 1 / count_equal(values, best)
+    policy = np.empty(len(values))
+    for action in range(len(values)):
+        policy[action] = share if values[action] == best else 0.0
+    return policy
+
+
+def softmax(values: Array, temperature: float) -> Array:
+    """Boltzmann's policy; greedy at temperature 0."""
+    if temperature <= 1e-300:
+        return greedy(values)
+    best, total = largest(values), 0.0
+    policy = np.empty(len(values))
+    for action in range(len(values)):
+        policy[action] = math.exp((values[action] - best) / temperature)
+        total += policy[action]
+    for action in range(len(values)):
+        policy[action] /= total
+    return policy
+
+
+def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
+    """An action from the policy or, with probability epsilon, a uniform one; `draw` is uniform in [0, 1)."""
+    action, cumulative = 0, 0.0
+    for passed in range(len(policy) - 1):
+        cumulative += epsilon / len(policy) + (1 - epsilon) * policy[passed]
+        action += draw >= cumulative  # counting, since a branch here would be mispredicted
+    return action
+
+
+def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
+    """`sample(greedy(values), draw, epsilon)`, without building the policy unless actions tie."""
+    best, top = 0, values[0]
+    for other in range(1, len(values)):
+        if values[other] == top:
+            return sample(greedy(values), draw, epsilon)
+        best, top = (other, values[other]) if values[other] > top else (best, top)
+    action = 0
+    for passed in range(len(values) - 1):
+        action += draw >= (passed + 1) * epsilon / len(values) + (1 - epsilon) * (best <= passed)
+    return action
 
 
 class ValueLearner(Learner):

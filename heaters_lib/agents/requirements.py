@@ -1,7 +1,8 @@
 """Conditions for a learner's `requires`. Each returns the reason for refusing a game, or None."""
 
-from heaters_lib.engine.learner import Learner
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.equilibria.solvers import oversize
+from heaters_lib.learner import Learner
 
 
 def two_players(game: MarkovGame, _: tuple[Learner, ...]) -> str | None:
@@ -29,3 +30,10 @@ def identical_partners(_: MarkovGame, learners: tuple[Learner, ...]) -> str | No
         if len(set(learners)) == 1
         else "it controls the whole team, so every seat needs the same learner"
     )
+
+
+def solvable(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+    """For a learner whose `rule` is one of the equilibrium solvers'."""
+    rules = [learner.rule for learner in learners if solvable in learner.requires]  # type: ignore[attr-defined]
+    limits = [oversize(rule, *game.action_counts) for rule in rules if game.n_agents == 2]
+    return next(filter(None, limits), None)

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 from pydantic import PlainValidator
 
-from heaters_lib.engine.learner import Seat
-from heaters_lib.labels import NEEDS_ONE_RULE, refuse_marginals
+from heaters_lib.envs.labels import NEEDS_ONE_RULE, refuse_marginals
+from heaters_lib.learner import Seat
 from heaters_lib.support.checks import Array, not_distributions
 
 

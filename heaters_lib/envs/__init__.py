@@ -9,10 +9,10 @@ from heaters_lib.envs.classic import prisoners_dilemma as prisoners_dilemma
 from heaters_lib.envs.classic import rock_paper_scissors as rock_paper_scissors
 from heaters_lib.envs.classic import shapley_game as shapley_game
 from heaters_lib.envs.classic import tricky as tricky
-from heaters_lib.envs.crossing import grid_game as grid_game
 from heaters_lib.envs.game import MarkovGame as MarkovGame
+from heaters_lib.envs.grid_games import grid_game as grid_game
 from heaters_lib.envs.matrix import matrix_game as matrix_game
-from heaters_lib.envs.pitch import hand_built_soccer_policy as hand_built_soccer_policy
-from heaters_lib.envs.pitch import small_soccer as small_soccer
-from heaters_lib.envs.pitch import soccer as soccer
 from heaters_lib.envs.room import heaters as heaters
+from heaters_lib.envs.soccer import hand_built_soccer_policy as hand_built_soccer_policy
+from heaters_lib.envs.soccer import small_soccer as small_soccer
+from heaters_lib.envs.soccer import soccer as soccer

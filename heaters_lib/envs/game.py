@@ -1,63 +1,20 @@
-"""The one game type: data that both sampling and the exact solvers read."""
+"""The one game type: how to build one, and how to change one."""
 
 import dataclasses
-import hashlib
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heaters_lib.envs import outcomes
-from heaters_lib.support.checks import TOLERANCE, Array, Probability, adapter, naming, not_distributions
-from heaters_lib.support.memory import require_memory
-
-if TYPE_CHECKING:
-    from heaters_lib.envs.stepper import Stepper
+from heaters_lib.envs import display, outcomes
+from heaters_lib.envs.stepper import Stepper
+from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class MarkovGame:
-    """For each state and joint action, a short list of outcomes.
-
-    A row is a state with a joint action, numbered like `numpy.ravel_multi_index((state, *actions), ...)`.
-    The outcomes of all rows lie end to end, and `offsets` says where each row's begin. All are possible.
-    Build a game with `from_arrays` or `from_step`.
-    """
-
-    offsets: Array  # [row + 1]
-    probabilities: Array  # [outcome]
-    next_states: Array  # [outcome]
-    rewards: Array  # [outcome, agent]
-    terminal: Array  # [outcome]
-    start: Array  # [state]
-    states: tuple[Hashable, ...]  # a label for each state
-    actions: tuple[tuple[Hashable, ...], ...]  # a label for each action of each agent
-    discount: float = 0.9
-    name: str = "game"
-    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # what built it, as plain data
-
-    def __post_init__(self) -> None:
-        with naming(self.name, "discount"):
-            object.__setattr__(self, "discount", _DISCOUNT.validate_python(self.discount))
-        object.__setattr__(self, "actions", outcomes.action_labels(self.actions))
-        object.__setattr__(self, "states", tuple(self.states))
-        for field, kind in _ARRAYS.items():
-            object.__setattr__(self, field, np.array(getattr(self, field), dtype=kind, order="C"))
-        self._check_shapes()
-        self._check_numbers()
-        possible = self.probabilities > 0
-        object.__setattr__(self, "offsets", np.append(0, possible.cumsum())[self.offsets])
-        for field in _OUTCOME_FIELDS:
-            object.__setattr__(self, field, getattr(self, field)[possible])
-        np.maximum(self.start, 0, out=self.start)
-        totals = np.add.reduceat(self.probabilities, self.offsets[:-1])[self.rows]
-        for distribution, total in ((self.probabilities, totals), (self.start, self.start.sum())):
-            distribution /= np.where(np.abs(total - 1) > 1e-12, total, 1)
-        for field in _ARRAYS:
-            getattr(self, field).flags.writeable = False
+class MarkovGame(GameTables):
+    """For each state and joint action, a list of outcomes. Build one with `from_arrays` or `from_step`."""
 
     @classmethod
     def from_arrays(
@@ -100,72 +57,6 @@ class MarkovGame:
         fields = outcomes.from_step(step, start, actions, states, max_states)
         return cls(**{**fields, **labels}, discount=discount)
 
-    @property
-    def n_agents(self) -> int:
-        return len(self.actions)
-
-    @property
-    def n_states(self) -> int:
-        return len(self.states)
-
-    @property
-    def action_counts(self) -> tuple[int, ...]:
-        return tuple(len(labels) for labels in self.actions)
-
-    @property
-    def rows(self) -> Array:
-        """The row of each outcome."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
-
-    def outcomes(self, state: int, joint: int) -> slice:
-        """Where the outcomes of one state and joint action lie."""
-        row = state * math.prod(self.action_counts) + joint
-        return slice(self.offsets[row], self.offsets[row + 1])
-
-    def expected(self, values: Array) -> Array:
-        """Each row's mean of `values[outcome, ...]`."""
-        return np.add.reduceat((self.probabilities * values.T).T, self.offsets[:-1])
-
-    @cached_property
-    def expected_rewards(self) -> Array:
-        """Mean immediate rewards [agent, state, a1, ..., an]: a matrix game's payoffs are `[:, 0]`."""
-        mean = np.ascontiguousarray(self.expected(self.rewards).T)
-        mean.flags.writeable = False
-        return mean.reshape(self.n_agents, self.n_states, *self.action_counts)
-
-    @property
-    def transitions(self) -> Array:
-        """The dense kernel [state, a1, ..., an, next state]; terminal outcomes are left out."""
-        require_memory(8 * len(self.offsets) * self.n_states, f"The dense kernel of {self.name!r}")
-        dense = np.zeros((len(self.offsets) - 1, self.n_states))
-        np.add.at(dense, (self.rows, self.next_states), self.probabilities * ~self.terminal)
-        return dense.reshape(self.n_states, *self.action_counts, self.n_states)
-
-    @property
-    def is_cooperative(self) -> bool:
-        """Whether every outcome pays all agents the same."""
-        gaps = np.abs(self.rewards - self.rewards[:, :1])
-        return bool((gaps <= 1e-12 * self._reward_sizes()[self.rows, None]).all())
-
-    @property
-    def is_zero_sum(self) -> bool:
-        """Whether there are two agents, and their expected rewards always cancel."""
-        totals = np.abs(self.expected_rewards.sum(axis=0)).ravel()
-        return self.n_agents == 2 and bool((totals <= 1e-12 * self._reward_sizes()).all())
-
-    def _reward_sizes(self) -> Array:
-        """[row]: what rounding is measured against, so that one huge reward hides no difference elsewhere."""
-        sizes = np.maximum.reduceat(np.abs(self.rewards).max(axis=1), self.offsets[:-1])
-        return np.maximum(sizes, min(1.0, sizes.max()))
-
-    @cached_property
-    def digest(self) -> str:
-        """A hash of the game's numbers, whatever its labels."""
-        content = hashlib.sha256(repr((self.rewards.shape, self.action_counts, self.discount)).encode())
-        for field in _ARRAYS:
-            content.update(getattr(self, field).tobytes())
-        return content.hexdigest()
-
     def replace(self, **changes: Any) -> "MarkovGame":
         """A copy with some fields changed, such as `start` or `discount`."""
         return dataclasses.replace(self, **changes)
@@ -174,71 +65,15 @@ class MarkovGame:
         """The same game, except that a terminal outcome leads back to the start and play goes on."""
         starts = np.flatnonzero(self.start)
         copies = np.where(self.terminal, len(starts), 1)
-        fields = {field: np.repeat(getattr(self, field), copies, axis=0) for field in _OUTCOME_FIELDS}
+        fields = {field: np.repeat(getattr(self, field), copies, axis=0) for field in OUTCOME_FIELDS}
         ends, targets = fields["terminal"], np.tile(starts, self.terminal.sum())
         fields["probabilities"][ends] *= self.start[targets]
         fields["next_states"][ends] = targets
         fields |= {"terminal": np.zeros_like(ends), "offsets": np.append(0, copies.cumsum())[self.offsets]}
         return self.replace(**fields, name=f"{self.name}, restarting")
 
-    def env(self, seed: int | None = None) -> "Stepper":
+    def env(self, seed: int | None = None) -> Stepper:
         """A `reset`/`step` interface, for a loop of your own."""
-        from heaters_lib.envs.stepper import Stepper
-
         return Stepper(self, seed)
 
-    def __repr__(self) -> str:
-        kind = "cooperative" if self.is_cooperative else "zero-sum" if self.is_zero_sum else "general-sum"
-        counts = " x ".join(map(str, self.action_counts))
-        states = "1 state" if self.n_states == 1 else f"{self.n_states} states"
-        settings = ", ".join(f"{key}={value!r}" for key, value in self.settings.items())
-        summary = f"{self.name}: {kind}, {states}, {counts} actions, discount {self.discount:g}"
-        return f"<MarkovGame {summary}{'; ' * bool(settings)}{settings}>"
-
-    def _repr_html_(self) -> str:
-        from heaters_lib.printing import game_html
-
-        return game_html(self)
-
-    def _check_shapes(self) -> None:
-        if not self.states or not self.actions or not all(self.action_counts):
-            raise ValueError("A game needs a state, an agent, and an action for each agent")
-        count = self.offsets.max(initial=0)
-        expected = dict.fromkeys(_OUTCOME_FIELDS, (count,)) | {
-            "offsets": (self.n_states * math.prod(self.action_counts) + 1,),
-            "rewards": (count, self.n_agents),
-            "start": (self.n_states,),
-        }
-        for field, shape in expected.items():
-            if getattr(self, field).shape != shape:
-                raise ValueError(
-                    f"{field} has shape {getattr(self, field).shape}, but {self.n_states} states and "
-                    f"{self.action_counts} actions need {shape}"
-                )
-
-    def _check_numbers(self) -> None:
-        if not_distributions(self.start):
-            raise ValueError(f"The start probabilities {outcomes.fault(self.start)}")
-        rows = self.rows
-        totals = np.bincount(rows, self.probabilities, len(self.offsets) - 1)
-        for row in [
-            *rows[~(self.probabilities >= -1e-12)][:1],
-            *np.flatnonzero(abs(totals - 1) > TOLERANCE)[:1],
-        ]:
-            fault = outcomes.fault(self.probabilities[rows == row])
-            raise ValueError(f"{self._place(row)}, the probabilities {fault}")
-        for outcome, agent in np.argwhere(~np.isfinite(self.rewards))[:1]:
-            reward = self.rewards[outcome, agent]
-            raise ValueError(f"{self._place(rows[outcome])}, the reward of agent {agent} is {reward}")
-        for row in rows[(self.next_states < 0) | (self.next_states >= self.n_states)][:1]:
-            raise ValueError(f"{self._place(row)}, a next state is not one of the game's")
-
-    def _place(self, row: int) -> str:
-        state, *indices = np.unravel_index(row, (self.n_states, *self.action_counts))
-        actions = tuple(labels[index] for labels, index in zip(self.actions, indices, strict=True))
-        return outcomes.place(self.states[state], actions)
-
-
-_DISCOUNT = adapter(Probability)
-_OUTCOME_FIELDS = {"probabilities": float, "next_states": np.int64, "rewards": float, "terminal": bool}
-_ARRAYS = {"offsets": np.int64, **_OUTCOME_FIELDS, "start": float}
+    __repr__, _repr_html_ = display.as_text, display.as_html

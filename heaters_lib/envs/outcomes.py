@@ -22,15 +22,6 @@ def place(state: Hashable, actions: tuple[Hashable, ...]) -> str:
     return f"In state {state!r} under actions {actions!r}"
 
 
-def fault(probabilities: Array) -> str:
-    """Why these numbers are not a distribution."""
-    if np.isnan(probabilities).any():
-        return "include NaN"
-    if probabilities.min(initial=0) < 0:
-        return f"include a negative number, {probabilities.min():g}"
-    return f"sum to {probabilities.sum():.8g}, not 1"
-
-
 def from_arrays(
     transitions: ArrayLike, rewards: ArrayLike, start: ArrayLike, terminal: ArrayLike | None
 ) -> dict[str, Any]:

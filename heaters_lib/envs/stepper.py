@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.tables import GameTables
 from heaters_lib.support.checks import Array
 
 _UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an environment cannot share one
@@ -14,7 +14,7 @@ _UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an 
 class Stepper:
     """A game with a current state and a random stream. States and actions are numbers, counted from 0."""
 
-    def __init__(self, game: MarkovGame, seed: int | None = None) -> None:
+    def __init__(self, game: GameTables, seed: int | None = None) -> None:
         self.game = game
         self.state: int | None = None
         self._rng = None if seed is None else np.random.default_rng(seed)

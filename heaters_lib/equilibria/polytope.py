@@ -7,7 +7,7 @@ player's actions first. Two vertices are an equilibrium when every label is zero
 
 import numpy as np
 
-from heaters_lib.equilibria.compiling import generic
+from heaters_lib.compiler.kernels import generic
 from heaters_lib.equilibria.tables import first_basis, is_best_response, normalise
 from heaters_lib.support.checks import Array
 

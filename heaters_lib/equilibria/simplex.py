@@ -1,9 +1,8 @@
 """Small dense linear programs, by the dual simplex method (Lemke, 1954), with every answer checked."""
 
-import numba
 import numpy as np
 
-from heaters_lib.equilibria.compiling import generic, kernel
+from heaters_lib.compiler.kernels import generic, kernel, objmode
 from heaters_lib.equilibria.tables import GAP, TIE, change_basis, extent, first_basis, fractions, pivot
 from heaters_lib.support.checks import Array
 
@@ -63,7 +62,7 @@ def _nudged(program: Array, seed: int) -> Array:
 
 @generic
 def _leave_compiled_code(program: Array, basis: Array, x: Array, duals: Array) -> None:
-    with numba.objmode():
+    with objmode():
         _solve_exactly(program, basis, x, duals)
 
 

@@ -4,12 +4,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from heaters_lib.equilibria.commitment import solve_stackelberg
-from heaters_lib.equilibria.correlation import solve_correlated
-from heaters_lib.equilibria.enumeration import best_nash, can_enumerate, extreme_equilibria
-from heaters_lib.equilibria.paths import lemke_howson
+from heaters_lib.equilibria.correlated import solve_correlated
+from heaters_lib.equilibria.lemke_howson import lemke_howson
+from heaters_lib.equilibria.minimax import solve_minimax
+from heaters_lib.equilibria.stackelberg import solve_stackelberg
 from heaters_lib.equilibria.tables import LARGEST, rescaled, transposed
-from heaters_lib.equilibria.zero_sum import solve_minimax
+from heaters_lib.equilibria.vertex_enumeration import best_nash, can_enumerate, extreme_equilibria
 from heaters_lib.support.checks import Array, validated
 
 NashRule = Literal["highest-sum", "selfish", "first", "second"]

@@ -4,9 +4,8 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
-from heaters_lib.equilibria.compiling import generic, kernel
+from heaters_lib.compiler.kernels import generic, kernel, register_jitable
 from heaters_lib.support.checks import Array
 
 GAP = 1e-9  # the most that a player can gain by deviating from an answer, as a share of its payoff range

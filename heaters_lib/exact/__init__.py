@@ -5,8 +5,11 @@ overrides either. A policy is [agent, state, action], a joint one [state, a1, ..
 A result, or a labelled policy from one, brings its own `steps`; otherwise they are 500.
 """
 
-from heaters_lib.exact.anarchy import find_equilibria as find_equilibria
-from heaters_lib.exact.anarchy import price_of_anarchy as price_of_anarchy
+from heaters_lib.exact.best_response_dynamics import find_equilibria as find_equilibria
+from heaters_lib.exact.best_response_dynamics import price_of_anarchy as price_of_anarchy
+from heaters_lib.exact.best_responses import best_response as best_response
+from heaters_lib.exact.best_responses import best_response_gain as best_response_gain
+from heaters_lib.exact.best_responses import reply_values as reply_values
 from heaters_lib.exact.credit import credit as credit
 from heaters_lib.exact.credit import policy_gradient as policy_gradient
 from heaters_lib.exact.evaluation import action_values as action_values
@@ -20,8 +23,5 @@ from heaters_lib.exact.matches import match_record as match_record
 from heaters_lib.exact.optimum import team_optimum as team_optimum
 from heaters_lib.exact.optimum import value_iteration as value_iteration
 from heaters_lib.exact.policies import uniform_policy as uniform_policy
-from heaters_lib.exact.responses import best_response as best_response
-from heaters_lib.exact.responses import best_response_gain as best_response_gain
-from heaters_lib.exact.responses import reply_values as reply_values
 from heaters_lib.exact.shapley import equilibrium_iteration as equilibrium_iteration
 from heaters_lib.exact.shapley import minimax_iteration as minimax_iteration

@@ -5,11 +5,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import SEPARATE
 from heaters_lib.exact.bellman import Model, model
 from heaters_lib.exact.evaluation import q_under, visits_under
 from heaters_lib.exact.labelled import Plays, for_each, stationary
 from heaters_lib.exact.policies import Play
-from heaters_lib.labels import SEPARATE
 from heaters_lib.support.checks import Array, validated
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import together
 from heaters_lib.exact.bellman import Model, finite, from_start
-from heaters_lib.exact.chains import Chain, totals
 from heaters_lib.exact.labelled import Horizon, Plays, for_each
+from heaters_lib.exact.markov_chains import Chain, totals
 from heaters_lib.exact.policies import Play, uniform_policy
-from heaters_lib.labels import together
 from heaters_lib.support.checks import Array, Probability, validated
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import NEEDS_ONE_RULE, SEPARATE, stamped, together
 from heaters_lib.exact.bellman import Model, model
-from heaters_lib.exact.forms import Rule, gathered
 from heaters_lib.exact.policies import Play, marginals, play
-from heaters_lib.labels import NEEDS_ONE_RULE, SEPARATE, stamped, together
+from heaters_lib.exact.policy_forms import Rule, gathered
 from heaters_lib.support.checks import Array, Count
 from heaters_lib.support.memory import require_memory
 
@@ -59,6 +59,11 @@ class Plays:
                     "This policy has lost its horizon, or has parts with different horizons: give steps="
                 )
             yield play(self.game, self._tables[index], None if steps == np.inf else int(steps))
+
+    def modelled(self, discount: float | None) -> Iterator[tuple[Model, Play]]:
+        """Each with the game under its criterion."""
+        rules = functools.cache(lambda steps: model(self.game, steps, discount))
+        return ((rules(each.steps), each) for each in self)
 
     def whole(self) -> Iterator[Play]:
         """Each with all its rules, for what needs no horizon."""
@@ -111,8 +116,8 @@ def for_each(
     dims: tuple[str, ...],
 ) -> Any:
     """`solve` for every policy. A labelled one gives a labelled answer, over runs or other axes."""
-    plays, rules = Plays(game, policy, steps), functools.cache(lambda steps: model(game, steps, discount))
-    return plays.answer([solve(rules(each.steps), each) for each in plays], dims)
+    plays = Plays(game, policy, steps)
+    return plays.answer([solve(*each) for each in plays.modelled(discount)], dims)
 
 
 def as_policy(game: MarkovGame, rules: Array, steps: int | None, joint: bool = False) -> Any:

@@ -4,11 +4,11 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.backward_induction import Best, best_q, induce
 from heaters_lib.exact.bellman import Model, from_start, model
-from heaters_lib.exact.improvement import improve
-from heaters_lib.exact.induction import Best, best_q, induce
 from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.policies import pure
+from heaters_lib.exact.policy_iteration import improve
 from heaters_lib.support.checks import Array, Count, Number, Probability, validated
 
 

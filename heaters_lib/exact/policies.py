@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.outcomes import fault
-from heaters_lib.support.checks import Array, not_distributions
+from heaters_lib.support.checks import Array, fault, not_distributions
 from heaters_lib.support.memory import require_memory
 
 
@@ -48,10 +47,8 @@ def marginals(game: MarkovGame, joint: Array) -> Array:
 
 def play(game: MarkovGame, rules: Array, steps: int | None) -> Play:
     """From [rule, agent, state, action] or [rule, state, a1, ..., an]."""
-    shape, joint_shape = (
-        (game.n_agents, game.n_states, max(game.action_counts)),
-        (game.n_states, *game.action_counts),
-    )
+    shape = (game.n_agents, game.n_states, max(game.action_counts))
+    joint_shape = (game.n_states, *game.action_counts)
     if len(rules) > 1 and (steps is None or steps > len(rules)):
         raise ValueError(
             f"This policy depends on the step and lasts {len(rules)} steps, so it cannot be played "
@@ -64,9 +61,7 @@ def play(game: MarkovGame, rules: Array, steps: int | None) -> Play:
         wrong = np.argwhere(not_distributions(flat))
         if not len(wrong):
             return Play(flat / flat.sum(axis=2, keepdims=True), None, steps)
-        if (
-            joint_shape != shape
-        ):  # where both readings have one shape their totals differ, so one at most fits
+        if joint_shape != shape:  # if both readings have one shape their totals differ, so one at most fits
             raise ValueError(f"In state {game.states[wrong[0, 1]]!r}, {_fault(flat[tuple(wrong[0])])}")
     if rules.shape[1:] != shape:
         raise ValueError(

@@ -11,12 +11,12 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact import policies
 from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite, model
+from heaters_lib.exact.best_responses import Deviation, gains_under
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.optimum import Optimum
 from heaters_lib.exact.policies import Play, marginals
-from heaters_lib.exact.responses import Deviation, gains_under
-from heaters_lib.exact.stages import Stages, without_dust
+from heaters_lib.exact.stage_games import Stages, without_dust
 from heaters_lib.support.checks import Array, Count, Probability, validated
 
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling

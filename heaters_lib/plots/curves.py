@@ -8,8 +8,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 
-from heaters_lib import samples, stats
+from heaters_lib import stats
 from heaters_lib.plots.style import INK
+from heaters_lib.stats import samples
 
 
 def band(axes: Axes, values: xr.DataArray, *, points: int = 100, **line: Any) -> pd.DataFrame:

@@ -8,11 +8,12 @@ import xarray as xr
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from heaters_lib import samples, stats
+from heaters_lib import stats
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.plots.curves import band, reference
 from heaters_lib.plots.plane import landing, payoff_plane
 from heaters_lib.plots.style import INK, VERMILION, agent_colour, figure
+from heaters_lib.stats import samples
 
 MARGINS = {"left": 0.08, "right": 0.98, "bottom": 0.08, "top": 0.95, "wspace": 0.22, "hspace": 0.38}
 

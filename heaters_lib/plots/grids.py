@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrow, Rectangle
 
+from heaters_lib.envs.board import MOVES, Board, Cell
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.grid import MOVES, Board, Cell
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.plots.style import GREY, INK, agent_colour
 from heaters_lib.support.checks import Array

@@ -20,7 +20,7 @@ def difference_map(
     if np.ndim(gap.estimate) != 2:
         raise ValueError(f"A map needs two dimensions, and this has {np.ndim(gap.estimate)}")
     estimate, low, high = (part.transpose(*gap.estimate.dims).values for part in gap)
-    side = 1.0 * (low > 0) - (high < 0)
+    side = stats.Interval(estimate, low, high).sign
     shade = side * (0.15 + 0.5 * np.minimum(1, np.abs(estimate) / scale))  # pale enough to read through
     colours = LinearSegmentedColormap.from_list("difference", [below, "white", above], N=255)
     edges = [np.arange(size + 1) - 0.5 for size in estimate.shape]

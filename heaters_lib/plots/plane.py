@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from heaters_lib import samples, stats
+from heaters_lib import stats
 from heaters_lib.exact.frontier import bargaining_solution
 from heaters_lib.plots.style import GREEN, GREY, INK
+from heaters_lib.stats import samples
 
 
 def payoff_plane(

@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from heaters_lib import exact, samples, stats
+from heaters_lib import exact, stats
 from heaters_lib.envs import MarkovGame
 from heaters_lib.plots.curves import band, boxes, reference
 from heaters_lib.plots.style import GREY, INK, agent_colour, figure
+from heaters_lib.stats import samples
 
 Games = Mapping[str, MarkovGame]
 Results = Mapping[str, xr.Dataset]

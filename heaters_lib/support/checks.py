@@ -89,3 +89,12 @@ def validated(function: Callable[P, R]) -> Callable[P, R]:
 def not_distributions(rows: Array) -> Array:
     """True wherever the last axis is not a probability distribution; NaN counts as not."""
     return ~((rows >= -1e-12).all(axis=-1) & (np.abs(rows.sum(axis=-1) - 1) <= TOLERANCE))
+
+
+def fault(probabilities: Array) -> str:
+    """Why these numbers are not a distribution."""
+    if np.isnan(probabilities).any():
+        return "include NaN"
+    if probabilities.min(initial=0) < 0:
+        return f"include a negative number, {probabilities.min():g}"
+    return f"sum to {probabilities.sum():.8g}, not 1"

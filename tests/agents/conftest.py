@@ -3,8 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from heaters_lib import train
-from heaters_lib.engine.seating import Seating, seated
+from heaters_lib import exact, train
+from heaters_lib.envs import MarkovGame
+from heaters_lib.learner import Seat
+from heaters_lib.training.seating import Seating, seated
 
 
 @pytest.fixture
@@ -58,3 +60,47 @@ def late_reward():
         return train(game, learners, 2, steps // 2, runs).returns.values[:, 1, 0] / (steps // 2)
 
     return measure
+
+
+@pytest.fixture
+def share_optimal():
+    """The share of runs whose final policies earn the team's optimum."""
+
+    def measure(game, learner, steps=2000, runs=100):
+        policy = train(game, learner, 1, steps, runs).policy.values
+        values = np.array([exact.evaluate(game, run, steps=20).sum() for run in policy])
+        return np.mean(values >= exact.team_optimum(game, steps=20) - 1e-6)
+
+    return measure
+
+
+@pytest.fixture
+def by_hand():
+    """Seat a learner in a blank game with two states; returns it, and a function that shows it one step."""
+
+    def seat(learner, counts, index=0):
+        game = MarkovGame.from_arrays(np.full((2, *counts, 2), 0.5), 0.0, [1, 0])
+        working = object.__new__(type(learner))
+        vars(working).update(learner.settings)
+        working.start(Seat(game, index, learner.sees, run=0, runs=1, seed=0))
+
+        def show(state, actions, reward, next_state, **changes):
+            rest = [agent for agent in range(len(counts)) if agent != index]
+            step = {
+                "state": state,
+                "actions": actions,
+                "action": actions[index],
+                "joint": np.ravel_multi_index(actions, counts),
+                "others": np.ravel_multi_index([actions[i] for i in rest], [counts[i] for i in rest]),
+                "reward": reward,
+                "next_state": next_state,
+                "discount": 0.5,
+                "terminal": False,
+                "step": 1,
+                "horizon": 100,
+            }
+            working.learn(SimpleNamespace(**step | changes))
+
+        return working, show
+
+    return seat

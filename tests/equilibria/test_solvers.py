@@ -6,7 +6,8 @@ import pytest
 from scipy.optimize import linprog
 
 from heaters_lib import equilibria
-from heaters_lib.equilibria import enumeration, paths, simplex
+from heaters_lib.equilibria import simplex, vertex_enumeration
+from heaters_lib.equilibria.lemke_howson import _follow_exactly
 from heaters_lib.equilibria.tables import GAP, fractions, rescaled
 
 CHICKEN = np.array([[6, 2], [7, 0]])
@@ -163,10 +164,10 @@ def test_the_exact_passes_solve_awkward_tables_on_their_own(awkward_games):
     for row, column in awkward_games[:60]:
         own, other, (m, n) = rescaled(row), rescaled(column.T.copy()), row.shape
         ends = np.zeros((2, m + n))
-        paths._follow_exactly(own, other, 0, ends)
+        _follow_exactly(own, other, 0, ends)
         assert_nash(row, column, normalised(ends[0, :m]), normalised(ends[1, m:]))
-        vertices = enumeration._exact_vertices(other, 0), enumeration._exact_vertices(own, m)
-        assert_nash(row, column, *enumeration._matches(own, other, *vertices)[0])
+        vertices = vertex_enumeration._exact_vertices(other, 0), vertex_enumeration._exact_vertices(own, m)
+        assert_nash(row, column, *vertex_enumeration._matches(own, other, *vertices)[0])
         x, duals = np.zeros(m), np.zeros(n)
         program = np.block([[own.T, -np.ones((n, 1))], [-np.ones(m), 0]])
         simplex._solve_exactly(program, np.zeros(m + n), x, duals)
@@ -179,7 +180,9 @@ def normalised(weights):
 
 def test_compiled_code_hands_over_to_fractions_when_rounding_spoils_an_answer(awkward_games, monkeypatch):
     handed = []
-    monkeypatch.setattr(paths, "fractions", lambda table: handed.append(table) or fractions(table))
+    monkeypatch.setitem(
+        _follow_exactly.__globals__, "fractions", lambda table: handed.append(table) or fractions(table)
+    )
     for game in awkward_games:
         assert_nash(*game, *equilibria.nash(*game, "second"))
     assert 0 < len(handed) < len(awkward_games) / 5

@@ -2,10 +2,9 @@
 
 from dataclasses import field
 
-from heaters_lib.agents.steps import sample
+from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.strategies import Strategy, rule_tables, strategy_table
-from heaters_lib.engine.learner import About, Learner, Seat
-from heaters_lib.engine.observations import Now
+from heaters_lib.learner import About, Learner, Now, Seat
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.independent.q_learning import update_q
 from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
-from heaters_lib.agents.steps import count_equal, first_largest, sample, update_q
+from heaters_lib.agents.rows import count_equal, first_largest
 from heaters_lib.agents.strategies import Strategy, strategy_table
-from heaters_lib.engine.learner import About, Learner, Seat
-from heaters_lib.engine.observations import Now, Step
+from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Number
 

@@ -2,13 +2,23 @@
 
 import numpy as np
 
-from heaters_lib.agents.exploration import ValueLearner
+from heaters_lib.agents.exploration import ValueLearner, greedy
 from heaters_lib.agents.rates import SETTLING_ALPHA
-from heaters_lib.agents.steps import greedy, update_q
-from heaters_lib.engine.learner import About, Seat
-from heaters_lib.engine.observations import Now, Step
+from heaters_lib.agents.rows import largest
+from heaters_lib.learner import About, Now, Seat, Step
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import Array, Number
+
+
+def temporal_difference(value: float, reward: float, future: float, step: Step, alpha: float) -> float:
+    """`value`, moved a share alpha of the way to the reward plus the discounted value of the next state."""
+    return value + alpha * (reward + step.discount * future - value)
+
+
+def update_q(q: Array, step: Step, alpha: float) -> None:
+    """Watkins's update of q[state, action], in place."""
+    value, future = q[step.state, step.action], largest(q[step.next_state])
+    q[step.state, step.action] = temporal_difference(value, step.reward, future, step, alpha)
 
 
 class QLearning(ValueLearner):

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
+from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.negotiating.counting import estimate, fits_the_model
 from heaters_lib.agents.negotiating.planning import NO_DEAL, find_deal, find_threats
 from heaters_lib.agents.negotiating.surveying import Surveyor
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.steps import sample
-from heaters_lib.engine.learner import About, Seat
-from heaters_lib.engine.observations import Now, Step
+from heaters_lib.learner import About, Now, Seat, Step
 from heaters_lib.support.checks import Count
 
 EXPLORING, STANDOFF, COOPERATING, PUNISHING, UNAGREED = range(5)

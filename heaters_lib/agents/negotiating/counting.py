@@ -3,12 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from heaters_lib.engine.learner import Learner, Seat
-from heaters_lib.engine.observations import Step
+from heaters_lib.compiler.kernels import kernel, register_jitable
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.equilibria.compiling import kernel
+from heaters_lib.learner import Learner, Seat, Step
 from heaters_lib.support.checks import Array, Count
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import logsumexp
 
+from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.negotiating.counting import (
     CountingLearner,
     Model,
@@ -17,12 +18,10 @@ from heaters_lib.agents.negotiating.counting import (
     reward_size,
 )
 from heaters_lib.agents.rates import FADING_EPSILON
-from heaters_lib.agents.steps import sample
 from heaters_lib.agents.strategies import Strategy
-from heaters_lib.engine.learner import About, Learner, Seat
-from heaters_lib.engine.observations import Now, Step
+from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.equilibria.compiling import kernel
+from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array, Count, Positive, Probability
 

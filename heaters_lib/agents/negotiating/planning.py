@@ -5,11 +5,10 @@ Every policy is joint: [state, joint action].
 """
 
 import numpy as np
-from numba.extending import register_jitable
 
 from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, reward_size
 from heaters_lib.agents.negotiating.standoff import find_equilibrium
-from heaters_lib.equilibria.compiling import generic, kernel
+from heaters_lib.compiler.kernels import generic, kernel, register_jitable
 from heaters_lib.exact.frontier import fair_share
 from heaters_lib.support.checks import Array
 

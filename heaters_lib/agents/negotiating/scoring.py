@@ -7,7 +7,7 @@ from heaters_lib import exact
 from heaters_lib.agents.negotiating.bargainer import COOPERATING
 from heaters_lib.agents.negotiating.planning import NO_DEAL
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.labels import state_order
+from heaters_lib.envs.labels import state_order
 from heaters_lib.support.checks import validated
 
 

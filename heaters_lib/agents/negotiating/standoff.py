@@ -1,11 +1,10 @@
 """What two players fall back on: an equilibrium of the learned model."""
 
 import numpy as np
-from numba.extending import register_jitable
 
 from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead
+from heaters_lib.compiler.kernels import generic, kernel, register_jitable
 from heaters_lib.equilibria import lemke_howson
-from heaters_lib.equilibria.compiling import generic, kernel
 from heaters_lib.equilibria.tables import expected
 from heaters_lib.support.checks import Array
 

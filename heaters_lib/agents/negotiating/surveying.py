@@ -3,9 +3,8 @@
 import numpy as np
 
 from heaters_lib.agents.negotiating.counting import CountingLearner
-from heaters_lib.agents.steps import largest
-from heaters_lib.engine.learner import Seat
-from heaters_lib.engine.observations import Step
+from heaters_lib.agents.rows import first_largest, largest
+from heaters_lib.learner import Seat, Step
 from heaters_lib.support.checks import Count
 
 FORESIGHT = 0.98  # the discount on novelty that lies some steps away
@@ -32,10 +31,7 @@ class Surveyor(CountingLearner):
 
     def proposal(self, state: int) -> int:
         """The most novel joint action, the first of equals."""
-        novelty, best = self.novelty[state], 0
-        for joint in range(1, len(novelty)):
-            best = joint if novelty[joint] > novelty[best] else best
-        return best
+        return first_largest(self.novelty[state])
 
     def survey(self, step: Step) -> None:
         """Update the novelty of this step's proposal, and see whether exploring still pays."""

@@ -6,15 +6,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from heaters_lib.agents.repeated.mixtures import MatrixPlayer, against, assign, largest_gap, pure
-from heaters_lib.agents.steps import epsilon_greedy, expectation, largest
+from heaters_lib.agents.exploration import epsilon_greedy
+from heaters_lib.agents.repeated.matrix_player import MatrixPlayer
+from heaters_lib.agents.rows import against, assign, expectation, largest, largest_gap, pure
 from heaters_lib.agents.strategies import Strategy
-from heaters_lib.engine.learner import About, Learner, Seat
-from heaters_lib.engine.observations import Step
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria import nash
 from heaters_lib.equilibria.solvers import oversize
 from heaters_lib.exact import best_response_gain
+from heaters_lib.learner import About, Learner, Seat, Step
 from heaters_lib.support.checks import TOLERANCE, Array, Positive
 
 

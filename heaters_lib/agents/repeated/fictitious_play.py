@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from heaters_lib.agents.repeated.mixtures import MatrixPlayer, against, assign
-from heaters_lib.agents.steps import greedy
-from heaters_lib.engine.learner import About, Seat
-from heaters_lib.engine.observations import Step
+from heaters_lib.agents.exploration import greedy
+from heaters_lib.agents.repeated.matrix_player import MatrixPlayer
+from heaters_lib.agents.rows import against, assign
+from heaters_lib.learner import About, Seat, Step
 
 
 class FictitiousPlay(MatrixPlayer):

@@ -5,16 +5,9 @@ import math
 import numpy as np
 
 from heaters_lib.agents.rates import reward_unit
-from heaters_lib.agents.repeated.mixtures import (
-    MatrixPlayer,
-    action_played,
-    against,
-    approach,
-    ascend,
-    strategy_played,
-)
-from heaters_lib.engine.learner import About, Seat
-from heaters_lib.engine.observations import Step
+from heaters_lib.agents.repeated.matrix_player import MatrixPlayer, action_played, ascend, strategy_played
+from heaters_lib.agents.rows import against, approach
+from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import OptionalScale
 from heaters_lib.support.checks import Array
 

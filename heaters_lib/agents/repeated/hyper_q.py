@@ -7,13 +7,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from heaters_lib.agents.exploration import epsilon_greedy, greedy, sample, softmax
+from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import FADING_EPSILON
-from heaters_lib.agents.repeated.mixtures import action_played, against, approach, assign, strategy_played
+from heaters_lib.agents.repeated.matrix_player import action_played, strategy_played
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.steps import epsilon_greedy, greedy, largest, sample, softmax, temporal_difference
-from heaters_lib.engine.learner import About, Learner, Seat
-from heaters_lib.engine.observations import Now, Step
+from heaters_lib.agents.rows import against, approach, assign, largest
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Count, Number
 

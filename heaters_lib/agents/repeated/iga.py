@@ -3,12 +3,11 @@
 import numpy as np
 
 from heaters_lib.agents.rates import reward_unit
-from heaters_lib.agents.repeated.mixtures import MatrixPlayer, against, ascend
+from heaters_lib.agents.repeated.matrix_player import MatrixPlayer, ascend
 from heaters_lib.agents.requirements import two_actions, two_players
-from heaters_lib.agents.steps import expectation
-from heaters_lib.engine.learner import About, Seat
-from heaters_lib.engine.observations import Step
+from heaters_lib.agents.rows import against, expectation
 from heaters_lib.equilibria import nash
+from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import OptionalScale
 from heaters_lib.support.checks import Array, Positive
 

@@ -6,12 +6,11 @@ import numpy as np
 from pydantic import Field
 from scipy.optimize import linprog
 
-from heaters_lib.agents.repeated.mixtures import against, assign, largest_gap, pure
+from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.steps import largest, sample
-from heaters_lib.engine.learner import About, Learner, Seat
-from heaters_lib.engine.observations import Now, Step
+from heaters_lib.agents.rows import against, assign, largest, largest_gap, pure
 from heaters_lib.equilibria import minimax
+from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.support.checks import TOLERANCE, Array, Count, Probability
 
 BULLY, ANSWER_ALL, ANSWER_RECENT = range(3)

@@ -5,7 +5,7 @@ import pytest
 
 from heaters_lib import agents, envs, exact, schedules, stats, train
 from heaters_lib.agents.independent.hill_climbing import climb
-from heaters_lib.agents.steps import update_q
+from heaters_lib.agents.independent.q_learning import update_q
 
 
 def test_q_update_by_hand():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from heaters_lib import agents, envs, train
-from heaters_lib.agents.repeated.mixtures import ascend
+from heaters_lib.agents.repeated.matrix_player import ascend
 
 PENNIES = envs.matching_pennies()
 

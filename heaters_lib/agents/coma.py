@@ -1,0 +1,126 @@
+"""Counterfactual multi-agent policy gradients (Foerster et al., 2018), with tables for networks."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from heaters_lib.agents.exploration import sample, softmax
+from heaters_lib.agents.rates import reward_unit
+from heaters_lib.agents.requirements import common_reward
+from heaters_lib.agents.rows import assign, widen
+from heaters_lib.agents.strategies import Strategy, strategy_table
+from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.schedules import Chance, Hyperbolic, Linear, OptionalScale, Rate
+from heaters_lib.support.checks import Array, Count, Number, Probability
+
+CRITIC_ALPHA = Hyperbolic(clock="visit", power=0.5, floor=0.1)  # the floor lets it follow the actors
+PAPER_EPSILON = Linear(start=0.5, end=0.02, duration=750)
+
+
+class COMA(Learner):
+    """Local softmax actors that climb the gradient which a central critic estimates.
+
+    Each seat holds a copy of `critic[state, joint action]`, and needs it only to learn: `act` reads the
+    state and its own actor. `gradient_sum` and `gradient_squares` add up the actor's gradient estimates
+    and their squared lengths, from which their variance follows.
+    """
+
+    about = About(
+        title="COMA",
+        task="cooperative",
+        dynamic=True,
+        guarantee="A local optimum of the team's return, if the critic is accurate.",
+        authors="Foerster et al. (2018)",
+        citation="foerster2018",
+        departures="Tables and plain gradient steps replace networks and RMSProp. Actors see the state, "
+        "share no parameters and move at every step. The step sizes and the critic's batches are ours.",
+        checked="paper",
+    )
+    sees = ("actions", "clock")
+    requires = (common_reward,)
+
+    alpha: Rate = CRITIC_ALPHA
+    eta: OptionalScale = None  # the actor's step: 0.05 for rewards that span 1 to 10, and else in proportion
+    epsilon: Chance = PAPER_EPSILON
+    trace_decay: Probability = 0.8  # the lambda of TD(lambda)
+    batch: Annotated[Count, Field(le=100_000)] = 20  # steps between updates of the critic
+    baseline: bool = True
+    initial_q: Number = 0.0
+    initial_policy: Strategy | None = None  # uniform
+
+    def start(self, seat: Seat) -> None:
+        self.stride = math.prod(seat.action_counts[seat.index + 1 :])
+        self.pi = strategy_table(self.initial_policy, seat)
+        self.logits = np.log(np.maximum(self.pi, 1e-300))
+        self.critic = np.full((seat.states, seat.joint_actions), self.initial_q)
+        self.latest_joint = np.zeros(seat.states, np.int64)
+        self.held = 0
+        self.places = np.zeros((self.batch, 2), np.int64)  # state and joint action of each held step
+        self.outcomes = np.zeros((self.batch, 3))  # its reward, discount and alpha
+        self.targets = np.zeros(self.batch)
+        self.gradient_sum, self.gradient_squares = np.zeros_like(self.pi), 0.0
+        self.scaling, self.eta, self.extremes = self.eta is None, self.eta or 0.0, np.array([np.inf, -np.inf])
+
+    def act(self, now: Now) -> int:
+        return sample(self.pi[now.state], self.random(), self.epsilon)
+
+    def learn(self, step: Step) -> None:
+        if self.scaling:
+            spread = widen(self.extremes, step.reward)
+            self.eta = 0.05 / max(reward_unit(spread), spread / 10)
+        self.hold(step)
+        if self.held == self.batch or step.terminal or step.step + 1 == step.horizon:
+            self.train_critic(step.next_state)
+        self.train_actor(step)
+
+    def hold(self, step: Step) -> None:
+        row = self.held if step.step else 0  # steps that a budget left over do not join a new episode
+        self.places[row, 0], self.places[row, 1] = step.state, step.joint
+        self.outcomes[row, 0], self.outcomes[row, 1] = step.reward, step.discount
+        self.outcomes[row, 2] = self.alpha
+        self.held, self.latest_joint[step.state] = row + 1, step.joint
+
+    def train_critic(self, final_state: int) -> None:
+        """Move the value of each held step towards its lambda-return."""
+        # The next joint action is not chosen yet, so the one last played in that state stands in for it.
+        next_value = target = self.critic[final_state, self.latest_joint[final_state]]
+        for row in range(self.held - 1, -1, -1):
+            future = (1 - self.trace_decay) * next_value + self.trace_decay * target
+            self.targets[row] = target = self.outcomes[row, 0] + self.outcomes[row, 1] * future
+            next_value = self.critic[self.places[row, 0], self.places[row, 1]]
+        for row in range(self.held):
+            state, joint = self.places[row, 0], self.places[row, 1]
+            self.critic[state, joint] += self.outcomes[row, 2] * (
+                self.targets[row] - self.critic[state, joint]
+            )
+        self.held = 0
+
+    def train_actor(self, step: Step) -> None:
+        pi, logits = self.pi[step.state], self.logits[step.state]
+        # The gradient of log(chance) is this share of the softmax's own, since exploration has none.
+        share = (1 - self.epsilon) * pi[step.action] / self.chance(step.state, step.action)
+        weight = share * self.advantage(step)
+        for action in range(len(pi)):
+            gradient = weight * ((action == step.action) - pi[action])
+            logits[action] += self.eta * gradient
+            self.gradient_sum[step.state, action] += gradient
+            self.gradient_squares += gradient * gradient
+        assign(pi, softmax(logits, 1.0))
+
+    def advantage(self, step: Step) -> float:
+        """The joint action's value, less its mean had this agent alone drawn again."""
+        advantage = self.critic[step.state, step.joint]
+        if self.baseline:
+            for action in range(self.pi.shape[1]):
+                counterfactual = step.joint + (action - step.action) * self.stride
+                advantage -= self.chance(step.state, action) * self.critic[step.state, counterfactual]
+        return advantage
+
+    def chance(self, state: int, action: int) -> float:
+        """Of playing the action, exploration included."""
+        return (1 - self.epsilon) * self.pi[state, action] + self.epsilon / self.pi.shape[1]
+
+    def policy(self, state: int) -> Array:
+        return self.pi[state]

@@ -1,0 +1,1 @@
+"""Learners of what each joint action is worth."""

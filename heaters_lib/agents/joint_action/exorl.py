@@ -1,0 +1,62 @@
+"""Extended optimal response learning (Suematsu and Hayashi, 2002)."""
+
+import numpy as np
+
+from heaters_lib.agents.joint_action.joint_q import EveryonesQ
+from heaters_lib.agents.requirements import two_players
+from heaters_lib.agents.rows import against, approach, expectation, pure
+from heaters_lib.equilibria import solve_minimax
+from heaters_lib.learner import About, Seat, Step
+from heaters_lib.schedules import Rate
+from heaters_lib.support.checks import NonNegative
+
+
+class EXORL(EveryonesQ):
+    """Maximises its value against a moving average of the opponent, less beta times what the opponent would
+    gain by leaving that average.
+
+    With beta = 0 it is a best response; in a zero-sum game, beta = 1 gives the minimax strategy.
+    Reconstructed without the paper, from a survey's outline. `beta`, `mu` and the rates are ours.
+    """
+
+    about = About(
+        title="EXORL",
+        task="mixed",
+        dynamic=True,
+        guarantee="None proved; it aims to exploit fixed opponents, and at an equilibrium in self-play.",
+        authors="Suematsu and Hayashi (2002)",
+        citation="suematsu2002",
+        departures="The objective follows an outline of the method, and every constant is ours.",
+        checked="reconstructed",
+    )
+    requires = (two_players,)
+
+    beta: NonNegative = 0.2
+    mu: Rate = 0.01  # the weight of the opponent's newest action
+
+    def start(self, seat: Seat) -> None:
+        super().start(seat)
+        self.model = np.full((seat.states, seat.other_actions), 1 / seat.other_actions)
+        self.stage = np.zeros((3, seat.actions, seat.other_actions))
+
+    def learn(self, step: Step) -> None:
+        self.update(step)
+        approach(self.model[step.state], pure(step.others, self.model.shape[1]), self.mu)
+        self.solve(step.state)
+
+    def solve(self, state: int) -> None:
+        q, me, rival = self.joint_q[state], self.seat, 1 - self.seat
+        own, other, objective = self.stage[0], self.stage[1], self.stage[2]  # [own action, other's action]
+        for a in range(own.shape[0]):
+            for b in range(own.shape[1]):
+                row, column = (b, a) if me else (a, b)
+                own[a, b], other[a, b] = q[me, row, column], q[rival, row, column]
+        own_mean, other_mean = against(own, self.model[state]), against(other, self.model[state])
+        # The opponent's gain is a maximum over its replies b, so the best strategy is a minimax solution.
+        for a in range(own.shape[0]):
+            for b in range(own.shape[1]):
+                objective[a, b] = own_mean[a] - self.beta * (other[a, b] - other_mean[a])
+        strategy = solve_minimax(objective)[1]
+        self.adopt(state, strategy)
+        self.values[state, me] = expectation(strategy, own_mean)
+        self.values[state, rival] = expectation(strategy, other_mean)

@@ -1,0 +1,82 @@
+"""Q-learning over joint actions, with a solver of each state's stage game in place of the maximum."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.independent.q_learning import temporal_difference
+from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
+from heaters_lib.agents.rows import assign
+from heaters_lib.learner import Learner, Now, Seat, Step
+from heaters_lib.schedules import Chance, Rate
+from heaters_lib.support.checks import Array, Number
+
+
+class JointActionLearner(Learner):
+    """Learns `joint_q[state, table, a1, ..., an]`, one table for each reward that it tracks.
+
+    A subclass supplies `solve`. Until a state's first update it is worth `initial_q`, and play is uniform.
+    """
+
+    sees: ClassVar[tuple[str, ...]] = ("actions",)
+
+    alpha: Rate = SETTLING_ALPHA
+    epsilon: Chance = FADING_EPSILON
+    initial_q: Number = 0.0
+
+    def start(self, seat: Seat) -> None:
+        tables = self.table_count(seat)
+        self.seat = seat.index
+        self.joint_q = np.full((seat.states, tables, *seat.action_counts), self.initial_q)
+        self.values = np.full((seat.states, tables), self.initial_q)
+        self.pi = np.full((seat.states, seat.actions), 1 / seat.actions)
+
+    def table_count(self, seat: Seat) -> int:
+        return 1
+
+    def tracked_rewards(self, step: Step) -> tuple[float, ...]:
+        return (step.reward,)
+
+    def solve(self, state: int) -> None:
+        """From `joint_q[state]`, set `values[state]` and one's own strategy, `pi[state]`."""
+        raise NotImplementedError
+
+    def act(self, now: Now) -> int:
+        return sample(self.pi[now.state], self.random(), self.epsilon)
+
+    def or_explore(self, action: int) -> int:
+        """This action or, with probability epsilon, a uniform one."""
+        return int(self.random() * self.pi.shape[1]) if self.random() < self.epsilon else action
+
+    def learn(self, step: Step) -> None:
+        self.update(step)
+        self.solve(step.state)
+
+    def update(self, step: Step) -> None:
+        rewards = self.tracked_rewards(step)
+        for table in range(len(rewards)):
+            q, future = self.joint_q[step.state, table], self.values[step.next_state, table]
+            q[step.actions] = temporal_difference(q[step.actions], rewards[table], future, step, self.alpha)
+
+    def adopt(self, state: int, strategy: Array) -> None:
+        assign(self.pi[state], strategy)
+
+    def commit(self, state: int, chosen: int) -> None:
+        for action in range(self.pi.shape[1]):
+            self.pi[state, action] = action == chosen
+
+    def policy(self, state: int) -> Array:
+        return self.pi[state]
+
+
+class EveryonesQ(JointActionLearner):
+    """Sees all rewards too, and keeps each agent's table, in seat order."""
+
+    sees: ClassVar[tuple[str, ...]] = ("actions", "rewards")
+
+    def table_count(self, seat: Seat) -> int:
+        return seat.agents
+
+    def tracked_rewards(self, step: Step) -> tuple[float, ...]:
+        return step.rewards

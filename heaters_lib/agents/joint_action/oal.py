@@ -1,0 +1,116 @@
+"""Optimal adaptive learning (Wang and Sandholm, 2002)."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from heaters_lib.agents.exploration import epsilon_greedy, greedy
+from heaters_lib.agents.rates import FADING_EPSILON, reward_unit
+from heaters_lib.agents.requirements import common_reward
+from heaters_lib.agents.rows import expectation, largest, widen
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.schedules import Chance
+from heaters_lib.support.checks import Array, Count, Positive
+
+SHRINKAGE = 0.4  # under 1/2, so that the tolerance falls more slowly than the error of the estimates
+MAX_MODEL = 20_000_000
+
+
+def model_fits(game: MarkovGame, _: tuple[Learner, ...]) -> str | None:
+    entries = game.n_states**2 * math.prod(game.action_counts)
+    too_many = f"its model would have {entries:,} entries, and the limit is {MAX_MODEL:,}"
+    return too_many if entries > MAX_MODEL else None
+
+
+class OAL(Learner):
+    """Learns a model, and plays biased adaptive play in a virtual game that pays 1 for near-optimal play.
+
+    In each state it draws `samples` of the last `memory` joint actions. If the others never varied in them,
+    and one was near-optimal, it repeats its part of the latest such. Otherwise it best-responds to them.
+
+    Reconstructed without the paper. Ours: `memory`, `samples`, and near-optimal meaning within
+    `tolerance` / n ** 0.4 of the best, where the state's rarest joint action has been tried n times.
+    """
+
+    about = About(
+        title="OAL",
+        task="cooperative",
+        dynamic=True,
+        guarantee="Optimal joint play with probability 1, given exploration that fades but never ends.",
+        authors="Wang and Sandholm (2002)",
+        citation="wang2002",
+        departures="The memory, the sample size and the tolerance are ours. Each state has its own "
+        "tolerance, and a step backs up only the joint action just played.",
+        checked="reconstructed",
+    )
+    sees = ("actions",)
+    requires = (common_reward, model_fits)
+
+    epsilon: Chance = FADING_EPSILON
+    memory: Annotated[Count, Field(le=10_000)] = 25
+    samples: Count = 5  # the guarantee needs memory / samples >= 2 + the longest path of best responses
+    tolerance: Positive | None = None  # in units of reward: 1, or the range of those seen if that is less
+
+    def check(self) -> None:
+        if self.samples > self.memory:
+            raise ValueError(f"OAL: samples ({self.samples}) should be at most memory ({self.memory})")
+
+    def start(self, seat: Seat) -> None:
+        shape = (seat.states, seat.joint_actions)
+        self.q, self.tries, self.reward_sum = np.zeros((3, *shape))
+        self.arrivals = np.zeros((*shape, seat.states))  # discounted counts, so terminal outcomes add nothing
+        self.value, self.threshold = np.zeros((2, seat.states))
+        self.history = np.zeros((seat.states, self.memory, 2), np.int64)  # own and others' action, in a ring
+        self.visits = np.zeros(seat.states, np.int64)
+        numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
+        self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
+        self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
+        self.tolerance = self.tolerance or 1.0
+
+    def act(self, now: Now) -> int:
+        return epsilon_greedy(self.preferences(now.state, self.samples), self.random(), self.epsilon)
+
+    def learn(self, step: Step) -> None:
+        state, joint = step.state, step.joint
+        self.tries[state, joint] += 1
+        self.reward_sum[state, joint] += step.reward
+        self.arrivals[state, joint, step.next_state] += step.discount
+        future = expectation(self.arrivals[state, joint], self.value)
+        self.q[state, joint] = (self.reward_sum[state, joint] + future) / self.tries[state, joint]
+        self.value[state] = largest(self.q[state])
+        rarest = max(1.0, self.tries[state].min())
+        if self.scaling:
+            self.tolerance = reward_unit(widen(self.extremes, step.reward))
+        self.threshold[state] = self.value[state] - self.tolerance / rarest**SHRINKAGE
+        slot = self.history[state, self.visits[state] % self.memory]
+        slot[0], slot[1] = step.action, step.others
+        self.visits[state] += 1
+
+    def preferences(self, state: int, samples: int) -> Array:
+        """A score for each action, from a random sample of the history; all equal until that is full."""
+        scores = np.zeros(len(self.joint))
+        if self.visits[state] < self.memory:
+            return scores
+        latest, steady, previous = -1, True, -1
+        for passed in range(self.memory):  # oldest first; each subset is equally likely (Knuth's algorithm S)
+            left = self.memory - passed
+            if samples == left or (samples > 0 and self.random() * left < samples):
+                samples -= 1
+                slot = (self.visits[state] + passed) % self.memory
+                own, others = self.history[state, slot, 0], self.history[state, slot, 1]
+                steady, previous = steady and (previous < 0 or previous == others), others
+                latest = own if self.near_optimal(state, own, others) else latest
+                for action in range(len(scores)):
+                    scores[action] += self.near_optimal(state, action, others)
+        if steady and latest >= 0:
+            scores[latest] += 1  # it is a best response already, so this only breaks the tie
+        return scores
+
+    def near_optimal(self, state: int, own: int, others: int) -> bool:
+        return self.q[state, self.joint[own, others]] >= self.threshold[state]
+
+    def policy(self, state: int) -> Array:
+        return greedy(self.preferences(state, self.memory))

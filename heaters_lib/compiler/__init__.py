@@ -1,0 +1,1 @@
+"""Turns plain learners into one compiled loop. Nothing outside this folder imports Numba."""

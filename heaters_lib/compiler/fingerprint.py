@@ -1,0 +1,125 @@
+"""A hash that changes whenever a piece of code, or anything that it reaches, is edited."""
+
+import dataclasses
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Mapping
+from enum import Enum
+from io import IOBase
+from numbers import Number
+from pathlib import PurePath
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from heaters_lib.compiler.inspection import (
+    OUTSIDE,
+    Reference,
+    class_attributes,
+    is_built_in,
+    is_own_function,
+    package,
+    references,
+)
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.settings import Configurable
+
+
+def fingerprint(thing: Any) -> str:
+    """A hash of a learner, class or function, with all the code and constants that it reaches.
+
+    It is the same in every process of one Python version, and ignores where the code stands in its file.
+    """
+    return hashlib.sha256(repr(_content(thing, {})).encode()).hexdigest()
+
+
+def _content(thing: Any, seen: dict[int, Any]) -> Any:
+    if is_own_function(thing) or (isinstance(thing, type) and package(thing) not in OUTSIDE):
+        if id(thing) in seen:
+            return thing.__name__
+        seen[id(thing)] = thing
+        if isinstance(thing, type):
+            return thing.__name__, _content(_members(thing), seen)
+        function = getattr(thing, "py_func", thing)
+        reached = [found.value for found in references(function) if not _is_incidental(function, found)]
+        return _content([function.__code__, function.__defaults__, function.__kwdefaults__, reached], seen)
+    match thing:
+        case None | str() | bytes() | Number() | range() | slice() | np.generic() | Enum() | PurePath():
+            return repr(thing)
+        case list() | tuple():
+            return [_content(item, seen) for item in thing]
+        case CodeType():
+            return thing.co_code, thing.co_names, thing.co_varnames, _content(thing.co_consts, seen)
+        case set() | frozenset():
+            return sorted(repr(_content(item, dict(seen))) for item in thing)
+        case np.ndarray() if thing.dtype != object:
+            return thing.shape, str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest()
+    if (parts := _parts(thing)) is not None:
+        if id(thing) in seen:  # it contains itself
+            return type(thing).__name__
+        seen[id(thing)] = thing
+        content = _content(parts, seen)
+        del seen[id(thing)]
+        return content
+    return getattr(thing, "__name__", type(thing).__name__)
+
+
+def _parts(thing: Any) -> Any:
+    """What a composite value is made of, or None if it is known by its name alone."""
+    match thing:
+        case Configurable():
+            return type(thing), thing.settings
+        case MarkovGame():
+            return thing.digest, thing.states, thing.actions, thing.settings
+        case staticmethod() | classmethod():
+            return thing.__func__
+        case property():
+            return thing.fget
+        case functools.cached_property():
+            return thing.func
+        case functools.partial():
+            return thing.func, thing.args, thing.keywords
+        case MethodType():
+            return thing.__func__, thing.__self__
+        case np.ndarray():
+            return thing.tolist()
+        case xr.DataArray() | xr.Dataset():
+            return thing.to_dict(data="array")
+        case pd.Series() | pd.DataFrame():
+            return thing.to_numpy(), [axis.tolist() for axis in thing.axes]
+        case Mapping():
+            return list(thing.items())
+        case SimpleNamespace():
+            return vars(thing)
+    if _is_users_object(thing):
+        return type(thing), object.__getstate__(thing)
+    return getattr(thing, "__wrapped__", None) if callable(thing) else None
+
+
+def _is_users_object(thing: Any) -> bool:
+    """An installed package's objects are not looked into: a kernel's stdout leads to the whole kernel."""
+    cls = type(thing)
+    if isinstance(thing, type | ModuleType) or package(cls) in OUTSIDE or is_built_in(cls):
+        return False
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
+    return cls.__module__ == "__main__" or not {"site-packages", "dist-packages"} & set(PurePath(file).parts)
+
+
+def _members(cls: type) -> list[tuple[str, Any]]:
+    """In the order of their names, since sending a class to another process may shuffle them."""
+    special = ("__call__", "__getitem__", "__post_init__" if dataclasses.is_dataclass(cls) else "__init__")
+    members = class_attributes(cls) | {name: inspect.getattr_static(cls, name, None) for name in special}
+    return sorted(members.items())
+
+
+def _is_incidental(function: FunctionType, reference: Reference) -> bool:
+    """Whether this belongs to the process and not to the code, as the library's own caches do."""
+    name, value = reference.path[-1], reference.value
+    is_cache = is_built_in(function) and isinstance(value, dict | set) and name[0] == "_" and name.islower()
+    is_pythons = len(reference.path) > 1 and reference.path[0] in sys.stdlib_module_names
+    return is_cache or (is_pythons and isinstance(value, Mapping | IOBase))  # sys.modules, sys.stderr

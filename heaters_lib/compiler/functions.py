@@ -1,0 +1,86 @@
+"""Compile a plain Python function together with the plain helpers that it calls."""
+
+import random
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import is_jitted
+
+from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
+from heaters_lib.compiler.pipelines import ForInlining, Guarded
+
+# No fastmath, so that results hold on every processor; no disk cache, which would miss edits to helpers.
+_INNER = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS: dict[bool, Any] = {
+    False: _INNER | {"forceinline": True, "error_model": "numpy", "pipeline_class": ForInlining},
+    True: _INNER
+    | {"boundscheck": True, "forceinline": False, "error_model": "python", "pipeline_class": Guarded},
+}
+_compiled: dict[tuple[FunctionType, str, bool], Any] = {}
+
+
+class Uncompilable(Exception):
+    """Code that would compile, but must not."""
+
+    def __init__(self, reason: str, function: FunctionType, line: int) -> None:
+        super().__init__(f'{reason}\n\nFile "{function.__code__.co_filename}", line {line}:')
+
+
+def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()) -> Any:
+    """The function for use inside compiled code; if `checked`, every index is tested against its table."""
+    if is_jitted(function):
+        if is_built_in(function):
+            return function
+        function = function.py_func
+    key = function, fingerprint(function), checked
+    if key not in _compiled:
+        _compiled[key] = njit(**_OPTIONS[checked])(with_compiled_helpers(function, checked, callers))
+    return _compiled[key]
+
+
+def with_compiled_helpers(
+    function: FunctionType, checked: bool, callers: tuple[Any, ...] = ()
+) -> FunctionType:
+    """A copy of the function whose helpers are compiled. The original stays plain, for the debugger."""
+    callers = (*callers, function)
+    code = function.__code__
+    scope = dict(function.__globals__)
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    for (name, *attributes), value, line in references(function):
+        root = cells[name].cell_contents if name in cells else scope[name]
+        if _draws_outside_the_stream(root, attributes, value):
+            reason = "This generator ignores the seed, so results could not be repeated. Use self.random()"
+            raise Uncompilable(reason, function, line)
+        if is_own_function(value):
+            if getattr(value, "py_func", value) in callers:
+                raise Uncompilable("A helper may not call itself. Write a loop", function, line)
+            replacement = _replaced(root, attributes, compile_function(value, checked, callers))
+            if name in cells:
+                cells[name] = CellType(replacement)
+            else:
+                scope[name] = replacement
+    copy = FunctionType(code, scope, function.__name__, function.__defaults__, tuple(cells.values()))
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def _draws_outside_the_stream(root: Any, attributes: list[str], value: Any) -> bool:
+    generator = getattr(value, "__self__", value)
+    return (
+        root in (random, np.random) or (root is np and attributes[:1] == ["random"])
+        if isinstance(root, ModuleType)
+        else isinstance(generator, random.Random | np.random.RandomState | np.random.Generator)
+    )
+
+
+def _replaced(root: Any, attributes: list[str], value: Any) -> Any:
+    """`root` with `value` at the end of the path, leaving the real modules on the way untouched."""
+    if not attributes:
+        return value
+    module = ModuleType(root.__name__)
+    vars(module).update(vars(root))
+    setattr(module, attributes[0], _replaced(getattr(root, attributes[0]), attributes[1:], value))
+    return module

@@ -1,0 +1,62 @@
+"""Two variations on Numba's compiler: one for speed, and one for safety."""
+
+from typing import Any
+
+from numba import types
+from numba.core import ir
+from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.errors import TypingError
+from numba.core.typed_passes import NopythonTypeInference
+
+DISGUISE = "."
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Guard(FunctionPass):
+    _name = "heaters_guard"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for store in block.find_insts((ir.SetAttr, ir.SetItem, ir.StaticSetItem)):
+                _refuse_truncation(state, store)
+            for read in block.find_exprs("getattr"):
+                # Numba takes every attribute called `view` for NumPy's method.
+                if read.attr == "view" and hasattr(state.typemap[read.value.name], "layout"):
+                    read.attr = DISGUISE + read.attr
+        return True
+
+
+def _refuse_truncation(state: Any, store: Any) -> None:
+    """A float that is stored in an integer would silently stop a learner from learning."""
+    is_attribute = isinstance(store, ir.SetAttr)
+    place = state.calltypes[store].args[1] if is_attribute else state.typemap[store.target.name]
+    held, given = (getattr(kind, "dtype", kind) for kind in (place, state.typemap[store.value.name]))
+    if isinstance(held, types.Integer | types.Boolean) and isinstance(given, types.Float):
+        reason = "This stores a float where whole numbers are kept: start it at 0.0, or write int(...)"
+        raise TypingError(reason, loc=store.loc)
+
+
+class Guarded(Compiler):
+    """Numba's usual passes, and a check on what is stored."""
+
+    def define_pipelines(self) -> list[Any]:
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(_Guard, NopythonTypeInference)
+        passes.finalize()
+        return [passes]
+
+
+class ForInlining(Guarded):
+    """Leaves loop optimisation to the training loop, where the length of every row is known.
+
+    Optimised alone, a helper's loops are vectorised for long rows, and can then no longer be unrolled.
+    """
+
+    def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
+        library = target_context.codegen().create_library("inlined")
+        library._optimize_final_module = lambda: None
+        super().__init__(typing_context, target_context, library, *rest)

@@ -1,0 +1,113 @@
+"""Where selfish play comes to rest, and what that costs."""
+
+import itertools
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import SEPARATE, stamped
+from heaters_lib.exact.bellman import model
+from heaters_lib.exact.best_responses import Deviation, best_response_gain
+from heaters_lib.exact.evaluation import evaluate
+from heaters_lib.exact.optimum import team_optimum
+from heaters_lib.exact.policies import play
+from heaters_lib.support.checks import Array, Count, Index, Probability, validated
+
+MAX_ROUNDS = 100  # of replies from one start, after which it counts as cycling
+SAME = 1e-6  # equilibria whose payoffs differ by less than this share, for each agent, are listed once
+
+
+@validated
+def find_equilibria(
+    game: MarkovGame,
+    steps: Count | None = 500,
+    starts: Count = 20,
+    seed: Index = 0,
+    search_discount: Probability | None = None,
+) -> xr.Dataset:
+    """The deterministic equilibria at which best replies come to rest, from random policies; worst sum first.
+
+    Replies are to the criterion that learners use: no horizon, and the game's discount or `search_discount`.
+    For each equilibrium the result holds `policy`, the `share` of starts that reach it, each agent's `gain`
+    from deviating by that criterion, and its `payoff` and `horizon_gain` over `steps`. Starts that cycle
+    reach none, and mixed equilibria are never found, so the list may be empty or incomplete.
+    """
+    generator = np.random.default_rng(seed)
+    actions, rules = np.eye(max(game.action_counts)), model(game, None, search_discount)
+    replies: dict[tuple[int, bytes], Array] = {}
+
+    def reply(policy: Array, agent: int) -> Array:
+        key = agent, np.delete(policy, agent, axis=0).tobytes()
+        if key not in replies:
+            replies[key] = Deviation(game, rules, play(game, policy[None], None), agent).policy()[0]
+        return replies[key]
+
+    def settle(policy: Array, first: int) -> bytes | None:
+        seen = set()
+        for _ in range(MAX_ROUNDS):
+            before = policy.tobytes()
+            seen.add(before)
+            for agent in np.roll(range(game.n_agents), -first):
+                policy = reply(policy, agent)
+            if policy.tobytes() in seen:
+                return before if policy.tobytes() == before else None
+        return None
+
+    counts = np.array(game.action_counts)[:, None]
+    reached = Counter(
+        settle(actions[generator.integers(counts, size=(game.n_agents, game.n_states))], first)
+        for first in itertools.islice(itertools.cycle(range(game.n_agents)), starts)
+    )
+    shape = (game.n_agents, game.n_states, len(actions))
+    found: list[dict[str, Any]] = []
+    for key, count in reached.most_common():
+        if key is not None:
+            _add(found, game, np.frombuffer(key).reshape(shape), count / starts, steps)
+    found.sort(key=lambda entry: entry["payoff"].sum())
+    for entry in found:
+        entry["gain"] = best_response_gain(game, entry["policy"], None, search_discount)
+        entry["horizon_gain"] = best_response_gain(game, entry["policy"], steps)
+    return stamped(_dataset(found, dict(zip(SEPARATE, shape, strict=True))), game, steps)
+
+
+def _add(found: list[dict[str, Any]], game: MarkovGame, policy: Array, share: float, steps: Any) -> None:
+    payoff = evaluate(game, policy, steps)
+    for entry in found:
+        if np.allclose(entry["payoff"], payoff, rtol=SAME, atol=0):
+            entry["share"] += share
+            return
+    found.append({"policy": policy, "payoff": payoff, "share": share})
+
+
+def _dataset(found: list[dict[str, Any]], sizes: dict[str, int]) -> xr.Dataset:
+    dims = {"policy": SEPARATE, "share": ()} | dict.fromkeys(("payoff", "gain", "horizon_gain"), ("agent",))
+    variables = {}
+    for name, own in dims.items():
+        shape = (len(found), *(sizes[dim] for dim in own))
+        variables[name] = (("equilibrium", *own), np.reshape([entry[name] for entry in found], shape))
+    coords = {dim: np.arange(size) for dim, size in (sizes | {"equilibrium": len(found)}).items()}
+    return xr.Dataset(variables, coords)
+
+
+@validated
+def price_of_anarchy(
+    game: MarkovGame,
+    steps: Count | None = 500,
+    starts: Count = 20,
+    seed: Index = 0,
+    search_discount: Probability | None = None,
+) -> float:
+    """The team optimum over the lowest sum in `find_equilibria` (Koutsoupias and Papadimitriou, 1999).
+
+    The search may miss a worse equilibrium, so this is a lower bound. It is infinite if one earns nothing.
+    """
+    if (game.expected_rewards < 0).any():
+        raise ValueError(f"The price of anarchy is a ratio, and {game.name!r} has negative rewards")
+    sums = find_equilibria(game, steps, starts, seed, search_discount).payoff.sum("agent").values
+    if not len(sums):
+        raise ValueError(f"No equilibrium found: best replies cycle in {game.name!r} from every start")
+    best = team_optimum(game, steps)
+    return float(best / sums[0]) if sums[0] else np.inf if best else 1.0

@@ -1,0 +1,153 @@
+"""The best choices of one decider without a horizon, by policy iteration (Howard, 1960).
+
+The columns of the model's rewards are aims in order of importance. Without a discount, a policy has a value
+only if it surely ends, or comes to rest where nothing more is paid. The search starts from such a policy,
+and a strict improvement leads to another unless some cycle pays for ever.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from heaters_lib.exact.backward_induction import Best
+from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite
+from heaters_lib.exact.markov_chains import Chain, Moves, totals
+from heaters_lib.support.checks import Array
+
+ITERATIVE_ERROR = 1e-24  # that an iterative solve leaves in every state, as a share of the largest value
+SLOW_LEAK = 1e-12  # a discount so near 1 that the sign of a value is that of its endless part
+SURE = 1e-10  # a gain that sweeps, which lose digits, cannot have made up
+LAST_RESORT = 1e9  # the length of a path that rests, against one that ends
+
+
+class _Found(NamedTuple):
+    rows: Array  # [state]: the row that each plays
+    values: Array  # [state]
+    worthless: Array  # [state]: whether that is zero
+    tied: Array  # [row]: whether it is as good
+
+
+def improve(rules: Model) -> Best:
+    """Of equally good choices it takes the one whose rewards come soonest.
+
+    A state from which every policy may lose for ever is worth minus infinity.
+    """
+    playable, allowed, doomed = _without_traps(rules)
+    moves, restful = Moves(playable), np.ones(rules.states, bool)
+    for aim, rewards in enumerate(playable.rewards.T):
+        found = _optimise(playable, moves, rewards, allowed, restful)
+        allowed, restful = found.tied, restful & found.worthless
+        if aim == 0:  # a step's delay costs in proportion to what is still to come
+            waiting = -found.values[moves.homes]
+    if np.count_nonzero(allowed) > rules.states:
+        with suppress(Endless):  # a loss that could be put off for ever
+            found = _iterate(playable, moves, waiting, allowed, found.rows)
+    values = totals(playable.only(found.rows))
+    values[doomed] = -np.inf
+    return Best(values, rules.look_ahead(values)[..., 0], (found.rows % (len(allowed) // rules.states))[None])
+
+
+def _optimise(rules: Model, moves: Moves, rewards: Array, allowed: Array, restful: Array) -> _Found:
+    if rules.leak.all():  # random play feels even a distant reward, which spares an iteration for each step
+        share = allowed.reshape(rules.states, -1) / np.bincount(moves.homes, allowed)[:, None]
+        guess = totals(rules._replace(rewards=rewards[:, None]).under(share))[:, 0]
+        return _iterate(
+            rules, moves, rewards, allowed, _best_rows(rewards + moves.drift(guess), allowed, rules)
+        )
+    rests = _rests(rules, moves, allowed & (rewards == 0) & restful[moves.homes])
+    rows = _ways_out(rules, moves, allowed, rests)
+    if (rows < 0).any():
+        raise Endless
+    found = _iterate(rules, moves, rewards, allowed, rows)
+    # Resting ties with any loss that it puts off for one step, so no improvement would ever find it.
+    resting = _best_rows(np.zeros(len(rests)), rests, rules)
+    better = rests[resting] & (found.values < 0) & ~found.worthless
+    return (
+        _iterate(rules, moves, rewards, allowed, np.where(better, resting, found.rows))
+        if better.any()
+        else found
+    )
+
+
+def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: Array) -> _Found:
+    rules, seen = rules._replace(rewards=rewards[:, None]), set()
+    before = np.full(rules.states, np.nan)
+    while True:
+        seen.add(hash(rows.tobytes()))
+        chain, paid = Chain(rules.only(rows)), rewards[rows]
+        values = finite(chain.total(paid))
+        sizes = chain.total(np.abs(paid)) if paid.min() < 0 < paid.max() else np.abs(values)
+        sizes += chain.iterative * ITERATIVE_ERROR / ROUNDING * sizes.max()
+        gains, slack = rewards + moves.drift(values), ROUNDING * (np.abs(rewards) + moves.traffic(sizes))
+        gains[rows] = 0
+        improved, gained = _switched(rules, rows, gains, allowed & (gains > slack))
+        rise, before = (values - before) / np.where(sizes > 0, sizes, 1), values.copy()
+        # No true improvement lowers a value, so one that lowers as much as it raises was made of rounding.
+        if hash(improved.tobytes()) in seen or 0 < rise.max() <= -rise.min():
+            return _Found(rows, values, np.abs(values) <= ROUNDING * sizes, allowed & (gains >= -slack))
+        for _ in range(len(seen) ** 2 // 8):  # in a long search, cheap sweeps carry the news down a corridor
+            values += gained
+            gains = rewards + moves.drift(values)
+            slack = SURE * (np.abs(rewards) + moves.traffic(np.maximum(sizes, np.abs(values))))
+            improved, gained = _switched(rules, improved, gains, allowed & (gains > slack))
+        rows = improved
+
+
+def _switched(rules: Model, rows: Array, gains: Array, better: Array) -> tuple[Array, Array]:
+    """Each state's best row if it is a better one, and else its present one; and what that gains."""
+    best = _best_rows(gains, better, rules)
+    return np.where(better[best], best, rows), np.where(better[best], gains[best], 0)
+
+
+def _best_rows(scores: Array, allowed: Array, rules: Model) -> Array:
+    table = np.where(allowed, scores, -np.inf).reshape(rules.states, -1)
+    return np.arange(0, table.size, table.shape[1]) + table.argmax(axis=1)
+
+
+def _without_traps(rules: Model) -> tuple[Model, Array, Array]:
+    """A model in which play stops at doomed states, the rows that keep clear of those, and those states."""
+    allowed, doomed = np.ones(len(rules.leak), bool), np.zeros(rules.states, bool)
+    if rules.leak.all():
+        return rules, allowed, doomed
+    moves = Moves(rules)
+    rests = _rests(rules, moves, rules.rewards[:, 0] == 0)
+    while ((trapped := _ways_out(rules, moves, allowed, rests) < 0) != doomed).any():
+        doomed, allowed = trapped, rules.kernel @ trapped == 0
+    if not doomed.any():
+        return rules, allowed, doomed
+    discounted = Model(rules.kernel * (1 - SLOW_LEAK), rules.leak + SLOW_LEAK, rules.rewards[:, :1])
+    if (improve(discounted).values[doomed] > 0).any():
+        raise Endless
+    lost = doomed[moves.homes]
+    kernel = sparse.diags_array(1.0 * ~lost) @ rules.kernel
+    return (
+        Model(kernel, np.where(lost, 1, rules.leak), rules.rewards * ~lost[:, None]),
+        allowed | lost,
+        doomed,
+    )
+
+
+def _rests(rules: Model, moves: Moves, unpaid: Array) -> Array:
+    """The unpaid rows after which play can go on unpaid."""
+    while True:
+        kept = unpaid & (rules.kernel @ (np.bincount(moves.homes, unpaid) == 0) == 0)
+        if (kept == unpaid).all():
+            return kept
+        unpaid = kept
+
+
+def _ways_out(rules: Model, moves: Moves, allowed: Array, rests: Array) -> Array:
+    """Each state's first row on its likeliest path to an ending, or else to a rest; negative for none."""
+    states, rows = rules.states, np.arange(len(allowed))
+    outside, final, onward = states + len(rows), allowed & ((rules.leak > 0) | rests), allowed[moves.rows]
+    with np.errstate(divide="ignore"):
+        endings = np.minimum(-np.log(rules.leak[final]), LAST_RESORT)
+    # The graph runs backwards, from the outside to a row, to its state, to a row that may lead there.
+    tails = np.concatenate([np.full(final.sum(), outside), states + rows, moves.targets[onward]])
+    heads = np.concatenate([states + rows[final], moves.homes, states + moves.rows[onward]])
+    lengths = 0.01 + np.concatenate([endings, np.zeros(len(rows)), -np.log(moves.chances[onward])])
+    graph = sparse.csr_array((lengths, (tails, heads)), shape=(outside + 1,) * 2)
+    return csgraph.dijkstra(graph, indices=outside, return_predecessors=True)[1][:states] - states

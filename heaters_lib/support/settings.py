@@ -1,0 +1,105 @@
+"""The base of learners and schedules: immutable, checked settings, declared as annotated class attributes."""
+
+import dataclasses
+import functools
+import hashlib
+import inspect
+from typing import Any, Self, dataclass_transform, get_type_hints
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.support.checks import adapter, naming, refuse_unknown
+from heaters_lib.support.html import table_html
+
+
+class _Settings:
+    """Unlike a property, this gives way to a learner's table of the same name."""
+
+    def __get__(self, owner: Any, cls: Any) -> dict[str, Any]:
+        return {field.name: getattr(owner or cls, field.name, None) for field in dataclasses.fields(cls)}
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
+@dataclasses.dataclass(repr=False, eq=False)
+class Configurable:
+    """A dataclass of keyword settings, each checked against its annotation."""
+
+    def __init_subclass__(cls, working: bool = False) -> None:
+        if working:  # the mutable copy that a run works on, not a new kind
+            return
+        if "__init__" in vars(cls):
+            raise TypeError(
+                f"{cls.__name__} needs no __init__: declare settings as `alpha: float = 0.1` in the class, "
+                "and make tables in start(self, seat)"
+            )
+        # A dataclass would silently ignore a new default that comes without its annotation.
+        inherited = {field.name: field.type for field in dataclasses.fields(cls) if field.name in vars(cls)}
+        cls.__annotations__ = inherited | inspect.get_annotations(cls)
+        kind: Any = cls  # mypy takes `__hash__` below for the class's own, and so the class for unhashable
+        construct = dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False).__init__
+
+        @functools.wraps(construct)
+        def checked(self: Configurable, *args: Any, **settings: Any) -> None:
+            for name in settings.keys() - _adapters(kind).keys():
+                if isinstance(vars(cls).get(name), int | float):
+                    raise TypeError(
+                        f"{cls.__name__}.{name} is a constant: write `{name}: float = ...` for a setting"
+                    )
+            refuse_unknown(cls.__name__, settings, _adapters(kind))
+            construct(self, *args, **settings)
+            for name, checker in _adapters(kind).items():
+                with naming(cls.__name__, name):
+                    setattr(self, name, checker.validate_python(getattr(self, name)))
+            self.check()
+            vars(self)["_sealed"] = True
+
+        cls.__init__ = checked  # type: ignore[method-assign,assignment]
+
+    def check(self) -> None:
+        """Override to refuse settings that are wrong together."""
+
+    settings = _Settings()
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        return type(self)(**self.settings | changes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_sealed" in vars(self):
+            raise AttributeError(f"A {type(self).__name__} is immutable: use .replace({name}=...)")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and repr(other) == repr(self)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={_shown(value)}" for name, value in self.settings.items())
+        return f"{type(self).__name__}({shown})"
+
+    def _repr_html_(self) -> str:
+        cls = type(self)
+        summary = inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]
+        given = not summary.startswith(f"{cls.__name__}(")  # a dataclass with no docstring gets its signature
+        facts = [fact for fact in [("what", summary * given), *cls._facts(self)] if fact[1]]
+        settings = [(name, _shown(value)) for name, value in self.settings.items()]
+        return table_html(facts + settings, title=cls.__name__)
+
+    def _facts(self) -> list[tuple[str, str]]:
+        """Further rows for a notebook's display."""
+        return []
+
+
+@functools.cache
+def _adapters(cls: Any) -> dict[str, Any]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: adapter(hints[field.name]) for field in dataclasses.fields(cls)}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, np.ndarray | xr.DataArray):
+        return f"<array {value.shape} {hashlib.sha256(np.asarray(value).tobytes()).hexdigest()[:16]}>"
+    return getattr(value, "__qualname__", None) or repr(value)

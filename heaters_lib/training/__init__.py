@@ -1,0 +1,1 @@
+"""Trains any learners on any game, and gathers the runs into datasets."""

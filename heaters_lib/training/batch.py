@@ -1,0 +1,112 @@
+"""A few runs that advance together, in either loop."""
+
+from typing import Any
+
+import numpy as np
+
+from heaters_lib.compiler.layout import layout_of
+from heaters_lib.compiler.loop import build_loop
+from heaters_lib.compiler.sampling import Sampler
+from heaters_lib.support.checks import Array
+from heaters_lib.support.memory import require_memory
+from heaters_lib.training import plain_loop
+from heaters_lib.training.players import Player
+from heaters_lib.training.protocol import Protocol
+from heaters_lib.training.seating import Seating
+
+_CACHE_LINE = 128  # padding, so that two threads never write to the same line
+_READINGS = 1000  # of the clock "run", at least, in a run that has as many steps
+
+
+class Batch:
+    """The memory of some runs. `runs` are Python views of the bytes that the compiled loop works on."""
+
+    def __init__(self, seating: Seating, numbers: range, protocol: Protocol, game: Sampler) -> None:
+        self.seating, self.numbers, self.protocol, self.game = seating, numbers, protocol, game
+        layout, lanes, agents = seating.layout, len(numbers), len(seating.learners)
+        self._bytes = np.zeros((lanes, layout.dtype.itemsize + _CACHE_LINE), np.uint8)
+        self.records = self._bytes[:, :-_CACHE_LINE].view(layout.dtype)[:, 0]
+        for lane, number in enumerate(numbers):
+            draft = seating.draft(number)
+            if layout_of(draft) is not layout:
+                raise ValueError("start() must make tables of the same shapes and types in every run")
+            layout.fill(self.records[lane, ...], draft)
+        self.runs = [layout.view(self.records[lane, ...]) for lane in range(lanes)]
+        self.returns = np.empty((lanes, 0, agents))
+        self.lengths = np.empty((lanes, 0), np.int64)
+        self.trace = np.full((lanes, protocol.trace_length, 1 + 2 * agents), np.nan)
+        self.time, self.stride = 0, 16  # steps: those played, and those to play at once
+        ends = bool(seating.game.terminal.any())
+        self._open_ended = protocol.budget is not None and ends
+        fewest = (
+            min(protocol.most_steps, protocol.episodes) if ends and protocol.episodes else protocol.most_steps
+        )
+        self._pace = 2 ** (fewest // (2 * _READINGS)).bit_length() - 1  # a mask on the count of steps
+        earlier = seating.earlier.steps[numbers]
+        lengths = np.minimum(protocol.steps, seating.earlier.episode_length[numbers, None])
+        planned = np.minimum(protocol.most_steps, (protocol.episodes or np.inf) * lengths)
+        self.records["begun"] = np.minimum(1, earlier / planned)
+
+    @property
+    def progress(self) -> float:
+        """From 0 to exactly 1."""
+        episodes = self.protocol.episodes
+        by_episodes = self.records["episode"].sum() / (episodes * len(self.runs)) if episodes else 0.0
+        return max(by_episodes, self.time / self.protocol.most_steps)
+
+    @property
+    def steps_taken(self) -> Array:
+        return self.records["earlier_steps"] + self.records["step"]
+
+    @property
+    def longest_stride(self) -> int:
+        """Room is made for an episode at every step of a stride, if their number is not known beforehand."""
+        return 2**15 if self._open_ended else self.protocol.most_steps
+
+    def learners(self, lane: int) -> list[Any]:
+        return [getattr(self.runs[lane], f"seat{index}") for index in range(len(self.seating.learners))]
+
+    def advance(self, count: int, compiled: bool) -> None:
+        """Play `count` more steps in every run that has episodes left."""
+        self._make_room(count)
+        if compiled:
+            episodes, steps, budget, traced = self.protocol
+            limits = episodes or -1, steps, budget or -1, (-1 if traced is None else traced), self._pace
+            loop = build_loop(self.seating.layout, self.seating.plans)
+            loop(self._bytes, count, *limits, tuple(self.game), self.returns, self.lengths, self.trace)
+        else:
+            for run, *log in zip(self.runs, self.returns, self.lengths, self.trace, strict=True):
+                players = [
+                    Player(run, seat, self.seating.plans, self.protocol, self._pace)
+                    for seat in range(self.returns.shape[2])
+                ]
+                with np.errstate(over="ignore"):  # the random streams wrap around on purpose
+                    plain_loop.play(self.game, players, run, count, self.protocol, *log)
+        self.time += count
+
+    def finish(self) -> None:
+        """Record any episode that the step budget cut short, and drop unused room."""
+        for lane, run in enumerate(self.runs):
+            if run.step:
+                self.returns[lane, run.episode] = run.returns
+                self.lengths[lane, run.episode] = run.step
+        self.resize(int(np.count_nonzero(self.lengths, axis=1).max()))
+
+    def resize(self, episodes: int) -> None:
+        """Hold this many episodes; those not played have length 0 and return NaN."""
+        if episodes != self.lengths.shape[1]:
+            lanes, held, agents = self.returns.shape
+            returns = np.full((lanes, episodes, agents), np.nan)
+            lengths = np.zeros((lanes, episodes), np.int64)
+            returns[:, :held], lengths[:, :held] = self.returns[:, :episodes], self.lengths[:, :episodes]
+            self.returns, self.lengths = returns, lengths
+
+    def _make_room(self, count: int) -> None:
+        episodes, steps, budget, _ = self.protocol
+        if budget is None or not self._open_ended:
+            self.resize(-(-self.protocol.most_steps // steps))
+            return
+        needed = min(int(self.records["episode"].max()) + count + 1, episodes or budget)
+        if needed > self.lengths.shape[1]:
+            require_memory(16 * needed * (self.returns.shape[2] + 1) * len(self.runs), f"budget={budget}")
+            self.resize(min(2 * needed, episodes or budget))

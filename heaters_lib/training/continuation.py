@@ -1,0 +1,83 @@
+"""What `train(start=...)` takes from an earlier result."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import state_order
+from heaters_lib.learner import Learner
+from heaters_lib.schedules import Schedule
+from heaters_lib.training import format_1
+
+
+class Continuation:
+    """The tables and experience of each seat that keeps its kind of learner, and the seeds used so far."""
+
+    def __init__(
+        self, earlier: xr.Dataset | None, game: MarkovGame, learners: tuple[Learner, ...], runs: int
+    ) -> None:
+        self.tables: dict[int, dict[str, Any]] = {}
+        self.steps = np.broadcast_to(0, (runs, len(learners)))
+        self.episode_length = np.broadcast_to(np.inf, runs)  # the mean, in the earlier result
+        self.seeds: list[int] = []
+        self.attrs: dict[str, str] = {}
+        if earlier is None:
+            return
+        if earlier.sizes.get("run", 0) < runs:
+            raise ValueError(f"start holds {earlier.sizes.get('run', 0)} runs, and runs={runs} need one each")
+        earlier = earlier.isel(run=slice(runs)).transpose("run", ...)
+        for seat, learner in enumerate(learners):
+            if earlier.attrs.get(f"learner{seat}", "").startswith(f"{type(learner).__name__}("):
+                self.tables[seat] = _tables(earlier, seat, learner)
+        if len(self.tables) < len(learners) and not any(self.tables.values()):
+            raise ValueError("start holds no tables for these learners: a seat must keep its kind of learner")
+        if earlier.attrs.get("format") == 1:
+            earlier = format_1.upgraded(earlier, game)
+        # Which axes of a table are states is not known. Another number of states shows in the tables' shapes.
+        if earlier.sizes.get("state") == game.n_states and state_order(earlier, game, "start") is not None:
+            raise ValueError(
+                f"start is from a game that numbers its states otherwise than {game.name!r}. "
+                "Give both the same order, with from_step(..., states=first_game.states)"
+            )
+        if "lengths" in earlier:
+            played = earlier.lengths.sum("episode")
+            total = (played + earlier.get("earlier_steps", 0 * earlier.agent)).values
+            self.steps = self.steps.copy()
+            self.steps[:, list(self.tables)] = total[:, list(self.tables)]
+            if game.terminal.any():
+                self.episode_length = np.maximum(
+                    1, played / (earlier.lengths > 0).sum("episode").clip(1)
+                ).values
+        self.seeds = [*json.loads(earlier.attrs.get("earlier_seeds", "[]")), int(earlier.attrs["seed"])]
+        self.attrs = {"continued_from": _origin(earlier), "earlier_seeds": json.dumps(self.seeds)}
+
+    def entropy(self, seed: int) -> int:
+        """The seed itself the first time that it is used, and a number that no seed can be after that."""
+        return seed + (self.seeds.count(seed) << 64)
+
+
+def _tables(earlier: xr.Dataset, seat: int, learner: Learner) -> dict[str, Any]:
+    prefix = f"agent{seat}_"
+    tables = {
+        str(name).removeprefix(prefix): table.values
+        for name, table in earlier.data_vars.items()
+        if str(name).startswith(prefix)
+    }
+    for name, clock in re.findall(r"(\w+)=\w+\(clock='(\w+)'", earlier.attrs[f"learner{seat}"]):
+        rate = learner.settings.get(name)
+        if isinstance(rate, Schedule) and rate.clock != clock:  # a count of episodes is no count of steps
+            tables.pop(f"{name}_clock", None)
+    return tables
+
+
+def _origin(earlier: xr.Dataset) -> str:
+    """Names an earlier result without quoting it."""
+    digest = hashlib.sha256(str(sorted(map("{0[0]}={0[1]}".format, earlier.attrs.items()))).encode())
+    return (
+        f"{earlier.attrs.get('game')}, seed {earlier.attrs.get('seed')}, attributes {digest.hexdigest()[:16]}"
+    )

@@ -1,0 +1,128 @@
+"""Explain a failure in compiled code, by playing the same step again as plain Python."""
+
+import functools
+import sys
+import traceback
+from contextlib import ExitStack
+from pathlib import Path
+from types import FrameType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from heaters_lib.compiler.complaints import complaint
+from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
+from heaters_lib.compiler.loop import LOOP_FILE
+from heaters_lib.learner import SIGHTS, LearnerError, quote
+from heaters_lib.support.settings import Configurable
+from heaters_lib.training import players
+from heaters_lib.training.batch import Batch
+from heaters_lib.training.plain_loop import play
+
+_LIBRARY = str(Path(__file__).parent.parent)
+_TRIAL_STEPS = 200  # of plain Python, to tell a plain mistake from code that only the compiler rejects
+
+
+class Crash(Exception):
+    """Carries a failed batch from its thread to the caller's, where it is explained."""
+
+
+def explain_crash(batch: Batch, error: Exception) -> NoReturn:
+    """Runs are deterministic, so a fresh copy reaches the failing step in the same state."""
+    playing = batch.records["episode"] != batch.protocol.episodes
+    again = Batch(batch.seating, batch.numbers, batch.protocol, batch.game)
+    again.advance(int(batch.steps_taken[playing].min()), compiled=True)
+    _replay(again, 1)
+    raise LearnerError(f"{_names(batch)} failed in compiled code only: {error!r}") from error
+
+
+def explain_rejection(batch: Batch, error: Exception) -> NoReturn:
+    """Say why the loop would not compile."""
+    _replay(batch, min(_TRIAL_STEPS, batch.protocol.most_steps))
+    reason, places = complaint(error)
+    raise LearnerError(
+        f"{_names(batch)} cannot be compiled: {reason}{_quoted(places)}\n"
+        "act and learn may use numbers, arrays, loops and most of NumPy. "
+        "train(..., compiled=False) runs any Python."
+    ) from None
+
+
+def _replay(batch: Batch, steps: int) -> None:
+    """Raise a readable error if plain Python fails within so many steps."""
+    returned: list[tuple[str, int]] = []
+    actor = [_names(batch)]
+
+    def watch(frame: FrameType, event: str, _: Any) -> None:
+        is_called = frame.f_back and frame.f_back.f_code.co_filename == players.__file__
+        if is_called and isinstance(frame.f_locals.get("self"), Configurable):
+            actor[0] = f"{type(frame.f_locals['self']).__name__}.{frame.f_code.co_name}"
+            if event == "return" and frame.f_code.co_name == "act":
+                returned[:] = [(frame.f_code.co_filename, frame.f_lineno)]
+
+    profiler = sys.getprofile()
+    try:
+        sys.setprofile(watch)
+        with np.errstate(divide="raise", invalid="raise"), ExitStack() as patches:
+            for part in batch.seating.layout.parts.values():
+                for method in part.methods.values():
+                    _unwrap_helpers(method, patches, set())
+            batch.advance(steps, compiled=False)
+    except Exception as error:
+        sys.setprofile(profiler)
+        frames = list(traceback.walk_tb(error.__traceback__))
+        run = next(frame.f_locals["run"] for frame, _ in frames if frame.f_code is play.__code__)
+        is_action = frames[-1][0].f_code.co_name == "checked_action"
+        places = (
+            returned if is_action else [(frame.f_code.co_filename, line) for frame, line in reversed(frames)]
+        )
+        number = next(number for number, own in zip(batch.numbers, batch.runs, strict=True) if own is run)
+        moment = f"run {number}, episode {run.episode}, step {run.step}"
+        raise LearnerError(
+            f"{actor[0]} failed in {moment}: {type(error).__name__}: {error}{_quoted(places)}{_hint(error)}"
+        ) from error
+    finally:
+        sys.setprofile(profiler)
+
+
+def _unwrap_helpers(function: Any, patches: ExitStack, seen: set[Any]) -> None:
+    """A helper that the user compiled checks no bounds, so the replay calls its plain version."""
+    seen.add(function)
+    for (*modules, name), value, _ in references(function):
+        if is_own_function(value) and not is_built_in(value):
+            plain = getattr(value, "py_func", value)
+            if plain is not value and name not in function.__code__.co_freevars:
+                scope = functools.reduce(
+                    lambda outer, inner: vars(outer[inner]), modules, function.__globals__
+                )
+                patches.callback(scope.__setitem__, name, value)
+                scope[name] = plain
+            if plain not in seen:
+                _unwrap_helpers(plain, patches, seen)
+
+
+def _quoted(places: list[tuple[str, int]]) -> str:
+    """The innermost line of the user's code, or failing that of the library's."""
+    users = [(file, line) for file, line in places if _is_users(file)]
+    for file, line in (users or places)[:1]:
+        return quote(file, line)
+    return ""
+
+
+def _is_users(file: str) -> bool:
+    parts = set(Path(file).parts)
+    return not file.startswith((_LIBRARY, LOOP_FILE)) and not parts & {"numpy", "numba", "scipy"}
+
+
+def _hint(error: Exception) -> str:
+    if isinstance(error, AttributeError) and isinstance(error.obj, tuple):
+        acting = type(error.obj).__name__.startswith("Now")
+        for name, sight in SIGHTS.items():
+            if error.name in (sight.acting if acting else sight.learning):
+                return f"\nA learner gets only what it declares: add {name!r} to its `sees`."
+        return f"\nThe fields here are: {', '.join(getattr(error.obj, '_fields', ()))}."
+    return ""
+
+
+def _names(batch: Batch) -> str:
+    parts = [part for name, part in batch.seating.layout.parts.items() if name.startswith("seat")]
+    return " or ".join(dict.fromkeys(part.cls.__name__ for part in [p for p in parts if p.checked] or parts))

@@ -1,0 +1,52 @@
+"""A result's learned numbers beside its exact ones."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from heaters_lib import exact, stats
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.policy_forms import has_policy
+from heaters_lib.support.checks import validated
+from heaters_lib.training import format_1
+
+
+def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Each run's plateau, and the exact return of its final policy: NaN if play depends on history."""
+    plateau = stats.plateau(result)
+    return {
+        "plateau": plateau,
+        "exact": exact.evaluate(game, result) if has_policy(result) else plateau * np.nan,
+    }
+
+
+@validated
+def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.DataFrame:
+    """Each seat's plateau beside the exact return of its final policy and what a best response would add.
+
+    Entries are means over runs, with 95% intervals; a dash means that play depends on history, or that
+    no episode was completed.
+    The gains take most of the time, and `gains=False` leaves them out.
+    """
+    old = result.attrs.get("format") == 1
+    if not (format_1.is_from(result, game) if old else result.attrs.get("game_digest") == game.digest):
+        raise ValueError(f"overview: this is not a result of training in this game ({game.name!r})")
+    plateau, frozen = scores(game, result).values()
+    columns = {"plateau": plateau, "exact return": frozen}
+    if gains:
+        columns["best-response gain"] = (
+            exact.best_response_gain(game, result) if has_policy(result) else frozen
+        )
+    spec = ".1f" if abs(plateau).max() >= 5 else ".3f"
+
+    def entry(values: xr.DataArray, seat: int) -> str:
+        if not (runs := values.sel(agent=seat).dropna("run")).size:
+            return "–"
+        return format(stats.interval(runs) if runs.size > 1 else runs.item(), spec)
+
+    rows = [
+        {"learner": result.attrs[f"learner{seat}"].partition("(")[0]}
+        | {name: entry(values, seat) for name, values in columns.items()}
+        for seat in range(game.n_agents)
+    ]
+    return pd.DataFrame(rows).rename_axis("seat")

@@ -1,0 +1,75 @@
+"""A learner in its seat, for the plain loop: it is told what it `sees`, and its rates follow their clocks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from heaters_lib.compiler.loop import SeatPlan
+from heaters_lib.learner import checked_action, observation_type
+from heaters_lib.support.checks import Array
+from heaters_lib.training.protocol import Protocol
+
+
+def joint_number(actions: Sequence[int], counts: Sequence[int]) -> Any:
+    """Several actions as one number, the last changing fastest."""
+    number = np.int64(0)
+    for action, count in zip(actions, counts, strict=True):
+        number = number * count + action
+    return number
+
+
+class Player:
+    def __init__(
+        self, run: Any, seat: int, plans: tuple[SeatPlan, ...], protocol: Protocol, pace: int
+    ) -> None:
+        self.run, self.seat, self.protocol, self.pace = run, seat, protocol, pace
+        self.learner = getattr(run, f"seat{seat}")
+        self.actions, self.sees, self.clocks = plans[seat]
+        self.other_counts = [plan.actions for other, plan in enumerate(plans) if other != seat]
+
+    def act(self, facts: dict[str, Any], **own: Any) -> Any:
+        now = self._told("acting", facts | own)
+        return np.int64(checked_action(self.learner._the_act(now), self.actions))
+
+    def learn(self, facts: dict[str, Any], **own: Any) -> None:
+        others = list(facts["actions"])
+        own |= {"action": others.pop(self.seat), "reward": facts["rewards"][self.seat]}
+        own |= {"others": joint_number(others, self.other_counts)}
+        own |= {"discount": 0.0 if facts["terminal"] else self.learner.gamma}
+        self.learner._the_learn(self._told("learning", facts | own))
+
+    def other_strategy(self, state: Any) -> Array | None:
+        if "strategies" not in self.sees:
+            return None
+        return getattr(self.run, f"seat{1 - self.seat}")._the_policy(state).copy()
+
+    def set_acting_rates(self, state: Any) -> None:
+        run = self.run
+        for name, clock in self.clocks:
+            if clock == "run" and (run.earlier_steps + run.step) & self.pace == 0:
+                begun = run.begun[self.seat]
+                self._set(name, begun + (1 - begun) * self.protocol.share_done(run))
+            elif clock == "state":
+                self._tick(name, state)
+            elif clock == "step" or (clock == "episode" and run.step == 0):
+                self._tick(name)
+
+    def set_learning_rates(self, state: Any, actions: tuple[Any, ...], joint: Any) -> None:
+        for name, clock in self.clocks:
+            if clock == "visit":
+                self._tick(name, state, joint if "actions" in self.sees else actions[self.seat])
+
+    def _tick(self, name: str, *place: Any) -> None:
+        ticks = np.asarray(getattr(self.learner, f"{name}_clock"))
+        self._set(name, ticks[place])
+        ticks[place] += 1
+        if not place:  # a single number is read as a copy
+            setattr(self.learner, f"{name}_clock", ticks)
+
+    def _set(self, name: str, time: Any) -> None:
+        setattr(self.learner, name, getattr(self.run, f"schedule{self.seat}_{name}").at(time))
+
+    def _told(self, moment: str, facts: dict[str, Any]) -> Any:
+        kind = observation_type(moment, self.sees)
+        return kind._make([facts[field] for field in kind._fields])

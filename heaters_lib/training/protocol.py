@@ -1,0 +1,32 @@
+"""The limits of an experiment, which `train` and `sweep` share."""
+
+from typing import Any, NamedTuple, Self
+
+DEFAULT_EPISODES = 5000
+
+
+class Protocol(NamedTuple):
+    """How long each run lasts, and which of its episodes is traced."""
+
+    episodes: int | None
+    steps: int
+    budget: int | None
+    trace: int | None
+
+    @classmethod
+    def of(cls, episodes: int | None, steps: int, budget: int | None, trace: int | None) -> Self:
+        return cls(episodes or (None if budget else DEFAULT_EPISODES), steps, budget, trace)
+
+    def share_done(self, run: Any) -> float:
+        """How much of its training a run has behind it, from 0 to 1."""
+        by_episodes = (run.episode + run.step / self.steps) / self.episodes if self.episodes else 0.0
+        return max(by_episodes, (run.earlier_steps + run.step) / self.budget if self.budget else 0.0)
+
+    @property
+    def most_steps(self) -> int:
+        limits = (self.budget, self.episodes and self.episodes * self.steps)
+        return min(limit for limit in limits if limit)
+
+    @property
+    def trace_length(self) -> int:
+        return 0 if self.trace is None else min(self.steps, self.most_steps) + 1

@@ -1,0 +1,156 @@
+"""Gather finished runs into one labelled dataset that says what made it."""
+
+import functools
+import json
+import threading
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.envs.labels import SEPARATE, stamped, together
+from heaters_lib.support.checks import Array
+from heaters_lib.training import policies
+from heaters_lib.training.batch import Batch
+from heaters_lib.training.seating import Seating
+
+Probe = Callable[[list[Any]], Any]
+FORMAT = 2  # of the variables and attributes that a stored result holds
+
+
+class Recorder:
+    """Collects what one batch reports: probes while it trains, and policies at the end."""
+
+    def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None) -> None:
+        self.batch, self.probes, self.every, self.finished = batch, probes, every, False
+        self.history: dict[str, list[Array]] = {name: [] for name in probes}
+        self._first, self._finishing = batch.records.copy(), threading.Lock()
+        self.snapshot()
+
+    def snapshot(self) -> None:
+        lanes = range(len(self.batch.runs))
+        for name, probe in self.probes.items():
+            self.history[name].append(
+                np.array([np.array(probe(self.batch.learners(lane)), float) for lane in lanes])
+            )
+
+    def finish(self) -> None:
+        """Read the learners. After Ctrl-C, the caller's thread may ask while a worker is still at it."""
+        with self._finishing:
+            if not self.finished:
+                self._read()
+                self.finished = True
+                del self._first
+
+    def _read(self) -> None:
+        batch, seating = self.batch, self.batch.seating
+        batch.finish()
+        lineups = [batch.learners(lane) for lane in range(len(batch.runs))]
+        self.q = [policies.action_values(seating.game, learners) for learners in lineups]
+        self.policy = [policies.policies(seating.game, learners) for learners in lineups]
+        shared = policies.share_a_draw(seating.learners)
+        self.joint_policy = [policies.joint_policy(seating.game, learners) for learners in lineups if shared]
+        # Only what learning changed is kept: the rest follows from settings, which may differ next time.
+        self.learned = {
+            (index, name)
+            for index, learner in enumerate(seating.learners)
+            for name in set(seating.layout.parts[f"seat{index}"].fields) - {"_stream", *learner.settings}
+            if name in seating.earlier.tables.get(index, ())
+            or self._first[f"seat{index}"][name].tobytes() != batch.records[f"seat{index}"][name].tobytes()
+        }
+
+
+def dataset(recorders: list[Recorder]) -> xr.Dataset:
+    """Runs that were interrupted are taken as they stand."""
+    stopped = [recorder for recorder in recorders if recorder.batch.progress < 1]
+    for recorder in recorders:
+        recorder.finish()
+    batches = [recorder.batch for recorder in recorders]
+    seating, protocol = batches[0].seating, batches[0].protocol
+    every, joint_dims = recorders[0].every, together(seating.game)
+    agents = seating.game.n_agents
+    episodes = max(batch.lengths.shape[1] for batch in batches)
+    for batch in batches:
+        batch.resize(episodes)
+    variables: dict[str, Any] = {
+        "returns": (("run", "episode", "agent"), np.concatenate([batch.returns for batch in batches])),
+        "lengths": (("run", "episode"), np.concatenate([batch.lengths for batch in batches])),
+    }
+    if seating.earlier.attrs:
+        variables["earlier_steps"] = (("run", "agent"), np.array(seating.earlier.steps))
+    for name, dims in (("policy", SEPARATE), ("q", SEPARATE), ("joint_policy", joint_dims)):
+        tables = [table for recorder in recorders for table in getattr(recorder, name) if table is not None]
+        if tables:
+            variables[name] = (("run", *dims), np.array(tables))
+    for seat, learner in enumerate(seating.learners):
+        if learner.history_dependent and hasattr(learner, "policy_by_step"):
+            rules = np.array(
+                [
+                    batch.learners(lane)[seat].policy_by_step()
+                    for batch in batches
+                    for lane in range(len(batch.runs))
+                ]
+            )
+            padding = [(0, 0)] * 3 + [(0, max(seating.game.action_counts) - rules.shape[3])]
+            variables[f"policy_by_step{seat}"] = (
+                ("run", f"step{seat}", *SEPARATE[1:]),
+                np.pad(rules, padding),
+            )
+    if protocol.trace is not None:
+        trace = np.concatenate([batch.trace for batch in batches])
+        variables["trace_state"] = (("run", "step"), trace[..., 0])
+        variables["trace_action"] = (("run", "step", "agent"), trace[..., 1 : 1 + agents])
+        variables["trace_reward"] = (("run", "step", "agent"), trace[..., 1 + agents :])
+    for index, name in sorted(set().union(*(recorder.learned for recorder in recorders))):
+        table = np.concatenate([batch.records[f"seat{index}"][name] for batch in batches])
+        variables[f"agent{index}_{name}"] = (("run", *_axes(table.shape[1:])), table)
+    for name in recorders[0].history:
+        history = _history([recorder.history[name] for recorder in recorders])
+        reached = min((len(recorder.history[name]) for recorder in stopped), default=None)
+        named = {"policy_history": SEPARATE, "joint_policy_history": joint_dims}
+        variables[name] = (("run", "time", *named.get(name, _axes(history.shape[2:]))), history[:, :reached])
+    for name in ("policy", "policy_history"):
+        if f"joint_{name}" in variables and policies.is_correlated(variables[f"joint_{name}"][1], agents):
+            variables[name] += ({"marginals_of": f"joint_{name}"},)
+
+    result = xr.Dataset(variables, attrs=_provenance(seating, protocol._asdict() | {"every": every}))
+    coords = {dim: np.arange(size) for dim, size in result.sizes.items() if not str(dim).startswith("axis")}
+    if every and "time" in coords:
+        coords["time"] = np.minimum(coords["time"] * every, result.lengths.values.sum(axis=1).max())
+    # A coordinate outlives `returns.sum("agent")`, which turns the NaN of an unplayed episode into 0.
+    complete = coords["episode"] < np.concatenate([batch.records["episode"] for batch in batches])[:, None]
+    marks = {} if complete.all() and protocol.budget is None else {"complete": (("run", "episode"), complete)}
+    return stamped(result.assign_coords(coords | marks), seating.game, protocol.steps)
+
+
+def _axes(shape: tuple[int, ...]) -> tuple[str, ...]:
+    return tuple(f"axis{axis}_of_{size}" for axis, size in enumerate(shape))
+
+
+def _history(batches: list[list[Array]]) -> Array:
+    """[run, time, ...]; a run that has ended keeps its last value."""
+    length = max(map(len, batches))
+    return np.concatenate([np.stack(taken + taken[-1:] * (length - len(taken)), axis=1) for taken in batches])
+
+
+def _provenance(seating: Seating, protocol: dict[str, int | None]) -> dict[str, Any]:
+    game = seating.game
+    return {
+        "game": game.name,
+        "game_settings": json.dumps({**game.settings, "discount": game.discount}, default=repr),
+        "game_digest": game.digest,
+        **{f"learner{index}": repr(learner) for index, learner in enumerate(seating.learners)},
+        **{name: value for name, value in protocol.items() if value is not None},
+        **seating.earlier.attrs,
+        "runs": seating.runs,
+        "seed": seating.seed,
+        "versions": versions(),
+        "format": FORMAT,
+    }
+
+
+@functools.cache
+def versions() -> str:
+    return ", ".join(f"{name} {version(name)}" for name in ("heaters-lib", "numpy", "numba", "scipy"))

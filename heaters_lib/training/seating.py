@@ -1,0 +1,137 @@
+"""Check that learners can play a game, and make the first state of each run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.layout import Draft, class_values, layout_of
+from heaters_lib.compiler.loop import SeatPlan
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame
+from heaters_lib.schedules import Schedule
+from heaters_lib.support.randomness import streams
+from heaters_lib.support.settings import Configurable
+from heaters_lib.training import vetting
+from heaters_lib.training.continuation import Continuation
+
+
+class Run(Configurable):
+    """Where one run stands: the game's state, the counters, and the learner in each seat."""
+
+
+def seated(game: MarkovGame, learners: Learner | Sequence[Learner]) -> tuple[Learner, ...]:
+    """One learner per seat, each able to play there."""
+    lineup = tuple(learners) if isinstance(learners, Sequence) else (learners,) * game.n_agents
+    for learner in lineup:
+        if isinstance(learner, type) and issubclass(learner, Learner):
+            raise TypeError(f"{learner.__name__} is a class: pass {learner.__name__}()")
+        if not isinstance(learner, Learner):
+            raise TypeError(f"{learner!r} is not a learner: subclass agents.Learner")
+        vetting.vet_methods(type(learner))
+    if len(lineup) != game.n_agents:
+        raise ValueError(f"The game has {game.n_agents} seats, but {len(lineup)} learners were given")
+    for index, learner in enumerate(lineup):
+        reasons = [requirement(game, lineup) for requirement in learner.requires]
+        for reason in filter(None, [*reasons, _unseeable(game, lineup, index)]):
+            raise UnsuitableGame(f"{type(learner).__name__} cannot play {game.name!r}: {reason}")
+    return lineup
+
+
+def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str | None:
+    sees = set(lineup[index].sees)
+    if sees & {"payoffs", "all_payoffs"} and game.n_states > 1:
+        return f"it reads the payoff table of a game with one state, and this has {game.n_states}"
+    if "strategies" in sees and game.n_agents != 2:
+        return f"it watches the strategy of one opponent, and this game has {game.n_agents} players"
+    if "strategies" in sees and lineup[1 - index].history_dependent:
+        return f"it needs its opponent's mixed strategy, and {type(lineup[1 - index]).__name__} has none"
+    return None
+
+
+class Seating:
+    """Makes the runs of one experiment."""
+
+    def __init__(
+        self,
+        game: MarkovGame,
+        learners: tuple[Learner, ...],
+        runs: int,
+        seed: int,
+        earlier: xr.Dataset | None,
+    ) -> None:
+        self.game, self.learners, self.runs, self.seed = game, learners, runs, seed
+        self._schedules = [
+            {name: value for name, value in learner.settings.items() if isinstance(value, Schedule)}
+            for learner in learners
+        ]
+        self.plans = tuple(
+            SeatPlan(count, learner.sees, tuple((name, rate.clock) for name, rate in schedules.items()))
+            for count, learner, schedules in zip(game.action_counts, learners, self._schedules, strict=True)
+        )
+        self._schedule_drafts = {
+            f"schedule{index}_{name}": _schedule_draft(schedule)
+            for index, schedules in enumerate(self._schedules)
+            for name, schedule in schedules.items()
+        }
+        self._versions = [_code_version(learner) for learner in learners]
+        self._constants = [class_values(type(learner)) for learner in learners]
+        self.earlier = Continuation(earlier, game, learners, runs)
+        self._entropy = self.earlier.entropy(seed)
+        first = self.draft(0)
+        self.layout = layout_of(first)
+        for index in range(len(learners)):
+            if self.layout.parts[f"seat{index}"].checked:
+                vetting.vet_start(first.values[f"seat{index}"], self.draft(0).values[f"seat{index}"])
+
+    def draft(self, run: int) -> Draft:
+        """The first state of a run."""
+        stream, *seat_streams = streams(self._entropy, run, 1 + len(self.learners))
+        values = {"_stream": stream, "state": np.uint32(0), "step": 0, "episode": 0, "earlier_steps": 0}
+        values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
+        each = np.zeros(
+            len(self.learners)
+        )  # `begun` is the share of this training that earlier ones stand for
+        values |= {"actions": each.astype(np.uint32), "returns": each, "begun": each}
+        values |= {f"seat{index}": self._start(index, run, own) for index, own in enumerate(seat_streams)}
+        return Draft(Run, values | self._schedule_drafts)
+
+    def _start(self, index: int, run: int, stream: np.uint64) -> Draft:
+        learner = self.learners[index]
+        seat = Seat(self.game, index, learner.sees, run, self.runs, self._entropy)
+        working = object.__new__(type(learner))
+        values = vars(working)
+        for name, value in (self._constants[index] | learner.settings).items():
+            values[name] = value.copy() if isinstance(value, np.ndarray | list) else value
+        values.update(gamma=self.game.discount if learner.gamma is None else learner.gamma, _stream=stream)
+        visited = seat.joint_actions if "actions" in learner.sees else seat.actions
+        clocks = {}
+        for name, schedule in self._schedules[index].items():
+            shape = {"state": (seat.states,), "visit": (seat.states, visited)}.get(schedule.clock, ())
+            values[name] = float(schedule.at(0))
+            if schedule.clock != "run":
+                values[f"{name}_clock"] = clocks[f"{name}_clock"] = np.zeros(shape, np.int64)
+        with np.errstate(over="ignore"):
+            type(learner).start(working, seat)
+        for name in [name for name in clocks if values[name] is not clocks[name]][:1]:
+            raise LearnerError.at(
+                learner.start, f"self.{name} is where a schedule keeps its count: rename yours"
+            )
+        for name, table in self.earlier.tables.get(index, {}).items():
+            if name in values:
+                if np.shape(values[name]) != table.shape[1:]:
+                    raise ValueError(
+                        f"start: agent {index}'s table {name!r} had shape {table.shape[1:]}, "
+                        f"and now needs {np.shape(values[name])}"
+                    )
+                values[name] = table[run].astype(np.asarray(values[name]).dtype)
+        return Draft(type(learner), values, self._versions[index])
+
+
+def _code_version(owner: Configurable) -> str:
+    return fingerprint([type(owner), [value for value in owner.settings.values() if callable(value)]])
+
+
+def _schedule_draft(schedule: Schedule) -> Draft:
+    return Draft(type(schedule), class_values(type(schedule)) | schedule.settings, _code_version(schedule))

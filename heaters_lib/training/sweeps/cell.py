@@ -1,0 +1,133 @@
+"""One cell of a sweep: train, summarise, and say what the numbers depend on."""
+
+import dataclasses
+import hashlib
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.learner import Learner
+from heaters_lib.stats import samples
+from heaters_lib.training.results import versions
+from heaters_lib.training.sweeps import stamps
+from heaters_lib.training.sweeps.grid import Place, named
+from heaters_lib.training.train import train
+
+Summary = Callable[[MarkovGame, xr.Dataset], Any]
+Origin = dict[str, Any]  # text and numbers, by name: all that a result depends on
+
+# What is left out is listed, not what is hashed, so that a new module counts without being named here.
+_ONLY_PRESENTS = {"explorer.py", "notebook", "plots"}
+
+
+def _library_code(root: Path) -> str:
+    """A hash of all the source that a result can depend on."""
+    sources = {}
+    for path in root.rglob("*.py"):
+        parts = path.relative_to(root).parts
+        hidden = any(part.startswith(".") for part in parts)  # an editor's locks and checkpoints
+        if parts[0] not in _ONLY_PRESENTS and not hidden:
+            sources[parts] = path.read_text(encoding="utf-8")
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
+
+
+# Read on import, since a later edit on disk is not what this process runs.
+_LIBRARY_CODE = _library_code(Path(__file__).parents[2])
+
+
+@dataclasses.dataclass(frozen=True)
+class Method:
+    """What all the cells of a sweep share."""
+
+    protocol: Mapping[str, Any]  # arguments of `train`
+    summary: Summary
+
+    def origin(self) -> Origin:
+        numbers = {name: value for name, value in self.protocol.items() if isinstance(value, int)}
+        python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+        return numbers | {
+            "summary_code": fingerprint(self.summary),
+            "probe_code": fingerprint(self.protocol["probes"]),
+            "library_code": _LIBRARY_CODE,
+            "versions": f"{python}, {versions()}",
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class Cell:
+    place: Place
+    game: MarkovGame
+    learners: tuple[Learner, ...]
+
+    def origin(self) -> Origin:
+        game = self.game
+        return {
+            "game": repr(game),
+            **{f"learner{seat}": repr(learner) for seat, learner in enumerate(self.learners)},
+            "game_digest": game.digest,
+            "game_labels": fingerprint([game.states, game.actions]),
+            "learner_code": fingerprint(self.learners),
+        }
+
+    def run(self, method: Method, workers: int | None) -> xr.Dataset:
+        result = train(self.game, self.learners, workers=workers, progress=False, **method.protocol)
+        return _as_dataset(method.summary(self.game, result), self.place)
+
+
+@contextmanager
+def blaming(place: Place) -> Iterator[None]:
+    """Name the cell in any error."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"In the sweep's cell {named(place)}")
+        raise
+
+
+def difference(then: Origin, now: Origin) -> str | None:
+    """The first way in which an earlier origin differs from the present one, in words."""
+    for name in then | now:
+        if then.get(name) != now.get(name):
+            if name.endswith(("_code", "_digest", "_labels")):
+                return f"other {name.replace('game_digest', 'game numbers').replace('_', ' ')}"
+            return f"{name} = {then.get(name)} (not {now.get(name)})"
+    return None
+
+
+def _as_dataset(summary: Any, place: Place) -> xr.Dataset:
+    if isinstance(summary, xr.DataArray):
+        summary = {summary.name or "value": summary}
+    if not isinstance(summary, Mapping) or not summary:
+        raise TypeError(
+            f"sweep: summary should return a dict, Dataset or DataArray of numbers (got {summary!r:.60})"
+        )
+    arrays = {}
+    for name, value in summary.items():
+        if not isinstance(name, str) or not name.isprintable() or not name or "/" in name:
+            raise ValueError(f"sweep: the summary's names should be text without a slash (got {name!r})")
+        if not isinstance(value, xr.DataArray | int | float | np.number | np.bool_):
+            raise TypeError(
+                f"sweep: the summary's {name!r} should be a number, or a DataArray with named dimensions "
+                f"(got {type(value).__name__})"
+            )
+        array = xr.DataArray(value)
+        # The coordinate `complete` is about to go, and a sum over agents holds 0 where it is false.
+        arrays[name] = (samples.completed(array) if array.dtype.kind == "f" else array).reset_coords(
+            drop=True
+        )
+        if arrays[name].dtype.kind not in "biuf":
+            raise TypeError(f"sweep: the summary's {name!r} should hold numbers (got {arrays[name].dtype})")
+    arrays |= stamps.as_variables(summary.values())
+    dataset = xr.Dataset(dict(zip(arrays, xr.align(*arrays.values(), join="outer"), strict=True)))
+    for name in sorted({*place, "finished"} & {*dataset.variables, *dataset.dims}):  # type: ignore[type-var]
+        raise ValueError(f"sweep: the summary cannot use the name {name!r}, which the sweep itself uses")
+    counted = {dim: np.arange(size) for dim, size in dataset.sizes.items() if dim not in dataset.coords}
+    # A copy, because a slice would keep the cell's whole result in memory.
+    return stamps.without_other_attributes(dataset.assign_coords(counted)).drop_encoding().copy(deep=True)

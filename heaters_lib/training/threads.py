@@ -1,0 +1,70 @@
+"""Advance batches in turns, on threads, so that all runs are about as far along whenever they stop."""
+
+import threading
+import time
+from collections import deque
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+
+from heaters_lib.support.progress import progress_bar
+from heaters_lib.training import diagnosis
+from heaters_lib.training.results import Recorder
+
+TURN_SECONDS = 0.05  # between looks at Ctrl-C
+PATIENCE = 1.0  # seconds to wait for a thread to stop, which an endless loop in a learner never does
+
+
+def play_out(recorders: list[Recorder], threads: int, compiled: bool, progress: bool) -> None:
+    waiting, stop = deque(recorders), threading.Event()
+
+    def work() -> None:
+        while not stop.is_set():
+            try:
+                recorder = waiting.popleft()
+            except IndexError:
+                return
+            _take_turn(recorder, compiled)
+            if not recorder.finished:
+                waiting.append(recorder)
+
+    if not compiled:  # in the caller's thread, where a debugger can stop
+        return work()
+    style = "{desc} {percentage:3.0f}% {bar} {elapsed}<{remaining}"
+    pool = ThreadPoolExecutor(threads)
+    pending: set[Future[None]] = set()
+    try:
+        with progress_bar("training", 1, progress, bar_format=style) as bar:
+            pending.update(pool.submit(work) for _ in range(threads))
+            while pending:
+                done, pending = wait(pending, 0.2, FIRST_EXCEPTION)
+                for future in done:
+                    if isinstance(crash := future.exception(), diagnosis.Crash):
+                        stop.set()
+                        diagnosis.explain_crash(*crash.args)
+                    future.result()
+                bar.update(sum(recorder.batch.progress for recorder in recorders) / len(recorders) - bar.n)
+    finally:
+        stop.set()
+        wait(pending, PATIENCE)
+        pool.shutdown(wait=False)
+
+
+def _take_turn(recorder: Recorder, compiled: bool) -> None:
+    batch, every, deadline = recorder.batch, recorder.every, time.perf_counter() + TURN_SECONDS / 2
+    limit = batch.protocol.most_steps
+    while batch.progress < 1:
+        if (began := time.perf_counter()) > deadline:
+            return
+        to_snapshot = every - batch.time % every if every else limit
+        count = min(batch.stride, batch.longest_stride, limit - batch.time, to_snapshot)
+        try:
+            batch.advance(count, compiled)
+        except Exception as error:
+            if not compiled:
+                raise
+            raise diagnosis.Crash(batch, error) from error
+        batch.stride = max(
+            1, min(8 * batch.stride, int(count * TURN_SECONDS / (time.perf_counter() - began + 1e-9)))
+        )
+        if every and (batch.time % every == 0 or batch.progress >= 1):
+            recorder.snapshot()
+    recorder.finish()

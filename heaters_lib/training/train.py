@@ -1,0 +1,130 @@
+"""`train`: check an experiment, share its runs among batches, and gather them again."""
+
+import functools
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import xarray as xr
+
+from heaters_lib.compiler.kernels import DISABLED
+from heaters_lib.compiler.sampling import Sampler
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.checks import Count, Index, validated
+from heaters_lib.support.interruptions import keeping
+from heaters_lib.support.memory import available_cores, require_memory
+from heaters_lib.training import diagnosis, policies, results
+from heaters_lib.training.batch import Batch
+from heaters_lib.training.protocol import Protocol
+from heaters_lib.training.results import Probe, Recorder
+from heaters_lib.training.seating import Seating, seated
+from heaters_lib.training.threads import play_out
+
+LANES = 5  # runs that one thread interleaves
+_RESERVED = {
+    *("returns", "lengths", "earlier_steps", "q"),
+    *("policy", "policy_history", "joint_policy", "joint_policy_history"),
+    *("run", "episode", "time", "step", "state", "state_label", "horizon", "complete"),
+}
+
+
+@validated
+def train(
+    game: MarkovGame,
+    learners: Any,
+    episodes: Count | None = None,
+    steps: Count | None = None,
+    runs: Count | None = None,
+    seed: Index = 0,
+    workers: Count | None = None,
+    *,
+    budget: Count | None = None,
+    start: xr.Dataset | None = None,
+    trace: Index | None = None,
+    every: Count | None = None,
+    probes: Mapping[str, Probe] | None = None,
+    compiled: bool = True,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Train one learner per seat (or one learner's copies in all seats), in independent runs.
+
+    Args:
+        episodes: per run; 5000 unless there is a `budget`.
+        steps: after which an episode is cut off, unless it has ended; 500, or those of `start`.
+        runs: 20, or those of `start`.
+        seed: with a run's number, it fixes that run, whatever `runs` and `workers` are.
+        workers: threads; by default one per core.
+        budget: stop each run after this many steps in all.
+        start: an earlier result. Seats that keep their kind of learner go on from its tables and clocks,
+            with new random numbers.
+        trace: an episode, counted from 0, whose states, actions and rewards to record.
+        every: steps between snapshots. They hold the policies, or the `probes` if there are any.
+        probes: by name, functions from a run's learners, tables included, to a number or an array.
+        compiled: false runs the learners as plain Python, for a debugger.
+
+    The result's variables are in docs/training.md. After Ctrl-C, `interrupted()` returns it unfinished.
+    """
+    earlier = xr.Dataset() if start is None else start
+    steps, runs = steps or int(earlier.attrs.get("steps", 500)), runs or earlier.sizes.get("run", 20)
+    protocol = Protocol.of(episodes, steps, budget, trace)
+    compiled = compiled and not DISABLED
+    recorders: list[Recorder] = []
+    with keeping(lambda: results.dataset(recorders), recorders):
+        seating = Seating(game, seated(game, learners), runs, seed, start)
+        probes = _probes(seating, every, probes)
+        first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), Sampler.of(game))
+        _refuse_oversize(first, protocol, every, probes)
+        if compiled and (rejection := _compile(first)):
+            diagnosis.explain_rejection(first, rejection)
+
+        threads = min(runs, workers or available_cores()) if compiled else 1
+        pieces = min(runs, threads * -(-runs // (threads * LANES)))
+        edges = [runs * piece // pieces for piece in range(pieces + 1)]
+        batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
+        recorders += [Recorder(batch, probes, every) for batch in batches]
+        play_out(recorders, threads, compiled, progress)
+        return results.dataset(recorders)
+
+
+def _compile(batch: Batch) -> Exception | None:
+    """The compiler's error is returned, so that its long text is not printed above the explanation."""
+    try:
+        batch.advance(0, compiled=True)
+    except Exception as error:
+        return error
+    return None
+
+
+def _probes(seating: Seating, every: int | None, probes: Mapping[str, Probe] | None) -> Mapping[str, Probe]:
+    if probes and not every:
+        raise ValueError("train: probes need every=, the number of steps between readings")
+    for name in probes or ():
+        if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_", "policy_by_step")):
+            raise ValueError(f"train: a probe cannot be called {name!r}, which the result already uses")
+    if probes or not every:
+        return probes or {}
+    readers: dict[str, Any] = {"policy_history": policies.policies}
+    if policies.share_a_draw(seating.learners):
+        readers["joint_policy_history"] = policies.joint_policy
+    return {name: functools.partial(reader, seating.game) for name, reader in readers.items()}
+
+
+def _refuse_oversize(
+    sample: Batch, protocol: Protocol, every: int | None, probes: Mapping[str, Probe]
+) -> None:
+    seating = sample.seating
+    game, runs = seating.game, seating.runs
+    if protocol.trace is not None and protocol.trace >= (protocol.episodes or protocol.most_steps):
+        raise ValueError(f"train: trace={protocol.trace} is past the last episode; they count from 0")
+    recorder = Recorder(sample, probes, every)
+    per_snapshot = sum(taken[0].nbytes + 100 for taken in recorder.history.values())
+    sizes = {
+        f"episodes={protocol.episodes}" if protocol.episodes else f"budget={protocol.budget}": (
+            8 * (game.n_agents + 1) * protocol.most_steps / protocol.steps
+        ),
+        f"a trace of steps={protocol.steps}": 8 * (1 + 2 * game.n_agents) * protocol.trace_length,
+        f"every={every}": per_snapshot * protocol.most_steps / every if every else 0,
+        "these learners' tables": 1.5 * seating.layout.dtype.itemsize + 4000,
+    }
+    largest = max(sizes, key=sizes.__getitem__)
+    require_memory(2 * runs * sum(sizes.values()), f"train: runs={runs} with {largest}")

@@ -1,0 +1,53 @@
+"""Catch the slips in a learner's class that would otherwise pass in silence, or fail far from their cause."""
+
+import difflib
+import inspect
+from types import FunctionType
+
+import numpy as np
+
+from heaters_lib.compiler.inspection import class_attributes, is_built_in
+from heaters_lib.compiler.layout import Draft
+from heaters_lib.learner import Learner, LearnerError
+
+_ARGUMENTS = {"start": "seat", "act": "now", "learn": "step", "policy": "state"}
+
+
+def vet_methods(cls: type[Learner]) -> None:
+    """Refuse a method with the wrong arguments, or one that was meant to be called and never would be."""
+    methods = {
+        name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)
+    }
+    called = {name for method in methods.values() for name in method.__code__.co_names}
+    for name, method in methods.items():
+        if is_built_in(method):
+            continue
+        given = list(inspect.signature(method).parameters.values())[1:]
+        if name in _ARGUMENTS:
+            required = [argument.name for argument in given if argument.default is argument.empty]
+            if len(required) != 1 or (name == "act" and required == ["state"]):
+                contents = " The state is now.state." * (name == "act")
+                raise LearnerError.at(
+                    method, f"{cls.__name__}.{name} must take (self, {_ARGUMENTS[name]}).{contents}"
+                )
+        elif name not in called and given:
+            meant = difflib.get_close_matches(name, _ARGUMENTS, 1, 0.75) or ["learn"] * (
+                cls.learn is Learner.learn
+            )
+            if meant and name != "joint_policy" and is_built_in(methods[meant[0]]):
+                raise LearnerError.at(
+                    method, f"Nothing calls {cls.__name__}.{name}. Did you mean {meant[0]!r}?"
+                )
+
+
+def vet_start(first: Draft, again: Draft) -> None:
+    """Refuse tables that differ between two starts of the same run."""
+    for name, value in first.values.items():
+        if isinstance(value, float | int | np.ndarray | np.generic) and not np.array_equal(
+            value, again.values.get(name, np.nan), equal_nan=True
+        ):
+            raise LearnerError.at(
+                first.cls.start,  # type: ignore[attr-defined]
+                f"{first.cls.__name__}.start gives self.{name} other values for the same seed. "
+                "Draw them from seat.generator().",
+            )
