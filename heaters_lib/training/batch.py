@@ -75,13 +75,8 @@ class Batch:
             loop = build_loop(self.seating.layout, self.seating.plans)
             loop(self._bytes, count, *limits, tuple(self.game), self.returns, self.lengths, self.trace)
         else:
-            for run, *log in zip(self.runs, self.returns, self.lengths, self.trace, strict=True):
-                players = [
-                    Player(run, seat, self.seating.plans, self.protocol, self._pace)
-                    for seat in range(self.returns.shape[2])
-                ]
-                with np.errstate(over="ignore"):  # the random streams wrap around on purpose
-                    plain_loop.play(self.game, players, run, count, self.protocol, *log)
+            with np.errstate(over="ignore"):  # the random streams wrap around on purpose
+                plain_loop.play(self.game, self._lanes(), count, self.protocol)
         self.time += count
 
     def finish(self) -> None:
@@ -100,6 +95,13 @@ class Batch:
             lengths = np.zeros((lanes, episodes), np.int64)
             returns[:, :held], lengths[:, :held] = self.returns[:, :episodes], self.lengths[:, :episodes]
             self.returns, self.lengths = returns, lengths
+
+    def _lanes(self) -> list[plain_loop.Lane]:
+        plans, seats = self.seating.plans, range(len(self.seating.plans))
+        players = [
+            [Player(run, seat, plans, self.protocol, self._pace) for seat in seats] for run in self.runs
+        ]
+        return list(map(plain_loop.Lane, self.runs, players, self.returns, self.lengths, self.trace))
 
     def _make_room(self, count: int) -> None:
         episodes, steps, budget, _ = self.protocol
