@@ -1,8 +1,8 @@
-# make report | companion   [PRESET=quick] [PARAMS=my.yaml] [OUTPUT=folder]
+# make report | companion   [PRESET=quick] [PARAMS=my.yaml] [OUTPUT=folder] [ONLY=3,4]
 # make test | bench | lab | setup | constraints
 
 PYTHON ?= python3
-export PRESET PARAMS OUTPUT
+export PRESET PARAMS OUTPUT ONLY
 
 # An active conda environment is used only if the project is installed in it.
 ifneq ($(and $(CONDA_PREFIX),$(shell test -x "$$CONDA_PREFIX/bin/heaters-report" && echo yes)),)
@@ -12,7 +12,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 endif
 
-# Only a build with no option touches the committed files. The shell, not make, expands the user's words.
+# Only a build with the defaults touches the committed files. The shell, not make, expands the user's words.
 ifeq ($(PRESET)$(PARAMS)$(OUTPUT),)
 OPTIONS := --in-place
 else
@@ -22,7 +22,7 @@ endif
 .PHONY: report companion test lint test-library test-notebooks bench lab setup constraints
 
 report companion: setup
-	$(BIN)/heaters-report --volume $@ $(OPTIONS)
+	$(BIN)/heaters-report --volume $@ $(OPTIONS) $${ONLY:+"--only=$$ONLY"}
 
 test: lint test-library test-notebooks
 

@@ -2,120 +2,125 @@
 
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-import nbformat
-
-from heaters_lib.notebook.parameters import INJECTED, Parameters, validate
-from heaters_report import pairs, render, settings
+from heaters_report import pairs, render, stored
 from heaters_report.execute import execute
 from heaters_report.files import replace_together
 from heaters_report.manuscript import manuscript
-from heaters_report.paper import BuildError, Chapter, Parameter
-from heaters_report.project import Volume
+from heaters_report.paper import BuildError, Chapter
+from heaters_report.stored import Executed
+from heaters_report.volume import Volume
+
+GENERATED = b"writes this page"  # what a references.md of ours says of itself
 
 
-def load(source: Path, given: Mapping[str, Any]) -> Chapter:
-    """A notebook, ready to run with those of the `given` parameters that it declares."""
-    try:
-        notebook = pairs.read(source)
-        defaults = settings.declared(notebook)
-        chosen = validate({**defaults, **given})
-    except (ValueError, SyntaxError) as error:
-        raise BuildError(f"{source.name}: {error}") from None
-    values = {name: getattr(chosen, name) for name in defaults}
-    if lines := [f"{name} = {value!r}" for name, value in values.items() if value != defaults[name]]:
-        cell = nbformat.v4.new_code_cell(
-            INJECTED + "\n".join(lines), metadata={"tags": ["injected-parameters"]}
-        )
-        last = max(i for i, old in enumerate(notebook.cells) if "parameters" in old.metadata.get("tags", ()))
-        notebook.cells.insert(last + 1, cell)
-    return Chapter(
-        source,
-        notebook,
-        {
-            n: Parameter(v, defaults[n], Parameters.model_fields[n].description or "")
-            for n, v in values.items()
-        },
-    )
-
-
-def build(volume: Volume, chapters: Sequence[Chapter], output: Path, *, whole: bool, jobs: int) -> None:
-    """Write the volume to `output`, with its figures and executed notebooks."""
-    for chapter in chapters:
-        if pairs.has_own_edits(_paired(chapter), pairs.read(chapter.source)):
-            print(f"Warning: the build reads .py files, and {_unsynced(chapter)}", file=sys.stderr)
-    files = _run_and_render(volume, chapters, output, whole=whole, jobs=jobs, strict=False)
-    executed = output / "executed"
-    files[executed / "references.md"] = render.references(volume.front.bibliography)
-    for chapter in chapters:
-        files[executed / volume.folder / _paired(chapter).name] = pairs.to_bytes(chapter.notebook)
-    _publish(files, volume, output)
-
-
-def refresh(volume: Volume, notebooks: Path, output: Path, *, jobs: int) -> None:
-    """Rebuild what a checkout commits: the whole volume with the defaults, and each notebook's .ipynb."""
-    chapters = [load(source, {}) for source in volume.notebooks(notebooks)]
-    extras = [load(notebooks / name, {}) for name in volume.also_refreshes]
-    _protect_edits(chapters + extras)
-    files = _run_and_render(volume, chapters, output, whole=True, jobs=jobs, strict=True, extras=extras)
-    _protect_edits(chapters + extras)  # again, since someone may have saved a notebook in the meantime
-    files[notebooks / "references.md"] = render.references(volume.front.bibliography)
-    files |= {_paired(chapter): pairs.to_bytes(chapter.notebook) for chapter in chapters + extras}
-    _publish(files, volume, output)
-
-
-def _run_and_render(
+def build(
     volume: Volume,
     chapters: Sequence[Chapter],
-    output: Path,
+    output: Path | None,
     *,
-    whole: bool,
     jobs: int,
-    strict: bool,
-    extras: Sequence[Chapter] = (),
-) -> dict[Path, bytes]:
-    output.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(
-        dir=output
-    ).close()  # a folder that cannot be written fails now, not after the work
+    only: Collection[Path] = (),
+) -> None:
+    """Write the volume and its executed notebooks to `output`, or in place if that is None.
+
+    If `only` names any notebooks, the others are taken from the last build into the same place.
+    """
+    in_place = output is None
+    home, folder = (output, output / "executed") if output else (volume.home, volume.folder)
+    figures = home / f"{volume.name}-figures"
+    places = _places(volume, chapters, None if in_place else folder)
+    _protect_edits(chapters, fatal=in_place)
+    files = _references(volume, folder / "references.md")
+    kept = _recall([it for it in chapters if only and it.source not in only], places, figures, only)
+    home.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=home).close()  # a folder that cannot be written fails now, not after the work
+
+    fresh = execute([it for it in chapters if it.source not in kept], jobs=jobs, strict=in_place)
+    executed = kept | {it.chapter.source: it for it in fresh}
+    drawn = {name: content for it in executed.values() for name, content in it.figures.items()}
+    shown = [
+        executed[it.source].chapter for it in chapters if not (in_place and it.source in volume.also_refresh)
+    ]
+    pdf, html = (home / f"{volume.name}.{kind}" for kind in ("pdf", "html"))
+    files[pdf], files[html] = _typeset(volume, shown, drawn)
+    files |= {figures / name: content for name, content in drawn.items()}
+    files |= {places[it.chapter.source]: stored.sealed(it) for it in fresh}
+
+    if in_place:
+        _protect_edits(chapters, fatal=True)  # again, since someone may have saved a notebook in the meantime
+    earlier = [path for kind in ("svg", "csv") for path in figures.glob(f"fig-*.{kind}")]
+    replace_together(files, stale=[path for path in earlier if path not in files])
+    print(f"Wrote {pdf} and {html}")
+
+
+def _places(volume: Volume, chapters: Sequence[Chapter], folder: Path | None) -> dict[Path, Path]:
+    """Where each source's executed notebook goes: into `folder`, or else beside it."""
+    places = {}
+    for source in (chapter.source for chapter in chapters):
+        inside = source.relative_to(volume.folder) if source.is_relative_to(volume.folder) else source.name
+        place = (folder / inside if folder else source).with_suffix(".ipynb")
+        if place in places.values():
+            raise BuildError(f"Two of the chosen notebooks have the name {source.stem}")
+        if place.resolve() == source:
+            raise BuildError(
+                f"The build would overwrite {source.name}, which has no .py file beside it. "
+                f"Make one with `jupytext --to py:percent {source.name}`, or choose another --output."
+            )
+        places[source] = place
+    return places
+
+
+def _protect_edits(chapters: Sequence[Chapter], *, fatal: bool) -> None:
+    for chapter in chapters:
+        paired = chapter.source.with_suffix(".ipynb")
+        if pairs.has_own_edits(paired, chapter.notebook):
+            problem = (
+                f"{paired} has edits that the build did not find in {chapter.source.name}. Keep them "
+                f"with `jupytext --to py:percent {paired.name}`, or drop them by deleting {paired.name}."
+            )
+            if fatal:
+                raise BuildError(problem)
+            print(f"Warning: the build reads .py files, and {problem}", file=sys.stderr)
+
+
+def _references(volume: Volume, page: Path) -> dict[Path, bytes]:
+    if not volume.front.bibliography:
+        return {}
+    if page.exists() and GENERATED not in page.read_bytes():
+        raise BuildError(f"The bibliography would replace {page}, which no build wrote. Rename that file.")
+    return {page: render.references(volume.front.bibliography)}
+
+
+def _recall(
+    chapters: Sequence[Chapter], places: Mapping[Path, Path], figures: Path, only: Collection[Path]
+) -> dict[Path, Executed]:
+    """Those chapters that need not run again."""
+    kept, stale = {}, {}
+    for chapter in chapters:
+        try:
+            if earlier := stored.recall(chapter, places[chapter.source], figures):
+                kept[chapter.source] = earlier
+        except stored.StaleError as reason:
+            stale[chapter.source] = str(reason)
+    if stale:
+        names = ",".join(source.stem for source in [*only, *stale])
+        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {names}"]))
+    if missing := [chapter.source.name for chapter in chapters if chapter.source not in kept]:
+        print(f"Also running {', '.join(missing)}, for lack of stored outputs or figures", file=sys.stderr)
+    return kept
+
+
+def _typeset(
+    volume: Volume, chapters: Sequence[Chapter], figures: Mapping[str, bytes]
+) -> tuple[bytes, bytes]:
+    whole = set(volume.notebooks) <= {chapter.source for chapter in chapters}
+    text = manuscript(volume.front, chapters, whole=whole)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        execute([*chapters, *extras], scratch, jobs=jobs, strict=strict)
-        text = manuscript(volume.front, chapters, whole=whole)
-        files = {
-            _figures(volume, output) / path.name: path.read_bytes() for path in scratch.glob("figures/*")
-        }
-        files[output / f"{volume.name}.pdf"] = render.pdf(text, scratch)
-        files[output / f"{volume.name}.html"] = render.html(text, scratch)
-    return files
-
-
-def _publish(files: Mapping[Path, bytes], volume: Volume, output: Path) -> None:
-    earlier = [path for kind in ("svg", "csv") for path in _figures(volume, output).glob(f"fig-*.{kind}")]
-    replace_together(files, stale=[path for path in earlier if path not in files])
-    print(f"Wrote {output / volume.name}.pdf and {output / volume.name}.html")
-
-
-def _figures(volume: Volume, output: Path) -> Path:
-    return output / f"{volume.name}-figures"
-
-
-def _paired(chapter: Chapter) -> Path:
-    return chapter.source.with_suffix(".ipynb")
-
-
-def _protect_edits(chapters: Sequence[Chapter]) -> None:
-    for chapter in chapters:
-        if pairs.has_own_edits(_paired(chapter), chapter.notebook):
-            raise BuildError(_unsynced(chapter))
-
-
-def _unsynced(chapter: Chapter) -> str:
-    paired = _paired(chapter)
-    return (
-        f"{paired} has edits that the build did not find in {chapter.source.name}. "
-        f"Keep them with `jupytext --to py:percent {paired.name}`, or drop them by deleting {paired.name}."
-    )
+        (scratch / "figures").mkdir()
+        for name, content in figures.items():
+            (scratch / "figures" / name).write_bytes(content)
+        return render.pdf(text, scratch), render.html(text, scratch)

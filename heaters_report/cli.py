@@ -1,19 +1,27 @@
 """The `heaters-report` command."""
 
 import argparse
+import dataclasses
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from heaters_lib.notebook.parameters import Parameters, require_room, validate
-from heaters_report import project, settings
-from heaters_report.build import build, load, refresh
-from heaters_report.files import copy_notebooks
-from heaters_report.project import BuildError, Volume
+from heaters_report import chapters, project, settings
+from heaters_report.build import build
+from heaters_report.files import copy_notebooks, write_starter
+from heaters_report.paper import BuildError
+from heaters_report.volume import Volume
 
-EXAMPLES = """examples:
+FRONT_MATTER = ("title", "subtitle", "authors", "bibliography")
+EXAMPLES = """your own paper:
+  heaters-report --new mine                          a starter paper, in the folder mine
+  heaters-report mine/paper.yaml                     the paper that this file describes
+  heaters-report mine/paper.yaml --only results      again, running just one of its notebooks
+  heaters-report mine.py --title T --author A --bibliography mine.bib --set hare=2.5
+
+the project's volumes:
   heaters-report --output paper                      the report, at full size
   heaters-report --volume companion --preset quick   the companion, at a small size
   heaters-report 3 4 --set alpha=0.1                 two notebooks, with one change
@@ -24,35 +32,34 @@ EXAMPLES = """examples:
 
 def parser() -> argparse.ArgumentParser:
     """The command's arguments."""
-    fields = Parameters.model_fields.items()
-    listing = "\n".join(f"  {f'{name}={field.default}':<23}{field.description}" for name, field in fields)
     command = argparse.ArgumentParser(
         prog="heaters-report",
-        description="Run the notebooks of a volume, and render them as PDF and HTML.",
-        epilog=f"{EXAMPLES}\nparameters, with their defaults:\n{listing}",
+        description="Run the notebooks of a paper with papermill, and set them as PDF and HTML.",
+        epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    add = command.add_argument
-    add(
-        "chosen",
-        nargs="*",
-        metavar="NOTEBOOK",
-        help="a number, a name or a path (default: all of the volume)",
-    )
-    add("--volume", choices=project.VOLUMES, help="what to build (default: report)")
-    add("--output", type=Path, metavar="DIR", help="where to write (default: build)")
+    add = command.add_argument_group("what to build").add_argument
+    add("chosen", nargs="*", metavar="FILE", help="a paper's .yaml file; notebooks, by path, name or number")
+    add("--volume", choices=project.VOLUMES, help="one of the project's volumes (default: report)")
+    add("--notebooks", type=Path, metavar="DIR", help="take its notebooks from your own copy")
+    add("--title", help="default: the first heading")
+    add("--subtitle")
+    add("--author", action="append", dest="authors", metavar="NAME", help="repeat it for each author")
+    add("--bibliography", action="append", type=Path, metavar="FILE", help="a BibTeX file; may be repeated")
+    add = command.add_argument_group("parameters").add_argument
     add("--preset", choices=project.PRESETS, help="a ready set of parameters")
-    add(
-        "--params", type=Path, metavar="FILE", help="a YAML file of `name: value` lines; overrides the preset"
-    )
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="one parameter; overrides the file")
-    add("--notebooks", type=Path, metavar="DIR", help="build from your own copy of the notebooks")
+    add("--params", type=Path, metavar="FILE", help="a YAML or JSON file of them; overrides the preset")
+    add("--set", action="append", metavar="NAME=VALUE", help="one parameter; overrides the file")
+    add("--list-parameters", action="store_true", help="only list them, with their values and meanings")
+    add = command.add_argument_group("how to build").add_argument
+    add("--output", type=Path, metavar="DIR", help="where to write (default: build)")
+    add("--in-place", action="store_true", help="write beside the paper's file, and refresh each .ipynb")
+    add("--only", action="append", metavar="A,B", help="run just these; take the rest from the last build")
     add("--jobs", type=int, default=2, metavar="N", help="notebooks to run at once (default: 2)")
-    add(
-        "--copy-notebooks", type=Path, metavar="DIR", help="only copy the notebooks there; overwrites nothing"
-    )
-    add("--in-place", action="store_true", help="in a checkout, refresh the committed PDF and .ipynb files")
+    add = command.add_argument_group("files to start from (nothing is overwritten)").add_argument
+    add("--new", type=Path, metavar="DIR", help="write a starter paper there")
+    add("--copy-notebooks", type=Path, metavar="DIR", help="copy the project's notebooks there")
     return command
 
 
@@ -61,7 +68,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_intermixed_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _run(options)
+        if options.new or options.copy_notebooks:
+            _start(options)
+        else:
+            _build(options)
     except (BuildError, ValueError, OSError) as error:
         print(f"heaters-report: {error}\nNo earlier file was changed.", file=sys.stderr)
         return 1
@@ -73,54 +83,89 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(options: argparse.Namespace) -> None:
-    if options.jobs < 1:
-        raise BuildError(f"--jobs should be at least 1 (got {options.jobs})")
-    custom = any([options.chosen, options.preset, options.params, options.set, options.notebooks])
-    if options.copy_notebooks:
-        if custom or options.output or options.in_place:
-            raise BuildError("--copy-notebooks only copies: give it no other option")
-        _copy(options.copy_notebooks)
-    elif options.in_place:
-        if project.INSTALLED:
-            raise BuildError("--in-place works only in a checkout of the project; use --output")
-        if custom or options.output:
-            raise BuildError(
-                "--in-place builds a whole volume with the defaults; for anything else use --output"
-            )
-        refresh(_volume(options), project.NOTEBOOKS, project.REPORT, jobs=options.jobs)
+def _start(options: argparse.Namespace) -> None:
+    if sum(bool(value) for name, value in vars(options).items() if name not in ("jobs", "volume")) > 1:
+        raise BuildError(
+            f"{'--new' if options.new else '--copy-notebooks'} only copies: give it no other option"
+        )
+    if folder := options.new:
+        write_starter(folder)
+        print(
+            f"Wrote a starter paper. Build it with: heaters-report {shlex.quote(str(folder / 'paper.yaml'))}"
+        )
     else:
-        _build(options)
-
-
-def _copy(folder: Path) -> None:
-    written, kept = copy_notebooks(folder)
-    print(
-        f"Copied {len(written)} files to {folder}, and left {len(kept)} that were already there as they are."
-    )
-
-
-def _volume(options: argparse.Namespace) -> Volume:
-    """The volume that was named, or else the one whose folder holds the chosen paths."""
-    folders = {Path(name).resolve().parent.name for name in options.chosen if Path(name).is_file()}
-    implied = (name for name, volume in project.VOLUMES.items() if folders == {volume.folder})
-    return project.VOLUMES[options.volume or next(implied, "report")]
+        written, kept = map(len, copy_notebooks(folder := options.copy_notebooks))
+        print(f"Copied {written} files to {folder}, and left {kept} that were already there as they are.")
 
 
 def _build(options: argparse.Namespace) -> None:
-    output = options.output or Path("build")
-    if output.is_file():
-        raise BuildError(f"--output should be a folder, and {output} is a file")
-    if output.resolve() == project.REPORT.resolve():
-        raise BuildError(f"{output} holds the committed PDFs: choose another --output, or use --in-place")
-    typed: dict[str, Any] = settings.read_file(options.params) if options.params else {}
-    typed |= settings.read_overrides(options.set)
-    given = (settings.read_file(project.PRESETS[options.preset]) if options.preset else {}) | typed
-    parameters = validate(given)
-    volume, root = _volume(options), options.notebooks or project.NOTEBOOKS
-    sources = project.choose(options.chosen, volume, root)
-    require_room(parameters, notebooks=min(options.jobs, len(sources)))
-    chapters = [load(source, given) for source in sources]
-    if unused := [name for name in typed if all(name not in chapter.parameters for chapter in chapters)]:
-        print(f"Warning: no notebook of this build uses {', '.join(unused)}", file=sys.stderr)
-    build(volume, chapters, output, whole=sources == volume.notebooks(root), jobs=options.jobs)
+    if options.jobs < 1:
+        raise BuildError(f"--jobs should be at least 1 (got {options.jobs})")
+    volume, names = _volume(options)
+    volume = _with_front_matter(volume, options)
+    ours = volume.home == project.REPORT
+    output = _output(options, volume, ours=ours, partial=bool(names))
+    sources = list(dict.fromkeys(map(volume.find, names) if names else volume.notebooks))
+    sources += volume.also_refresh if options.in_place else ()
+
+    preset = settings.read_file(project.PRESETS[options.preset]) if options.preset else {}
+    typed = settings.read_file(options.params) if options.params else {}
+    typed |= settings.read_overrides(options.set or ())
+    loaded = chapters.load(
+        volume, sources, {**volume.parameters, **preset, **typed}, min(options.jobs, len(sources))
+    )
+    related = [volume, *map(Volume.read, project.VOLUMES.values() if ours else ())]
+    chapters.refuse_unknown({**volume.parameters, **typed}, loaded, related)
+
+    only = [volume.find(name.strip()) for listed in options.only or () for name in listed.split(",")]
+    if outside := [source.name for source in only if source not in sources]:
+        raise BuildError(f"--only names {outside[0]}, which is no part of this build")
+    if options.list_parameters:
+        print(chapters.listing(loaded))
+    else:
+        build(volume, loaded, output, jobs=options.jobs, only=only)
+
+
+def _volume(options: argparse.Namespace) -> tuple[Volume, list[str]]:
+    """The paper that the arguments describe, and the names of the notebooks that they choose from it."""
+    papers = [name for name in options.chosen if name.lower().endswith((".yaml", ".yml", ".json"))]
+    names = [name for name in options.chosen if name not in papers]
+    if len(papers) + bool(options.volume) > 1:
+        raise BuildError("Name one paper: a .yaml file or a --volume. A file of parameters follows --params.")
+    paths = [Path(name) for name in names]
+    if paths and all(path.suffix and path.is_file() for path in paths) and not (papers or options.volume):
+        if not any(getattr(options, key) for key in FRONT_MATTER) and (ours := project.volume_holding(paths)):
+            return ours, names
+        if not options.notebooks:
+            return Volume.of(paths), []
+    file = Path(papers[0]) if papers else project.VOLUMES[options.volume or "report"]
+    return Volume.read(file, options.notebooks), names
+
+
+def _with_front_matter(volume: Volume, options: argparse.Namespace) -> Volume:
+    given = {key: value for key in FRONT_MATTER if (value := getattr(options, key)) is not None}
+    if options.authors:
+        given["authors"] = tuple(options.authors)
+    if options.bibliography:
+        given["bibliography"] = tuple(path.resolve(strict=True) for path in options.bibliography)
+    return dataclasses.replace(volume, front=dataclasses.replace(volume.front, **given))
+
+
+def _output(options: argparse.Namespace, volume: Volume, *, ours: bool, partial: bool) -> Path | None:
+    """The folder to write to, or None for a build in place."""
+    if not options.in_place:
+        output = options.output or Path("build")
+        if output.is_file():
+            raise BuildError(f"--output should be a folder, and {output} is a file")
+        if output.resolve() == project.REPORT:
+            raise BuildError(f"{output} holds the committed PDFs: choose another --output, or use --in-place")
+        return output
+    if ours and project.INSTALLED:
+        raise BuildError("--in-place refreshes the project's volumes only in a checkout; use --output")
+    changes = ("preset", "params", "set", "notebooks", "output", *(FRONT_MATTER if ours else ()))
+    if partial or volume.parameters or any(getattr(options, key) for key in changes):
+        raise BuildError(
+            "--in-place builds a whole volume with the defaults of its notebooks. "
+            "To run only some of them use --only, and for anything else --output."
+        )
+    return None

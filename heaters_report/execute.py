@@ -1,10 +1,13 @@
-"""Run notebooks side by side, and stop them all when one fails or the user interrupts."""
+"""Run notebooks side by side through papermill, and stop them all when one fails or the user interrupts."""
 
 import contextlib
+import dataclasses
+import logging
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -12,104 +15,156 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
+import papermill
 import psutil
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
+from papermill.translators import Translator, papermill_translators
 
 from heaters_lib.notebook.outputs import FIGURES_VARIABLE
 from heaters_report import pairs
 from heaters_report.paper import BuildError, Chapter
+from heaters_report.stored import Executed
 
 
-def execute(chapters: Sequence[Chapter], scratch: Path, *, jobs: int, strict: bool) -> None:
-    """Fill in the chapters' outputs; figures go to `scratch`/figures. `strict` makes a warning fatal."""
-    (scratch / "figures").mkdir()
-    environment = os.environ | {
-        FIGURES_VARIABLE: str(scratch / "figures"),
-        "HEATERS_PROGRESS": "0",
-        "PYTHONHASHSEED": "0",
-        "OPENBLAS_NUM_THREADS": "1",  # the matrices are small, and idle threads would spin
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-    }
+class _Literals(Translator):
+    """Papermill's own translator turns a tuple into text, and its layout depends on having Black."""
+
+    translate = staticmethod(repr)
+    comment = staticmethod("# {}".format)
+
+
+papermill_translators.register(pairs.KERNEL["name"], _Literals)
+logging.getLogger("papermill").setLevel(logging.CRITICAL)  # names are checked, and failures told, by us
+
+
+def execute(chapters: Sequence[Chapter], *, jobs: int, strict: bool) -> list[Executed]:
+    """The chapters with their outputs and figures. `strict` makes a warning fatal."""
     stopping = threading.Event()
-    runs = [
-        # A profile of its own keeps the user's IPython start-up files out of each run.
-        _Run(chapter, environment | {"IPYTHONDIR": str(scratch / f"ipython-{number}")}, stopping, strict)
-        for number, chapter in enumerate(chapters)
-    ]
+    runs = [_Run(chapter, stopping, strict) for chapter in chapters]
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            for future in as_completed([pool.submit(run) for run in runs]):
-                print(future.result(), file=sys.stderr)
+            futures = [pool.submit(run) for run in runs]
+            for future in as_completed(futures):
+                future.result()
         except KeyboardInterrupt:
-            places = " and ".join(run.place for run in runs if run.running)
+            places = " and ".join(run.place for run in runs if run.kernel)
             raise KeyboardInterrupt(places and f" in {places}") from None
         finally:
             stopping.set()
             for run in runs:
                 run.kill()
+    return [future.result() for future in futures]
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    """The user's environment, without the personal settings that would show in the outputs."""
+    (scratch / "figures").mkdir()
+    (scratch / "empty").touch()
+    return os.environ | {
+        FIGURES_VARIABLE: str(scratch / "figures"),
+        "HEATERS_PROGRESS": "0",
+        "IPYTHONDIR": str(scratch / "ipython"),
+        "MATPLOTLIBRC": str(scratch / "empty"),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "OPENBLAS_NUM_THREADS": "1",  # the matrices are small, and idle threads would spin
+        "PYTHONHASHSEED": "0",
+        "PYTHONSTARTUP": "",
+    }
 
 
 class _Run:
     """One chapter in one kernel."""
 
-    def __init__(
-        self, chapter: Chapter, environment: dict[str, str], stopping: threading.Event, strict: bool
-    ) -> None:
-        self.chapter, self.environment, self.stopping, self.strict = chapter, environment, stopping, strict
+    def __init__(self, chapter: Chapter, stopping: threading.Event, strict: bool) -> None:
+        self.chapter, self.stopping, self.strict = chapter, stopping, strict
         self.place = chapter.source.name
-        self.running = False
         self.kernel: psutil.Process | None = None
 
-    def __call__(self) -> str:
+    def __call__(self) -> Executed:
         self._refuse_if_stopping()
-        started, self.running = time.monotonic(), True
-        # With no folders to search, the only kernel is this interpreter's, whatever else is installed.
-        self.manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        client = NotebookClient(
-            self.chapter.notebook,
-            km=self.manager,
-            record_timing=False,
-            store_widget_state=False,
-            coalesce_streams=True,
-            on_cell_execute=self._before_cell,
-            on_cell_executed=self._after_cell,
-        )
-        folder = str(self.chapter.source.parent)
-        try:
-            client.execute(cleanup_kc=True, env=self.environment, cwd=folder, stderr=subprocess.DEVNULL)
-        except CellExecutionError as error:
-            traceback = re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip()
-            raise BuildError(f"{traceback}\n\n{self.place} failed: {error.ename}: {error.evalue}") from None
-        except DeadKernelError:
-            raise BuildError(f"{self.place} failed: its kernel died, perhaps for lack of memory") from None
-        self.running = False
-        pairs.tidy(self.chapter.notebook)
-        return f"Ran {self.chapter.source.name} in {time.monotonic() - started:.0f} s"
+        started, parameters = time.monotonic(), self.chapter.parameters
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                notebook = papermill.execute_notebook(
+                    self.chapter.notebook,
+                    None,
+                    # An injected cell in a paired .ipynb would make JupyterLab find the pair out of step.
+                    {name: it.value for name, it in parameters.items() if it.value != it.default},
+                    progress_bar=False,
+                    kernel_manager_class=self._manager(_environment(Path(scratch))),
+                    coalesce_streams=True,
+                    store_widget_state=False,
+                    on_notebook_start=self._before_notebook,
+                    on_cell_execute=self._before_cell,
+                    on_cell_executed=self._after_cell,
+                )
+            except RuntimeError as error:
+                raise BuildError(f"{self.place} failed: {error}, perhaps for lack of memory") from None
+            self.kernel = None
+            figures = {path.name: path.read_bytes() for path in Path(scratch).glob("figures/*")}
+        # Papermill's record loses its times and paths, and gains the values that needed no injection.
+        values = {name: it.value for name, it in parameters.items()}
+        record = {"version": notebook.metadata.papermill.version, "parameters": _as_json(values)}
+        pairs.tidy(notebook).metadata["papermill"] = record
+        print(f"Ran {self.chapter.source.name} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+        return Executed(dataclasses.replace(self.chapter, notebook=notebook), figures)
 
     def kill(self) -> None:
         """End the kernel, and what it started, without waiting for compiled code to return."""
-        if self.kernel and self.running:
+        if kernel := self.kernel:
             with contextlib.suppress(psutil.NoSuchProcess):
-                for process in [self.kernel, *self.kernel.children(recursive=True)]:
-                    process.kill()
+                for process in [kernel, *kernel.children(recursive=True)]:
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.kill()
+
+    def _manager(self, environment: dict[str, str]) -> type[AsyncKernelManager]:
+        """Papermill's `cwd` would move every thread, so the folder is set where the kernel starts."""
+        run = self
+
+        class Manager(AsyncKernelManager):
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                # With no folders to search, the only kernel is this interpreter's.
+                self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+                options |= {
+                    "env": environment,
+                    "cwd": run.chapter.source.parent,
+                    "stderr": subprocess.DEVNULL,
+                }
+                await super().start_kernel(**options)
+                run.kernel = psutil.Process(self.provisioner.pid)  # type: ignore[union-attr]
+
+        return Manager
 
     def _refuse_if_stopping(self) -> None:
         if self.stopping.is_set():
             raise BuildError(f"{self.place} was stopped")
 
+    def _before_notebook(self, notebook: NotebookNode) -> None:
+        self.chapter = dataclasses.replace(self.chapter, notebook=notebook)  # now with the injected cell
+
     def _before_cell(self, cell: NotebookNode, cell_index: int) -> None:
         self.place = self.chapter.place(cell_index)
-        self.kernel = self.kernel or psutil.Process(self.manager.provisioner.pid)  # type: ignore[union-attr]
         self._refuse_if_stopping()
 
     def _after_cell(self, cell: NotebookNode, cell_index: int, execute_reply: dict[str, Any]) -> None:
         warning = "".join(output.text for output in cell.outputs if output.get("name") == "stderr").strip()
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        if warning and self.strict and execute_reply["content"]["status"] == "ok":
-            raise BuildError(f"{self.place} warned, which a committed notebook must not:\n{warning}")
+        errors = [output for output in cell.outputs if output.output_type == "error"]
+        if warning and self.strict and not errors:
+            raise BuildError(f"{self.place} warned, which a build in place does not allow:\n{warning}")
         if warning:
             print(f"Warning from {self.place}:\n{warning}", file=sys.stderr)
+        # Papermill itself would take sys.exit() for success, and leave the later cells empty.
+        for error in errors or [execute_reply["content"]] * (execute_reply["content"]["status"] == "error"):
+            traceback = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error["traceback"])).strip()
+            raise BuildError(f"{traceback}\n\n{self.place} failed: {error['ename']}: {error['evalue']}")
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else repr(value)

@@ -1,4 +1,4 @@
-"""The only two ways in which the builder writes to a user's folders."""
+"""The only ways in which the builder writes to a user's folders."""
 
 import os
 import signal
@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from heaters_lib.support.files import write_together
-from heaters_report import pairs
-from heaters_report.project import NOTEBOOKS
+from heaters_report import pairs, render
+from heaters_report.paper import BuildError
+from heaters_report.project import NOTEBOOKS, STARTER
 
 
 def replace_together(files: Mapping[Path, bytes], stale: Iterable[Path] = ()) -> None:
@@ -41,3 +42,13 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
             replace_together(files)
             written += files
     return written, kept
+
+
+def write_starter(folder: Path) -> None:
+    """Write a small paper that builds, or nothing if one of its files exists."""
+    files = {folder / source.name: source.read_bytes() for source in STARTER.glob("*.*")}
+    files[folder / "references.md"] = render.references([STARTER / "references.bib"])
+    files[folder / "study.ipynb"] = pairs.to_bytes(pairs.read(STARTER / "study.py"))
+    if existing := sorted(path.name for path in files if os.path.lexists(path)):
+        raise BuildError(f"{folder} already has {', '.join(existing)}: choose another folder")
+    replace_together(files)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 import jupytext
 import nbformat
@@ -15,8 +16,11 @@ PROSE_CALLS = ("nb.say(", "nb.abstract(")
 
 
 def read(source: Path) -> NotebookNode:
-    """The unexecuted notebook of a .py file."""
-    return tidy(jupytext.reads(source.read_text(encoding="utf-8-sig"), "py:percent"))
+    """The notebook of a .py or .ipynb file, without what papermill once added to it."""
+    form = "ipynb" if source.suffix == ".ipynb" else "py:percent"
+    notebook = nbformat.v4.upgrade(jupytext.reads(source.read_text(encoding="utf-8-sig"), form))
+    notebook.cells = _written(notebook)
+    return tidy(notebook)
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:
@@ -40,8 +44,15 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
 
 def fingerprint(notebook: NotebookNode) -> str:
     """A hash of what people write in a notebook: its cells' kinds, text and tags."""
-    cells = [(cell.cell_type, cell.source.strip(), cell.metadata.get("tags", [])) for cell in notebook.cells]
-    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+    return digest(
+        [(it.cell_type, it.source.strip(), it.metadata.get("tags", [])) for it in _written(notebook)]
+    )
+
+
+def digest(content: Any) -> str:
+    """A short hash of bytes, or of anything that JSON can hold."""
+    data = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True).encode()
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def to_bytes(notebook: NotebookNode) -> bytes:
@@ -59,3 +70,7 @@ def has_own_edits(paired: Path, notebook: NotebookNode) -> bool:
         return True
     as_built = existing.metadata.get(NOTE, {}).get("sources")
     return fingerprint(existing) not in (as_built, fingerprint(notebook))
+
+
+def _written(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", ())]

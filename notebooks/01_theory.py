@@ -18,12 +18,12 @@
 # figures and tables they mirror.
 
 # %% tags=["parameters"]
-seed = 0
-gamma = 0.9
-decay = 0.95
-noise_sd = 0.25
-cooperative_target = 13
-start = 9
+seed = 0  # Root of every random stream
+gamma = 0.9  # Discount factor
+decay = 0.95  # Share of its temperature the room keeps
+noise_sd = 0.25  # Standard deviation of the room's noise, in degrees
+cooperative_target = 13  # Target of both heaters in the cooperative game
+start = 9  # Temperature at the start of an episode
 
 # %%
 import numpy as np
@@ -32,8 +32,9 @@ import pandas as pd
 from heaters_lib import agents, catalogue, envs, exact, plots
 from heaters_lib import notebook as nb
 from heaters_lib.plots import diagrams
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
 # %% [markdown]
 # # Introduction

@@ -30,21 +30,21 @@
 # the step $\delta_w$. We run both versions, and call the report's *as printed*.
 
 # %% tags=["parameters"]
-episodes = 5000
-steps = 500
-runs = 20
-seed = 0
-workers = None
-alpha = 0.9
-gamma = 0.9
-delta_win = 0.05
-delta_lose = 0.2
-exploration = 200
-decay = 0.95
-noise_sd = 0.25
-targets = (11, 14)
-cooperative_target = 13
-start = 9
+episodes = 5000  # Episodes in a run
+steps = 500  # Steps in an episode
+runs = 20  # Independent runs of an experiment
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+alpha = 0.9  # Learning rate of the action values
+gamma = 0.9  # Discount factor
+delta_win = 0.05  # Policy step of WoLF-PHC when winning
+delta_lose = 0.2  # Policy step of WoLF-PHC when losing
+exploration = 200  # Episodes of purely random play, before epsilon starts to fall
+decay = 0.95  # Share of its temperature the room keeps
+noise_sd = 0.25  # Standard deviation of the room's noise, in degrees
+targets = (11, 14)  # Targets of the two heaters in the mixed game
+cooperative_target = 13  # Target of both heaters in the cooperative game
+start = 9  # Temperature at the start of an episode
 
 # %%
 import numpy as np
@@ -53,8 +53,9 @@ import pandas as pd
 from heaters_lib import agents, plots, replication, schedules, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.plots import room
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
 # %%
 games = replication.rooms(targets, cooperative_target, decay=decay, noise_sd=noise_sd, start=start)

@@ -1,143 +1,170 @@
-"""The parameters of every notebook: one model checks them for the builder and under plain papermill."""
+"""What a notebook's parameters cell declares, and other values made to fit it."""
 
 import ast
-import itertools
+import contextlib
+import io
+import math
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any
+import tokenize
+import typing
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from types import NoneType, UnionType
+from typing import Any, Literal, NamedTuple
 
-import pydantic
-from pydantic import BeforeValidator, Field
+import yaml
 
-from heaters_lib.support.checks import Index, Integer, Number, Probability, suggestion
-from heaters_lib.support.memory import require_memory, require_shared_memory
+from heaters_lib.support.checks import suggestion
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
-BYTES_PER_EPISODE = 20 * 3 * 8 * 3  # 20 results of 3 floats for each run and episode, and working copies
-PLAIN_NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def _real(value: Any) -> Any:
-    """Read the text of a number, in the one spelling that means the same in every country."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if not PLAIN_NUMBER.fullmatch(text):
-        raise ValueError("should be a finite number written like 0.25, 5000 or 5e3, with no comma or unit")
-    if re.fullmatch(r"[+-]?0\d+", text):
-        raise ValueError("is ambiguous, since YAML reads a leading zero as octal: drop the zero")
-    return int(text) if re.fullmatch(r"[+-]?[\d_]+", text) else float(text)
+class Declaration(NamedTuple):
+    """One assignment of a parameters cell."""
+
+    default: Any  # its source, if only running the notebook would tell
+    kind: Any
+    meaning: str
 
 
-def _whole(value: Any) -> Any:
-    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value.strip()):
-        thousands, units = value.replace(".", ""), value.partition(".")[0]
-        raise ValueError(f"is ambiguous: write {thousands} or {units}")
-    return _real(value)
+def declarations(code: str) -> dict[str, Declaration]:
+    """The parameters of a cell. Each has the kind of its annotation or else of its default."""
+    statements = ast.parse(code).body
+    tokens = tokenize.generate_tokens(io.StringIO(code).readline)
+    comments = {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
+    found: dict[str, Declaration] = {}
+    plain: dict[str, Any] = {}
+    for node in statements:
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                pass
+            case ast.Assign(targets, value):
+                values = [value] * len(targets)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                targets, values = [target], [value]
+            case _:
+                continue
+        comment = comments.get(node.lineno) or comments.get(node.end_lineno or 0, "")
+        for name, value in zip(map(ast.unparse, targets), values, strict=False):
+            default, kind = ast.unparse(value), Any
+            with contextlib.suppress(Exception):  # it needs an import or a call
+                default = plain[name] = eval(default, {"__builtins__": {}} | plain)
+                kind = _kind(default)
+            if isinstance(node, ast.AnnAssign):
+                with contextlib.suppress(Exception):
+                    kind = eval(ast.unparse(node.annotation), dict(vars(typing)))
+            if name.isidentifier():
+                found[name] = Declaration(default, kind, comment.lstrip("# ").strip())
+    return found
 
 
-def _pair(value: Any) -> Any:
-    if isinstance(value, str):
-        value = value.strip().strip("[]()").split(",")
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError("should be two temperatures, such as [11, 14]")
-    return value
+def converted(given: Mapping[str, Any], declared: Mapping[str, Declaration]) -> dict[str, Any]:
+    """The given values, or their text, as the declared kinds; a ValueError names the one at fault."""
+    values = {}
+    for name, value in given.items():
+        if name not in declared:
+            raise ValueError(f"There is no parameter {name!r}. {suggestion(name, declared)}")
+        try:
+            values[name] = _convert(value, declared[name].kind)
+        except ValueError as reason:
+            raise ValueError(f"Parameter {name} {reason} (got {value!r})") from None
+    return values
 
 
-def _optional(value: Any) -> Any:
-    return None if isinstance(value, str) and value.lower() in ("none", "null", "~", "") else value
-
-
-Real, Whole = BeforeValidator(_real), BeforeValidator(_whole)
-Rate = Annotated[Number, Field(gt=0, le=1), Real]
-Degree = Annotated[Index, Field(le=19), Whole]
-
-
-class Parameters(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """Every parameter that a notebook may declare, with the default that it must give it."""
-
-    episodes: Annotated[Integer, Field(ge=100), Whole] = Field(5000, description="Episodes in a run")
-    steps: Annotated[Integer, Field(ge=20, le=10**6), Whole] = Field(500, description="Steps in an episode")
-    runs: Annotated[Integer, Field(ge=3), Whole] = Field(20, description="Independent runs of an experiment")
-    seed: Annotated[Index, Field(lt=2**32), Whole] = Field(0, description="Root of every random stream")
-    workers: Annotated[Annotated[Integer, Field(ge=1, le=1024), Whole] | None, BeforeValidator(_optional)] = (
-        Field(None, description="Threads, or none for every core; results do not depend on it")
-    )
-    alpha: Rate = Field(0.9, description="Learning rate of the action values")
-    gamma: Annotated[Probability, Field(lt=1), Real] = Field(0.9, description="Discount factor")
-    delta_win: Rate = Field(0.05, description="Policy step of WoLF-PHC when winning")
-    delta_lose: Rate = Field(0.2, description="Policy step of WoLF-PHC when losing")
-    exploration: Annotated[Number, Field(gt=0), Whole] = Field(
-        200, description="Episodes of purely random play, before epsilon starts to fall"
-    )
-    decay: Annotated[Probability, Real] = Field(0.95, description="Share of its temperature the room keeps")
-    noise_sd: Annotated[Number, Field(ge=0, le=10), Real] = Field(
-        0.25, description="Standard deviation of the room's noise, in degrees"
-    )
-    targets: Annotated[tuple[Degree, Degree], BeforeValidator(_pair)] = Field(
-        (11, 14), description="Targets of the two heaters in the mixed game"
-    )
-    cooperative_target: Degree = Field(13, description="Target of both heaters in the cooperative game")
-    start: Degree = Field(9, description="Temperature at the start of an episode")
-    effort: Annotated[Number, Field(gt=0, le=10), Real] = Field(
-        1, description="Factor on the number and length of the companion's runs"
-    )
-
-
-def validate(given: Mapping[str, Any]) -> Parameters:
-    """The defaults with `given` laid over them, or a ValueError that names each parameter at fault."""
-    for name in given:
-        if name not in Parameters.model_fields:
-            raise ValueError(f"There is no parameter {name!r}. {suggestion(name, Parameters.model_fields)}")
-    try:
-        chosen = Parameters(**given)
-    except pydantic.ValidationError as error:
-        reasons = {
-            str(problem["loc"][0]): problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            for problem in error.errors()
-        }
-        lines = [f"Parameter {name} {reason} (got {given[name]!r})" for name, reason in reasons.items()]
-        raise ValueError("\n".join(lines)) from None
-    if chosen.delta_lose < chosen.delta_win:
-        raise ValueError(
-            f"Parameter delta_lose ({chosen.delta_lose}) should be at least delta_win ({chosen.delta_win})"
-        )
-    require_room(chosen)
-    return chosen
-
-
-def require_room(chosen: Parameters, notebooks: int = 1) -> None:
-    """Refuse sizes whose results would not fit in memory, with so many notebooks running at once."""
-    size = BYTES_PER_EPISODE * chosen.runs * chosen.episodes
-    what = f"Training with runs={chosen.runs} and episodes={chosen.episodes}"
-    require_memory(size, what)
-    if notebooks > 1:
-        require_shared_memory(size * notebooks, f"{what}, in {notebooks} notebooks at once (see --jobs),")
-
-
-def _assigned(code: str) -> list[str]:
-    """The names to which a cell assigns."""
-    targets = (node.targets for node in ast.parse(code).body if isinstance(node, ast.Assign))
-    return [target.id for target in itertools.chain(*targets) if isinstance(target, ast.Name)]
-
-
-def check_parameters(namespace: dict[str, Any]) -> None:
-    """Check a notebook's parameters, those that papermill adds included, and convert them in place."""
-    injected = [
-        name
-        for declared, code in itertools.pairwise(namespace.get("In", ()))
-        if code.startswith(INJECTED)
-        for name in _assigned(code)
-        if name not in _assigned(declared)  # a reader's copy may declare parameters of its own
-    ]
-    given = {name: namespace[name] for name in [*injected, *Parameters.model_fields] if name in namespace}
-    chosen = validate(given)
-    for name in given:
-        value = getattr(chosen, name)
-        if value != given[name] or not isinstance(given[name], int):  # 200 stays 200 in the prose, not 200.0
-            namespace[name] = value
+def check_parameters(namespace: dict[str, Any], check: Callable[[dict[str, Any]], Any] | None = None) -> None:
+    """Convert what papermill injected, and refuse a wrong name or kind. `check` then gets every variable."""
+    cells = namespace.get("In", [])
+    injected = max((index for index, code in enumerate(cells) if code.startswith(INJECTED)), default=0)
+    declared: dict[str, Declaration] = {}
+    for code in cells[:injected]:
+        with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
+            declared |= declarations(code)
+    if declared:  # if not, the notebook's own cell has papermill's heading
+        namespace |= converted({name: namespace[name] for name in declarations(cells[injected])}, declared)
+    if check:
+        check(namespace)
 
 
 def scaled(size: int, effort: float, minimum: int = 3) -> int:
     """A count of runs, episodes or steps at the given effort."""
     return max(minimum, round(size * effort))
+
+
+def _kind(*examples: Any) -> Any:
+    """The kind that values share. Whoever writes `hare = 3` may well mean to try 2.5."""
+    types = set(map(type, examples))
+    if types in ({list}, {tuple}):
+        items = _kind(*(item for example in examples for item in example))
+        return list[items] if list in types else tuple[items, ...]  # type: ignore[valid-type]
+    if types == {dict}:
+        keys = _kind(*(key for example in examples for key in example))
+        return dict[keys, _kind(*(item for example in examples for item in example.values()))]  # type: ignore[misc, valid-type]
+    if types in ({int}, {int, float}):
+        return int | float
+    return types.pop() if types in ({bool}, {float}, {str}) else Any
+
+
+def _convert(value: Any, kind: Any) -> Any:
+    origin, parts, word = typing.get_origin(kind) or kind, typing.get_args(kind), str(value).strip().lower()
+    if kind in (int, float, int | float):
+        return _number(value, kind)
+    if origin in (list, tuple, dict):
+        return _collection(value, origin, parts)
+    if kind is str:
+        return _require(isinstance(value, str), value, "text")
+    if kind is bool:
+        return _require(word in TRUTH, TRUTH.get(word), "true or false")
+    if origin is Literal:
+        choices = {str(part): part for part in parts}
+        return _require(str(value) in choices, choices.get(str(value)), f"one of {', '.join(choices)}")
+    union = origin in (UnionType, typing.Union)
+    if word in ("none", "null", "~", "") and (NoneType in parts or not union):
+        return None
+    if union:
+        *others, last = sorted(set(parts) - {NoneType}, key=lambda part: (part is str, str(part)))
+    else:  # nothing is declared, so the value's own look decides
+        others = [int | float, bool] * (word not in ("yes", "no"))
+        others += {"[": [list], "(": [tuple], "{": [dict]}.get(word[0], [])
+        last = None
+    for option in others:
+        with contextlib.suppress(ValueError):
+            return _convert(value, option)
+    return _convert(value, last) if last else value
+
+
+def _number(value: Any, kind: Any) -> float:
+    """A number in the one spelling that means the same in every country."""
+    text = str(value).strip()
+    form = "a finite number written like 0.25, 5000 or 5e3, with no comma or unit"
+    _require(NUMBER.fullmatch(text) and math.isfinite(float(text)), text, form)
+    if re.fullmatch(r"[+-]?0\d+", text):
+        raise ValueError("is ambiguous, since YAML reads a leading zero as octal: drop the zero")
+    if kind is not float and re.fullmatch(r"[1-9]\d{0,2}\.\d\d0", text):
+        raise ValueError(f"is ambiguous: write {text.replace('.', '')} or {float(text):g}")
+    if kind is not float and float(text).is_integer():
+        return int(Decimal(text))
+    return _require(kind is not int, float(text), "a whole number")
+
+
+def _collection(value: Any, origin: type, parts: tuple[Any, ...]) -> Any:
+    if isinstance(value, str):
+        text = value.strip()
+        if re.match(r"\[?\s*\(", text):  # Python's tuples, which YAML lacks
+            text = re.sub(r"""".*?"|'.*?'|[()]""", lambda it: {"(": "[", ")": "]"}.get(it[0], it[0]), text)
+        with contextlib.suppress(yaml.YAMLError):
+            value = yaml.load(text if text.startswith(("[", "{")) else f"[{text}]", yaml.BaseLoader)
+    if origin is dict:
+        keys, items = parts or (Any, Any)
+        _require(isinstance(value, dict), value, "a mapping, such as {a: 1, b: 2}")
+        return {_convert(key, keys): _convert(item, items) for key, item in value.items()}
+    _require(isinstance(value, list | tuple), value, "a list, such as [1, 2]")
+    kinds = parts if origin is tuple and parts and ... not in parts else (parts[:1] or (Any,)) * len(value)
+    return _require(len(kinds) == len(value), origin(map(_convert, value, kinds)), f"{len(kinds)} values")
+
+
+def _require(holds: Any, value: Any, wanted: str) -> Any:
+    if not holds:
+        raise ValueError(f"should be {wanted}")
+    return value

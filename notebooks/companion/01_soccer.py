@@ -27,9 +27,12 @@
 # measured.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+champion_runs: int = 10  # Runs of each soccer champion, at an effort of 1
+champion_steps: int = 1_000_000  # Steps for which a champion trains, at an effort of 1
+champion_epsilon = 0.2  # Chance that a champion or a challenger explores
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -38,8 +41,9 @@ import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
 # %% [markdown]
 # ## The game and its solution
@@ -111,9 +115,10 @@ nb.say(f"""The game has {game.n_states} states. At a discount of {game.discount}
 # goal restarts play.
 
 # %%
-runs, budget = nb.scaled(10, effort), nb.scaled(1_000_000, effort, minimum=20_000)
+runs, budget = nb.scaled(champion_runs, effort), nb.scaled(champion_steps, effort, minimum=20_000)
 decay = agents.LITTMAN_1994["alpha"].decay ** (1_000_000 / budget)  # to the same last alpha at any length
-settings = agents.LITTMAN_1994 | {"alpha": schedules.Exponential(clock="step", decay=decay)}
+falling = schedules.Exponential(clock="step", decay=decay)
+settings = agents.LITTMAN_1994 | {"alpha": falling, "epsilon": champion_epsilon}
 protocol = {"budget": budget, "steps": budget, "runs": runs, "workers": workers}
 
 # %% tags=["show"]

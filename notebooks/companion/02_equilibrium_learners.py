@@ -12,9 +12,12 @@
 # The learners of this section differ only in what they call a solution.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+grid_training: int = 5000  # Episodes in a grid game, at an effort of 1
+room_training: int = 200  # Episodes of an equilibrium learner in the room, at an effort of 1
+room_epsilon = 0.5  # Chance that it explores there
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -22,8 +25,9 @@ import pandas as pd
 
 from heaters_lib import agents, envs, equilibria, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
 common = {"seed": seed, "workers": workers}
 settling = schedules.Hyperbolic(clock="visit", power=0.6)
@@ -133,7 +137,7 @@ legal = {n: (barred[n].expected_rewards >= -1).all(axis=0) for n in grids}  # no
 
 # %%
 PUBLISHED_EPISODES = 5000
-grid_episodes, grid_runs = nb.scaled(PUBLISHED_EPISODES, effort, minimum=100), nb.scaled(25, effort)
+grid_episodes, grid_runs = nb.scaled(grid_training, effort, minimum=100), nb.scaled(25, effort)
 longer = {n: round(grid_episodes / legal[n].mean()) for n in grids}
 nash_runs, q_runs = nb.scaled(20, effort), nb.scaled(100, effort)  # Q-learning costs far less
 trained = {}
@@ -228,7 +232,7 @@ their_level = numbers(PUBLISHED_LEARNED_Q).mean()
 as_high = int((level["barred"] >= their_level).sum())
 unexplained = (
     "We have no explanation for what remains."
-    if grid_episodes == PUBLISHED_EPISODES
+    if grid_episodes >= PUBLISHED_EPISODES
     else f"But the paper trains for {PUBLISHED_EPISODES:,} episodes, and we for {grid_episodes:,}."
 )
 one_run = (
@@ -361,7 +365,7 @@ nb.say(f"""In a zero-sum game every correlated equilibrium pays the minimax valu
 
 # %% tags=["show"]
 room = envs.heaters("mixed", "hard")
-rates = {"alpha": settling, "epsilon": 0.5}
+rates = {"alpha": settling, "epsilon": room_epsilon}
 heaters = {
     "Nash-Q": agents.NashQ(**rates),
     "CE-Q": agents.CorrelatedQ(rule="utilitarian", **rates),
@@ -370,7 +374,7 @@ heaters = {
 }
 
 # %%
-room_episodes, room_runs = nb.scaled(200, effort, minimum=20), nb.scaled(6, effort)
+room_episodes, room_runs = nb.scaled(room_training, effort, minimum=20), nb.scaled(6, effort)
 earned, rows = {}, {}
 for name, learner in heaters.items():
     result = train(room, learner, room_episodes, runs=room_runs, **common)

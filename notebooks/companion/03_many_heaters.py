@@ -7,12 +7,15 @@
 # and then compares three ways to organise a team.
 #
 # The test bed is the cooperative room with a hard reward. Its total heating power is fixed and is split among
-# 2 to 8 heaters, so a larger team faces the same task with less power for each member.
+# the heaters, so a larger team faces the same task with less power for each member.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+team_sizes = (2, 4, 6, 8)  # Numbers of heaters to compare
+random_spell: int = 1000  # Steps of random play before mistakes are counted
+actor_step = 0.05  # Step size of COMA's policies
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import functools
@@ -23,10 +26,11 @@ import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
-SIZES, LENGTH = [2, 4, 6, 8], 100
+SIZES, LENGTH = list(team_sizes), 100
 few, many = SIZES[0], SIZES[-1]
 repeats = nb.scaled(16, effort, minimum=4)
 run = functools.partial(train, steps=LENGTH, runs=repeats, seed=seed, workers=workers)
@@ -79,7 +83,7 @@ settling = schedules.Hyperbolic(clock="visit", power=0.6)
 central = agents.CentralisedQ(alpha=settling)
 independent = agents.QLearning(alpha=settling)
 critic_step = schedules.Hyperbolic(clock="visit", power=0.5, floor=0.1)
-coma = agents.COMA(alpha=critic_step, eta=0.05, trace_decay=0.8, batch=20)
+coma = agents.COMA(alpha=critic_step, eta=actor_step, trace_decay=0.8, batch=20)
 
 # %%
 nb.say(f"""Training episodes last {LENGTH} steps, and values are discounted by {rooms[few].discount:g}.
@@ -95,21 +99,20 @@ nb.say(f"""Training episodes last {LENGTH} steps, and values are discounted by {
 # play, and count how often they prefer the action that is really worse.
 
 # %%
-SPELL = 1000
 credit = pd.Series({n: exact.credit(rooms[n], uniform[n], visits[n])[0] for n in rooms}, name="credit")
 
 
 def mistakes(n):
-    policy = run(rooms[n], independent.replace(epsilon=steady(1)), budget=SPELL).policy
+    policy = run(rooms[n], independent.replace(epsilon=steady(1)), budget=random_spell).policy
     worse = xr.DataArray(np.eye(2)[replies[n].argmin(axis=1)] * visits[n][:, None], dims=("state", "action"))
     return (policy * worse).sum(["state", "action"]).mean("agent")
 
 
 wrong = stacked("heaters", SIZES, mistakes)
 nb.say(f"""A heater's own action explains {credit[few]:.0%} of the variance in a team of {few}, and
-    {credit[many]:.0%} in a team of {many} ([the figure](#fig-credit)). After {SPELL:,} steps, a learner
-    prefers the worse action on {stats.interval(100 * wrong.sel(heaters=few)):.0f}% of its visits in the small
-    team. In the large team that share is {change(wrong.sel(heaters=few), wrong.sel(heaters=many))}, at
+    {credit[many]:.0%} in a team of {many} ([the figure](#fig-credit)). After {random_spell:,} steps, a
+    learner prefers the worse action on {stats.interval(100 * wrong.sel(heaters=few)):.0f}% of its visits in the
+    small team. In the large team that share is {change(wrong.sel(heaters=few), wrong.sel(heaters=many))}, at
     {stats.interval(100 * wrong.sel(heaters=many)):.0f}%.""")
 
 # %%
@@ -123,8 +126,8 @@ nb.figure(
     figure,
     "fig-credit",
     f"""Credit under random play. Left: the share of the variance of the team's action value that one heater's
-    action explains. Right: independent Q-learners' mistakes after {SPELL:,} steps. States are weighted by
-    how often they are visited.""",
+    action explains. Right: independent Q-learners' mistakes after {random_spell:,} steps. States are
+    weighted by how often they are visited.""",
     data={"exact": credit.rename_axis("heaters"), "learned": drawn},
 )
 

@@ -8,9 +8,12 @@
 # for a minimax policy.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+rock_share = 0.5  # How often the biased opponent plays rock
+short_pool: int = 5  # Past policies in the smaller pool
+generation_steps: int = 200_000  # Training steps of a generation in soccer
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -19,8 +22,9 @@ import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, self_play, stats, train
 from heaters_lib import notebook as nb
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
 rps, soccer = envs.rock_paper_scissors(), envs.soccer()
 moves = rps.actions[0]
@@ -56,7 +60,7 @@ def compared(first, second):
 # its samples. At intervals we score its policy exactly: against that opponent, and against the worst one.
 
 # %% tags=["show"]
-bias = np.array([0.5, 0.25, 0.25])
+bias = np.array([rock_share, (1 - rock_share) / 2, (1 - rock_share) / 2])
 watching = {"alpha": schedules.Hyperbolic(clock="visit"), "epsilon": 1}
 learners = {
     "JAL": agents.JAL(**watching),
@@ -122,7 +126,8 @@ nb.figure(
 # ([Brown, 1951](../references.md#brown1951)), whose mixture tends to a minimax policy.
 
 # %% tags=["show"]
-POOLS = {"Latest only": 1, "Last 5": 5, "All": None}
+recent = f"Last {short_pool}"
+POOLS = {"Latest only": 1, recent: short_pool, "All": None}
 student = agents.QLearning(alpha=0.02, epsilon=1)
 rock = [[[1, 0, 0]]] * 2
 settings = {"generations": 60, "budget": 1000, "runs": nb.scaled(20, effort), **common}
@@ -173,10 +178,10 @@ nb.figure(
 
 # %% tags=["show"]
 player = agents.QLearning(alpha=0.1, epsilon=0.3, initial_q=1)
-season = {"generations": 20, "budget": 200_000, "runs": nb.scaled(6, effort), **common}
+season = {"generations": 20, "budget": generation_steps, "runs": nb.scaled(6, effort)}
 soccer_results = {}
 for name, pool in POOLS.items():
-    soccer_results[name] = self_play(soccer, player, pool=pool, **season)
+    soccer_results[name] = self_play(soccer, player, pool=pool, **season, **common)
 
 # %%
 SCORED = [0, 2, 5, 10, 20]
@@ -191,7 +196,7 @@ for game, results, curves in ((rps, rps_results, rps_curves), (soccer, soccer_re
         ("Latest only", "Mean of all generations"): exploitability(
             game, results["Latest only"].latest.mean("generation")
         ),
-        ("Last 5", "Mixture"): curves["Last 5"][:, -1],
+        (recent, "Mixture"): curves[recent][:, -1],
         ("All", "Newest policy"): exploitability(game, results["All"].latest[:, -1]),
         ("All", "Mixture"): curves["All"][:, -1],
     }
@@ -200,7 +205,7 @@ nb.say(f"""Random play in soccer has an exploitability of {float(soccer_curves["
     discounted goals. After {season["generations"]} generations of {season["budget"]:,} steps, the full pool's
     mixture has {stats.interval(pooled):.2f}. That is {compared(pooled, naive)} naive self-play's
     {stats.interval(naive):.2f}, and {compared(pooled, window)} the {stats.interval(window):.2f} of a pool of
-    {POOLS["Last 5"]} ([the figure](#fig-pool)). These intervals rest on {season["runs"]} runs.
+    {short_pool} ([the figure](#fig-pool)). These intervals rest on {season["runs"]} runs.
 
     A pool does two things: it varies the opponent, and it yields an average to play.
     [The table](#tab-pool) separates them. The newest policy trained against the full pool has an

@@ -7,9 +7,12 @@
 # cooperative learners of [Buşoniu et al. (2008)](../references.md#busoniu2008) each answer some of them.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+plays: int = 2000  # Plays of each coordination game
+fmq_weight = 10  # Weight of FMQ's bonus in the four games
+long_plays: int = 250_000  # Plays that JAL is given for its climb
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import math
@@ -20,8 +23,9 @@ import pandas as pd
 from heaters_lib import agents, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.engine.observations import in_words
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
 
 def title(learner):
@@ -67,14 +71,14 @@ games = {
     "Partly noisy": envs.climbing("partial"),
     "Fully noisy": envs.climbing("full"),
 }
-plays, repeats = 2000, nb.scaled(200, effort, minimum=20)
+repeats = nb.scaled(200, effort, minimum=20)
 cooling = schedules.Exponential(start=500, end=1, decay=math.exp(-0.006), clock="step")
 fading = schedules.Linear(duration=1500, clock="step")
 settling = schedules.Hyperbolic(clock="visit", power=0.6)
 learners = q_learning, jal, fmq, distributed_q, team_q, oal = [
     agents.QLearning(alpha=0.9, temperature=cooling),  # FMQ with c = 0
     agents.JAL(alpha=settling, temperature=cooling),
-    agents.FMQ(alpha=0.9, temperature=cooling, weight=10),
+    agents.FMQ(alpha=0.9, temperature=cooling, weight=fmq_weight),
     agents.DistributedQ(epsilon=fading),
     agents.TeamQ(alpha=settling, epsilon=fading),
     agents.OAL(epsilon=fading, memory=25, samples=5, tolerance=1),
@@ -177,12 +181,11 @@ climbers = {
 }
 
 # %%
-LONG = 250_000
 climb_runs = nb.scaled(20, effort)
 climbs = {}
 for name, learner in climbers.items():
-    history = train(games["Climbing"], learner, 1, LONG, climb_runs, seed, workers, every=1000).policy_history
-    first, second = history.isel(state=0, time=slice(1, None)).transpose("agent", ...)
+    result = train(games["Climbing"], learner, 1, long_plays, climb_runs, seed, workers, every=1000)
+    first, second = result.policy_history.isel(state=0, time=slice(1, None)).transpose("agent", ...)
     climbs[name] = (first.values @ games["Climbing"].expected_rewards[0, 0] * second).sum("action")
 
 
@@ -190,7 +193,7 @@ def arrival(name, level):
     """Words for when every run has come to earn this much for good."""
     short = (climbs[name] < level - 1e-9).any("run")
     if short[-1]:
-        return f"do not all reach {level} in {LONG:,} plays"
+        return f"do not all reach {level} in {long_plays:,} plays"
     return f"all reach {level} by {int(short.time[short[::-1].cumsum()[::-1] == 0][0]):,} plays"
 
 
@@ -203,7 +206,7 @@ nb.say(f"""With our temperature, the {climb_runs} runs {arrival("JAL", 6)}, and 
     With fading counts they {arrival("Fading counts", 7)}, which
     {"supports" if head_start.low > 0 else "does not clearly support"} the explanation.
 
-    We chose the length and the hotter start because they show the climb. We have not seen the paper, so we
+    We chose the default length and the hotter start because they show the climb. We have not seen the paper, so we
     cannot say whether its learners took as long.""")
 
 figure, axes = plots.figure(height=2.1, width=4.8)

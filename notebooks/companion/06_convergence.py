@@ -10,9 +10,12 @@
 # the first run: it starts at a ring, darkens with time and ends at a dot, and a cross marks the equilibrium.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+losing_speed = 2  # How many times as fast WoLF-IGA learns when it is losing
+rock_bias = 0.6  # How often the exploited opponents play rock at first
+chase_steps: int = 300_000  # Steps of fictitious play and of AWESOME
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -22,8 +25,9 @@ import xarray as xr
 from heaters_lib import agents, envs, equilibria, plots, schedules, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.engine.observations import in_words
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 pennies, rps, shapley = envs.matching_pennies(), envs.rock_paper_scissors(), envs.shapley_game()
 repeats = nb.scaled(12, effort, minimum=4)
 
@@ -66,12 +70,13 @@ def compared(first, second, less, more, neither):
 # $$p \leftarrow p + \eta \, \ell \, \frac{\partial V(p, q)}{\partial p}.$$
 #
 # With $\ell = 1$ each player's velocity is proportional to the other's offset, which makes a circle.
-# WoLF-IGA ([Bowling and Veloso, 2002](../references.md#bowling2002)) wins or learns fast: it doubles $\ell$
+# WoLF-IGA ([Bowling and Veloso, 2002](../references.md#bowling2002)) wins or learns fast: it raises $\ell$
 # whenever its equilibrium strategy would do at least as well against $q$. Each quarter of the circle becomes
 # a quarter of an ellipse that ends closer in, by the square root of the ratio of the speeds.
 
 # %% tags=["show"]
-gradient = [agents.IGA(eta=0.0002), agents.WoLFIGA(eta=0.0002, speed_win=1, speed_lose=2)]
+wolf_iga = agents.WoLFIGA(eta=0.0002, speed_win=1, speed_lose=losing_speed)
+gradient = [agents.IGA(eta=0.0002), wolf_iga]
 orbits = [from_apart(pennies, each, 24_000, 1200, lean=0.5, runs=1) for each in gradient]
 
 # %%
@@ -278,7 +283,7 @@ nb.figure(
 # goes back to it. Left alone it would start there, so we make it open with a pure strategy.
 
 # %%
-chase, chase_runs = 300_000, max(3, repeats // 2)
+chase, chase_runs = chase_steps, max(3, repeats // 2)
 tally = {"counts": lambda seats: [seats[1].counts, seats[0].counts]}  # each counts the other's actions
 
 
@@ -349,7 +354,7 @@ nb.figure(
 # \beta \left( \max_b \, (\pi^\top Q_2)_b - \pi^\top Q_2 \hat\pi \right).$$
 
 # %% tags=["show"]
-bias, early = [0.6, 0.2, 0.2], shrinking(200, 1)
+bias, early = [rock_bias, (1 - rock_bias) / 2, (1 - rock_bias) / 2], shrinking(200, 1)
 opponents = {
     "Fixed": agents.Fixed(bias),
     "PHC": agents.PHC(alpha=0.1, delta=0.01, epsilon=0.05, initial_policy=bias),

@@ -10,9 +10,12 @@
 # degrees, and heater 2 for each that ends at 14. An episode has 500 steps.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+pair_runs: int = 10  # Runs of each pair of learners, at an effort of 1
+careful_alpha = 0.02  # Step size of the careful Q-learner
+search_starts: int = 200  # Random policies from which equilibria are sought, at an effort of 1
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -21,8 +24,9 @@ from scipy.special import softmax
 
 from heaters_lib import agents, envs, exact, plots, replication, schedules, stats, train
 from heaters_lib import notebook as nb
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 room = envs.heaters("mixed", "hard")
 degrees, goals = np.array(room.states), room.settings["targets"]
 heaters = ["Heater 1", "Heater 2"]
@@ -37,7 +41,7 @@ heaters = ["Heater 1", "Heater 2"]
 
 # %% tags=["show"]
 frontier = exact.pareto_frontier(room)
-starts = nb.scaled(200, effort, minimum=20)
+starts = nb.scaled(search_starts, effort, minimum=20)
 found = exact.find_equilibria(room, starts=starts, seed=seed)
 equilibrium = found.isel(equilibrium=0)  # the one with the lowest sum
 bargain = exact.bargaining_solution(frontier, equilibrium.payoff)
@@ -133,17 +137,18 @@ nb.say(f"""[The table](#tab-dilemma) {"is" if dilemma else "is not"} a prisoner'
 ideals = softmax(-((degrees - np.array(goals)[:, None]) ** 2) / (2 * 0.5**2), axis=1)
 q = agents.QLearning(**agents.BERKA_2018)
 settling = agents.BERKA_2018 | {"alpha": schedules.Hyperbolic(clock="visit", power=0.6)}
+careful_q = f"Q-learning, α = {careful_alpha:g}"
 learners = {
     "Minimax-Q": agents.MinimaxQ(**settling),
     "Joint-action learners": agents.JAL(**settling),
-    "Q-learning, α = 0.02": q.replace(alpha=0.02),
+    careful_q: q.replace(alpha=careful_alpha),
     "Q-learning": q,
     "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2, **agents.BERKA_2018),
     "Centralised Q": agents.CentralisedQ(**settling),
     "FPD, shared goals": agents.FPD(ideals=ideals, sharing=0.5, gamma=1, epsilon=q.epsilon),
     "Bargainers": agents.Bargainer(),
 }
-runs = nb.scaled(10, effort)
+runs = nb.scaled(pair_runs, effort)
 results = {
     name: train(room, learner, runs=runs, seed=seed, workers=workers) for name, learner in learners.items()
 }
@@ -157,7 +162,7 @@ drawn = plots.payoff_plane(plane, frontier, found.payoff)
 plane.set_aspect("equal")
 plane.legend(loc="upper right", handlelength=1.4, labelspacing=0.6, borderaxespad=0)
 for row, name in enumerate(ranked):
-    marker = {"Q-learning, α = 0.02": "s", "Centralised Q": "D"}.get(name, "o")
+    marker = {careful_q: "s", "Centralised Q": "D"}.get(name, "o")
     colour = plots.colour(learners[name])
     plots.landing(plane, plateaus[name], color=colour, marker=marker, markersize=6 if marker == "o" else 5)
     plots.whisker(ladder, row, sums[name], color=colour, fmt=marker, markersize=4.5, zorder=3)
@@ -202,10 +207,10 @@ caption = f"""Rewards per episode, with 95% intervals over {runs} runs. Training
 nb.table(landings, "tab-landings", caption, digits=0)
 
 # %%
-rough, careful, wolf = (sums[name].estimate for name in ("Q-learning", "Q-learning, α = 0.02", "WoLF-PHC"))
+rough, careful, wolf = (sums[name].estimate for name in ("Q-learning", careful_q, "WoLF-PHC"))
 restless = exact.evaluate(room, exact.with_exploration(room, equilibrium.policy.values, 200 / 4750)).sum()
 moral = "So the plateau is no failure to learn: better selfish learning leads down to the equilibrium."
-change = stats.difference(*(plateaus[name].sum("agent") for name in ("Q-learning, α = 0.02", "Q-learning")))
+change = stats.difference(*(plateaus[name].sum("agent") for name in (careful_q, "Q-learning")))
 moral *= bool(change.high < 0 and abs(careful - restless) < (rough - restless) / 2)
 cautious = sums["Minimax-Q"].estimate
 central, deal = points.loc["Centralised Q"].values, points.loc["Bargainers"].values
@@ -213,9 +218,9 @@ nb.say(f"""[The plane](#fig-payoff-plane) and [the table](#tab-landings) put the
     place. WoLF-PHC earns {wolf:.0f} and Q-learning {rough:.0f}: {wolf / optimum:.0%} and
     {rough / optimum:.0%} of what is possible, yet
     {"more" if min(wolf, rough) > restless else "not both more"} than the {restless:.0f} that the equilibrium
-    pays with the same exploration. Cut Q-learning's step size from 0.9 to 0.02, so that it estimates its
-    values more accurately, and its sum is {careful:.0f}, {replication.order(change)} before. Learners
-    that watch each other's actions and best-respond earn {sums["Joint-action learners"].estimate:.0f}.
+    pays with the same exploration. Cut Q-learning's step size from 0.9 to {careful_alpha:g}, so that it
+    estimates its values more accurately, and its sum is {careful:.0f}, {replication.order(change)} before.
+    Learners that watch each other's actions and best-respond earn {sums["Joint-action learners"].estimate:.0f}.
     {moral} [The section](08_robustness.ipynb) looks at that more closely.
 
     {"Caution is no cure: " if cautious < rough else ""}Minimax-Q, which expects the worst of the other

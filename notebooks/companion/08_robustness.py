@@ -8,9 +8,12 @@
 # asks whether careful learners end up poorer, and why.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+cell_runs: int = 10  # Runs in each cell of the maps, at an effort of 1
+other_noises = (0.15, 0.35, 0.5)  # Noises of the room to map, beside the report's
+other_epsilons = (0.01, 0.02, 0.08)  # Final exploration rates to map, beside the report's
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -19,10 +22,11 @@ import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, stats, sweep, train
 from heaters_lib import notebook as nb
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 
-length, repeats = nb.scaled(5000, effort, minimum=100), nb.scaled(10, effort, minimum=4)
+length, repeats = nb.scaled(5000, effort, minimum=100), nb.scaled(cell_runs, effort, minimum=4)
 size = {"runs": repeats, "workers": workers}
 KINDS = {"Q-learning": agents.QLearning(), "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2)}
 MODES = ["cooperative", "mixed"]
@@ -73,8 +77,9 @@ def over(game, **axes):
     return sweep(game, learner, {"kind": KINDS, **axes}, episodes=length, seed=seed, **size)
 
 
-rates = {"alpha": [0.02, 0.1, 0.5, 0.9], "final_epsilon": [0.01, 0.02, 0.04, 0.08]}
-physics = {"decay": [0.94, 0.95, 0.955, 0.96], "noise_sd": [0.15, 0.25, 0.35, 0.5]}
+epsilons, noises = sorted({EPSILON, *other_epsilons}), sorted({0.25, *other_noises})
+rates = {"alpha": [0.02, 0.1, 0.5, 0.9], "final_epsilon": epsilons}
+physics = {"decay": [0.94, 0.95, 0.955, 0.96], "noise_sd": noises}
 by_rates = over(envs.heaters, mode=MODES, **rates)
 by_room = over(envs.heaters, mode=MODES, **physics)
 

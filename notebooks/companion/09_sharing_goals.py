@@ -7,9 +7,12 @@
 # nothing: the ideals, the ways of pooling them and every constant are ours.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+pair_runs: int = 10  # Runs of each pair of learners, at an effort of 1
+ideal_width = 0.5  # Standard deviation of a heater's own ideal, in degrees
+weight_count: int = 11  # Weights of sharing to try, from 0 to one half
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -20,8 +23,9 @@ from scipy.special import softmax
 from heaters_lib import agents, envs, exact, plots, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.agents.negotiating.fpd import pool
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 room = envs.heaters("mixed", "hard")
 degrees, goals = np.array(room.states), np.array(room.settings["targets"])
 
@@ -42,7 +46,7 @@ degrees, goals = np.array(room.states), np.array(room.settings["targets"])
 #
 # Each heater estimates $m$ by counting what follows its own actions, so its neighbour is just part of the
 # room. Every few episodes it solves [the recursion](#eq-fpd) for 50 steps, and plays the first rule. Its own
-# ideal is a bell curve around its target, half a degree wide.
+# ideal is a bell curve around its target.
 #
 # Goals in this form can be shared. A heater gives its neighbour's ideal a weight $w$, from 0 (selfish) to one
 # half (both have the same goal), in one of two ways:
@@ -54,8 +58,8 @@ degrees, goals = np.array(room.states), np.array(room.settings["targets"])
 # The linear pool says "my target *or* yours". The geometric pool says "near mine *and* near yours".
 
 # %% tags=["show"]
-ideals = softmax(-((degrees - goals[:, None]) ** 2) / (2 * 0.5**2), axis=1)
-weights, runs = np.linspace(0, 0.5, 11).round(2), nb.scaled(10, effort)
+ideals = softmax(-((degrees - goals[:, None]) ** 2) / (2 * ideal_width**2), axis=1)
+weights, runs = np.linspace(0, 0.5, weight_count).round(2), nb.scaled(pair_runs, effort)
 fpd = agents.FPD(ideals=ideals, gamma=1, epsilon=agents.BERKA_2018["epsilon"])
 
 
@@ -114,12 +118,18 @@ for axes, (name, (way, weight)) in zip(panels, cases.items(), strict=True):
             "linewidth": 1.6 - 0.8 * seat,
         }
         axes.plot(degrees, ideal, "o-", label=f"Ideal of heater {seat + 1}", **style)
-    axes.set(title=name, xlabel="Temperature", xlim=(8.5, 16.5), xticks=range(9, 17), ylim=(0, 84))
+    axes.set(
+        title=name,
+        xlabel="Temperature",
+        xlim=(8.5, 16.5),
+        xticks=range(9, 17),
+        ylim=(0, 42 / min(ideal_width, 0.5)),
+    )
 panels[0].set_ylabel("Probability (%)")
 panels[1].legend(loc="upper center", borderaxespad=0, labelspacing=0.2)
 caption = f"""What the heaters ask for, and where their final policies hold the room (mean and 95% interval of
     {runs} runs). Pooled with equal weights, the linear ideal keeps both peaks, and the geometric one has a
-    single peak between them."""
+    single peak between them. A heater's own ideal has a standard deviation of {ideal_width:g} degrees."""
 nb.figure(
     figure, "fig-pooled-ideals", caption, data=pd.DataFrame(shown, pd.Index(degrees, name="temperature"))
 )

@@ -11,9 +11,12 @@
 # the second. It sees both actions, both rewards and the clock, and knows nothing about heaters.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+pair_runs: int = 10  # Runs of each pair of learners, at an effort of 1
+careful_alpha = 0.02  # Step size of the careful Q-learner
+other_targets = ((11, 13), (12, 14), (10, 13), (11, 15))  # Rooms to bargain in, beside the report's
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -23,12 +26,13 @@ import xarray as xr
 from heaters_lib import agents, envs, exact, plots, replication, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.agents.negotiating.bargainer import COOPERATING, STANDOFF
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 room = envs.heaters("mixed", "hard")
 runs = nb.scaled(20, effort)
 size = {"runs": runs, "seed": seed, "workers": workers}
-few = size | {"runs": nb.scaled(10, effort)}
+few = size | {"runs": nb.scaled(pair_runs, effort)}
 
 # %% [markdown]
 # ## Agreeing without a word
@@ -104,8 +108,8 @@ nb.say(f"""The deal is struck after about {deal:.0f} episodes ([the figure](#fig
 # %% [markdown]
 # ## Other targets
 #
-# The same default settings, in rooms where the equilibrium favours one heater. A fair deal is then not an
-# equal one: both gain about the same over what they could have had anyway.
+# The same default settings, in rooms with other targets. Where the equilibrium favours one heater, a fair
+# deal is not an equal one: both gain about the same over what they could have had anyway.
 
 
 # %%
@@ -114,7 +118,7 @@ def both(payoffs):
 
 
 rows, efficient, better_off = {}, [], []
-for pair in ((11, 14), (11, 13), (12, 14), (10, 13), (11, 15)):
+for pair in ((11, 14), *other_targets):
     game = envs.heaters("mixed", "hard", targets=pair)
     fallback = exact.find_equilibria(game).payoff[0]
     learned = train(game, agents.Bargainer(), **few)
@@ -165,7 +169,7 @@ nb.table(pd.DataFrame(rows), "tab-defectors", caption, digits=0)
 # %%
 stubborn = train(room, [agents.Fixed(stalemate.policy.values[0]), q], **few)
 hasty, control = beside["Q-learning", 1], stats.plateau(stubborn).mean("run").values
-careful = stats.plateau(train(room, [agents.Bargainer(), q.replace(alpha=0.02)], **few))
+careful = stats.plateau(train(room, [agents.Bargainer(), q.replace(alpha=careful_alpha)], **few))
 windfall, patient = hasty.mean("run").values, careful.mean("run").values
 blamed = stats.difference(careful.sel(agent=1), hasty.sel(agent=1)).low > 0
 shortfall = stats.difference(careful.sel(agent=1), beside["Second Bargainer", 1].sel(agent=1))
@@ -191,9 +195,9 @@ nb.say(f"""Defecting {defecting} ([the table](#tab-defectors)). The best of the
     Beside a Q-learner, a Bargainer in the first seat earns {windfall[0]:.0f}, and leaves it {windfall[1]:.0f}
     an episode. {"That takes no cunning: the" if control[0] > 0.95 * windfall[0] else "The"} plain equilibrium
     policy gets {control[0]:.0f} there. {"The Q-learner's own step size is to blame." if blamed else ""} With
-    a step of 0.02 instead of 0.9 it remembers the rare occasions on which it reached its target, and earns
-    {patient[1]:.0f} against the Bargainer's {patient[0]:.0f}, which is {replication.order(shortfall)} what a
-    second Bargainer would.""")
+    a step of {careful_alpha:g} instead of 0.9 it remembers the rare occasions on which it reached its target,
+    and earns {patient[1]:.0f} against the Bargainer's {patient[0]:.0f}, which is
+    {replication.order(shortfall)} what a second Bargainer would.""")
 
 # %% [markdown]
 # Those neighbours do not understand the deal. A sharper test is one that does: it explores and plans like a

@@ -6,9 +6,11 @@
 # They do not play on equal terms, so [the table](#tab-entrants) says what each one observes.
 
 # %% tags=["parameters"]
-seed = 0
-workers = None
-effort = 1
+match_episodes: int = 1000  # Episodes in a match of the tournament
+match_runs: int = 6  # Runs of each match, at an effort of 1
+seed = 0  # Root of every random stream
+workers = None  # Threads, or none for every core; results do not depend on it
+effort = 1  # Factor on the number and length of the companion's runs
 
 # %%
 import numpy as np
@@ -19,19 +21,21 @@ from scipy.special import softmax
 from heaters_lib import agents, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.engine.observations import in_words
+from heaters_study import ranges
 
-nb.check_parameters(globals())
+nb.check_parameters(globals(), ranges.check)
 room = envs.heaters("mixed", "hard")
 degrees, goals = np.array(room.states), np.array(room.settings["targets"])
 ideals = softmax(-((degrees - goals[:, None]) ** 2) / (2 * 0.5**2), axis=1)
 equilibrium = exact.find_equilibria(room).isel(equilibrium=0)
 
-# %% [markdown]
-# To keep 64 matches affordable, each lasts 1000 episodes, a fifth of the report's. Exploration falls five
-# times as fast, so it ends at the report's 4%. A match is scored over its last 100 episodes.
+# %%
+nb.say(f"""Each of the 64 matches lasts {match_episodes} episodes, where the report's runs have 5000.
+    Exploration is scaled to that length, so it ends at the report's 4%. A match is scored over its last
+    tenth.""")
 
 # %% tags=["show"]
-epsilon = schedules.Hyperbolic(scale=40)
+epsilon = schedules.Hyperbolic(scale=match_episodes / 25)
 hasty = {"alpha": 0.9, "epsilon": epsilon}
 settling = {"alpha": schedules.Hyperbolic(clock="visit", power=0.6), "epsilon": epsilon}
 
@@ -50,12 +54,12 @@ def entrants(seat):
 
 
 # %%
-runs, names = nb.scaled(6, effort), list(entrants(0))
+runs, names = nb.scaled(match_runs, effort), list(entrants(0))
 
 
 def match(first, second):
     """Each run's payoffs in training and, for twins, the exact ones of their final play."""
-    result = train(room, [first, second], episodes=1000, runs=runs, seed=seed, workers=workers)
+    result = train(room, [first, second], episodes=match_episodes, runs=runs, seed=seed, workers=workers)
     plateau = stats.plateau(result).values
     if type(first) is not type(second):
         return plateau, None

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from heaters_lib.notebook.parameters import Parameters, require_room
 from heaters_lib.support import memory
+from heaters_study import ranges
 
 GB = 10**9
 V2 = "30 20 0:26 {root} {mount} rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate"
@@ -92,9 +92,9 @@ def test_a_processs_limit_counts_but_is_not_shared_among_notebooks(container, ki
     limits = process.rlimit(kind)
     process.rlimit(kind, (getattr(process.memory_info(), field) + 2 * GB, limits[1]))
     try:
-        require_room(Parameters(runs=100, episodes=10_000), notebooks=4)  # 1.4 GB each
+        ranges.check({"runs": 100, "episodes": 10_000}, at_once=4)  # 1.4 GB each
         with pytest.raises(ValueError, match="under this process's limit"):
-            require_room(Parameters(runs=200, episodes=10_000))
+            ranges.check({"runs": 200, "episodes": 10_000})
     finally:
         process.rlimit(kind, limits)
 
@@ -102,7 +102,7 @@ def test_a_processs_limit_counts_but_is_not_shared_among_notebooks(container, ki
 def test_notebooks_share_the_containers_limit(container):
     container(V2, "0::/", {"memory.max": 4 * GB, "memory.current": 0})
     with pytest.raises(ValueError, match=r"4 notebooks at once.*container"):
-        require_room(Parameters(runs=100, episodes=10_000), notebooks=4)
+        ranges.check({"runs": 100, "episodes": 10_000}, at_once=4)
 
 
 def test_the_guard_works_on_systems_without_these_limits():

@@ -1,0 +1,65 @@
+"""Notebooks made ready to run: read, and with their parameters converted and checked."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from heaters_lib.notebook.parameters import Declaration, converted, declarations
+from heaters_lib.support.checks import suggestion
+from heaters_report import pairs
+from heaters_report.paper import BuildError, Chapter, Parameter
+from heaters_report.volume import Volume
+
+
+def load(
+    volume: Volume, sources: Sequence[Path], given: Mapping[str, Any], at_once: int = 1
+) -> list[Chapter]:
+    """Each notebook, with those of the `given` parameters that it declares."""
+    chapters = []
+    for source in sources:
+        try:
+            notebook = pairs.read(source)
+            declared = _declared(notebook)
+            values = {name: declaration.default for name, declaration in declared.items()}
+            values |= converted({name: given[name] for name in given if name in declared}, declared)
+            if volume.check:
+                volume.check(values, at_once)
+        except (ValueError, SyntaxError, nbformat.ValidationError) as error:
+            raise BuildError(f"{source.name}: {error}") from None
+        parameters = {name: Parameter(values[name], it.default, it.meaning) for name, it in declared.items()}
+        chapters.append(Chapter(source, notebook, parameters))
+    return chapters
+
+
+def refuse_unknown(given: Mapping[str, Any], chapters: Sequence[Chapter], related: Iterable[Volume]) -> None:
+    """Refuse a name that no notebook declares. One file of parameters may serve all `related` volumes."""
+    known = [name for chapter in chapters for name in chapter.parameters]
+    if unused := {name: value for name, value in given.items() if name not in known}:
+        for volume in related:
+            known += [name for other in load(volume, volume.notebooks, unused) for name in other.parameters]
+        for name in unused:
+            if name not in known:
+                hint = suggestion(name, dict.fromkeys(known)) if known else "No cell is tagged `parameters`."
+                raise BuildError(f"There is no parameter {name!r}. {hint}")
+        print(f"Warning: no notebook of this build uses {', '.join(unused)}", file=sys.stderr)
+
+
+def listing(chapters: Sequence[Chapter]) -> str:
+    """Each parameter with its value and meaning, a line each."""
+    lines = {
+        f"{f'{name} = {parameter.value!r}':<30} {parameter.meaning}".rstrip(): None
+        for chapter in chapters
+        for name, parameter in chapter.parameters.items()
+    }
+    return "\n".join(lines) or "No cell is tagged `parameters`."
+
+
+def _declared(notebook: NotebookNode) -> dict[str, Declaration]:
+    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
+    if len(cells) > 1:
+        raise ValueError("tag only one cell `parameters`: papermill would let the second undo what it sets")
+    return declarations(cells[0].source) if cells else {}

@@ -1,0 +1,103 @@
+"""One PDF and what goes into it, as a paper's file or the command line describes it."""
+
+import glob
+import os
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from heaters_lib.support.checks import suggestion
+from heaters_report import settings
+from heaters_report.paper import BuildError, FrontMatter
+
+TEXTS = ("title", "subtitle", "abstract", "folder", "check")
+LISTS = ("authors", "bibliography", "notebooks", "also_refresh")
+
+
+@dataclass(frozen=True)
+class Volume:
+    """A paper's settings, with every path resolved."""
+
+    name: str
+    front: FrontMatter
+    home: Path  # where a build in place writes the PDF
+    folder: Path  # of the notebooks, and of their references.md
+    notebooks: tuple[Path, ...]
+    also_refresh: tuple[Path, ...] = ()
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    check: Callable[[dict[str, Any], int], Any] | None = None
+
+    @classmethod
+    def of(cls, paths: Sequence[Path]) -> "Volume":
+        """The paper that consists of these notebooks, and is named after the first."""
+        notebooks = tuple(map(source_of, paths))
+        folder = Path(os.path.commonpath([path.parent for path in notebooks]))
+        return cls(notebooks[0].stem, FrontMatter(), folder, folder, notebooks)
+
+    @classmethod
+    def read(cls, path: Path, folder: Path | None = None) -> "Volume":
+        """The paper that a file describes. `folder` replaces the one that it names."""
+        given, home = settings.read_file(path), path.resolve().parent
+        try:
+            given = {key: _checked(key, value) for key, value in given.items() if value not in ("", None)}
+            if not given.get("notebooks"):
+                raise ValueError("it lists no notebooks. Add a line such as `notebooks: [study.py]`")
+            folder = (folder or home / given.get("folder", "")).resolve()
+            front = FrontMatter(
+                **{key: given[key] for key in ("title", "subtitle", "authors", "abstract") if key in given},
+                bibliography=_files(given.get("bibliography", ()), home),
+            )
+            notebooks = tuple(map(source_of, _files(given["notebooks"], folder)))
+            extras = tuple((folder / name).resolve() for name in given.get("also_refresh", ()))
+            check = pkgutil.resolve_name(given["check"]) if "check" in given else None
+        except (ValueError, ImportError, AttributeError) as error:
+            raise BuildError(f"{path}: {error}") from None
+        return cls(path.stem, front, home, folder, notebooks, extras, given.get("parameters", {}), check)
+
+    def find(self, name: str) -> Path:
+        """The notebook that has this path, name or number."""
+        stem = name.removesuffix(".py").removesuffix(".ipynb")
+        if stem != name and Path(name).is_file():
+            return source_of(Path(name))
+        known = self.notebooks + self.also_refresh
+        for path in known:
+            number, _, words = path.stem.partition("_")
+            if stem == path.stem or (number.isdigit() and stem in (words, number, number.lstrip("0"))):
+                return path
+        hint = suggestion(Path(stem).name, [path.stem for path in known])
+        raise BuildError(f"There is no file {name!r}, and no such notebook in {self.name}. {hint}")
+
+
+def source_of(path: Path) -> Path:
+    """The file that a build reads: the .py half of a pair, or a lone .ipynb."""
+    if path.suffix not in (".py", ".ipynb"):
+        raise ValueError(f"{path} is no notebook: a notebook is a .py or .ipynb file")
+    return (path.with_suffix(".py") if path.with_suffix(".py").is_file() else path).resolve()
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key in LISTS:
+        items = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, str) for item in items):
+            raise ValueError(f"{key} should be a list of text, such as [one, two] (got {value!r})")
+        return tuple(items)
+    if key in TEXTS and not isinstance(value, str):
+        raise ValueError(f"{key} should be text: put it in quotes (got {value!r})")
+    if key == "parameters" and not isinstance(value, dict):
+        raise ValueError(f"parameters should be indented `name: value` lines (got {value!r})")
+    if key not in (known := (*TEXTS, *LISTS, "parameters")):
+        raise ValueError(f"there is no setting {key!r}. {suggestion(key, known)}")
+    return value
+
+
+def _files(patterns: Sequence[str], folder: Path) -> tuple[Path, ...]:
+    """The files that the names or patterns stand for, in their order."""
+    found = []
+    for pattern in patterns:
+        names = [pattern] if (folder / pattern).is_file() else sorted(glob.glob(pattern, root_dir=folder))
+        if not names:
+            raise ValueError(f"there is no {pattern} in {folder}")
+        found += [(folder / name).resolve() for name in names]
+    return tuple(dict.fromkeys(found))
