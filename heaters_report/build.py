@@ -58,7 +58,7 @@ def build(
 
 def _places(volume: Volume, chapters: Sequence[Chapter], folder: Path | None) -> dict[Path, Path]:
     """Where each source's executed notebook goes: into `folder`, or else beside it."""
-    places = {}
+    places: dict[Path, Path] = {}
     for source in (chapter.source for chapter in chapters):
         inside = source.relative_to(volume.folder) if source.is_relative_to(volume.folder) else source.name
         place = (folder / inside if folder else source).with_suffix(".ipynb")

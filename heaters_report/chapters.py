@@ -51,7 +51,7 @@ def refuse_unknown(given: Mapping[str, Any], chapters: Sequence[Chapter], relate
 def listing(chapters: Sequence[Chapter]) -> str:
     """Each parameter with its value and meaning, a line each."""
     lines = {
-        f"{f'{name} = {parameter.value!r}':<30} {parameter.meaning}".rstrip(): None
+        f"{f'{name} = {parameter.value!r}':<30}  {parameter.meaning}".rstrip(): None
         for chapter in chapters
         for name, parameter in chapter.parameters.items()
     }

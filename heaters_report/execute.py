@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import json
 import logging
 import os
 import re
@@ -106,7 +107,10 @@ class _Run:
             figures = {path.name: path.read_bytes() for path in Path(scratch).glob("figures/*")}
         # Papermill's record loses its times and paths, and gains the values that needed no injection.
         values = {name: it.value for name, it in parameters.items()}
-        record = {"version": notebook.metadata.papermill.version, "parameters": _as_json(values)}
+        record = {
+            "version": notebook.metadata.papermill.version,
+            "parameters": json.loads(json.dumps(values)),
+        }
         pairs.tidy(notebook).metadata["papermill"] = record
         print(f"Ran {self.chapter.source.name} in {time.monotonic() - started:.0f} s", file=sys.stderr)
         return Executed(dataclasses.replace(self.chapter, notebook=notebook), figures)
@@ -160,11 +164,3 @@ class _Run:
         for error in errors or [execute_reply["content"]] * (execute_reply["content"]["status"] == "error"):
             traceback = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error["traceback"])).strip()
             raise BuildError(f"{traceback}\n\n{self.place} failed: {error['ename']}: {error['evalue']}")
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else repr(value)

@@ -17,9 +17,16 @@ def _rising(sizes: tuple[int, ...]) -> tuple[int, ...]:
     return sizes
 
 
+def _two(targets: Any) -> Any:
+    if len(targets) != 2:
+        raise ValueError("should be two temperatures, such as [11, 14]")
+    return targets
+
+
 Rate = Annotated[Number, Field(gt=0, le=1)]
 Bias = Annotated[Number, Field(ge=0.35, lt=1)]  # more than a third
 Degree = Annotated[Index, Field(le=19)]
+Targets = Annotated[tuple[Degree, ...], AfterValidator(_two)]
 RANGES: dict[str, Any] = {
     "episodes": Annotated[Integer, Field(ge=100)],
     "steps": Annotated[Integer, Field(ge=20, le=10**6)],
@@ -33,7 +40,7 @@ RANGES: dict[str, Any] = {
     "exploration": Positive,
     "decay": Probability,
     "noise_sd": Annotated[Number, Field(ge=0, le=10)],
-    "targets": tuple[Degree, Degree],
+    "targets": Targets,
     "cooperative_target": Degree,
     "start": Degree,
     # The companion's
@@ -55,7 +62,7 @@ RANGES: dict[str, Any] = {
     "other_epsilons": tuple[Annotated[Positive, Field(le=0.5)], ...],
     "ideal_width": Annotated[Number, Field(ge=0.4, le=1)],  # so that a linear pool keeps its two peaks
     "weight_count": Annotated[Integer, Field(ge=3, le=51)],
-    "other_targets": tuple[tuple[Degree, Degree], ...],
+    "other_targets": tuple[Targets, ...],
     "match_episodes": Annotated[Integer, Field(ge=1000)],  # by when Bargainers have their deal
     **dict.fromkeys(["champion_runs", "pair_runs", "cell_runs", "match_runs", "search_starts"], Count),
     **dict.fromkeys(["champion_steps", "grid_training", "room_training"], Count),

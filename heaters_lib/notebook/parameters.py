@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import io
+import json
 import math
 import re
 import tokenize
@@ -18,6 +19,7 @@ from heaters_lib.support.checks import suggestion
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
 NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+BRACKETS = {"[": list, "(": tuple, "{": dict}
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -49,9 +51,9 @@ def declarations(code: str) -> dict[str, Declaration]:
         comment = comments.get(node.lineno) or comments.get(node.end_lineno or 0, "")
         for name, value in zip(map(ast.unparse, targets), values, strict=False):
             default, kind = ast.unparse(value), Any
-            with contextlib.suppress(Exception):  # it needs an import or a call
-                default = plain[name] = eval(default, {"__builtins__": {}} | plain)
-                kind = _kind(default)
+            with contextlib.suppress(Exception):  # it needs an import or a call, or is no plain data
+                json.dumps(computed := eval(default, {"__builtins__": {}} | plain))
+                default, kind, plain[name] = computed, _kind(computed), computed
             if isinstance(node, ast.AnnAssign):
                 with contextlib.suppress(Exception):
                     kind = eval(ast.unparse(node.annotation), dict(vars(typing)))
@@ -126,7 +128,7 @@ def _convert(value: Any, kind: Any) -> Any:
         *others, last = sorted(set(parts) - {NoneType}, key=lambda part: (part is str, str(part)))
     else:  # nothing is declared, so the value's own look decides
         others = [int | float, bool] * (word not in ("yes", "no"))
-        others += {"[": [list], "(": [tuple], "{": [dict]}.get(word[0], [])
+        others += [BRACKETS[word[0]]] if word[0] in BRACKETS else []
         last = None
     for option in others:
         with contextlib.suppress(ValueError):

@@ -111,9 +111,9 @@ def mistakes(n):
 wrong = stacked("heaters", SIZES, mistakes)
 nb.say(f"""A heater's own action explains {credit[few]:.0%} of the variance in a team of {few}, and
     {credit[many]:.0%} in a team of {many} ([the figure](#fig-credit)). After {random_spell:,} steps, a
-    learner prefers the worse action on {stats.interval(100 * wrong.sel(heaters=few)):.0f}% of its visits in the
-    small team. In the large team that share is {change(wrong.sel(heaters=few), wrong.sel(heaters=many))}, at
-    {stats.interval(100 * wrong.sel(heaters=many)):.0f}%.""")
+    learner prefers the worse action on {stats.interval(100 * wrong.sel(heaters=few)):.0f}% of its visits in
+    the small team. In the large team that share is {change(wrong.sel(heaters=few), wrong.sel(heaters=many))},
+    at {stats.interval(100 * wrong.sel(heaters=many)):.0f}%.""")
 
 # %%
 figure, (left, right) = plots.figure(1, 2, height=2.3)

@@ -206,8 +206,8 @@ nb.say(f"""With our temperature, the {climb_runs} runs {arrival("JAL", 6)}, and 
     With fading counts they {arrival("Fading counts", 7)}, which
     {"supports" if head_start.low > 0 else "does not clearly support"} the explanation.
 
-    We chose the default length and the hotter start because they show the climb. We have not seen the paper, so we
-    cannot say whether its learners took as long.""")
+    We chose the default length and the hotter start because they show the climb. We have not seen the
+    paper, so we cannot say whether its learners took as long.""")
 
 figure, axes = plots.figure(height=2.1, width=4.8)
 lines = [{"color": plots.colour(jal)}, {"color": plots.colour(jal), "ls": ":"}, {"color": plots.GREY}]

@@ -220,8 +220,9 @@ nb.say(f"""[The plane](#fig-payoff-plane) and [the table](#tab-landings) put the
     {"more" if min(wolf, rough) > restless else "not both more"} than the {restless:.0f} that the equilibrium
     pays with the same exploration. Cut Q-learning's step size from 0.9 to {careful_alpha:g}, so that it
     estimates its values more accurately, and its sum is {careful:.0f}, {replication.order(change)} before.
-    Learners that watch each other's actions and best-respond earn {sums["Joint-action learners"].estimate:.0f}.
-    {moral} [The section](08_robustness.ipynb) looks at that more closely.
+    Learners that watch each other's actions and best-respond earn
+    {sums["Joint-action learners"].estimate:.0f}. {moral} [The section](08_robustness.ipynb) looks at that
+    more closely.
 
     {"Caution is no cure: " if cautious < rough else ""}Minimax-Q, which expects the worst of the other
     heater, earns {cautious:.0f}. One controller for both heaters earns {central.sum():.0f}, but it cares

@@ -3,9 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
 
 from heaters_report import project
-from heaters_report.build import refresh
+from heaters_report.cli import main
+from heaters_report.volume import Volume
 
 GUIDE = Path(__file__).parents[2] / "docs" / "writing.md"
 SECOND = """# %% [markdown]
@@ -13,23 +15,39 @@ SECOND = """# %% [markdown]
 #
 # Recall [the cooling law](01_cooling.ipynb#eq-cooling) and [the curve](01_cooling.ipynb#fig-cooling).
 """
+PAPER = """title: A title
+subtitle: A subtitle
+abstract: Opening words.
+bibliography: references/*.bib
+folder: ../notebooks
+notebooks: "*.py"
+"""
 
 
 @pytest.fixture(scope="session")
-def volume():
-    return project.Volume("report", "A title", "A subtitle", "Opening words.", ".")
-
-
-@pytest.fixture(scope="session")
-def refreshed(tmp_path_factory, volume):
-    """A small checkout after `make report`. Its first notebook is the example of docs/writing.md."""
+def unbuilt(tmp_path_factory):
+    """A small checkout. Its first notebook is the example of docs/writing.md."""
     root = tmp_path_factory.mktemp("checkout")
     (root / "notebooks").mkdir()
     example = re.search(r"```python\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)[1]
-    (root / "notebooks/01_cooling.py").write_text(example)
+    (root / "notebooks/01_cooling.py").write_text(example, encoding="utf-8")
     (root / "notebooks/02_later.py").write_text(SECOND)
     shutil.copy(project.NOTEBOOKS / "jupytext.toml", root / "notebooks")
-    refresh(volume, root / "notebooks", root / "report", jobs=2)
+    shutil.copytree(project.REPORT / "references", root / "report/references")
+    (root / "report/report.yaml").write_text(PAPER)
+    return root
+
+
+@pytest.fixture(scope="session")
+def volume(unbuilt):
+    return Volume.read(unbuilt / "report/report.yaml")
+
+
+@pytest.fixture(scope="session")
+def refreshed(unbuilt, tmp_path_factory):
+    """The same after `make report`."""
+    root = Path(shutil.copytree(unbuilt, tmp_path_factory.mktemp("refreshed"), dirs_exist_ok=True))
+    assert main([str(root / "report/report.yaml"), "--in-place"]) == 0
     return root
 
 
@@ -40,5 +58,19 @@ def checkout(refreshed, tmp_path):
 
 
 @pytest.fixture
+def refresh(checkout, capsys):
+    """Builds that copy in place, and returns the exit status and what was said."""
+    return lambda *options: (
+        main([str(checkout / "report/report.yaml"), "--in-place", *options]),
+        capsys.readouterr().err,
+    )
+
+
+@pytest.fixture
 def contents():
     return lambda folder: {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture
+def text_of():
+    return lambda pdf: " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())

@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,17 +10,11 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import psutil
-import pypdf
 import pytest
 
 from heaters_report import build
 from heaters_report.cli import main
 from heaters_report.files import replace_together
-from heaters_report.project import BuildError
-
-
-def text_of(pdf):
-    return " ".join(" ".join(page.extract_text() for page in pypdf.PdfReader(pdf).pages).split())
 
 
 def edit(paired):
@@ -27,7 +23,7 @@ def edit(paired):
     nbformat.write(notebook, paired)
 
 
-def test_the_pdf_holds_the_paper_and_not_the_notebook(refreshed):
+def test_the_pdf_holds_the_paper_and_not_the_notebook(refreshed, text_of):
     text = text_of(refreshed / "report/report.pdf")
     in_order = [
         "Opening words. An unheated room falls to 0.4 degrees in 59 steps.",
@@ -55,16 +51,20 @@ def test_a_figure_is_also_a_vector_file_with_its_data(refreshed):
 
 
 def test_a_build_elsewhere_gives_the_same_bytes_and_drops_stale_figures(
-    refreshed, checkout, volume, contents
+    refreshed, checkout, refresh, contents
 ):
-    for built in [*checkout.rglob("*.ipynb"), *checkout.glob("report/report.*")]:
+    for built in [
+        *checkout.rglob("*.ipynb"),
+        checkout / "report/report.pdf",
+        checkout / "report/report.html",
+    ]:
         built.unlink()
     (checkout / "report/report-figures/fig-renamed.svg").touch()
-    build.refresh(volume, checkout / "notebooks", checkout / "report", jobs=1)
+    assert refresh("--jobs=1")[0] == 0
     assert contents(checkout) == contents(refreshed)
 
 
-def test_other_parameters_are_announced_and_touch_no_notebook(checkout, contents, tmp_path, capsys):
+def test_other_parameters_are_announced_and_touch_no_notebook(checkout, contents, tmp_path, capsys, text_of):
     before, output = contents(checkout), tmp_path / "out"
     (tmp_path / "my.yaml").write_text("decay: 0.5\neffort: 5e-1\nalpha: 0.1")
     options = ["--preset=quick", f"--params={tmp_path / 'my.yaml'}", "--set=decay=1", f"--output={output}"]
@@ -75,7 +75,10 @@ def test_other_parameters_are_announced_and_touch_no_notebook(checkout, contents
     assert "ends at 9.0 degrees, at least half" in text
     assert "1 (default 0.95)" in text
     assert "no notebook of this build uses alpha" in capsys.readouterr().err
-    assert "decay = 1.0" in nbformat.read(output / "executed/01_cooling.ipynb", 4).cells[2].source
+    executed = nbformat.read(output / "executed/01_cooling.ipynb", 4)
+    assert executed.cells[2].metadata.tags == ["injected-parameters"]
+    assert executed.cells[2].source == "# Parameters\ndecay = 1.0\neffort = 0.5\n"
+    assert executed.metadata.papermill.parameters == {"decay": 1, "start": 9, "effort": 0.5}
     assert contents(checkout) == before
 
 
@@ -83,23 +86,25 @@ def test_other_parameters_are_announced_and_touch_no_notebook(checkout, contents
     ("code", "reason"),
     [
         ("1 / 0", r"02_later.py, cell 2 \('1 / 0'\) failed: ZeroDivisionError"),
-        ("import os; os._exit(1)", "02_later.py, cell 2 .* kernel died"),
+        ("import os; os._exit(1)", "02_later.py, cell 2 .* Kernel died"),
+        ("raise SystemExit", "02_later.py, cell 2 .* failed: SystemExit"),
         ("import warnings; warnings.warn('odd')", "(?s)02_later.py, cell 2 .* warned.*odd"),
     ],
 )
-def test_a_failure_names_the_cell_and_leaves_the_report_whole(checkout, volume, contents, code, reason):
+def test_a_failure_names_the_cell_and_leaves_the_report_whole(checkout, refresh, contents, code, reason):
     (checkout / "notebooks/01_cooling.py").write_text("# %%\nimport time; time.sleep(600)")
     (checkout / "notebooks/02_later.py").write_text(f"# %%\nfine = 1\n\n# %%\n{code}")
     before = contents(checkout)
-    with pytest.raises(BuildError, match=reason):
-        build.refresh(volume, checkout / "notebooks", checkout / "report", jobs=2)
+    status, said = refresh()
+    assert status == 1 and re.search(reason, said)
     assert contents(checkout) == before
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_names_the_cell_and_ends_the_kernel(checkout, contents, tmp_path, stop):
     marker = tmp_path / "kernel"
-    code = f"import os, time\nos.mkdir('kernel'); os.rename('kernel', {str(marker)!r}); time.sleep(600)"
+    child = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
+    code = f"import os, subprocess, sys\n{child}\nos.mkdir('kernel'); sum(range(10**15))"  # no signal ends it
     (tmp_path / "01_slow.py").write_text(f"# %%\n{code}")
     before = contents(checkout)
     command = [
@@ -112,38 +117,39 @@ def test_an_interruption_names_the_cell_and_ends_the_kernel(checkout, contents, 
         while not marker.exists():
             assert builder.poll() is None, builder.stderr.read()
             time.sleep(0.1)
-        kernels = psutil.Process(builder.pid).children()
+        kernels = psutil.Process(builder.pid).children(recursive=True)
         builder.send_signal(stop)
-        assert builder.wait(60) == 130
+        assert builder.wait(20) == 130
         assert "interrupted in 01_slow.py, cell 1" in builder.stderr.read()
-    assert kernels and not psutil.wait_procs(kernels, timeout=10)[1]
+    alive = psutil.wait_procs(kernels, timeout=2)[1]
+    assert len(kernels) == 2 and all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
     assert contents(checkout) == before
 
 
-def test_unsynced_edits_are_never_overwritten(checkout, volume, contents):
+def test_unsynced_edits_are_never_overwritten(checkout, refresh, contents):
     edit(checkout / "notebooks/02_later.ipynb")
     before = contents(checkout)
-    with pytest.raises(BuildError, match=r"02_later.ipynb has edits.*jupytext --to py:percent"):
-        build.refresh(volume, checkout / "notebooks", checkout / "report", jobs=1)
+    status, said = refresh()
+    assert status == 1 and re.search(r"02_later.ipynb has edits.*jupytext --to py:percent", said)
     assert contents(checkout) == before
 
 
-def test_nor_are_edits_saved_during_the_build(checkout, volume, monkeypatch):
+def test_nor_are_edits_saved_during_the_build(checkout, refresh, monkeypatch):
     paired = checkout / "notebooks/02_later.ipynb"
-    monkeypatch.setattr(build, "_run_and_render", lambda *_, **__: edit(paired) or {})
-    with pytest.raises(BuildError, match="has edits"):
-        build.refresh(volume, checkout / "notebooks", checkout / "report", jobs=1)
+    monkeypatch.setattr(build, "_typeset", lambda *_: edit(paired) or (b"", b""))
+    status, said = refresh("--only=2")
+    assert status == 1 and re.search("has edits", said)
     assert "My own words." in paired.read_text()
 
 
-def test_the_advised_command_lets_the_edits_into_the_report(checkout, volume):
+def test_the_advised_command_lets_the_edits_into_the_report(checkout, refresh, text_of):
     notebooks = checkout / "notebooks"
     (notebooks / "01_cooling.py").write_text("# %% [markdown]\n# Changed in the .py file alone.")
     (notebooks / "02_later.py").write_text("# %% [markdown]\n# Short.")
-    build.refresh(volume, notebooks, checkout / "report", jobs=2)
+    assert refresh()[0] == 0
     edit(notebooks / "02_later.ipynb")
     subprocess.run([sys.executable, "-m", "jupytext", "--to", "py:percent", "02_later.ipynb"], cwd=notebooks)
-    build.refresh(volume, notebooks, checkout / "report", jobs=2)
+    assert refresh()[0] == 0
     assert "Changed in the .py file alone. Short. My own words." in text_of(checkout / "report/report.pdf")
 
 
@@ -154,3 +160,62 @@ def test_a_write_that_fails_replaces_nothing(tmp_path):
         replace_together({tmp_path / "report.pdf": b"new", tmp_path / "blocked/figure.svg": b"new"})
     assert (tmp_path / "report.pdf").read_bytes() == b"old"
     assert sorted(os.listdir(tmp_path)) == ["blocked", "report.pdf"]
+
+
+def test_personal_settings_and_other_kernels_change_nothing(
+    refreshed, checkout, refresh, contents, tmp_path, monkeypatch
+):
+    files = {
+        "mpl/matplotlibrc": "axes.facecolor: black",
+        "ipython/profile_default/startup/mine.py": "import matplotlib; matplotlib.rc('lines', lw=9)",
+        "startup.py": "import matplotlib; matplotlib.rc('lines', ls=':')",
+        "jupyter/kernels/python3/kernel.json": json.dumps({"argv": ["false"], "language": "python"}),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    variables = {"MATPLOTLIBRC": "mpl", "IPYTHONDIR": "ipython", "PYTHONSTARTUP": "startup.py"}
+    for variable, name in (variables | {"JUPYTER_PATH": "jupyter"}).items():
+        monkeypatch.setenv(variable, str(tmp_path / name))
+    assert refresh("--only=1")[0] == 0
+    assert contents(checkout) == contents(refreshed)
+
+
+def test_one_notebook_is_refreshed_to_the_bytes_of_a_whole_refresh(checkout, refresh, contents, text_of):
+    with (checkout / "notebooks/02_later.py").open("a") as source:
+        source.write("# One more sentence.\n")
+    status, said = refresh("--only=later")
+    assert status == 0 and "02_later" in said and "01_cooling" not in said
+    assert "One more sentence." in text_of(checkout / "report/report.pdf")
+    partial = contents(checkout)
+    assert refresh()[0] == 0
+    assert contents(checkout) == partial
+
+
+def test_a_notebook_whose_figures_are_lost_runs_too(refreshed, checkout, refresh, contents):
+    (checkout / "report/report-figures/fig-cooling.csv").unlink()
+    status, said = refresh("--only=2")
+    assert status == 0 and "Also running 01_cooling.py" in said
+    assert contents(checkout) == contents(refreshed)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "reason"),
+    [
+        ("01_cooling.py", "for a while", "for long", "01_cooling.py was edited since it last ran"),
+        (
+            "01_cooling.ipynb",
+            "at 0.4 degrees",
+            "at 7 degrees",
+            "01_cooling.ipynb was saved with other outputs",
+        ),
+        ("01_cooling.ipynb", '"outputs": "', '"lost": "', "has no record of the build"),
+    ],
+)
+def test_stale_outputs_are_never_set(checkout, refresh, contents, file, old, new, reason):
+    path = checkout / "notebooks" / file
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+    before = contents(checkout)
+    status, said = refresh("--only=2")
+    assert status == 1 and reason in said and "--only 02_later,01_cooling" in said
+    assert contents(checkout) == before

@@ -1,18 +1,20 @@
+import re
+
 import pytest
 
-from heaters_lib.notebook.parameters import Parameters
-from heaters_report import build, cli, files, project
+from heaters_report import cli, files, project
+from heaters_report.paper import FrontMatter
 
 
 @pytest.fixture
-def planned(monkeypatch, tmp_path, refreshed):
+def planned(monkeypatch, tmp_path, unbuilt):
     """Run the command up to the point where work would start; returns the chapters that it would run."""
     monkeypatch.chdir(tmp_path)
 
     def plan(*arguments):
         calls = []
         monkeypatch.setattr(cli, "build", lambda *arguments, **_: calls.append(arguments))
-        status = cli.main([f"--notebooks={refreshed / 'notebooks'}", *arguments])
+        status = cli.main([f"--notebooks={unbuilt / 'notebooks'}", *arguments])
         assert status == (0 if calls else 1)
         return calls and calls[0][1]
 
@@ -31,7 +33,16 @@ def planned(monkeypatch, tmp_path, refreshed):
 )
 def test_a_file_as_people_save_it(planned, tmp_path, content):
     (tmp_path / "my.yaml").write_bytes(content)
-    assert planned("--params=my.yaml")[0].parameters == {"decay": 0.001, "start": 10, "effort": 1}
+    parameters = planned("--params=my.yaml")[0].parameters
+    assert {name: it.value for name, it in parameters.items()} == {"decay": 0.001, "start": 10, "effort": 1}
+
+
+def test_json_is_read_as_json(planned, tmp_path, capsys):
+    (tmp_path / "my.json").write_bytes(b'\xef\xbb\xbf{\r\n\t"decay": 1e-1,\r\n\t"workers": null\r\n}')
+    assert planned("--params=my.json")[0].parameters["decay"].value == 0.1
+    (tmp_path / "my.json").write_text('{"decay": 0.1, "decay": 0.2}')
+    assert not planned("--params=my.json")
+    assert "my.json cannot be read as JSON: decay is given twice" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -46,7 +57,13 @@ def test_a_file_as_people_save_it(planned, tmp_path, content):
         (b"episodes: 5.000", "episodes is ambiguous: write 5000 or 5"),
         (b"seed: 010", "seed is ambiguous"),
         (b"runs: yes", "runs should be a finite number"),
-        (b"runs: [3, 4]", "runs should be a valid integer"),
+        (b"runs: [3, 4]", "runs should be a finite number"),
+        (b"runs: 3.5", "runs should be a valid integer"),
+        (b"runs: 2", "runs should be greater than or equal to 3"),
+        (b"targets: [11, 20]", "targets should be less than or equal to 19"),
+        (b"targets: [11]", "targets should be two temperatures"),
+        (b"delta_lose: 0.01", "should be at least delta_win"),
+        (b"team_sizes: [4, 2]", "in rising order"),
         (b"runs: 1e6\nepisodes: 1e9", "runs=1000000 and episodes=1000000000 needs about"),
         (b"alpha = 0.1", "Write one `name: value` a line"),
         (b"alpha:0.1", "with a space after the colon"),
@@ -65,12 +82,13 @@ def test_a_bad_file_is_refused_before_any_work(planned, tmp_path, capsys, conten
     ("arguments", "reason"),
     [
         (["--set=alpha"], "--set takes name=value"),
-        (["--set=alpha=0.1", "--set=alpha=0.2"], "gives alpha twice"),
+        (["--set=alpha=0.1", "--set=alpha=0.2"], "alpha is given twice"),
         (["--set=alpha=2"], "alpha should be less than or equal to 1"),
         (["--params=absent.yaml"], "absent.yaml"),
         (["01_coolng"], "Did you mean '01_cooling'?"),
         (["--jobs=0"], "--jobs should be at least 1"),
-        (["--volume=companion"], "no numbered .py notebook"),
+        (["--volume=companion"], "there is no companion/[0-9]*.py"),
+        (["1", "--only=2"], "no part of this build"),
         ([f"--output={project.REPORT}"], "holds the committed PDFs"),
         (["--in-place"], "whole volume with the defaults"),
         (["--copy-notebooks=mine"], "only copies"),
@@ -86,17 +104,38 @@ def test_a_notebook_is_chosen_by_number_or_name(planned, name):
     assert [chapter.source.name for chapter in planned(name)] == ["02_later.py"]
 
 
-def test_a_default_edited_in_a_copy_is_used_and_checked(tmp_path):
-    source = tmp_path / "01_mine.py"
-    source.write_text('# %% tags=["parameters"]\nalpha = 0.3\nmy_own = 2')
-    assert build.load(source, {"seed": 1}).parameters == {"alpha": 0.3}
-    source.write_text('# %% tags=["parameters"]\nalpha = 3')
-    with pytest.raises(project.BuildError, match=r"01_mine.py: Parameter alpha should be less"):
-        build.load(source, {})
+def test_notebooks_keep_the_order_given(planned):
+    assert [chapter.source.stem for chapter in planned("2", "1")] == ["02_later", "01_cooling"]
 
 
-def test_help_lists_every_parameter():
-    assert all(f"  {name}=" in cli.parser().format_help() for name in Parameters.model_fields)
+def test_a_default_edited_in_a_copy_is_checked(checkout, capsys):
+    (checkout / "notebooks/02_later.py").write_text('# %% tags=["parameters"]\nalpha = 3')
+    assert cli.main([f"--notebooks={checkout / 'notebooks'}"]) == 1
+    assert re.search("02_later.py: .* alpha should be less", capsys.readouterr().err)
+
+
+def test_the_parameters_of_a_paper_are_listed(capsys):
+    assert cli.main(["3", "--list-parameters", "--set=targets=10,13"]) == 0
+    assert re.search(r"(?m)^targets = \(10, 13\) +Targets of the two heaters", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("03_q_learning.py", "Two Heaters"),
+        ("companion/01_soccer.ipynb", "Learning"),
+        ("workbench.py", "Learning"),
+    ],
+)
+def test_a_path_to_one_of_our_notebooks_keeps_its_volume(monkeypatch, tmp_path, name, title):
+    volumes = []
+    monkeypatch.setattr(cli, "build", lambda volume, *_, **__: volumes.append(volume))
+    assert cli.main([f"--copy-notebooks={tmp_path}"]) == 0
+    for root in (project.NOTEBOOKS, tmp_path):
+        assert cli.main([str(root / name), "--preset=quick"]) == 0
+        assert volumes[-1].front.title.startswith(title) and volumes[-1].folder == root
+    assert cli.main([str(tmp_path / name), "--title=Mine"]) == 0
+    assert volumes[-1].front == FrontMatter("Mine")
 
 
 def test_copying_never_overwrites_or_shadows_an_edit(monkeypatch, refreshed, tmp_path, contents):

@@ -7,6 +7,9 @@ import nbformat
 import papermill
 import pytest
 
+from heaters_report import pairs
+from heaters_report.project import NOTEBOOKS
+
 
 def test_plain_papermill_takes_parameters_as_text(refreshed, tmp_path):
     command = [sys.executable, "-m", "papermill", refreshed / "notebooks/01_cooling.ipynb", "out.ipynb"]
@@ -17,6 +20,23 @@ def test_plain_papermill_takes_parameters_as_text(refreshed, tmp_path):
 def test_plain_papermill_refuses_a_misspelt_parameter(refreshed, tmp_path):
     with pytest.raises(papermill.PapermillExecutionError, match="Did you mean 'decay'"):
         papermill.execute_notebook(refreshed / "notebooks/01_cooling.ipynb", None, {"deacy": 0.5})
+
+
+def test_plain_papermill_keeps_the_report_to_its_ranges():
+    notebook = pairs.read(NOTEBOOKS / "03_q_learning.py")
+    with pytest.raises(papermill.PapermillExecutionError, match="alpha should be less than or equal to 1"):
+        papermill.execute_notebook(notebook, None, {"alpha": "2e0", "targets": "[10,12]"})
+
+
+def test_papermills_record_has_no_times_and_stays_out_of_the_source(refreshed, checkout):
+    paired = checkout / "notebooks/01_cooling.ipynb"
+    record = nbformat.read(paired, 4).metadata.papermill
+    assert record == {
+        "version": papermill.__version__,
+        "parameters": {"decay": 0.95, "start": 9, "effort": 1},
+    }
+    subprocess.run([sys.executable, "-m", "jupytext", "--to", "py:percent", paired], check=True)
+    assert paired.with_suffix(".py").read_bytes() == (refreshed / "notebooks/01_cooling.py").read_bytes()
 
 
 def test_nbval_fails_on_exactly_the_cells_with_a_changed_number(checkout):

@@ -9,11 +9,14 @@ import sys
 import nbformat
 import pytest
 
-from heaters_report import pairs, render, settings
-from heaters_report.project import NOTEBOOKS, REPORT, VOLUMES
+from heaters_report import chapters, pairs, project, render
+from heaters_report.project import NOTEBOOKS, REPORT
+from heaters_report.volume import Volume
+from heaters_study.ranges import RANGES
 
-NUMBERED = [source for volume in VOLUMES.values() for source in volume.notebooks()]
-SOURCES = NUMBERED + [NOTEBOOKS / name for volume in VOLUMES.values() for name in volume.also_refreshes]
+VOLUMES = {name: Volume.read(file) for name, file in project.VOLUMES.items()}
+NUMBERED = [source for volume in VOLUMES.values() for source in volume.notebooks]
+SOURCES = NUMBERED + [source for volume in VOLUMES.values() for source in volume.also_refresh]
 SOLUTIONS = sorted((NOTEBOOKS / "solutions").glob("**/*.py"))
 
 
@@ -50,12 +53,20 @@ def test_the_executed_notebook_matches_its_source_and_every_cell_ran(source):
 
 
 @each(NUMBERED)
-def test_the_parameters_come_first_with_the_shared_defaults_and_are_checked(source):
+def test_the_parameters_come_first_and_are_checked(source):
     notebook = pairs.read(source)
     first, second, *_ = (cell for cell in notebook.cells if cell.cell_type == "code")
     assert "parameters" in first.metadata.tags
-    assert settings.declared(notebook) and not settings.changed(settings.declared(notebook))
-    assert "nb.check_parameters(globals())" in second.source
+    assert "nb.check_parameters(globals(), ranges.check)" in second.source
+
+
+def test_a_parameter_has_one_default_one_meaning_and_a_range():
+    declared = collections.defaultdict(set)
+    for chapter in chapters.load(VOLUMES["report"], NUMBERED, {}):
+        for name, parameter in chapter.parameters.items():
+            declared[name].add(parameter)
+    assert [name for name, found in declared.items() if len(found) > 1 or not found.pop().meaning] == []
+    assert set(declared) == set(RANGES)
 
 
 @each(SOURCES)
