@@ -83,8 +83,10 @@ def check_parameters(namespace: dict[str, Any], check: Callable[[dict[str, Any]]
     for code in cells[:injected]:
         with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
             declared |= declarations(code)
-    if declared:  # if not, the notebook's own cell has papermill's heading
-        namespace |= converted({name: namespace[name] for name in declarations(cells[injected])}, declared)
+    names = declarations(cells[injected]).keys() if declared else set()
+    # A notebook's own cell may have papermill's heading: then it follows the imports, and repeats no name.
+    if names & declared.keys() or (names and not re.search(r"(?m)^(import|from) ", cells[injected - 1])):
+        namespace |= converted({name: namespace[name] for name in names}, declared)
     if check:
         check(namespace)
 

@@ -108,7 +108,7 @@ def test_a_misspelt_name_from_papermill_is_refused():
 
 
 def test_a_notebooks_own_parameters_have_no_range_unless_it_gives_one():
-    namespace, seen = after("import os", "# Parameters\nalpha = 5.0\nsteps = 10\nstart = 'left'"), {}
+    namespace, seen = after("import os\nRED = 1", "# Parameters\nalpha = 5.0\nsteps = 10\nstart = 'left'"), {}
     check_parameters(namespace, seen.update)
     assert (seen["alpha"], seen["steps"], seen["start"]) == (5, 10, "left")
 
