@@ -18,6 +18,8 @@ import xarray as xr
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from heaters_lib.notebook.digest import digest
+
 NOTE = "heaters_lib"  # the key, in an output's metadata, under which the builder finds its note
 FIGURES_VARIABLE = "HEATERS_FIGURES"  # in a build, the folder for vector figures and their data
 Data: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
@@ -40,6 +42,7 @@ def figure(drawing: Figure, label: str, caption: str, *, data: Data | Mapping[st
     _check_label(label, "fig")
     parts = {} if data is None else data if isinstance(data, dict) else {"": data}
     frames = {re.sub(r"\W+", "-", f"{label} {key}").strip("-"): _frame(part) for key, part in parts.items()}
+    summary = f"<{label}, digest {digest(drawing, frames.values())}>"  # before saving lays the figure out
     png = io.BytesIO()
     drawing.savefig(png, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None})
     if folder := os.environ.get(FIGURES_VARIABLE):
@@ -52,29 +55,27 @@ def figure(drawing: Figure, label: str, caption: str, *, data: Data | Mapping[st
     plt.close(drawing)
     caption = _one_line(caption)
     _show(f'<a id="{label}"></a>', kind="decoration")
-    image = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": f"<{label}>"}
+    image = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": summary}
     display(image, raw=True, metadata={NOTE: {"kind": "figure", "label": label, "caption": caption}})
     _show(f"**Figure.** {caption}", kind="decoration")
 
 
 def table(rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] = 1) -> None:
-    """Show a table under its caption. Text cells are Markdown; `digits` rounds floats, by column or all."""
+    """Show a table under its caption. Text cells are Markdown; `digits` rounds floats, but no label."""
     _check_label(label, "tab")
     frame = _frame(rows)
-    names = [", ".join(filter(None, map(str, name))) if isinstance(name, tuple) else name for name in frame]
-    places = [digits.get(name, 1) if isinstance(digits, Mapping) else digits for name in names]
-    cells = [list(map(_cell, row, places)) for row in frame.itertuples(index=False)]
-    numeric = [
-        all(re.fullmatch(r"[-−+–\d\s.,%()\[\]±×/eto]*", cell) for cell in column)
-        for column in zip(*cells, strict=True)
-    ]
-    rule = ["--:" if right else ":--" for right in numeric or [False] * len(names)]
-    grid = "\n".join(
-        f"| {' | '.join(row)} |" for row in [[_cell(str(name), 0) for name in names], rule, *cells]
-    )
+    levels = frame.shape[1] - _values(rows).shape[1]
+    columns = []
+    for number, (name, values) in enumerate(frame.items()):
+        heading = ", ".join(filter(None, map(_exact, name if isinstance(name, tuple) else [name])))
+        places = digits.get(name, digits.get(heading, 1)) if isinstance(digits, Mapping) else digits
+        cells = [_cell(value, places, is_label=number < levels) for value in values.array]
+        numeric = cells and all(re.fullmatch(r"[-−+–\d\s.,%()\[\]±×/eto]*", cell) for cell in cells)
+        columns.append([_cell(heading, 0), "--:" if numeric else ":--", *cells])
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
     caption = _one_line(caption)
     text = f'<a id="{label}"></a>**Table.** {caption}\n\n{grid}'
-    _show(text, kind="table", label=label, caption=caption)
+    _show(text, kind="table", label=label, caption=caption, levels=levels)
 
 
 def source(*definitions: Any) -> None:
@@ -83,7 +84,7 @@ def source(*definitions: Any) -> None:
     _show(f"````python\n{code}````", kind="prose")
 
 
-def _show(markdown: str, **note: str) -> None:
+def _show(markdown: str, **note: str | int) -> None:
     display({"text/markdown": markdown}, raw=True, metadata={NOTE: note})
 
 
@@ -96,8 +97,7 @@ def _check_label(label: str, prefix: str) -> None:
         raise ValueError(f"A label is {prefix}- and then lower-case words joined by hyphens (got {label!r})")
 
 
-def _frame(data: Data) -> pd.DataFrame:
-    """The data with its index as ordinary columns, unless the index only counts the rows."""
+def _values(data: Data) -> pd.DataFrame:
     if isinstance(data, xr.DataArray):
         data = data.to_dataset(name=data.name or "value")
     if isinstance(data, xr.Dataset):
@@ -106,13 +106,24 @@ def _frame(data: Data) -> pd.DataFrame:
         data = data.to_frame(data.name or "value")
     if not isinstance(data, pd.DataFrame):
         raise TypeError(f"Expected a pandas or xarray object (got {type(data).__name__})")
+    return data
+
+
+def _frame(data: Data) -> pd.DataFrame:
+    """The data with its index as ordinary columns, unless the index only counts the rows."""
+    data = _values(data)
     if data.index.name is None and pd.api.types.is_integer_dtype(data.index):
         return data
     names = [name or " " * level for level, name in enumerate(data.index.names)]
     return data.reset_index(names=names, allow_duplicates=True)
 
 
-def _cell(value: Any, digits: int) -> str:
+def _exact(label: Any) -> str:
+    """A label in full, but for the noise of arithmetic: 0.1 + 0.2 is 0.3."""
+    return str(float(f"{float(str(label)):.14g}") if isinstance(label, float | np.floating) else label)
+
+
+def _cell(value: Any, digits: int, *, is_label: bool = False) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if np.isscalar(value) is False and not (value is None or value is pd.NA):
@@ -121,5 +132,7 @@ def _cell(value: Any, digits: int) -> str:
         return "–"
     if isinstance(value, numbers.Real):
         text = str(value) if isinstance(value, numbers.Integral) else f"{value:z.{digits}f}"
+        if is_label and isinstance(value, float | np.floating) and float(text) != float(_exact(value)):
+            text = _exact(value)
         return text.replace("-", "−")
     return _one_line(str(value)).replace("|", r"\|")

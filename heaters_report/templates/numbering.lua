@@ -3,10 +3,14 @@
 local stringify = pandoc.utils.stringify
 local NAMES = { sec = "Section", app = "Appendix", eq = "Equation", fig = "Figure", tab = "Table" }
 
+local FEWEST_HEADINGS_FOR_CONTENTS = 8
+local ROWS = { align = true, alignat = true, eqnarray = true, flalign = true, gather = true }
+
 local targets = {} -- by notebook, then by the anchor that Jupyter knows; "" is the notebook itself
-local labelled = {} -- where each label was first used
-local counts = { eq = 0, fig = 0, tab = 0, headings = 0 }
-local section = { 0, 0, 0 }
+local labelled = {} -- by label, in the whole paper: its target, and where it stands
+local counts = { eq = 0, fig = 0, tab = 0, ids = 0 }
+local section, open = {}, {} -- the current section's number, and the levels of the headings that it is under
+local titled, title -- whether the paper has a title yet, and the heading that became it
 local bibliography, cited = {}, pandoc.List()
 local problems = pandoc.List()
 
@@ -14,10 +18,18 @@ local function complain(part, message)
   problems:insert(part.attributes.place .. ": " .. message)
 end
 
+local function decoded(text)
+  return (text:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end))
+end
+
 -- Quotes and dashes are typeset by now, so a heading is matched by its letters and digits alone.
 local function anchor(text)
-  local decoded = text:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
-  return (decoded:gsub("[^A-Za-z0-9]", ""))
+  return (decoded(text):gsub("\226\128.", ""):gsub("\u{a0}", ""):gsub("[^A-Za-z0-9\128-\255]", ""))
+end
+
+local function new_id(prefix)
+  counts.ids = counts.ids + 1
+  return prefix .. "_" .. counts.ids
 end
 
 local function register(part, name, target)
@@ -25,25 +37,36 @@ local function register(part, name, target)
   known[anchor(name)] = known[anchor(name)] or target
 end
 
-local function number(part, label, kind)
-  if labelled[label] then complain(part, "the label " .. label .. " is already used in " .. labelled[label]) end
-  labelled[label] = part.attributes.place
+local function label(part, name, target)
+  local earlier = labelled[name]
+  if earlier then complain(part, "the label " .. name .. " is already used in " .. earlier.place) end
+  labelled[name] = { place = part.attributes.place, target = target }
+  register(part, name, target)
+end
+
+local function next_number(kind)
   counts[kind] = counts[kind] + 1
-  register(part, label, { id = label, kind = kind, number = tostring(counts[kind]) })
   return tostring(counts[kind])
 end
 
+-- A heading's level is its depth among the others, so a paper may start at ## or skip a level.
 local function number_heading(part, heading, appendix)
-  counts.headings = counts.headings + 1
-  heading.identifier = "sec-" .. counts.headings
-  if heading.level > #section then
+  if not titled and not appendix then
+    titled, title = true, heading.content
+    for _, name in ipairs({ "", stringify(heading) }) do register(part, name, {}) end
+    return {}
+  end
+  while #open > 0 and open[#open] >= heading.level do table.remove(open) end
+  table.insert(open, heading.level)
+  heading.identifier = new_id("sec")
+  if heading.level > 3 and #open > 1 then
     register(part, stringify(heading), { id = heading.identifier })
     return heading
   end
-  if appendix and section[1] == 0 then heading.level = 1 end
-  section[heading.level] = section[heading.level] + 1
-  for deeper = heading.level + 1, #section do section[deeper] = 0 end
-  local figures = { appendix and string.char(64 + section[1]) or section[1], table.unpack(section, 2, heading.level) }
+  heading.level = #open
+  section = { table.unpack(section, 1, heading.level) }
+  section[heading.level] = (section[heading.level] or 0) + 1
+  local figures = { appendix and string.char(64 + section[1]) or section[1], table.unpack(section, 2) }
   heading.attributes.number = table.concat(figures, ".")
   local target = { id = heading.identifier, kind = appendix and "app" or "sec", number = heading.attributes.number }
   register(part, "", target)
@@ -51,10 +74,38 @@ local function number_heading(part, heading, appendix)
   return heading
 end
 
+local function tag_text(group)
+  local tex = group:sub(2, -2):gsub("%$", "")
+  if not tex:find("\\") then return tex end
+  return (pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain"):gsub("%s+$", ""))
+end
+
+-- An equation is numbered if it has an anchor, a \label or a \tag; in `align` and its kin, each such row is.
+local function number_equation(part, maths, anchored)
+  local id, first = anchored or new_id("eq"), nil
+  local by_row = ROWS[maths.text:match("^\\begin{(%a+)") or ""] and maths.text:find("\\\\")
+  local function number_row(row)
+    local tag, name = row:match("\\tag%*?%s*(%b{})"), row:match("\\label%s*{(.-)}")
+    if not tag and not name then return row end
+    local number = tag and tag_text(tag) or next_number("eq")
+    if name and name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
+    first = first or number
+    row = row:gsub("\\tag%*?%s*%b{}", "\0"):gsub("\\label%s*%b{}", "\0")
+    return (row:gsub("\0", function() return by_row and "\\tag{" .. number .. "}" or "" end, 1):gsub("\0", ""))
+  end
+  maths.text = by_row and maths.text:gsub("\\\\", "\n"):gsub("[^\n]+", number_row):gsub("\n", "\\\\") or number_row(maths.text)
+  if not first and not anchored then return nil end
+  local number = first or next_number("eq")
+  if anchored then label(part, anchored, { id = id, kind = "eq", number = number }) end
+  return pandoc.Span(maths, { id = id, class = "equation", number = not (by_row and first) and number or nil }), false
+end
+
 local function number_part(part, appendix)
   local waiting -- the label of the next displayed equation
   local function number_float(float, kind)
-    if float.identifier ~= "" then float.attributes.number = number(part, float.identifier, kind) end
+    if float.identifier == "" then return nil end
+    float.attributes.number = next_number(kind)
+    label(part, float.identifier, { id = float.identifier, kind = kind, number = float.attributes.number })
     return float
   end
   part = part:walk({
@@ -63,14 +114,20 @@ local function number_part(part, appendix)
     Figure = function(figure) return number_float(figure, "fig") end,
     Table = function(grid) return number_float(grid, "tab") end,
     Span = function(span)
-      waiting = span.identifier
-      return {}
+      if not span.classes:includes("label") then return nil end
+      if span.identifier:match("^eq%-[%w-]+$") then
+        waiting = span.identifier
+        return {}
+      end
+      local id = new_id("anchor")
+      register(part, span.identifier, { id = id })
+      return pandoc.Span({}, { id = id, class = "anchor" })
     end,
     Math = function(maths)
-      if not waiting or maths.mathtype ~= "DisplayMath" then return nil end
-      local attributes = { id = waiting, class = "equation", number = number(part, waiting, "eq") }
+      if maths.mathtype ~= "DisplayMath" then return nil end
+      local anchored = waiting
       waiting = nil
-      return pandoc.Span(maths, attributes), false
+      return number_equation(part, maths, anchored)
     end,
   })
   if waiting then complain(part, "no displayed equation follows the label " .. waiting) end
@@ -78,6 +135,7 @@ local function number_part(part, appendix)
 end
 
 local function reference(words, target)
+  if not target.id then return words end
   if not target.number then return pandoc.Link(words, "#" .. target.id) end
   local figures = target.kind == "eq" and "(" .. target.number .. ")" or target.number
   local named = NAMES[target.kind] .. "\u{a0}" .. figures
@@ -91,7 +149,7 @@ local function reference(words, target)
 end
 
 local function beside(notebook, relative)
-  local path = notebook:match("^(.*/)") .. relative:gsub("^%./", "")
+  local path = (notebook:match("^(.*/)") or "") .. decoded(relative):gsub("^%./", "")
   repeat
     local shortened
     path, shortened = path:gsub("[^/]+/%.%./", "", 1)
@@ -99,13 +157,17 @@ local function beside(notebook, relative)
   return path
 end
 
+local function cite(part, key)
+  if not bibliography[key] then complain(part, "no reference has the key " .. key) end
+  cited:insert(pandoc.Citation(key, "NormalCitation"))
+end
+
 local function resolve(part, link, whole)
-  if link.target:match("^https?://") then return nil end
+  if link.target:match("^%a[%w+.-]+:") then return nil end
   local file, fragment = link.target:match("^([^#]*)#?(.*)$")
   if file:match("references%.md$") then
-    if not bibliography[fragment] then complain(part, "no reference has the key " .. fragment) end
-    cited:insert(pandoc.Citation(fragment, "NormalCitation"))
-    return pandoc.Link(link.content, "#ref-" .. fragment)
+    cite(part, decoded(fragment))
+    return pandoc.Link(link.content, "#ref-" .. decoded(fragment))
   end
   local notebook = part.attributes.notebook
   if file ~= "" then notebook = beside(notebook, (file:gsub("%.ipynb$", ""))) end
@@ -119,40 +181,85 @@ local function resolve(part, link, whole)
   return link.content
 end
 
-local function check_maths(part, maths)
+-- Fills in \ref and \eqref, and refuses in both formats what one of them cannot set.
+local function resolve_maths(part, maths)
+  local link
+  for command, form in pairs({ ref = "%s", eqref = "(%s)" }) do
+    maths.text = maths.text:gsub("\\" .. command .. "{(.-)}", function(name)
+      local target = (labelled[name] or {}).target
+      if not target then return complain(part, "nothing has the label " .. name) or "0" end
+      local alone = maths.text:match("^\\%a+%b{}%s*$")
+      link = alone and pandoc.Link(form:format(target.number), "#" .. target.id)
+      return "\\text{" .. form:format(target.number) .. "}"
+    end)
+  end
+  if link then return link end
   local converted
-  pandoc.log.silence(function() converted = pandoc.write(pandoc.Pandoc(pandoc.Plain(maths)), "typst") end)
-  if converted:sub(1, 1) ~= "$" or maths.text:match("\\tag%A") then
+  local untagged = pandoc.Math(maths.mathtype, (maths.text:gsub("\\tag%b{}", "")))
+  pandoc.log.silence(function() converted = pandoc.write(pandoc.Pandoc(pandoc.Plain(untagged)), "typst") end)
+  if converted:sub(1, 1) ~= "$" or (maths.mathtype == "InlineMath" and untagged.text ~= maths.text) then
     complain(part, "this maths has a slip, or a macro that cannot be typeset: " .. maths.text)
+  end
+  return maths
+end
+
+local function resolve_part(part, whole)
+  return part:walk({
+    Link = function(link) return resolve(part, link, whole) end,
+    Math = function(maths) return resolve_maths(part, maths) end,
+    Cite = function(citation)
+      for _, each in ipairs(citation.citations) do cite(part, each.id) end
+    end,
+  })
+end
+
+-- Citeproc would drop a macro that it does not know, such as a journal's abbreviation, without a word.
+local function check_entry(entry)
+  local place = { attributes = { place = "the reference " .. stringify(entry.id) } }
+  for _, field in ipairs({ "title", "container-title", "publisher" }) do
+    pandoc.Inlines(entry[field] or {}):walk({
+      RawInline = function(raw) complain(place, "its " .. field .. " has an unknown macro: " .. raw.text) end,
+      Math = function(maths) resolve_maths(place, maths) end,
+    })
   end
 end
 
+-- No line ends inside an interval such as [174, 187].
+local function whole_intervals(inlines)
+  for index = 2, #inlines do
+    local before = inlines[index - 1]
+    local gap = inlines[index].t == "Space" or inlines[index].t == "SoftBreak"
+    if gap and before.t == "Str" and before.text:match("%[[^%[%]A-Za-z]+,$") then
+      inlines[index] = pandoc.Str("\u{a0}")
+    end
+  end
+  return inlines
+end
+
 function Pandoc(document)
+  local meta = document.meta
   local abstract, body, appendix = table.unpack(document.blocks)
-  document.meta.nocite = pandoc.read("[@*]").blocks[1].content
-  for _, entry in ipairs(pandoc.utils.references(document)) do bibliography[entry.id] = true end
+  for _, entry in ipairs(meta.references) do bibliography[stringify(entry.id)] = entry end
+  titled = meta.title
 
   for _, division in ipairs({ body, appendix }) do
-    section = { 0, 0, 0 }
+    section, open = {}, {}
     division.content = division.content:map(function(part)
       targets[part.attributes.notebook] = targets[part.attributes.notebook] or {}
       if not part.classes:includes("exercise") then return number_part(part, division == appendix) end
       return part:walk({ Header = function(heading) return pandoc.Para(pandoc.Strong(heading.content)) end })
     end)
   end
-
+  if title then
+    meta.title = resolve_part(pandoc.Span(title, { place = "the first heading", notebook = "" }), false).content
+  end
   for _, division in ipairs({ abstract, body, appendix }) do
     division.content = division.content:map(function(part)
       if part.classes:includes("exercise") and FORMAT == "typst" then return pandoc.Div({}) end
-      return part:walk({
-        Link = function(link) return resolve(part, link, document.meta.whole) end,
-        Math = function(maths) check_maths(part, maths) end,
-        Image = function(image)
-          if not image.classes:includes("plot") then complain(part, "show " .. image.src .. " with nb.figure") end
-        end,
-      })
+      return resolve_part(part, meta.whole)
     end)
   end
+  for _, citation in ipairs(cited) do check_entry(bibliography[citation.id] or { id = "" }) end
   if #problems > 0 then
     io.stderr:write(table.concat(problems, "\n"), "\n")
     os.exit(1)
@@ -160,10 +267,17 @@ function Pandoc(document)
 
   local blocks = pandoc.Blocks(body.content)
   if #cited > 0 then
-    blocks:extend({ pandoc.Header(1, "References", { id = "references" }), pandoc.Div({}, { id = "refs" }) })
+    local list = { pandoc.Header(1, "References", { id = "references" }), pandoc.Div({}, { id = "refs" }) }
+    blocks:insert(pandoc.Div(list, { class = "part", place = "the bibliography" }))
   end
   document.blocks = blocks .. appendix.content
-  document.meta.abstract = #abstract.content > 0 and pandoc.utils.blocks_to_inlines(abstract.content, { pandoc.Space() })
-  document.meta.nocite = pandoc.Inlines(pandoc.Cite({}, cited))
-  return pandoc.utils.citeproc(document)
+  local summaries = abstract.content:filter(function(part) return #part.content > 0 end)
+  meta.abstract = #summaries > 0 and pandoc.utils.blocks_to_inlines(summaries, { pandoc.Space() }) or nil
+  meta.nocite = pandoc.Inlines(pandoc.Cite({}, cited))
+  local headings = 0
+  body:walk({ Header = function(heading) headings = headings + (heading.level <= 2 and 1 or 0) end })
+  meta.contents = headings >= FEWEST_HEADINGS_FOR_CONTENTS
+  document = pandoc.utils.citeproc(document)
+  document.meta.references, document.meta.nocite = nil, nil
+  return document:walk({ Cite = function(citation) return citation.content end, Inlines = whole_intervals })
 end

@@ -1,15 +1,15 @@
-// A pandoc template. layout.lua calls the functions defined here.
+// A pandoc template. pdf.lua calls the functions defined here.
 
 #let accent = rgb("#1b4a7a")
 #let text-width = 16cm
 
-#set document(title: [$title$], author: "The heaters_lib developers", date: none)
+#set document(title: $if(title)$[$title$]$else$none$endif$, author: $names$, date: none)
 #set page(
   paper: "a4",
   margin: (x: (21cm - text-width) / 2, top: 2.7cm, bottom: 2.5cm),
   header: context if counter(page).get().first() > 1 {
     set text(size: 8.5pt, fill: luma(90))
-    smallcaps[$title$] + h(1fr) + counter(page).display()
+    box(width: 1fr, smallcaps[$title$]) + h(2em) + counter(page).display()
   },
 )
 #set text(font: "Libertinus Serif", size: 10.5pt, lang: "en", region: "gb")
@@ -20,6 +20,9 @@
 #show link: set text(fill: accent)
 #show quote.where(block: true): set pad(x: 2em)
 #let horizontalrule = line(start: (25%, 0%), end: (75%, 0%), stroke: 0.5pt)
+
+#let breakable(word) = word.text.clusters().join(h(0pt))
+#show regex("\\S{70,}"): breakable
 
 #show heading: set par(justify: false)
 #show heading: set text(hyphenate: false)
@@ -40,21 +43,30 @@
   it
 })
 #let equation(number, name, body) = {
-  set math.equation(numbering: (..) => "(" + number + ")")
+  set math.equation(numbering: (..) => if number != "" { "(" + number + ")" })
   [#block(width: 100%, body) #label(name)]
 }
+#let row-number(number) = box(context place(
+  dx: (21cm + text-width) / 2 - 2cm - here().position().x,
+  bottom,
+  box(width: 2cm, align(right, text(font: "Libertinus Serif", "(" + number + ")"))),
+))
 
 #show raw.where(block: true): it => block(
   width: 100%,
   inset: (x: 7pt, y: 6pt),
   fill: if it.lang != none { luma(247) },
   stroke: (left: 0.8pt + luma(190)),
-  breakable: it.lines.len() > 10,
+  breakable: it.lines.len() > 10 or it.text.len() > 1200,
   {
     set par(justify: false, leading: 0.5em)
     let longest = calc.max(1, ..it.lines.map(line => line.text.clusters().len()))
     // A letter is 0.602 of the size wide; a line too long for the smallest size wraps.
     set text(size: calc.max(6.5pt, calc.min(7.5pt, (text-width - 15pt) / 0.602 / longest)))
+    show raw.line: line => if line.text.clusters().len() <= 110 { line } else {
+      show regex("\\S"): letter => letter + h(0pt)
+      line
+    }
     it
   },
 )
@@ -68,31 +80,36 @@
   strong[#it.supplement #context it.counter.display(it.numbering).] + h(0.5em) + it.body
 })
 
+#let picture(file, width) = context {
+  let size = measure(image(file, width: width))
+  box(image(file, width: size.width * calc.min(1, text-width / size.width, 19.5cm / size.height)))
+}
 #let plot(file, name, caption, placement) = {
-  let drawing = context {
-    let size = measure(image(file))
-    image(file, width: size.width * calc.min(1, text-width / size.width, 19.5cm / size.height))
-  }
-  [#figure(drawing, kind: image, caption: caption, placement: placement) #label(name)]
+  [#figure(picture(file, auto), kind: image, caption: caption, placement: placement) #label(name)]
 }
 
+// A sheet is a table's `rows` and `aligns`, with the numbers of its header rows and of its columns of labels.
+#let LONGEST-WORD = 40 // letters; a longer one may break anywhere
+#let gap(sheet) = if sheet.aligns.len() > 6 { 8pt } else { 11pt }
+#let measured(sheet, size, part) = range(sheet.aligns.len()).map(x => sheet.rows.enumerate().map(((y, row)) => {
+  let weight = if y < sheet.heads { "bold" } else { "regular" }
+  measure(text(size: size, weight: weight, row.at(x).at(part))).width + 0.5pt
+}))
+#let narrowest(sheet, size) = measured(sheet, size, "word").map(column => calc.min(calc.max(..column), 26 * size))
+
 // Each column gets its longest word, and a share of the rest that grows with the text that it holds.
-#let column-widths(rows, size, room) = {
-  let columns = range(rows.first().len()).map(index => rows.map(row => row.at(index)))
-  let widths(cells, part) = cells.enumerate().map(((row, cell)) => {
-    measure(text(size: size, weight: if row == 0 { "bold" } else { "regular" }, cell.at(part))).width + 0.5pt
-  })
-  let lines = columns.map(cells => widths(cells, "body"))
-  let least = columns.map(cells => calc.max(..widths(cells, "word")))
+#let column-widths(sheet, size, room) = {
+  let lines = measured(sheet, size, "body")
   let most = lines.map(column => calc.max(..column))
   if most.sum() <= room { return most }
+  let least = narrowest(sheet, size)
   // A short cell, such as a number with its interval, stays on one line if that leaves the rest enough room.
   let unbroken = lines.zip(least).map(((column, word)) => {
-    let longest = calc.max(0pt, ..column.slice(1))
+    let longest = calc.max(0pt, ..column.slice(sheet.heads))
     if longest < 8.5 * size { calc.max(word, longest) } else { word }
   })
   let chosen = if unbroken.sum() <= room { unbroken } else { least }
-  for _ in columns {
+  for _ in lines {
     let spare = room - chosen.sum()
     let need = lines.zip(chosen, most).map(((column, now, cap)) => {
       if now < cap { calc.pow(calc.max(column.sum() - now * column.len() / 2, 1pt) / 1pt, 0.7) } else { 0 }
@@ -103,58 +120,86 @@
   chosen
 }
 
-// The table in the largest of `sizes` at which it fits `width`.
-#let ruled(rows, aligns, width, sizes) = {
-  let gap = if aligns.len() > 6 { 8pt } else { 11pt }
-  let room = width - gap * (aligns.len() - 1)
-  let size = (..sizes.filter(size => column-widths(rows, size, room).sum() <= room + 0.1pt), 5pt).first()
+#let room(sheet, width) = width - gap(sheet) * (sheet.aligns.len() - 1)
+#let ruled(sheet, width, size) = {
   set text(size: size)
   set par(justify: false, leading: 0.45em)
-  set table.cell(breakable: false)
+  show regex("\\S{" + str(LONGEST-WORD) + ",}"): breakable
+  // Only a cell of very many words may run over a page's end.
+  set table.cell(breakable: measured(sheet, size, "body").flatten().any(line => line > 20 * width))
   table(
-    columns: column-widths(rows, size, room),
-    column-gutter: gap,
+    columns: column-widths(sheet, size, room(sheet, width)),
+    column-gutter: gap(sheet),
     inset: (x: 0pt, y: 3.8pt),
     stroke: none,
-    align: (x, y) => aligns.at(x) + if y == 0 { bottom } else { top },
-    table.header(
-      table.hline(stroke: 0.8pt),
-      ..rows.first().map(cell => strong(cell.body)),
-      table.hline(stroke: 0.4pt),
-    ),
-    ..rows.slice(1).flatten().map(cell => cell.body),
+    align: (x, y) => sheet.aligns.at(x) + if y < sheet.heads { bottom } else { top },
+    table.hline(stroke: 0.8pt),
+    ..if sheet.heads > 0 {
+      let cells = sheet.rows.slice(0, sheet.heads).flatten().map(cell => strong(cell.body))
+      (table.header(table.hline(stroke: 0.8pt), ..cells, table.hline(stroke: 0.4pt)),)
+    },
+    ..sheet.rows.slice(sheet.heads).flatten().map(cell => cell.body),
     table.hline(stroke: 0.8pt),
   )
 }
 
-// A table stays where it is written. A long one runs over pages, and turns them sideways if it is also wide.
-#let fitted-table(rows, aligns, name, caption) = context {
-  let upright = ruled(rows, aligns, text-width, (9pt, 8.5pt, 8pt, 7pt, 6pt))
-  let height = measure(upright).height
-  let captioned(grid) = {
-    show figure: set block(breakable: height > 15cm, spacing: 1.6em)
-    [#figure(grid, kind: table, caption: caption) #label(name)]
+// The table in the largest of `sizes` at which it fits `width`, or else cut into panels that repeat its labels.
+#let fitted(sheet, width, sizes) = {
+  let size = sizes.find(size => narrowest(sheet, size).sum() <= room(sheet, width) + 0.1pt)
+  if size != none { return ruled(sheet, width, size) }
+  let needs = narrowest(sheet, 8pt).map(need => need + 11pt)
+  let labels = range(sheet.labels).filter(x => needs.slice(0, x + 1).sum() < width / 2)
+  let panels = (labels,)
+  for x in range(labels.len(), needs.len()) {
+    if (..panels.last(), x).map(x => needs.at(x)).sum() > width { panels.push(labels) }
+    panels.last().push(x)
   }
-  if name == "" {
-    block(width: 100%, spacing: 1.6em, align(center, upright))
-  } else if height > 30cm and aligns.len() > 4 {
-    page(flipped: true, captioned(ruled(rows, aligns, text-width + 8.7cm, (8.5pt, 7pt))))
-  } else if height > 22cm {
-    captioned(ruled(rows, aligns, text-width, (8pt, 7pt, 6pt)))
-  } else {
-    captioned(upright)
+  for columns in panels {
+    let pick(row) = columns.map(x => row.at(x))
+    block(spacing: 1.2em, ruled((..sheet, rows: sheet.rows.map(pick), aligns: pick(sheet.aligns)), width, 8pt))
   }
 }
 
+// A table stays where it is written. A long one runs over pages, and turns them sideways if it is also wide.
+#let fitted-table(sheet, name, caption) = {
+  let sizes = (9pt, 8.5pt, 8pt, 7pt, 6pt)
+  if name == "" {
+    return block(width: 100%, spacing: 1.6em, layout(room => align(center, {
+      if caption != none { block(sticky: true, text(size: 9.2pt, caption)) }
+      fitted(sheet, room.width, sizes)
+    })))
+  }
+  context {
+    let upright = fitted(sheet, text-width, sizes)
+    let height = measure(upright).height
+    let captioned(grid) = {
+      show figure: set block(breakable: height > 15cm, spacing: 1.6em)
+      [#figure(grid, kind: table, caption: caption) #label(name)]
+    }
+    let crowded = measured(sheet, 9pt, "body").map(column => calc.max(..column)).sum() > room(sheet, text-width)
+    if height > 30cm and sheet.aligns.len() > 4 and crowded {
+      page(flipped: true, captioned(fitted(sheet, text-width + 8.7cm, (8.5pt, 7pt))))
+    } else if height > 22cm {
+      captioned(fitted(sheet, text-width, (8pt, 7pt, 6pt)))
+    } else {
+      captioned(upright)
+    }
+  }
+}
+
+#let closing(body) = context block(breakable: measure(body, width: text-width).height > 15cm, above: 2em, body)
 #let reference(body) = block(spacing: 0.7em, text(size: 9.5pt, par(hanging-indent: 1.4em, justify: false, body)))
 
-#align(center, {
+// from the title, authors, abstract or changed parameters
+$if(title)$
+#v(0.8cm)
+$endif$
+#align(center, block(below: 2.2em, {
   set par(justify: false)
-  v(0.8cm)
-  block(text(size: 21pt, weight: "bold")[$title$])
-  block(above: 1.3em, text(size: 12.5pt)[$subtitle$])
-  block(above: 1.8em, below: 2.2em, smallcaps[$author$])
-})
+  $if(title)$block(text(size: 21pt, weight: "bold")[$title$])$endif$
+  $if(subtitle)$block(above: 1.3em, text(size: 12.5pt)[$subtitle$])$endif$
+  $if(author)$block(above: 1.8em, smallcaps[$for(author)$#box[$author$]$sep$#h(2em, weak: true)$endfor$])$endif$
+}))
 
 #pad(x: 1cm)[
   #set text(size: 9.8pt)
@@ -167,6 +212,7 @@
   $endif$
 ]
 
+$if(contents)$
 #v(1em)
 #heading(outlined: false)[Contents]
 #context {
@@ -180,8 +226,9 @@
   let entries = outline(title: none, depth: if query(heading).len() > 50 { 1 } else { 2 })
   // Typst does not balance columns, so they are given half the height.
   let height = measure(entries, width: (text-width - 1cm) / 2).height
-  block(height: height / 2 + 2em, columns(2, gutter: 1cm, entries))
+  block(height: if height < 30cm { height / 2 + 2em } else { auto }, columns(2, gutter: 1cm, entries))
 }
 #pagebreak(weak: true)
+$endif$
 
 $body$

@@ -1,0 +1,98 @@
+"""What one cell shows, as parts for templates/reader.lua."""
+
+import base64
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nbformat import NotebookNode
+
+from heaters_lib.notebook.outputs import NOTE
+from heaters_report.tex import protect, protect_html
+
+Part = dict[str, Any]
+HEADING = re.compile(r"^(#+) +(.*?)\s*$", re.MULTILINE)
+FENCED = re.compile(r"^(`{3,}|~{3,}).*?^\1", re.MULTILINE | re.DOTALL)
+IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
+INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
+# What the last line of a plot returns, and what an object prints when its picture is missing.
+PLOT_HANDLE = re.compile(r"<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container )|^\[?Text\(| 0 Axes>")
+STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
+
+
+def markdown_parts(cell: NotebookNode) -> Iterator[Part]:
+    """A Markdown cell cut at its headings, since the exercises may start or end inside it."""
+    text = protect(cell.source)
+    attachments = {name: _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
+    headings = list(HEADING.finditer(FENCED.sub(lambda code: "x" * len(code[0]), text)))
+    starts = [heading.start() for heading in headings] + [len(text)]
+    prose = {"kind": "prose", "attachments": attachments}
+    yield prose | {"text": text[: starts[0]]}
+    for heading, end in zip(headings, starts[1:], strict=True):
+        yield prose | {"text": text[heading.start() : end], "level": len(heading[1]), "heading": heading[2]}
+
+
+def code_parts(cell: NotebookNode) -> Iterator[Part]:
+    """The code and its outputs in their order. Unless the cell is shown, only `nb`'s stay out of the fold."""
+    shown = "show" in cell.metadata.get("tags", ())
+    noted = [output for output in cell.outputs if NOTE in output.get("metadata", {})]
+    yield {"kind": "code", "text": cell.source, "folded": not shown}
+    for output in cell.outputs if shown else sorted(cell.outputs, key=noted.__contains__):
+        if output in noted:
+            yield from _noted(output)
+        elif output.output_type == "stream":
+            yield _printed(output.text) | {"folded": not shown}
+        elif output.output_type != "error" and (part := _displayed(output, shown)):
+            yield part | {"folded": not shown}
+
+
+def _noted(output: NotebookNode) -> Iterator[Part]:
+    part = {"text": output.data.get("text/markdown", "")} | output.metadata[NOTE]
+    if part["kind"] == "table":  # nb.table has escaped every bar, and a formula needs its own back
+        part["text"] = re.sub(r"\$[^$\n]+\$", lambda maths: _unescaped(maths[0]), part["text"])
+    if part["kind"] != "decoration":
+        yield part | {field: protect(part.get(field, "")) for field in ("text", "caption")}
+
+
+def _unescaped(maths: str) -> str:
+    return maths if " | " in maths else maths.replace(r"\|", "|")
+
+
+def _displayed(output: NotebookNode, shown: bool) -> Part | None:
+    """The richest form of an output that paper can hold."""
+    data, plain = output.data, output.data.get("text/plain", "")
+    if address := _address(data):
+        sizes = [output.metadata.get(kind, {}).get("width") for kind in IMAGES]
+        return {"kind": "image", "address": address, "width": str(next(filter(None, sizes), ""))}
+    if not data or PLOT_HANDLE.search(plain):
+        return None
+    if not shown:
+        return None if STAND_IN.match(plain) else _printed(plain)
+    if "text/html" in data and not INTERACTIVE.search(data["text/html"]):
+        return {"kind": "html", "text": protect_html(f"<div>{data['text/html']}</div>")}
+    if text := data.get("text/markdown") or data.get("text/latex"):
+        displayed = re.sub(r"\A\$\\displaystyle(.*)\$\Z", r"$$\1$$", text, flags=re.DOTALL)
+        return {"kind": "prose", "text": protect(displayed)}
+    if not plain or STAND_IN.match(plain) or any(kind.startswith("application/vnd.") for kind in data):
+        advice = "pass it to nb.figure" if plain.startswith("<Figure") else "show a picture or a table"
+        return {
+            "kind": "refused",
+            "text": f"a paper cannot hold the output {plain[:60] or [*data]}: {advice}",
+        }
+    return _printed(plain)
+
+
+def _printed(text: str) -> Part:
+    """Text as a terminal leaves it, without colours, overwritten lines or addresses in memory."""
+    clean = re.sub(r"\x1b\[[\d;]*[A-Za-z]|[^\n\r]*\r(?!\n|\Z)|\r| at 0x[0-9a-f]+(?=>)", "", text)
+    return {"kind": "printed", "text": clean.rstrip()}
+
+
+def _address(bundle: dict[str, str]) -> str | None:
+    """The picture in a bundle of outputs, as a data: address."""
+    kind = next((kind for kind in IMAGES if kind in bundle), None)
+    if not kind:
+        return None
+    is_text = bundle[kind].lstrip().startswith("<")  # SVG is text as an output, and base64 as an attachment
+    encoded = base64.b64encode(bundle[kind].encode()).decode() if is_text else "".join(bundle[kind].split())
+    return f"data:{kind};base64,{encoded}"

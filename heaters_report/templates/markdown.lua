@@ -1,0 +1,156 @@
+-- Markdown and HTML as Jupyter shows them, with the TeX put back that tex.py took out.
+-- What a paper cannot hold is an error, to which the caller adds the cell's name.
+
+local MARKDOWN = "commonmark+pipe_tables+strikeout+task_lists+smart"
+local HIDDEN = "\u{e000}(%x+)\u{e001}"
+
+local function set(words)
+  local members = {}
+  for word in words:gmatch("%S+") do members[word] = true end
+  return members
+end
+
+local TAGS = set([[a abbr b big blockquote br caption center cite code col colgroup dd del details div dl dt em
+  figcaption figure font h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q s samp small span strike strong style
+  sub summary sup table tbody td tfoot th thead tr tt u ul var]])
+local LIVE_TAGS = set("audio canvas embed iframe object svg video")
+local PICTURES = { ["image/png"] = "png", ["image/jpeg"] = "jpg", ["image/gif"] = "gif", ["image/svg+xml"] = "svg" }
+
+local function unhexed(hex) return string.char(tonumber(hex, 16)) end
+local function token(hex) return pandoc.json.decode((hex:gsub("..", unhexed))) end
+local function as_typed(text) return (text:gsub(HIDDEN, function(hex) return token(hex).source end)) end
+
+-- A macro holds from its definition to the end of the paper. Pandoc's LaTeX reader expands it.
+local macros = ""
+local DEFINITIONS = {
+  "\\r?e?newcommand%*?%s*%b{}[^{]-%b{}",
+  "\\r?e?newcommand%*?%s*\\%a+[^{]-%b{}",
+  "\\DeclareMathOperator%*?%s*%b{}%s*%b{}",
+  "\\def%s*\\%a+[#%d%s]*%b{}",
+}
+
+local function formula(found)
+  local tex = found.tex
+  for _, definition in ipairs(DEFINITIONS) do
+    tex = tex:gsub(definition, function(macro)
+      macros = macros .. macro:gsub("^\\newcommand", "\\renewcommand")
+      return ""
+    end)
+  end
+  if not tex:match("%S") then return {} end
+  if macros ~= "" then
+    local read, expanded = pcall(pandoc.read, macros .. "\\[" .. tex .. "\\]", "latex")
+    if not read then error("this maths has a slip, or a macro that never ends: " .. found.source, 0) end
+    expanded:walk({ Math = function(maths) tex = maths.text end })
+  end
+  return { pandoc.Math(found.display and "DisplayMath" or "InlineMath", tex) }
+end
+
+local function restored(found)
+  if found.tex then return formula(found) end
+  if found.stray then
+    error(found.source .. " is TeX outside maths: put it between dollars, or in backticks to print it", 0)
+  end
+  local mode = found.in_text and "AuthorInText" or "NormalCitation"
+  return { pandoc.Cite({}, pandoc.List(found.keys):map(function(key) return pandoc.Citation(key, mode) end)) }
+end
+
+local function retyped(code)
+  code.text = as_typed(code.text)
+  return code
+end
+
+local with_tex = {
+  traverse = "topdown",
+  Code = retyped,
+  CodeBlock = retyped,
+  Link = function(link)
+    link.target, link.title = as_typed(link.target), as_typed(link.title)
+    return link
+  end,
+  Str = function(word)
+    if not word.text:find(HIDDEN) then return nil end
+    local pieces = pandoc.Inlines({})
+    local rest = word.text:gsub("(.-)" .. HIDDEN, function(before, hex)
+      pieces:extend(pandoc.Inlines(before) .. restored(token(hex)))
+      return ""
+    end)
+    return pieces .. pandoc.Inlines(rest), false
+  end,
+}
+
+-- Each picture is copied into the build's folder, under a name that depends only on its bytes.
+local function picture(address, width, description, part)
+  local name = address:match("^data:") and "in this cell" or address
+  local attached = address:match("^attachment:(.*)")
+  if attached then
+    address = (part.attachments or {})[attached:gsub("%%(%x%x)", unhexed)]
+    if not address then error("the picture " .. name .. " is missing: a .py file keeps no attachments", 0) end
+  elseif address:match("^%a[%w+.-]+://") or address:match("^//") then
+    error("a build downloads nothing: save the picture " .. name .. " beside the notebook", 0)
+  elseif not address:match("^data:") and pandoc.path.is_relative(address) then
+    address = pandoc.path.directory(part.notebook or ""):gsub("[%%#?]", function(sign)
+      return ("%%%02x"):format(sign:byte())
+    end) .. "/" .. address
+  end
+  local found, kind, bytes = pcall(pandoc.mediabag.fetch, address)
+  if not found then error("the picture " .. name .. " cannot be read", 0) end
+  if not PICTURES[kind] then error("the picture " .. name .. " is not PNG, JPEG, GIF or SVG", 0) end
+  local file = "picture-" .. pandoc.utils.sha1(bytes) .. "." .. PICTURES[kind]
+  assert(io.open(file, "wb")):write(bytes):close()
+  return pandoc.Image(description, file, "", { width = (width or ""):match("^[%d.]+%%?") })
+end
+
+-- What HTML says stays; how it is styled does not.
+local function from_html(page)
+  local plain = page:gsub("<style.-</style>", ""):gsub("<summary.->(.-)</summary>", "<p><b>%1</b></p>")
+  return pandoc.read(plain, "html-auto_identifiers").blocks:walk({
+    Div = function(div)
+      local label = div.identifier ~= "" and pandoc.Plain(pandoc.Span({}, { id = div.identifier, class = "label" }))
+      return pandoc.Blocks(label or {}) .. div.content
+    end,
+    Figure = function(figure) return figure.content .. figure.caption.long end,
+    Table = function(grid)
+      grid.attr = pandoc.Attr()
+      return grid
+    end,
+    Span = function(span)
+      if span.identifier ~= "" then return { pandoc.Span({}, { id = span.identifier, class = "label" }) } .. span.content end
+      return span.classes:includes("mark") and span or span.content
+    end,
+  })
+end
+
+local function finished(blocks, part)
+  return blocks:walk(with_tex):walk({
+    Image = function(image) return picture(as_typed(image.src), image.attributes.width, image.caption, part) end,
+  })
+end
+
+local function blocks(text, part)
+  local has_html = false
+  -- A tag that is not HTML's, as in "a <name>", is text.
+  local function sorted(raw)
+    local label = raw.text:match('^<a id="([%w-]+)">$')
+    if label then return pandoc.Span({}, { id = label, class = "label" }) end
+    if raw.text:match("^<!%-%-.*%-%->%s*$") then return {} end
+    for tag in raw.text:lower():gmatch("</?(%w+)") do
+      if LIVE_TAGS[tag] then error("a paper cannot hold <" .. tag .. ">: show a picture instead", 0) end
+      if not TAGS[tag] then return raw.t == "RawBlock" and pandoc.Para(raw.text) or pandoc.Str(raw.text) end
+    end
+    has_html = has_html or raw.text ~= "</a>"
+  end
+  local read = pandoc.read(text .. "\n", MARKDOWN).blocks:walk({ RawInline = sorted, RawBlock = sorted })
+  if has_html then
+    read = from_html(pandoc.write(pandoc.Pandoc(read), "html", { wrap_text = "none", highlight_method = "none" }))
+  end
+  return finished(read:walk({ RawInline = function() return {} end }), part)
+end
+
+return {
+  blocks = blocks,
+  picture = picture,
+  html = function(page, part) return finished(from_html(page), part) end,
+  -- The tag, which is dropped, keeps a caption that starts with "1." from being a list.
+  inlines = function(text, part) return pandoc.utils.blocks_to_inlines(blocks("</a>" .. text, part)) end,
+}

@@ -1,0 +1,163 @@
+-- Sets the numbered document as calls into paper.typ.
+
+local function quoted(text) return '"' .. (text or ""):gsub('[\\"]', "\\%0"):gsub("\n", "\\n") .. '"' end
+
+local function typst(inlines)
+  local text = pandoc.write(pandoc.Pandoc(pandoc.Plain(inlines)), "typst-smart", { wrap_text = "none" })
+  return "[" .. text:gsub("%s+$", "") .. "]"
+end
+
+local function typst_call(name, arguments, label)
+  local tail = (label or "") ~= "" and " #label(" .. quoted(label) .. ")" or ";"
+  return "#" .. name .. "(" .. table.concat(arguments, ", ") .. ")" .. tail
+end
+
+local function tuple(items)
+  return "(" .. table.concat(items, ", ") .. (#items > 0 and ",)" or ")")
+end
+
+local function flat(blocks) return pandoc.utils.blocks_to_inlines(blocks) end
+
+local function unwrapped(inline) return inline.content end
+
+local function bold_words(strong)
+  return strong.content:walk({ Str = function(word) return pandoc.Strong(word) end })
+end
+
+-- A cell's content, and its longest word.
+local function typst_cell(blocks)
+  local content, words, word = flat(blocks), pandoc.List(), pandoc.Inlines({})
+  local loose = content:walk({ Link = unwrapped, Emph = unwrapped, Quoted = unwrapped, Strong = bold_words })
+  for _, inline in ipairs(loose .. { pandoc.Space() }) do
+    if inline.t == "Space" or inline.t == "LineBreak" then
+      words:insert(word)
+      word = pandoc.Inlines({})
+    else
+      word:insert(inline)
+    end
+  end
+  words:sort(function(a, b) return #pandoc.utils.stringify(a) > #pandoc.utils.stringify(b) end)
+  return "(body: " .. typst(content) .. ", word: " .. typst(words[1]) .. ")"
+end
+
+-- Rows of cells without spans: a label over several columns is repeated, and other spans leave blanks.
+local function unspanned(rows, columns, is_head)
+  local grid = rows:map(function() return pandoc.List() end)
+  for y, row in ipairs(rows) do
+    local x = 1
+    for _, cell in ipairs(row.cells) do
+      while grid[y][x] do x = x + 1 end
+      for below = y, math.min(y + cell.row_span - 1, #rows) do
+        for right = x, x + cell.col_span - 1 do
+          grid[below][right] = below == y and (right == x or is_head) and cell.contents or {}
+        end
+      end
+    end
+    for column = 1, columns do grid[y][column] = grid[y][column] or {} end
+  end
+  return grid
+end
+
+local function typst_table(grid)
+  local rows = pandoc.List()
+  for _, body in ipairs(grid.bodies) do rows:extend(body.head .. body.body) end
+  local head = unspanned(grid.head.rows, #grid.colspecs, true)
+  local body = unspanned(rows .. grid.foot.rows, #grid.colspecs, false)
+  if #head + #body == 0 then return {} end
+  local aligns = pandoc.List(grid.colspecs):map(function(spec, column)
+    local worded = body:find_if(function(row) return pandoc.utils.stringify(row[column]):gsub("NaN", ""):match("%a%a") end)
+    return ({ AlignLeft = "left", AlignRight = "right", AlignCenter = "center" })[spec[1]] or worded and "left" or "right"
+  end)
+  local cells = tuple((head .. body):map(function(row) return tuple(row:map(typst_cell)) end))
+  local labels = math.max(1, grid.bodies[1] and grid.bodies[1].row_head_columns or 1)
+  local sheet = ("(rows: %s, aligns: %s, heads: %d, labels: %d)"):format(cells, tuple(aligns), #head, labels)
+  local caption = #grid.caption.long > 0 and typst(flat(grid.caption.long)) or "none"
+  return pandoc.RawBlock("typst", typst_call("fitted-table", { sheet, quoted(grid.identifier), caption }))
+end
+
+-- Each row's \tag passes through pandoc as a word, and comes out as a number in the margin.
+local function typst_equation(span)
+  local tags = pandoc.List()
+  local body = typst(span.content:walk({
+    Math = function(maths)
+      maths.text = maths.text:gsub("\\tag{(.-)}", function(tag)
+        tags:insert(tag)
+        return "{\\text{RowNumber" .. #tags .. "}}"
+      end)
+      return maths
+    end,
+  })):gsub('upright%("RowNumber(%d+)"%)', function(index) return typst_call("row-number", { quoted(tags[tonumber(index)]) }) end)
+  return pandoc.RawInline("typst", typst_call("equation", { quoted(span.attributes.number), quoted(span.identifier), body }))
+end
+
+-- A figure early in a section goes to the foot of a page, so that it is never above the section's heading.
+local PAGE = 2500 -- letters, roughly
+local written = 0
+local before_typst = {
+  traverse = "topdown",
+  Meta = function(meta)
+    local names = pandoc.List(meta.author or {}):map(function(name) return quoted(pandoc.utils.stringify(name)) end)
+    meta.names = pandoc.Inlines(pandoc.RawInline("typst", tuple(names)))
+    return meta
+  end,
+  Div = function(div) return div.classes:includes("folded") and {} or nil end,
+  Para = function(lone)
+    if #lone.content ~= 1 or lone.content[1].t ~= "Image" then return nil end
+    return pandoc.Para({ pandoc.RawInline("typst", "#align(center)["), lone.content[1], pandoc.RawInline("typst", "]") })
+  end,
+  Header = function(heading) written = heading.level == 1 and 0 or written end,
+  Str = function(word) written = written + #word.text end,
+  Figure = function(figure)
+    figure.attributes.at = written < PAGE and "bottom" or "auto"
+    written = PAGE
+    return figure, false
+  end,
+}
+
+local for_typst = {
+  -- Typst leaves no gap between the columns of `cases`.
+  Math = function(maths)
+    maths.text = maths.text:gsub("\\begin{cases}.-\\end{cases}", function(cases) return cases:gsub("&", "&\\quad ") end)
+    return maths
+  end,
+  Header = function(heading)
+    local arguments = { heading.level, quoted(heading.attributes.number), typst(heading.content) }
+    local flush = heading.level == 1 and "#place.flush()\n" or ""
+    return pandoc.RawBlock("typst", flush .. typst_call("section", arguments, heading.identifier))
+  end,
+  Span = function(span)
+    if span.classes:includes("equation") then return typst_equation(span) end
+    if span.classes:includes("anchor") then
+      return pandoc.RawInline("typst", typst_call("metadata", { "none" }, span.identifier))
+    end
+    if not span.classes:includes("literal") then return nil end
+    -- As strings, since markup would make a dash of "--".
+    return span.content:walk({ Str = function(word) return pandoc.RawInline("typst", "#" .. quoted(word.text) .. ";") end })
+  end,
+  Image = function(image)
+    if image.classes:includes("plot") then return nil end
+    local width = (image.attributes.width or "auto"):gsub("%d$", "%0 * 0.75pt"):gsub("%%", "%% * text-width")
+    return pandoc.RawInline("typst", typst_call("picture", { quoted(image.src), width }))
+  end,
+  Figure = function(figure)
+    local file = figure.content[1].content[1].src
+    local arguments = { quoted(file), quoted(figure.identifier), typst(flat(figure.caption.long)), figure.attributes.at }
+    return pandoc.RawBlock("typst", typst_call("plot", arguments))
+  end,
+  Table = typst_table,
+  CodeBlock = function(code)
+    local language = code.classes[1] == "python" and '"python"' or "none"
+    return pandoc.RawBlock("typst", typst_call("raw", { quoted(code.text), "block: true", "lang: " .. language }))
+  end,
+  Div = function(div)
+    local function raw(text) return pandoc.Blocks(pandoc.RawBlock("typst", text)) end
+    if div.classes:includes("closing") then return raw("#closing[") .. div.content .. raw("]") end
+    if div.attributes.place and #div.content > 0 then return raw("// from " .. div.attributes.place) .. div.content end
+    if div.classes:includes("csl-entry") then
+      return pandoc.RawBlock("typst", typst_call("reference", { typst(flat(div.content)) }, div.identifier))
+    end
+    return div.content
+  end,
+}
+
+return { before_typst, for_typst }

@@ -1,0 +1,96 @@
+"""Take the TeX out of Markdown before it is parsed, as Jupyter does. templates/markdown.lua puts it back."""
+
+import html
+import json
+import re
+from typing import Any
+
+TOKEN = re.compile(
+    r"""(?P<code>^[ >]*(?P<fence>`{3,}(?!.*`)|~{3,})(?s:.*?)(?:^[ >]*(?P=fence)|\Z)
+        | (?P<ticks>`+)(?!`)(?:.|\n(?!\s*\n))*?(?<!`)(?P=ticks)(?!`)
+        | <!--(?s:.*?)--> | \]\([^()\s]*\) | <?https?://[^\s$]+ )
+    | \$\$(?P<display>(?s:.+?))\$\$
+    | (?P<environment>\\begin\{(?P<name>[A-Za-z]+\*?)\}(?s:.*?)\\end\{(?P=name)\})
+    | \$(?P<dollars>(?:\\text\{[^{}]*\}|\\.|[^$`\\\n]|\n(?!\s*\n))++)\$
+    | (?P<slashes>\\\\?)(?:\((?P<round>(?s:.+?))(?P=slashes)\) | \[(?P<square>(?s:.+?))(?P=slashes)\])
+    | (?P<bare>\\(?:eq)?ref\{[^{}]*\}
+        | ^\\(?:(?:re)?newcommand|DeclareMathOperator|def)\b.*\})
+    | \\cite(?P<how>[tp]?)\{(?P<keys>[^{}]+)\} | \[(?P<at>@[^\s\];]+(?:;\s*@[^\s\];]+)*)\](?![(\[])
+    | (?P<stray>(?<![\w:.\\])\\[A-Za-z]{2,})
+    | \\.""",
+    re.VERBOSE | re.MULTILINE,
+)
+SIGNS = re.compile(r"[\\^_={}]")
+# Spellings that MathJax takes and pandoc does not.
+RESPELLINGS = {
+    r"(?<!\\)%.*": "",
+    r"\\(nonumber|notag|tiny|scriptsize|footnotesize|small|normalsize|[lL]arge|LARGE|[hH]uge)(?![A-Za-z])": " ",
+    r"\\\\\[-?[\d.]+[a-z]{2}\]": r"\\\\",
+    r"\\\\\s*(?=\\end\{|\Z)": "",
+    r"\\(rm|bf|it|sf|tt|cal)(?![A-Za-z])\s*([^{}&]*)": r"\\math\1{\2}",
+    r"\{([^{}]*)\\over(?![A-Za-z])([^{}]*)\}": r"{\\frac{\1}{\2}}",
+    r"\\textcolor(\{\w+\})(\{(?:[^{}]|\{[^{}]*\})*\})": r"{\\color\1\2}",
+    r"\\(mathbbm|mathds)(?![A-Za-z])": r"\\mathbb",
+}
+
+
+def protect(markdown: str) -> str:
+    """The text with each formula and citation as a word that no Markdown rule can touch."""
+    pieces, done, position = [], 0, 0
+    while token := TOKEN.search(markdown, position):
+        position = token.end()
+        if token["dollars"] and not _is_maths(token):
+            position = token.start() + 1  # its closing dollar may open a formula
+        elif meaning := _meaning(token):
+            word = json.dumps(meaning | {"source": token[0]}).encode().hex()
+            pieces += [markdown[done : token.start()], f"\ue000{word}\ue001"]
+            done = position
+    return "".join(pieces) + markdown[done:]
+
+
+def protect_html(page: str) -> str:
+    """The same for HTML, where a formula lies between two tags, and a stray backslash is data."""
+
+    def formula(token: re.Match[str]) -> str:
+        wanted = token["display"] or (token["dollars"] and _is_maths(token))
+        return protect(html.unescape(token[0])) if wanted else token[0]
+
+    return re.sub(r"(?<=>)[^<]+", lambda text: TOKEN.sub(formula, text[0]), page)
+
+
+def _is_maths(token: re.Match[str]) -> bool:
+    """Whether two dollars enclose a formula, and are not two prices or shell variables."""
+    body, before, after = token["dollars"], token.string[: token.start()], token.string[token.end() :][:1]
+    if not body.strip():
+        return False
+    if after.isalnum() and not body[0].isspace() and body[-1].isspace():  # $5 or $x$
+        return False
+    if after.isdigit() and body[0].isdigit():  # $5-$10
+        return False
+    if SIGNS.search(body):
+        return True
+    if before[-1:].isdigit() or (" | " in body and before.rpartition("\n")[2].startswith("|")):
+        return False
+    has_words = len(body.split()) > 1 and re.search(r"(?<!\S)[^\W\d]{2,}[,.;:]?(?!\S)", body)
+    return body == body.strip() or not (after.isdigit() or (has_words and not re.search("[+<>]", body)))
+
+
+def _meaning(token: re.Match[str]) -> dict[str, Any] | None:
+    if keys := token["keys"] or token["at"]:
+        return {"keys": re.findall(r"[^\s,;@]+", keys), "in_text": token["how"] == "t"}
+    if token["stray"]:
+        return {"stray": True}
+    if token["slashes"] == "\\" and not SIGNS.search(token["round"] or token["square"]):
+        return None  # escaped brackets, as in \[1\]
+    display = token["display"] or token["environment"] or token["square"]
+    if not (tex := display or token["dollars"] or token["round"] or token["bare"]):
+        return None
+    if token.string[: token.start()].rpartition("\n")[2].startswith(">"):  # a quotation's margin
+        tex = re.sub(r"\n[ >]*>", "\n", tex)
+    for spelling, known in RESPELLINGS.items():
+        tex = re.sub(spelling, known, tex)
+    if "\\\\" in tex and not re.search(r"\\begin|\\substack", tex):
+        lines = "aligned" if "&" in tex else "gathered"
+        tex = rf"\begin{{{lines}}}{tex}\end{{{lines}}}"
+    whole_lines = re.match(r"\s*\\begin\{(align|equation|gather|multline|eqnarray)\*?\}", tex)
+    return {"tex": re.sub(r"\s+", " ", tex).lstrip(), "display": bool(display or whole_lines)}
