@@ -30,6 +30,7 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 test-library: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

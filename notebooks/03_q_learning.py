@@ -62,7 +62,7 @@ nb.say(rf"""With $\alpha = {alpha:g}$, $\gamma = {gamma:g}$ and hard rewards, th
     {shared.training:.0f} in the cooperative game, where the optimum is {shared.optimum:.0f}. In the mixed
     game it is {mixed.training:.0f}, where the optimum is {mixed.optimum:.0f} and random play earns
     {mixed.random:.0f} ([the figure](#fig-q-boxes)). There heater 1 earns {heaters[0]:.0f} on average, which
-    is {replication.order(lead)} the {heaters[1]:.0f} of heater 2 ([the figure](#fig-q-heaters)).""")
+    is {lead.in_words()} the {heaters[1]:.0f} of heater 2 ([the figure](#fig-q-heaters)).""")
 
 # %%
 figure, data = room.training_boxes(games, results, plots.colour(learner))
@@ -116,10 +116,10 @@ change = {mode: stats.interval(frozen[mode] - replication.level(result)) for mod
 nb.say(f"""In the cooperative game with hard rewards, {perfect} of {runs} runs end on a pair of policies that
     is within 1% of the optimum, and the worst pair is worth {float(frozen["cooperative hard"].min()):.0f}
     ([the table](#tab-q-scores), [the figure](#fig-q-policies)). On average a frozen pair earns
-    {float(frozen["cooperative hard"].mean()):.0f}, {replication.order(change["cooperative hard"])} the
+    {float(frozen["cooperative hard"].mean()):.0f}, {change["cooperative hard"].in_words()} the
     mean plateau. In the mixed game the frozen pairs are worth from {float(frozen["mixed hard"].min()):.0f} to
     {float(frozen["mixed hard"].max()):.0f}, and their mean of {float(frozen["mixed hard"].mean()):.0f} is
-    {replication.order(change["mixed hard"])} the mean plateau. The last table of a run is only a snapshot:
+    {change["mixed hard"].in_words()} the mean plateau. The last table of a run is only a snapshot:
     the step size never shrinks, and each update replaces {100 * alpha:g}% of an entry.""")
 
 # %%

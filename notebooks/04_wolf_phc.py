@@ -80,7 +80,7 @@ heaters = stats.plateau(hard["mixed hard"]).mean("run").values
 nb.say(rf"""With $\delta_w = {delta_win:g}$, $\delta_l = {delta_lose:g}$ and hard rewards, the median plateau
     is {scores.training["cooperative hard"]:.0f} in the cooperative game and
     {scores.training["mixed hard"]:.0f} in the mixed one ([the figure](#fig-wolf-boxes)). In the mixed game
-    heater 1 earns {heaters[0]:.0f} on average, which is {replication.order(lead)} the {heaters[1]:.0f} of
+    heater 1 earns {heaters[0]:.0f} on average, which is {lead.in_words()} the {heaters[1]:.0f} of
     heater 2 ([the figure](#fig-wolf-heaters)). [The figure](#fig-wolf-trace) follows the room through one
     episode.""")
 
@@ -154,9 +154,9 @@ elif alike:
 else:
     lesson = "They differ by more than 1% in at least one game."
 nb.say(f"""In the cooperative game with hard rewards, the correct version's median plateau is
-    {replication.order(gaps["cooperative hard"], "higher than", "lower than")} that of the printed one: the
+    {gaps["cooperative hard"].in_words("higher than", "lower than")} that of the printed one: the
     difference is {gaps["cooperative hard"]:.0f}. In the mixed game it is
-    {replication.order(gaps["mixed hard"], "higher than", "lower than")} the printed one's, with a difference
+    {gaps["mixed hard"].in_words("higher than", "lower than")} the printed one's, with a difference
     of {gaps["mixed hard"]:.0f}. Plain PHC, which has no notion of winning, reaches
     {np.median(plain["cooperative hard"]):.0f} and {np.median(plain["mixed hard"]):.0f} in the two games, and
     the printed version {printed_scores.training["cooperative hard"].estimate:.0f} and

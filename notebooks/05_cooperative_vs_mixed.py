@@ -27,8 +27,7 @@ import pandas as pd
 
 from heaters_lib import agents, envs, exact, plots, replication, schedules, stats, train
 from heaters_lib import notebook as nb
-from heaters_lib.agents import steps as shared_steps
-from heaters_lib.agents.independent import hill_climbing
+from heaters_lib.agents.independent import hill_climbing, q_learning
 from heaters_lib.replication import Finding, exceeds, level, near, spread
 from heaters_study import ranges
 
@@ -338,9 +337,7 @@ nb.say(f"""**Exploration.** Q-learning's cooperative plateau is
     produced which.""")
 
 # %%
-winners = {
-    replication.order(stats.interval(q_leads[letter], np.median), "heater 1", "heater 2") for letter in "AE"
-}
+winners = {stats.interval(q_leads[letter], np.median).in_words("heater 1", "heater 2") for letter in "AE"}
 if targets[0] == targets[1]:
     lesson = "With equal targets the heaters are always paid together, so neither can win."
 elif winners == {"heater 1", "heater 2"}:
@@ -421,9 +418,7 @@ nb.source(envs.heaters, envs.room._rounded_normal)
 # ## Q-learning
 
 # %%
-nb.source(
-    agents.QLearning, shared_steps.update_q, shared_steps.temporal_difference, shared_steps.epsilon_greedy
-)
+nb.source(agents.QLearning, q_learning.update_q, q_learning.temporal_difference, agents.epsilon_greedy)
 
 # %% [markdown]
 # ## WoLF-PHC

@@ -292,7 +292,7 @@ nb.figure(
 final = {name: curve.isel(time=-1) for name, curve in curves.items()}
 listed = ", ".join(f"{name} {stats.interval(values):.3f}" for name, values in final.items())
 gap = stats.difference(final["MR"], final["MM"])
-teacher = "safer than" if gap.low > 0 else "less safe than" if gap.high < 0 else "not clearly different from"
+teacher = gap.in_words("safer than", "less safe than")
 spread = {
     name: f"{float(row.min()):.0f}% to {float(row.max()):.0f}%"
     for name, row in zip(champions, against_best, strict=True)

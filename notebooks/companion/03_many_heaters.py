@@ -53,10 +53,8 @@ def steady(epsilon):
 
 def change(before, after, than=""):
     """Words for how two sets of runs compare."""
-    gap = stats.difference(after, before)
-    if gap.low > 0 or gap.high < 0:
-        return ("higher" if gap.low > 0 else "lower") + than
-    return "not clearly different" + than.replace("than", "from")
+    same = "not measurably different" + than.replace("than", "from")
+    return stats.difference(after, before).in_words("higher" + than, "lower" + than, same)
 
 
 # %% [markdown]

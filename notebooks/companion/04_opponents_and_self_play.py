@@ -37,9 +37,7 @@ def exploitability(game, policy):
 
 
 def compared(first, second):
-    """Words for how two sets of runs compare."""
-    gap = stats.difference(first, second)
-    return "more than" if gap.low > 0 else "less than" if gap.high < 0 else "not clearly different from"
+    return stats.difference(first, second).in_words()
 
 
 # %% [markdown]

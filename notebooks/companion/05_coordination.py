@@ -20,9 +20,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from heaters_lib import agents, envs, exact, plots, schedules, stats, train
+from heaters_lib import agents, catalogue, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
-from heaters_lib.engine.observations import in_words
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -329,7 +328,7 @@ reliable = {
 noise_cost = stats.difference(*(100 * value[name, "Distributed-Q"] / optimum[name] for name in rooms))
 oal_lead = stats.difference(earned["With noise", "OAL"], earned["With noise", "Team-Q"])
 loss = "a clear loss" if noise_cost.high < 0 else "no clear loss"
-effect = "helps" if oal_lead.low > 0 else "costs" if oal_lead.high < 0 else "makes no clear difference"
+effect = oal_lead.in_words("helps", "costs", "makes no clear difference")
 nb.say(f"""With noise, at least nine runs in ten come within 1% of the optimum for
     {listing(reliable["With noise"], "no learner")}; without it, for
     {listing(reliable["Without noise"], "no learner")} ([the figure](#fig-coordination-room),
@@ -386,20 +385,8 @@ nb.table(
 # ours, and not its authors'.
 
 # %%
-sources = [
-    {
-        "Learner": title(kind),
-        "Sees": in_words(kind.sees),
-        "Basis": kind.about.checked,
-        "Departures and choices": kind.about.departures,
-    }
-    for kind in (agents.FMQ, agents.DistributedQ, agents.TeamQ, agents.OAL)
-]
-nb.table(
-    pd.DataFrame(sources),
-    "tab-coordination-sources",
-    "What each cooperative learner sees, and what we chose.",
-)
+sources = catalogue.sources("FMQ", "DistributedQ", "TeamQ", "OAL")
+nb.table(sources, "tab-coordination-sources", "What each cooperative learner sees, and what we chose.")
 nb.abstract(f"""Of {len(learners)} learners with a shared reward, {listing(everywhere, "none")}
     {"find" if len(everywhere) > 1 else "finds"} the optimum reliably in all four coordination games.""")
 

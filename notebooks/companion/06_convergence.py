@@ -22,9 +22,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heaters_lib import agents, envs, equilibria, plots, schedules, stats, train
+from heaters_lib import agents, catalogue, envs, equilibria, plots, schedules, stats, train
 from heaters_lib import notebook as nb
-from heaters_lib.engine.observations import in_words
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -52,11 +51,6 @@ def late(values):
 
 def in_thousands(values):
     return values.assign_coords(time=values.time / 1000)
-
-
-def compared(first, second, less, more, neither):
-    gap = stats.difference(first, second)
-    return less if gap.high < 0 else more if gap.low > 0 else neither
 
 
 # %% [markdown]
@@ -148,13 +142,11 @@ away = {name: distance(result.policy_history) for name, result in climbs.items()
 ends = {name: late(values) for name, values in away.items()}
 overall = {name: away[name].mean("time") for name in ("PD-WoLF", "WoLF-PHC")}
 versus_phc = {
-    name: compared(ends[name], ends["PHC"], "closer than", "further out than", "not clearly different from")
+    name: stats.difference(ends[name], ends["PHC"]).in_words("further out than", "closer than")
     for name in climbers
 }
-finish = compared(
-    ends["PD-WoLF"], ends["WoLF-PHC"], "closer than", "further out than", "not clearly different from"
-)
-pace = compared(*overall.values(), "appears here", "is reversed here", "is not clear here")
+finish = stats.difference(ends["PD-WoLF"], ends["WoLF-PHC"]).in_words("further out than", "closer than")
+pace = stats.difference(*overall.values()).in_words("is reversed here", "appears here", "is not clear here")
 nb.say(f"""Over the last fifth of {climb:,} steps of rock-paper-scissors, PHC's mean distance is
     {stats.interval(ends["PHC"]):.2f} ([the figure](#fig-climbers)). WoLF-PHC, at
     {stats.interval(ends["WoLF-PHC"]):.2f}, is {versus_phc["WoLF-PHC"]} PHC. Our PD-WoLF, at
@@ -239,8 +231,8 @@ ends = {key: late(values) for key, values in away.items()}
 worst = max(values.isel(time=-1).mean().item() for values in regrets.values())
 bound = 3 / np.sqrt(regrets["GIGA", "sampled"].time)
 settles = {key: "converges" if values.max() < 0.01 else "does not converge" for key, values in ends.items()}
-closer = compared(
-    ends["GIGA-WoLF", "sampled"], ends["GIGA", "sampled"], "closer", "further", "not clearly closer"
+closer = stats.difference(ends["GIGA-WoLF", "sampled"], ends["GIGA", "sampled"]).in_words(
+    "further", "closer", "not clearly closer"
 )
 nb.say(f"""After {rounds:,} steps the largest of the four mean regrets is {worst:.4f} a step,
     {"under" if worst < bound[-1] else "over"} GIGA's bound of {bound[-1]:.4f} ([the figure](#fig-regret)).
@@ -391,8 +383,8 @@ titles = [learner.about.title for learner in exploiters]
 ceilings = {"Fixed": (rps.expected_rewards[0, 0] @ bias).max(), "GIGA": opponents["GIGA"].eta}
 leader = {name: max(titles, key=lambda who: gained[name, who].estimate) for name in opponents}
 beats = [name for name in ("PHC", "GIGA") if gained[name, "Hyper-Q"].low > 0]
-hyper_rank = compared(
-    gains["PHC", "Hyper-Q"], gains["PHC", "Q-learning"], "more", "less", "no clearly different amount"
+hyper_rank = stats.difference(gains["PHC", "Hyper-Q"], gains["PHC", "Q-learning"]).in_words(
+    "less", "more", "no clearly different amount"
 )
 nb.say(f"""The largest mean gain is {leader["Fixed"]}'s against the fixed opponent, {leader["PHC"]}'s against
     PHC and {leader["GIGA"]}'s against GIGA ([the figure](#fig-gains), [the table](#tab-gains)). GIGA has
@@ -456,29 +448,10 @@ nb.say(f"""Against fictitious play, MetaStrategy takes the 7 in {int((bullying >
 # authors'.
 
 # %%
-names = [
-    "IGA",
-    "WoLFIGA",
-    "PDWoLF",
-    "GIGA",
-    "GIGAWoLF",
-    "FictitiousPlay",
-    "AWESOME",
-    "NSCP",
-    "HyperQ",
-    "MetaStrategy",
-    "EXORL",
-]
-sources = [
-    {
-        "Learner": each.about.title,
-        "Sees": in_words(each.sees),
-        "Basis": each.about.checked,
-        "Departures and choices": each.about.departures,
-    }
-    for each in (agents.CATALOGUE[name]() for name in names)
-]
-nb.table(pd.DataFrame(sources), "tab-convergence-sources", "What each learner sees, and what we chose.")
+by_gradient = ["IGA", "WoLFIGA", "PDWoLF", "GIGA", "GIGAWoLF"]
+by_reply = ["FictitiousPlay", "AWESOME", "NSCP", "HyperQ", "MetaStrategy", "EXORL"]
+sources = catalogue.sources(*by_gradient, *by_reply)
+nb.table(sources, "tab-convergence-sources", "What each learner sees, and what we chose.")
 climbed = {name: late(distance(climbs[name].policy_history)).mean() for name in ("PHC", "WoLF-PHC")}
 nb.abstract(f"""In rock-paper-scissors, learning faster when losing changes a hill-climber's final distance
     from the equilibrium from {climbed["PHC"]:.2f} to {climbed["WoLF-PHC"]:.2f}.""")

@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from heaters_lib import agents, envs, exact, plots, replication, schedules, stats, train
+from heaters_lib import agents, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
 from heaters_study import ranges
 
@@ -219,7 +219,7 @@ nb.say(f"""[The plane](#fig-payoff-plane) and [the table](#tab-landings) put the
     {rough / optimum:.0%} of what is possible, yet
     {"more" if min(wolf, rough) > restless else "not both more"} than the {restless:.0f} that the equilibrium
     pays with the same exploration. Cut Q-learning's step size from 0.9 to {careful_alpha:g}, so that it
-    estimates its values more accurately, and its sum is {careful:.0f}, {replication.order(change)} before.
+    estimates its values more accurately, and its sum is {careful:.0f}, {change.in_words()} before.
     Learners that watch each other's actions and best-respond earn
     {sums["Joint-action learners"].estimate:.0f}. {moral} [The section](08_robustness.ipynb) looks at that
     more closely.

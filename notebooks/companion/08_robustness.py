@@ -45,15 +45,6 @@ def advantage(values):
     return (values.sel(kind="WoLF-PHC") - values.sel(kind="Q-learning")).sum("agent")
 
 
-def side(gap):
-    """1 where an interval lies above zero, -1 where below, and 0 where it holds zero."""
-    return 1 * (gap.low > 0) - 1 * (gap.high < 0)
-
-
-def verdict(gap, above, below, neither):
-    return {1: above, -1: below, 0: neither}[int(side(gap))]
-
-
 def tally(sides, above, below):
     ahead, behind = (int((sides == sign).sum()) for sign in (1, -1))
     return f"{above} in {ahead} of {sides.size} cells and {below} in {behind}"
@@ -121,15 +112,14 @@ draw(
 )
 
 # %%
-wins = side(stats.interval(advantage(by_rates.plateau)))
-wins_by_room = side(stats.interval(advantage(by_room.plateau)))
+wins = stats.interval(advantage(by_rates.plateau)).sign
+wins_by_room = stats.interval(advantage(by_room.plateau)).sign
 hasty, careful = wins.sel(alpha=0.9), wins.sel(alpha=[0.02, 0.1])
 at_report = by_rates.sel(final_epsilon=EPSILON)
 gaps = advantage(at_report.plateau.sel(mode="cooperative"))
 fast_gap, slow_gap = (stats.interval(gaps.sel(alpha=alpha)) for alpha in (0.9, 0.1))
 frozen = stats.interval(advantage(at_report.exact.sel(mode="cooperative", alpha=0.9)))
-frozen_verdict = verdict(
-    frozen,
+frozen_verdict = frozen.in_words(
     "WoLF-PHC also ends with the better policy",
     "Q-learning ends with the better policy",
     "WoLF-PHC cannot be said to end with a better policy",
@@ -189,7 +179,7 @@ draw(
 )
 
 # %%
-leaders = [side(stats.interval(lead(swept.plateau.sel(mode="mixed")))) for swept in (by_rates, by_room)]
+leaders = [stats.interval(lead(swept.plateau.sel(mode="mixed"))).sign for swept in (by_rates, by_room)]
 power, offset = (published.settings[name] for name in ("power", "offset"))
 cold, warm = published.settings["targets"]
 middle = (cold + warm) / 2
@@ -284,13 +274,13 @@ def lead_in(room, starts="9"):
     return stats.interval(leads.sel(room=room, starts=starts))
 
 
-survives = all(side(lead_in(room)) == 1 for room in ("Symmetric", "Mirrored"))
-start_decides = side(lead_in("Published")) == 1 and side(lead_in("Published", "16")) == -1
+survives = all(lead_in(room).sign == 1 for room in ("Symmetric", "Mirrored"))
+start_decides = lead_in("Published").sign == 1 and lead_in("Published", "16").sign == -1
 balanced = envs.heaters(decay=0.96, offset=middle * (1 - 0.96) - power / 2)
 rebalanced = stats.interval(lead(over(balanced).plateau).mean("kind"))
 leaning = by_room.plateau.sel(mode="mixed", decay=0.96, noise_sd=0.25)
 leaning = stats.interval(lead(leaning).mean("kind"))
-restored = side(leaning) == -1 and side(rebalanced) == 1
+restored = leaning.sign == -1 and rebalanced.sign == 1
 resting = changed.set_index(["player", "room", "start"]).estimate["Equilibrium"]["Published"]
 resting = resting.map(lambda value: f"{value:z.0f}".replace("-", "−"))
 nb.say(
@@ -304,7 +294,7 @@ nb.say(
     {"The start is the cause" if start_decides and survives else "The start is the other candidate"}. In the
     published room, starting at 16 makes the lead {lead_in("Published", "16"):.0f}. From either side at random
     it is {lead_in("Published", "9 or 16"):.0f}, so with a fair start
-    {verdict(lead_in("Published", "9 or 16"), "heater 1 wins", "heater 2 wins", "neither clearly wins")}.
+    {lead_in("Published", "9 or 16").in_words("heater 1 wins", "heater 2 wins", "neither clearly wins")}.
     The start matters without any learning: the equilibrium's exact lead is {resting["9"]} from 9 and
     {resting["16"]} from 16. Coming from below, the room reaches {cold} first, and rounding to whole degrees
     holds it there for many steps, in every episode.
@@ -426,9 +416,9 @@ nb.table(
 # %%
 low, high = found.sel(alpha=ALPHAS[0]), found.sel(alpha=ALPHAS[-1])
 rise = {name: stats.interval(high[name] - low[name]) for name in found}
-poorer = side(rise["error"]) == 1 and side(rise["plateau"]) == 1
+poorer = rise["error"].sign == 1 and rise["plateau"].sign == 1
 gift, slip = (stats.interval(high[name] - resting_sum) for name in ("between", "targets"))
-explained = poorer and side(rise["lapses"]) == 1 and side(gift) == 1 and side(slip) < 1
+explained = poorer and rise["lapses"].sign == 1 and gift.sign == 1 and slip.sign < 1
 misfit = max(float(abs((each.everywhere - each.plateau).mean("run")).max()) for each in accuracy.values())
 best_rate = found.plateau.mean("run").idxmax().item()
 low, high = low.mean("run"), high.mean("run")

@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heaters_lib import agents, envs, exact, plots, replication, stats, train
+from heaters_lib import agents, envs, exact, plots, stats, train
 from heaters_lib import notebook as nb
 from heaters_lib.agents.negotiating.bargainer import COOPERATING, STANDOFF
 from heaters_study import ranges
@@ -197,7 +197,7 @@ nb.say(f"""Defecting {defecting} ([the table](#tab-defectors)). The best of the
     policy gets {control[0]:.0f} there. {"The Q-learner's own step size is to blame." if blamed else ""} With
     a step of {careful_alpha:g} instead of 0.9 it remembers the rare occasions on which it reached its target,
     and earns {patient[1]:.0f} against the Bargainer's {patient[0]:.0f}, which is
-    {replication.order(shortfall)} what a second Bargainer would.""")
+    {shortfall.in_words()} what a second Bargainer would.""")
 
 # %% [markdown]
 # Those neighbours do not understand the deal. A sharper test is one that does: it explores and plans like a

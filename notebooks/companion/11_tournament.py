@@ -18,9 +18,8 @@ import pandas as pd
 import xarray as xr
 from scipy.special import softmax
 
-from heaters_lib import agents, envs, exact, plots, schedules, stats, train
+from heaters_lib import agents, catalogue, envs, exact, plots, schedules, stats, train
 from heaters_lib import notebook as nb
-from heaters_lib.engine.observations import in_words
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -90,7 +89,7 @@ told = {"FPD": "; is told both goals"}
 rows = {}
 for name in ranked:
     plateau, final = played[names.index(name)][names.index(name)]
-    observes = in_words(entrants(0)[name].sees) + told.get(name, "")
+    observes = catalogue.observes(entrants(0)[name]) + told.get(name, "")
     rows[name] = {
         "Observes, besides the temperature": "nothing; is given the equilibrium"
         if name == "Thermostat"
