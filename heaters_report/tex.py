@@ -24,7 +24,8 @@ SIGNS = re.compile(r"[\\^_={}]")
 # Spellings that MathJax takes and pandoc does not.
 RESPELLINGS = {
     r"(?<!\\)%.*": "",
-    r"\\(nonumber|notag|tiny|scriptsize|footnotesize|small|normalsize|[lL]arge|LARGE|[hH]uge)(?![A-Za-z])": " ",
+    r"\\(nonumber|notag)(?![A-Za-z])": " ",
+    r"\\(tiny|scriptsize|footnotesize|small|normalsize|[lL]arge|LARGE|[hH]uge)(?![A-Za-z])": " ",
     r"\\\\\[-?[\d.]+[a-z]{2}\]": r"\\\\",
     r"\\\\\s*(?=\\end\{|\Z)": "",
     r"\\(rm|bf|it|sf|tt|cal)(?![A-Za-z])\s*([^{}&]*)": r"\\math\1{\2}",
@@ -63,7 +64,7 @@ def _is_maths(token: re.Match[str]) -> bool:
     body, before, after = token["dollars"], token.string[: token.start()], token.string[token.end() :][:1]
     if not body.strip():
         return False
-    if after.isalnum() and not body[0].isspace() and body[-1].isspace():  # $5 or $x$
+    if re.match(r"[\w\\({\[]", after) and not body[0].isspace() and body[-1].isspace():  # $5 or $x$
         return False
     if after.isdigit() and body[0].isdigit():  # $5-$10
         return False
@@ -72,7 +73,9 @@ def _is_maths(token: re.Match[str]) -> bool:
     if before[-1:].isdigit() or (" | " in body and before.rpartition("\n")[2].startswith("|")):
         return False
     has_words = len(body.split()) > 1 and re.search(r"(?<!\S)[^\W\d]{2,}[,.;:]?(?!\S)", body)
-    return body == body.strip() or not (after.isdigit() or (has_words and not re.search("[+<>]", body)))
+    if body == body.strip():
+        return not (has_words and body[0].isdigit() and body[-1].isdigit())  # $5 or 6$
+    return not after.isdigit() and not (has_words and not re.search("[+<>]", body))
 
 
 def _meaning(token: re.Match[str]) -> dict[str, Any] | None:

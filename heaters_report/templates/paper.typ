@@ -21,7 +21,7 @@
 #show quote.where(block: true): set pad(x: 2em)
 #let horizontalrule = line(start: (25%, 0%), end: (75%, 0%), stroke: 0.5pt)
 
-#let breakable(word) = word.text.clusters().join(h(0pt))
+#let breakable(word) = word.text.clusters().join(box())
 #show regex("\\S{70,}"): breakable
 
 #show heading: set par(justify: false)
@@ -38,7 +38,8 @@
 
 #show math.equation: set text(size: 0.97em)
 #show math.equation.where(block: true): it => layout(room => {
-  let wanted = measure(math.equation(math.display(it.body))).width + if it.numbering == none { 0em } else { 5em }
+  // The copy that is measured shrinks by 0.97 a second time.
+  let wanted = measure(math.equation(math.display(it.body))).width / 0.97 + if it.numbering == none { 0em } else { 5em }
   set text(size: 1em * calc.min(1, room.width / wanted.to-absolute()))
   it
 })
@@ -64,7 +65,7 @@
     // A letter is 0.602 of the size wide; a line too long for the smallest size wraps.
     set text(size: calc.max(6.5pt, calc.min(7.5pt, (text-width - 15pt) / 0.602 / longest)))
     show raw.line: line => if line.text.clusters().len() <= 110 { line } else {
-      show regex("\\S"): letter => letter + h(0pt)
+      show regex("\\S"): letter => letter + box()
       line
     }
     it
@@ -89,7 +90,6 @@
 }
 
 // A sheet is a table's `rows` and `aligns`, with the numbers of its header rows and of its columns of labels.
-#let LONGEST-WORD = 40 // letters; a longer one may break anywhere
 #let gap(sheet) = if sheet.aligns.len() > 6 { 8pt } else { 11pt }
 #let measured(sheet, size, part) = range(sheet.aligns.len()).map(x => sheet.rows.enumerate().map(((y, row)) => {
   let weight = if y < sheet.heads { "bold" } else { "regular" }
@@ -124,7 +124,7 @@
 #let ruled(sheet, width, size) = {
   set text(size: size)
   set par(justify: false, leading: 0.45em)
-  show regex("\\S{" + str(LONGEST-WORD) + ",}"): breakable
+  show regex("\\S{30,}"): breakable
   // Only a cell of very many words may run over a page's end.
   set table.cell(breakable: measured(sheet, size, "body").flatten().any(line => line > 20 * width))
   table(

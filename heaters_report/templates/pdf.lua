@@ -115,9 +115,12 @@ local before_typst = {
 }
 
 local for_typst = {
-  -- Typst leaves no gap between the columns of `cases`.
+  -- Typst leaves no gap between the columns of `cases`, nor of a matrix without brackets.
   Math = function(maths)
     maths.text = maths.text:gsub("\\begin{cases}.-\\end{cases}", function(cases) return cases:gsub("&", "&\\quad ") end)
+    for _, name in ipairs({ "array", "matrix", "smallmatrix" }) do
+      maths.text = maths.text:gsub("\\begin{" .. name .. "}.-\\end{" .. name .. "}", function(grid) return grid:gsub("&", "&\\quad ") end)
+    end
     return maths
   end,
   Header = function(heading)

@@ -53,7 +53,7 @@ local problems = pandoc.List()
 local function parts(list)
   return pandoc.Div(pandoc.List(list):map(function(part)
     local read, blocks = pcall(readers[part.kind], part)
-    if not read then problems:insert(part.place .. ": " .. tostring(blocks)) end
+    if not read then problems:insert(part.place .. ": " .. tostring(blocks):gsub("\nstack traceback:.*", "")) end
     if read and part.folded then blocks = { pandoc.Div(blocks, { class = "folded" }) } end
     local classes = { "part", part.exercise and "exercise" or nil }
     local origin = { notebook = part.notebook or "", place = part.place }

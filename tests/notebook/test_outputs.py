@@ -47,3 +47,15 @@ def test_a_build_gets_one_csv_for_each_part_of_the_data(shown, monkeypatch, tmp_
 def test_a_label_is_safe_as_a_file_name_and_an_anchor(label):
     with pytest.raises(ValueError, match="A label is fig-"):
         nb.figure(Figure(), label, "Words.", data=None)
+
+
+def test_a_table_rounds_no_label(shown):
+    rows = pd.MultiIndex.from_arrays([[0.05, 0.1 + 0.2], np.float32([1e-7, 0.15])], names=["a", "b"])
+    columns = pd.MultiIndex.from_tuples([("x", 0.001 * 9)])
+    nb.table(pd.DataFrame([0.26, 1.0], rows, columns), "tab-a", "Words.")
+    assert shown[0]["text/markdown"].splitlines()[2:] == [
+        "| a | b | x, 0.009 |",
+        "| --: | --: | --: |",
+        "| 0.05 | 1e−07 | 0.3 |",
+        "| 0.3 | 0.15 | 1.0 |",
+    ]

@@ -1,29 +1,59 @@
+import base64
 import io
 import re
+import shutil
+import subprocess
+from html import unescape
 
-import nbformat
+import pandas as pd
 import pypdf
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from heaters_report import render
-from heaters_report.execute import Chapter
 from heaters_report.manuscript import manuscript
-from heaters_report.project import BuildError
+from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
 
 EQUATION = '<a id="eq-a"></a>\n$$a\n+ b$$'
+TITLED = FrontMatter("A title")
+EXPORTED = r"""% Encoding: UTF-8
+@String{jmlr = "Journal of Learning"}
+@article{DBLP:conf/x/M+94, author = {J{\"{u}}rgen M{\"u}ller}, title = {Cats {\textendash} \& 50\% Dogs},
+  journal = jmlr, year = 1994, month = jul, doi = {10.1/a\_b}, file = {:C\:\\a.pdf:PDF}}
+@article{stars, author = {Bee, K.}, title = {Stars}, journal = {\aap}, year = 2019}
+"""
+
+
+def shown(*bundles):
+    outputs = [new_output("display_data", bundle) for bundle in bundles]
+    return new_code_cell("work()", outputs=outputs, metadata={"tags": ["show"]})
+
+
+def png():
+    file = io.BytesIO()
+    Image.new("RGB", (3000, 20)).save(file, "png")
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def words_of(page):
+    return " ".join(re.sub("(?s)<template>.*?</template>|<.*?>", "", page).split())
 
 
 @pytest.fixture
-def rendered(tmp_path, volume):
-    """The text of the PDF and the body of the page, for one notebook of Markdown cells."""
+def rendered(tmp_path):
+    """The text of the PDF and the body of the page, for one notebook. Both files stay in `tmp_path`."""
 
-    def both(*cells, whole=True):
-        cells = [nbformat.v4.new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
-        chapter = Chapter(tmp_path / "01_a.py", nbformat.v4.new_notebook(cells=cells), {})
-        text = manuscript(volume.front, [chapter], whole=whole)
-        pages = pypdf.PdfReader(io.BytesIO(render.pdf(text, tmp_path))).pages
+    def both(*cells, whole=True, front=TITLED, parameters=None, name="01_a.py"):
+        cells = [new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        chapter = Chapter(tmp_path / name, new_notebook(cells=cells), parameters or {})
+        text = manuscript(front, [chapter], whole=whole)
+        (tmp_path / "a.pdf").write_bytes(render.pdf(text, tmp_path))
+        (tmp_path / "a.html").write_bytes(page := render.html(text, tmp_path))
+        pages = pypdf.PdfReader(tmp_path / "a.pdf").pages
         pdf = " ".join(" ".join(page.extract_text() for page in pages).split())
-        return pdf, render.html(text, tmp_path).decode().rpartition("<main>")[2]
+        return pdf, page.decode().rpartition("<body>")[2]
 
     return both
 
@@ -35,13 +65,23 @@ def rendered(tmp_path, volume):
         ("[it](02_absent.ipynb)", "02_absent.ipynb leads to no notebook"),
         ("[Nobody (1900)](references.md#nobody1900)", "no reference has the key nobody1900"),
         (r"$\mymacro{x}$", "cannot be typeset"),
-        (r"$$x \tag{1}$$", "cannot be typeset"),
+        (r"Some \textbf{words}", "textbf is TeX outside maths"),
+        (r"\begin{align} a", "begin is TeX outside maths"),
+        (r"$\newcommand{\a}{\a} \a$", "never ends"),
+        (r"\eqref{absent}", "nothing has the label absent"),
+        ("[@nobody]", "no reference has the key nobody"),
+        ("In 中文", "no font of the PDF has the character '中'"),
+        ('<video src="a.mp4"></video>', "cannot hold <video>"),
+        ("![](https://example.invalid/a.png)", "downloads nothing"),
+        (shown({"image/png": "AAAA"}), "Typst cannot set this"),
+        (shown({"text/plain": "<Figure size 640x480 with 1 Axes>"}), "pass it to nb.figure"),
+        (shown({"text/html": "<script></script>"}), "cannot hold the output"),
         (EQUATION, "eq-a is already used in 01_a.py, cell 1"),
         ('<a id="eq-b"></a> No maths.', "no displayed equation follows"),
-        ("![A picture](picture.png)", "with nb.figure"),
+        ("![A picture](picture.png)", "picture.png cannot be read"),
     ],
 )
-def test_a_broken_reference_fails_the_build_and_names_the_cell(rendered, cell, reason):
+def test_what_cannot_be_set_fails_the_build_and_names_the_cell(rendered, cell, reason):
     with pytest.raises(BuildError, match=f"01_a.py, cell 2 .*{reason}"):
         rendered(EQUATION, cell)
 
@@ -52,7 +92,7 @@ def test_a_link_out_of_a_choice_of_notebooks_keeps_its_words(rendered):
 
 
 def test_sections_have_the_same_numbers_in_both_formats(rendered):
-    appendix = nbformat.v4.new_markdown_cell("# Proofs", metadata={"tags": ["appendix"]})
+    appendix = new_markdown_cell("# Proofs", metadata={"tags": ["appendix"]})
     links = "[The section](#Who's-next?), [proofs](#Proofs) and [the equation](#eq-a)."
     pdf, page = rendered(
         "# One", "## Exercises\nTry it.\n# Two\nHeater 1's turn.\n## Who's next?", EQUATION, links, appendix
@@ -60,14 +100,14 @@ def test_sections_have_the_same_numbers_in_both_formats(rendered):
     sentence = "Section 2.1, proofs (Appendix A) and Equation (1)."
     assert "Heater 1’s turn." in pdf
     assert sentence in pdf and "2.1 Who’s next?" in pdf
-    assert sentence in " ".join(re.sub("<.*?>", "", page).split())
+    assert sentence in words_of(page)
     assert "Try it." in page and "Try it." not in pdf
 
 
 def test_text_stays_text(rendered):
     words = "#let x = 1 @key ]] // and <script>alert(1)</script> cost $5."
     pdf, page = rendered(f"Then {words}", f"| Cell |\n|---|\n| - {words} |", f"# Then {words}")
-    assert pdf.count(words) == 4  # the heading is in the contents too
+    assert pdf.count(words) == 3
     assert "<script>" not in page and page.count("&lt;script&gt;") == 3
 
 
@@ -76,3 +116,115 @@ def test_a_long_wide_table_loses_no_row_and_repeats_its_header(rendered):
     pdf, _ = rendered("\n".join(["| Name | Remark | B | C | D |", "|--|--|--|--|--|", *rows]))
     assert all(f"row{number}x" in pdf for number in range(60))
     assert pdf.count("Remark") > 1
+
+
+def test_a_bare_paper_holds_only_its_own_words(rendered, tmp_path):
+    pdf, page = rendered("# Mine\n## Aim\nWords.", front=FrontMatter())
+    assert pdf == words_of(page) == "Mine 1 Aim Words."
+    metadata = pypdf.PdfReader(tmp_path / "a.pdf").metadata
+    assert (metadata.title, metadata.author) == ("Mine", None)
+    assert rendered("Words.", front=FrontMatter())[0] == "Words."
+
+
+def test_front_matter_and_parameters_stay_text(rendered, tmp_path):
+    odd = r"""1. & #a $b$ <b> `c` | *d* @e \(f\) "g" it's -- é ] v1.0"""
+    front = FrontMatter(odd, odd, (odd, "Zoë"))
+    parameters = {"a_b_": Parameter(odd, "x", odd)}
+    pdf, page = rendered("Words.", front=front, parameters=parameters, whole=False, name="`a` $b$.py")
+    assert pdf.lower().replace(" ", "").count(odd.replace(" ", "")) == 6 and "`a` $b$" in pdf
+    assert unescape(words_of(page)).count(odd) == 6
+    metadata = pypdf.PdfReader(tmp_path / "a.pdf").metadata
+    assert (metadata.title, metadata.author) == (odd, f"{odd}, Zoë")
+
+
+def test_equations_take_labels_tags_and_macros(rendered):
+    pdf, page = rendered(
+        r"$\newcommand{\half}[1]{\frac{#1}{2}}$",
+        r"""\begin{align} a &= \half{b} \label{a} \\[1ex]
+        - c &= d \nonumber \\
+        e &= f \tag{B} \\
+        \end{align}""",
+        r"\begin{equation} {\rm g} = \begin{cases} 1 & x \\ 0 & y \end{cases} \label{g} \end{equation}",
+        r"By \eqref{a}, $\eqref{g}$ and [the equation](#g).",
+    )
+    assert all("By (1), (2) and Equation (2)." in text for text in (pdf, words_of(page)))
+    assert "(B)" in pdf and "\\" not in pdf and "half" not in page
+
+
+def test_outputs_come_in_their_order(rendered, tmp_path):
+    rates = pd.MultiIndex.from_product([[0.001], ["low", "high"]])
+    frame = pd.DataFrame({"score": [7, 8]}, rates)
+    cell = shown(
+        {"text/markdown": "**First**"},
+        {"text/plain": "[<matplotlib.lines.Line2D at 0x7f00>]"},
+        {"image/png": png(), "text/plain": "<Figure size 3000x20 with 1 Axes>"},
+        {"text/html": frame.to_html()},
+        {"text/plain": "\x1b[31mLast\x1b[0m"},
+    )
+    for text in (both := rendered(cell))[0], words_of(both[1]):
+        assert text.startswith("A title work() First score 0.001 low 7 high 8 Last")
+    assert len(pypdf.PdfReader(tmp_path / "a.pdf").pages[0].images) == both[1].count("<img") == 1
+
+
+def test_pictures_and_simple_html(rendered, tmp_path):
+    (tmp_path / "my plot.png").write_bytes(base64.b64decode(png()))
+    text = '![](my%20plot.png) ![](attachment:b.png) <img src="my plot.png"> H<sub>2</sub>O <b>is $ x $</b> ✓'
+    pdf, page = rendered(new_markdown_cell(text, attachments={"b.png": {"image/png": png()}}))
+    assert "<" not in pdf and "✓" in pdf
+    assert page.count('src="data:image/png') == 3 and "H<sub>2</sub>O <strong>is <span" in page
+
+
+def test_an_exported_bibliography_is_cited(rendered, tmp_path):
+    (tmp_path / "my.bib").write_text(EXPORTED, encoding="utf-8-sig")
+    front = FrontMatter("T", bibliography=(tmp_path / "my.bib",))
+    pdf, _ = rendered("[He](references.md#DBLP:conf/x/M+94) says so [@DBLP:conf/x/M+94].", front=front)
+    assert "says so (Müller 1994)" in pdf and "Cats – & 50% Dogs" in pdf and "10.1/a_b" in pdf
+    assert "Stars" not in pdf
+    with pytest.raises(BuildError, match=r"reference stars.*unknown macro: \\aap"):
+        rendered("[@stars]", front=front)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"@book{a, title={A}, year={1}\n@book{b, title={B}}", "not valid BibTeX"),
+        (b"@book{a, title={A}}\n@book{a, title={B}}", "key a to a second work"),
+        (b"@book{a, title={\xe9}}", "not in UTF-8"),
+        (b"TY  - JOUR", "no BibTeX entry"),
+    ],
+)
+def test_a_broken_bibliography_is_named(tmp_path, content, reason):
+    (tmp_path / "my.bib").write_bytes(content)
+    with pytest.raises(BuildError, match=f"my.bib .*{reason}"):
+        render.references([tmp_path / "my.bib"])
+
+
+WIDE = [
+    pd.DataFrame([range(10_000, 10_040)], ["label"]).to_html(),
+    f"| a | b |\n|--|--|\n| {'x' * 300} | y |",
+    f"```python\n{'a.b(1)' * 50}\n```",
+    "$$" + "+".join(f"x_{{{number}}}" for number in range(50)) + "$$",
+    "w" * 200,
+    shown({"image/png": png()}),
+]
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs poppler on the PATH")
+def test_nothing_wide_runs_into_the_margin(rendered, tmp_path):
+    pdf, _ = rendered(*WIDE)
+    assert all(str(number) in pdf for number in range(10_000, 10_040)) and pdf.count("label") > 1
+    subprocess.run(["pdftoppm", "-gray", "-r", "50", "a.pdf", "page"], cwd=tmp_path, check=True)
+    for page in map(Image.open, tmp_path.glob("page-*")):
+        margin = page.crop((page.width * 18.7 // 21, 0, page.width, page.height))
+        assert margin.getextrema() == (255, 255)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_the_page_keeps_its_width_and_sets_maths_and_nothing_else(rendered, tmp_path):
+    rendered(*WIDE, r"$\oiint$", front=FrontMatter(r"\(a\)"))
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto((tmp_path / "a.html").as_uri())
+        expect(page.locator(".math.inline")).to_have_text("∯", timeout=30_000)  # MathJax lacks this macro
+        expect(page.locator("h1")).to_have_text(r"\(a\)")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
