@@ -22,7 +22,7 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
         (name, parameter)
         for chapter in chapters
         for name, parameter in chapter.parameters.items()
-        if name != "workers"  # the number of threads, which must not change the paper's bytes
+        if (name, parameter.default) != ("workers", None)  # threads, which must not change the paper's bytes
     ]
     closing = {"kind": "closing", "place": "the parameters", "rows": _rows(parameters)}
     changed = {f"{name} = {_written(value)}": None for name, (value, old, _) in parameters if value != old}

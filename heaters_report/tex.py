@@ -16,7 +16,7 @@ TOKEN = re.compile(
     | (?P<bare>\\(?:eq)?ref\{[^{}]*\}
         | ^\\(?:(?:re)?newcommand|DeclareMathOperator|def)\b.*\})
     | \\cite(?P<how>[tp]?)\{(?P<keys>[^{}]+)\} | \[(?P<at>@[^\s\];]+(?:;\s*@[^\s\];]+)*)\](?![(\[])
-    | (?P<stray>(?<![\w:.\\])\\[A-Za-z]{2,})
+    | (?P<stray>(?<![\w:.\\])\\[A-Za-z]{2,} | \$\$(?=.*[\\^_=]))
     | \\.""",
     re.VERBOSE | re.MULTILINE,
 )

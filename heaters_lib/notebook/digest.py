@@ -27,7 +27,9 @@ def _coarse(value: Any) -> Any:
     """Numbers to five digits, and down to 1e-10. The odd offset keeps round numbers off the steps' edges."""
     array = np.ma.asarray(value)
     if array.dtype.kind in "biuf":
-        return np.floor(np.arcsinh(array.astype(float).filled(np.nan) * 1e5) * 1e5 + 1 / np.pi).tolist()
+        return np.floor(
+            np.arcsinh(np.ma.filled(array.astype(float), np.nan) * 1e5) * 1e5 + 1 / np.pi
+        ).tolist()
     return [_coarse(item) if isinstance(item, float) else str(item) for item in array.ravel().tolist()]
 
 

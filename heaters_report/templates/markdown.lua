@@ -129,11 +129,12 @@ end
 
 local function blocks(text, part)
   local has_html = false
-  -- A tag that is not HTML's, as in "a <name>", is text.
+  -- A tag that is not HTML's, as in "a <name>" or "a<b and c>d", is text.
   local function sorted(raw)
     local label = raw.text:match('^<a id="([%w-]+)">$')
     if label then return pandoc.Span({}, { id = label, class = "label" }) end
     if raw.text:match("^<!%-%-.*%-%->%s*$") then return {} end
+    if raw.t == "RawInline" and raw.text:match("^<%w+%s+[^=]*%w>$") then return pandoc.Str(raw.text) end
     for tag in raw.text:lower():gmatch("</?(%w+)") do
       if LIVE_TAGS[tag] then error("a paper cannot hold <" .. tag .. ">: show a picture instead", 0) end
       if not TAGS[tag] then return raw.t == "RawBlock" and pandoc.Para(raw.text) or pandoc.Str(raw.text) end

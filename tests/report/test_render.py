@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from html import unescape
 
+import matplotlib
 import pandas as pd
 import pypdf
 import pytest
@@ -68,6 +69,7 @@ def rendered(tmp_path):
         (r"Some \textbf{words}", "textbf is TeX outside maths"),
         (r"\begin{align} a", "begin is TeX outside maths"),
         (r"$\newcommand{\a}{\a} \a$", "never ends"),
+        ("$$a^2", "is TeX outside maths"),
         (r"\eqref{absent}", "nothing has the label absent"),
         ("[@nobody]", "no reference has the key nobody"),
         ("In 中文", "no font of the PDF has the character '中'"),
@@ -105,7 +107,7 @@ def test_sections_have_the_same_numbers_in_both_formats(rendered):
 
 
 def test_text_stays_text(rendered):
-    words = "#let x = 1 @key ]] // and <script>alert(1)</script> cost $5."
+    words = "#let x = 1 @key ]] // and <script>alert(1)</script> cost $5 if a<b and c>d."
     pdf, page = rendered(f"Then {words}", f"| Cell |\n|---|\n| - {words} |", f"# Then {words}")
     assert pdf.count(words) == 3
     assert "<script>" not in page and page.count("&lt;script&gt;") == 3
@@ -228,3 +230,10 @@ def test_the_page_keeps_its_width_and_sets_maths_and_nothing_else(rendered, tmp_
         expect(page.locator(".math.inline")).to_have_text("∯", timeout=30_000)  # MathJax lacks this macro
         expect(page.locator("h1")).to_have_text(r"\(a\)")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_font_of_the_users_own_supplies_a_missing_character(rendered, tmp_path, monkeypatch):
+    (own := tmp_path / "own").mkdir()
+    shutil.copy(f"{matplotlib.get_data_path()}/fonts/ttf/LastResortHE-Regular.ttf", own)
+    monkeypatch.setenv("TYPST_FONT_PATHS", str(own))
+    assert "中" in rendered("In 中")[0]
