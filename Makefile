@@ -36,8 +36,8 @@ test-library: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-notebooks: setup
-	HEATERS_PROGRESS=0 PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
-		--nbval --nbval-current-env notebooks/*.ipynb notebooks/companion/*.ipynb
+	HEATERS_PROGRESS=0 PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 MATPLOTLIBRC=/dev/null \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval --nbval-current-env notebooks/*.ipynb notebooks/companion/*.ipynb
 
 bench: setup
 	set -e; for script in benchmarks/[!_]*.py; do echo "== $$script"; $(BIN)/python $$script; done

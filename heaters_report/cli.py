@@ -148,7 +148,13 @@ def _with_front_matter(volume: Volume, options: argparse.Namespace) -> Volume:
         given["authors"] = tuple(options.authors)
     if options.bibliography:
         given["bibliography"] = tuple(path.resolve(strict=True) for path in options.bibliography)
+    elif not (volume.front.bibliography or options.in_place) and any(map(_cites, volume.notebooks)):
+        given["bibliography"] = Volume.read(project.VOLUMES["report"]).front.bibliography
     return dataclasses.replace(volume, front=dataclasses.replace(volume.front, **given))
+
+
+def _cites(notebook: Path) -> bool:
+    return b"references.md#" in notebook.read_bytes()
 
 
 def _output(options: argparse.Namespace, volume: Volume, *, ours: bool, partial: bool) -> Path | None:

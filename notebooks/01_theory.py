@@ -21,7 +21,7 @@
 seed = 0  # Root of every random stream
 gamma = 0.9  # Discount factor
 decay = 0.95  # Share of its temperature the room keeps
-noise_sd = 0.25  # Standard deviation of the room's noise, in degrees
+noise_sd = 0.25  # Standard deviation of the room’s noise, in degrees
 cooperative_target = 13  # Target of both heaters in the cooperative game
 start = 9  # Temperature at the start of an episode
 

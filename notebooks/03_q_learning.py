@@ -11,6 +11,9 @@
 # 2. It sees its reward $r$ and the new temperature $s'$, but not what the other heater did.
 # 3. It applies [the Q-learning update](01_theory.ipynb#eq-q-update). The last step of an episode is treated
 #    like any other, since the room does not end there.
+#
+# Each run has a random stream of its own, derived from the seed and the run's number, so no result depends
+# on the number of threads.
 
 # %% tags=["parameters"]
 episodes = 5000  # Episodes in a run
@@ -22,7 +25,7 @@ alpha = 0.9  # Learning rate of the action values
 gamma = 0.9  # Discount factor
 exploration = 200  # Episodes of purely random play, before epsilon starts to fall
 decay = 0.95  # Share of its temperature the room keeps
-noise_sd = 0.25  # Standard deviation of the room's noise, in degrees
+noise_sd = 0.25  # Standard deviation of the room’s noise, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game
 cooperative_target = 13  # Target of both heaters in the cooperative game
 start = 9  # Temperature at the start of an episode

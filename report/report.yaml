@@ -1,5 +1,5 @@
 title: Two Heaters in One Room
-subtitle: A replication of Berka's 2018 experiment in multi-agent reinforcement learning
+subtitle: A replication of Berka’s 2018 experiment in multi-agent reinforcement learning
 authors: [The heaters_lib developers]
 # These words state no result; the notebooks compute the rest of the abstract.
 abstract: >-

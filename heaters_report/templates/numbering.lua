@@ -158,7 +158,7 @@ local function beside(notebook, relative)
 end
 
 local function cite(part, key)
-  if not bibliography[key] then complain(part, "no reference has the key " .. key) end
+  if not bibliography[key] then complain(part, "no reference has the key " .. key .. ". Is its file in the bibliography?") end
   cited:insert(pandoc.Citation(key, "NormalCitation"))
 end
 

@@ -32,7 +32,7 @@ champion_steps: int = 1_000_000  # Steps for which a champion trains, at an effo
 champion_epsilon = 0.2  # Chance that a champion or a challenger explores
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

@@ -17,7 +17,7 @@ room_training: int = 200  # Episodes of an equilibrium learner in the room, at a
 room_epsilon = 0.5  # Chance that it explores there
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

@@ -12,10 +12,10 @@
 # %% tags=["parameters"]
 team_sizes = (2, 4, 6, 8)  # Numbers of heaters to compare
 random_spell: int = 1000  # Steps of random play before mistakes are counted
-actor_step = 0.05  # Step size of COMA's policies
+actor_step = 0.05  # Step size of COMA’s policies
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import functools

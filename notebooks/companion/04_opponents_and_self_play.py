@@ -13,7 +13,7 @@ short_pool: int = 5  # Past policies in the smaller pool
 generation_steps: int = 200_000  # Training steps of a generation in soccer
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

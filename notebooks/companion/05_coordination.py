@@ -8,11 +8,11 @@
 
 # %% tags=["parameters"]
 plays: int = 2000  # Plays of each coordination game
-fmq_weight = 10  # Weight of FMQ's bonus in the four games
+fmq_weight = 10  # Weight of FMQ’s bonus in the four games
 long_plays: int = 250_000  # Plays that JAL is given for its climb
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import math

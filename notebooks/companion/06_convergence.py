@@ -15,7 +15,7 @@ rock_bias = 0.6  # How often the exploited opponents play rock at first
 chase_steps: int = 300_000  # Steps of fictitious play and of AWESOME
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

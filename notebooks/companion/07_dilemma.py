@@ -15,7 +15,7 @@ careful_alpha = 0.02  # Step size of the careful Q-learner
 search_starts: int = 200  # Random policies from which equilibria are sought, at an effort of 1
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

@@ -9,11 +9,11 @@
 
 # %% tags=["parameters"]
 cell_runs: int = 10  # Runs in each cell of the maps, at an effort of 1
-other_noises = (0.15, 0.35, 0.5)  # Noises of the room to map, beside the report's
-other_epsilons = (0.01, 0.02, 0.08)  # Final exploration rates to map, beside the report's
+other_noises = (0.15, 0.35, 0.5)  # Noises of the room to map, beside the report’s
+other_epsilons = (0.01, 0.02, 0.08)  # Final exploration rates to map, beside the report’s
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

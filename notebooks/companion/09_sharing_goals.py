@@ -8,11 +8,11 @@
 
 # %% tags=["parameters"]
 pair_runs: int = 10  # Runs of each pair of learners, at an effort of 1
-ideal_width = 0.5  # Standard deviation of a heater's own ideal, in degrees
+ideal_width = 0.5  # Standard deviation of a heater’s own ideal, in degrees
 weight_count: int = 11  # Weights of sharing to try, from 0 to one half
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

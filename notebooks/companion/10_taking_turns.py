@@ -13,10 +13,10 @@
 # %% tags=["parameters"]
 pair_runs: int = 10  # Runs of each pair of learners, at an effort of 1
 careful_alpha = 0.02  # Step size of the careful Q-learner
-other_targets = ((11, 13), (12, 14), (10, 13), (11, 15))  # Rooms to bargain in, beside the report's
+other_targets = ((11, 13), (12, 14), (10, 13), (11, 15))  # Rooms to bargain in, beside the report’s
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

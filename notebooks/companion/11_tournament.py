@@ -10,7 +10,7 @@ match_episodes: int = 1000  # Episodes in a match of the tournament
 match_runs: int = 6  # Runs of each match, at an effort of 1
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-effort = 1  # Factor on the number and length of the companion's runs
+effort = 1  # Factor on the number and length of the companion’s runs
 
 # %%
 import numpy as np

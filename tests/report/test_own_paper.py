@@ -104,3 +104,12 @@ def test_the_starter_builds_and_overwrites_nothing(tmp_path, text_of, contents, 
     before = contents(tmp_path)
     assert main([f"--new={tmp_path}"]) == 1
     assert "already has" in capsys.readouterr().err and contents(tmp_path) == before
+
+
+def test_a_paper_without_a_bibliography_may_cite_the_projects_sources(folder, capsys):
+    (folder / "short.py").write_text("# %% [markdown]\n# # Short\n#\n# [Them](references.md#watkins1992)")
+    assert main([str(folder / "short.py")]) == 0
+    page = (folder.parent / "build/short.html").read_text(encoding="utf-8")
+    assert "Watkins" in page and "Berka" not in page
+    (folder / "short.py").write_text("# %% [markdown]\n# # Short\n#\n# [Doe](references.md#doe)")
+    assert main([str(folder / "short.py")]) == 1 and "the key doe" in capsys.readouterr().err
