@@ -173,7 +173,7 @@ class Learner(Configurable):
         """A uniform draw in [0, 1) from this seat's own stream."""
         return uniform(next_bits(self))
 
-    def _facts(self) -> list[tuple[str, str]]:
+    def _repr_rows_(self) -> list[tuple[str, str]]:
         about = vars(type(self)).get("about")
         credits = [("by", about.authors), ("guarantee", about.guarantee)] if about else []
         return [*credits, ("sees", ", ".join(["the state", "its own action and reward", *self.sees]))]

@@ -85,9 +85,9 @@ def exceeds(first: xr.DataArray, second: xr.DataArray | None = None, factor: flo
     """Whether, by the 95% interval, the median of `first` is above 0, or `factor` times that of `second`."""
     if second is None:
         gap = stats.interval(first, np.median)
-        return Finding(f"{gap:.0f}", bool(gap.low > 0))
+        return Finding(f"{gap:.0f}", bool(gap.sign > 0))
     shown = " against ".join(f"{np.median(runs):.3g}" for runs in (first, second))
-    return Finding(shown, bool(stats.difference(first, factor * second, np.median).low > 0))
+    return Finding(shown, bool(stats.difference(first, factor * second, np.median).sign > 0))
 
 
 def verdict(findings: list[Finding]) -> str:

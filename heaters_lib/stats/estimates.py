@@ -24,10 +24,7 @@ class Interval(NamedTuple):
     high: Any
 
     def __format__(self, spec: str) -> str:
-        if isinstance(self.estimate, xr.Dataset) or np.ndim(self.estimate):
-            raise TypeError(
-                "These are several intervals: show .to_dataset(), or select or sum the values first"
-            )
+        self._refuse_several()
         estimate, low, high = (
             format(float(part), re.sub(r"^[-+ ]?", r"\g<0>z", spec or ".3g")).replace("-", "\N{MINUS SIGN}")
             for part in self
@@ -43,12 +40,19 @@ class Interval(NamedTuple):
         self, more: str = "more than", less: str = "less than", neither: str = "not measurably different from"
     ) -> str:
         """Words for a difference, which claim a direction only if the interval excludes zero."""
+        self._refuse_several()
         return (neither, more, less)[int(self.sign)]
 
     def to_dataset(self) -> xr.Dataset:
         """The three parts as variables. Those of a Dataset's interval gain the dimension "variable"."""
         parts = (part.to_dataarray() if isinstance(part, xr.Dataset) else part for part in self)
         return xr.Dataset(dict(zip(self._fields, parts, strict=True)))
+
+    def _refuse_several(self) -> None:
+        if isinstance(self.estimate, xr.Dataset) or np.ndim(self.estimate):
+            raise TypeError(
+                "These are several intervals: show .to_dataset(), or select or sum the values first"
+            )
 
 
 @validated

@@ -84,11 +84,11 @@ class Configurable:
         cls = type(self)
         summary = inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]
         given = not summary.startswith(f"{cls.__name__}(")  # a dataclass with no docstring gets its signature
-        facts = [fact for fact in [("what", summary * given), *cls._facts(self)] if fact[1]]
+        facts = [fact for fact in [("what", summary * given), *cls._repr_rows_(self)] if fact[1]]
         settings = [(name, _shown(value)) for name, value in self.settings.items()]
         return table_html(facts + settings, title=cls.__name__)
 
-    def _facts(self) -> list[tuple[str, str]]:
+    def _repr_rows_(self) -> list[tuple[str, str]]:
         """Further rows for a notebook's display."""
         return []
 

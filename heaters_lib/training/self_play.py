@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib.agents import Fixed, Learner, UnsuitableGame
+from heaters_lib.agents.independent.fixed import Fixed
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import SEPARATE, stamped
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_policy
+from heaters_lib.learner import Learner, UnsuitableGame
 from heaters_lib.support.checks import Array, Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory

@@ -138,4 +138,6 @@ def test_no_interval_from_too_little(values, message):
 def test_words_claim_a_direction_only_if_the_interval_excludes_zero():
     gaps = [stats.Interval(2, 1, 3), stats.Interval(-2, -3, -1), stats.Interval(1, 0, 3)]
     assert [gap.in_words() for gap in gaps] == ["more than", "less than", "not measurably different from"]
+    with pytest.raises(TypeError, match="several intervals"):
+        stats.interval(xr.DataArray(np.eye(5), dims=("run", "agent"))).in_words()
     assert stats.Interval(*np.transpose(gaps)).sign.tolist() == [1, -1, 0]

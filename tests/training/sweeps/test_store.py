@@ -51,8 +51,9 @@ def test_a_killed_sweep_resumes_and_loses_only_the_cell_in_flight(tmp_path, trai
     partial = read_sweep(tmp_path)
     assert partial.finished.values.ravel().tolist() == [True] * 3 + [False] * 3
     xr.testing.assert_equal(partial.plateau.notnull().any(["run", "agent"]), partial.finished)
+    (draft := tmp_path / ".cell.1.draft").write_bytes(b"half")
     resumed = sweep(**SWEEP, store=tmp_path)
-    assert len(trained) == 3
+    assert len(trained) == 3 and not draft.exists()
     xr.testing.assert_identical(resumed, sweep(**SWEEP))
     xr.testing.assert_identical(resumed, read_sweep(tmp_path))
 
