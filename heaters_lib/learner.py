@@ -106,11 +106,16 @@ class Seat:
         self.actions = game.action_counts[index]
         self.joint_actions = math.prod(game.action_counts)
         self.other_actions = self.joint_actions // self.actions
-        self.run, self.runs = run, runs
-        self._seed = seed
+        self.runs, self._run, self._seed = runs, run, seed
+        self.knows_its_run = False  # if it never asks, one start serves for all runs
         self.in_order = functools.partial(in_order, game=game)  # renumbers a labelled policy's states
         self._payoffs = game.expected_rewards[:, 0] if "all_payoffs" in sees else None
         self._own = game.expected_rewards[index, 0] if {"payoffs", "all_payoffs"} & set(sees) else None
+
+    @property
+    def run(self) -> int:
+        self.knows_its_run = True
+        return self._run
 
     def generator(self) -> np.random.Generator:
         """A NumPy generator for random starting tables, seeded for this run and seat."""

@@ -40,25 +40,30 @@ def fingerprint(thing: Any) -> str:
 
 def _content(thing: Any, seen: dict[int, Any]) -> Any:
     if is_own_function(thing) or (isinstance(thing, type) and package(thing) not in OUTSIDE):
-        if id(thing) in seen:
-            return thing.__name__
+        if id(thing) in seen:  # by its place, since two functions may share a name
+            return list(seen).index(id(thing))
         seen[id(thing)] = thing
         if isinstance(thing, type):
             return thing.__name__, _content(_members(thing), seen)
         function = getattr(thing, "py_func", thing)
-        reached = [found.value for found in references(function) if not _is_incidental(function, found)]
+        reached = [found[:2] for found in references(function) if not _is_incidental(function, found)]
         return _content([function.__code__, function.__defaults__, function.__kwdefaults__, reached], seen)
     match thing:
         case None | str() | bytes() | Number() | range() | slice() | np.generic() | Enum() | PurePath():
             return repr(thing)
         case list() | tuple():
-            return [_content(item, seen) for item in thing]
+            return (
+                type(thing).__name__,
+                getattr(thing, "_fields", ()),
+                [_content(item, seen) for item in thing],
+            )
         case CodeType():
-            return thing.co_code, thing.co_names, thing.co_varnames, _content(thing.co_consts, seen)
+            names = thing.co_names, thing.co_varnames, thing.co_freevars, thing.co_argcount
+            return thing.co_code, thing.co_exceptiontable, names, _content(thing.co_consts, seen)
         case set() | frozenset():
             return sorted(repr(_content(item, dict(seen))) for item in thing)
         case np.ndarray() if thing.dtype != object:
-            return thing.shape, str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest()
+            return thing.shape, thing.flags.fnc, str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest()
     if (parts := _parts(thing)) is not None:
         if id(thing) in seen:  # it contains itself
             return type(thing).__name__
@@ -66,7 +71,7 @@ def _content(thing: Any, seen: dict[int, Any]) -> Any:
         content = _content(parts, seen)
         del seen[id(thing)]
         return content
-    return getattr(thing, "__name__", type(thing).__name__)
+    return getattr(thing, "__module__", None), getattr(thing, "__name__", type(thing).__name__)
 
 
 def _parts(thing: Any) -> Any:

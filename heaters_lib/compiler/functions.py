@@ -10,14 +10,14 @@ from numba.extending import is_jitted
 
 from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
-from heaters_lib.compiler.pipelines import ForInlining, Guarded
+from heaters_lib.compiler.pipelines import ForInlining
 
-# No fastmath, so that results hold on every processor; no disk cache, which would miss edits to helpers.
-_INNER = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# No fastmath, so that results hold on every processor.
+_INNER: dict[str, Any] = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INNER |= {"forceinline": True, "pipeline_class": ForInlining}
 _OPTIONS: dict[bool, Any] = {
-    False: _INNER | {"forceinline": True, "error_model": "numpy", "pipeline_class": ForInlining},
-    True: _INNER
-    | {"boundscheck": True, "forceinline": False, "error_model": "python", "pipeline_class": Guarded},
+    False: _INNER | {"boundscheck": False, "error_model": "numpy"},
+    True: _INNER | {"boundscheck": True, "error_model": "python"},
 }
 _compiled: dict[tuple[FunctionType, str, bool], Any] = {}
 

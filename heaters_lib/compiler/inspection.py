@@ -20,6 +20,7 @@ OUTSIDE = sys.stdlib_module_names - {"__main__"} | {
     "matplotlib",
     "IPython",
     "tqdm",
+    "platformdirs",
     "psutil",
     "filelock",
     "llvmlite",

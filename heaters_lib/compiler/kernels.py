@@ -1,28 +1,35 @@
-"""Compile each solver once per process.
+"""Compile each solver once, and keep it.
 
 Numba copies a function into every caller and optimises it there again, which costs a second per level of
-calls, and again for each new pairing of learners. A call through the function's address avoids that.
+calls, and again for each new pairing of learners. A call through a symbol for its address avoids that.
 """
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import config, njit, types
+from llvmlite import ir
+from numba import config, types
 from numba import objmode as objmode
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 from numba.extending import register_jitable as register_jitable
 
+from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.stored import link, stored
+
 F = TypeVar("F", bound=Callable[..., Any])
 DISABLED = bool(config.DISABLE_JIT)  # type: ignore[attr-defined]
 
 # No fastmath, so that results hold on every processor. Options left unset would be the caller's.
-_OPTIONS: Any = {"forceinline": False, "fastmath": False, "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"forceinline": False, "fastmath": False}
 
 
 def kernel(function: F) -> F:
     """A function that runs compiled, whether Python or compiled code calls it. Arguments go by position."""
-    return function if DISABLED else njit(nogil=True, **_OPTIONS)(_forwarder(function))
+    if DISABLED:
+        return function
+    forward = _forwarder(function)
+    return stored(forward, lambda: fingerprint(forward), nogil=True, **_OPTIONS)
 
 
 def generic(function: F) -> F:
@@ -30,16 +37,17 @@ def generic(function: F) -> F:
 
     The code that works on floats then also works on arrays of `Fraction`, if it mixes no float into them.
     """
-    forward = _forwarder(function)
-    overload(function, jit_options=_OPTIONS, strict=False)(lambda *arguments: forward)
+    if not DISABLED:
+        forward, options = _forwarder(function), _OPTIONS | {"no_cfunc_wrapper": True}
+        overload(function, jit_options=options, strict=False)(lambda *arguments: forward)
     return function
 
 
 def _forwarder(function: Callable[..., Any]) -> Any:
-    compiled = njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    compiled = stored(function, lambda: fingerprint(function), no_cpython_wrapper=True, **_OPTIONS)
 
     def forward(*arguments: Any) -> Any:
-        return _call_by_address(compiled, arguments)  # type: ignore[call-arg]
+        return _call_by_symbol(compiled, arguments)  # type: ignore[call-arg]
 
     for name in ("__name__", "__qualname__", "__doc__"):
         setattr(forward, name, getattr(function, name))
@@ -47,17 +55,15 @@ def _forwarder(function: Callable[..., Any]) -> Any:
 
 
 @intrinsic
-def _call_by_address(_: Any, function: Any, arguments: Any) -> Any:
+def _call_by_symbol(_: Any, function: Any, arguments: Any) -> Any:
     kinds = tuple(types.unliteral(kind) for kind in arguments)
-    function.dispatcher.compile(kinds)
-    target = function.dispatcher.overloads[kinds]
-    returned = target.signature.return_type
-    address = target.library.get_pointer_to_function(target.fndesc.llvm_func_name)
+    symbol = link(function.dispatcher, kinds)
+    returned = function.dispatcher.overloads[kinds].signature.return_type
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        pointer = convention.get_function_type(returned, kinds).as_pointer()
-        callee = builder.inttoptr(context.get_constant(types.uintp, address), pointer)
+        convention, module = context.call_conv, builder.module
+        address = module.globals.get(symbol) or ir.GlobalVariable(module, ir.IntType(8), symbol)
+        callee = builder.bitcast(address, convention.get_function_type(returned, kinds).as_pointer())
         unpacked = cgutils.unpack_tuple(builder, values[1], len(kinds))
         status, result = convention.call_function(builder, callee, returned, kinds, unpacked)
         with cgutils.if_unlikely(builder, status.is_error):

@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import is_jitted
 
+from heaters_lib.compiler.completeness import is_complete
+from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.compiler.inspection import class_attributes, is_built_in
 from heaters_lib.support.checks import Array
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for training, not for the methods
 _CELLS = "all cells"  # no attribute can have this name
+_NEVER_COMPILED = ("start", "check")
 CALLED = ("act", "learn", "policy", "joint_policy")
 
 
@@ -29,7 +32,7 @@ class Draft(NamedTuple):
 class Layout:
     """The fields, constants and methods of one kind of object. Equal drafts share one layout."""
 
-    def __init__(self, cls: type, members: tuple[tuple[str, Any], ...]) -> None:
+    def __init__(self, cls: type, version: str, members: tuple[tuple[str, Any], ...]) -> None:
         self.cls = cls
         self.parts = {name: member for name, member in members if isinstance(member, Layout)}
         self.constants = {name: member[0] for name, member in members if isinstance(member, tuple)}
@@ -46,6 +49,12 @@ class Layout:
         self._aliases = {f"_the_{name}": methods[name] for name in CALLED if name in methods}
         self.methods = {name: methods[name] for name in methods if name not in dict(members)} | self._aliases
         self._view = self._view_class()
+        # The same in every process, and None if an edit could escape it.
+        keys = [part.key for part in self.parts.values()]
+        is_known = all(keys) and is_complete([*self._compiled_methods(), *self.constants.values()])
+        self.key: str | None = (
+            fingerprint([version, str(self.dtype), self.constants, self.checked, keys]) if is_known else None
+        )
 
     def fill(self, record: Array, draft: Draft) -> None:
         """Write a draft's values into a zero-dimensional array of `dtype`."""
@@ -61,6 +70,9 @@ class Layout:
         vars(view).update(self.constants | {_CELLS: {name: record[name] for name in self.fields}})
         vars(view).update({name: record[name] for name in self.fields if self.dtype[name].shape})
         return view
+
+    def _compiled_methods(self) -> list[FunctionType]:
+        return [method for name, method in self.methods.items() if name not in _NEVER_COMPILED]
 
     def _view_class(self) -> type:
         def assign(view: Any, name: str, value: Any) -> None:
@@ -89,7 +101,7 @@ _layouts: dict[Any, Layout] = {}
 def layout_of(draft: Draft) -> Layout:
     members = tuple((name, _member(draft.cls, name, value)) for name, value in draft.values.items())
     key = draft.cls, draft.version, members
-    return _layouts.get(key) or _layouts.setdefault(key, Layout(draft.cls, members))  # safe across threads
+    return _layouts.get(key) or _layouts.setdefault(key, Layout(*key))  # safe across threads
 
 
 def class_values(cls: type) -> dict[str, Any]:

@@ -5,68 +5,74 @@ Seats hold objects of different types, which a compiled `for` cannot walk cheapl
 """
 
 import functools
-import linecache
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
-from numba.extending import overload
 
-from heaters_lib.compiler.functions import with_compiled_helpers
+from heaters_lib.compiler.entries import compile_over_rows
 from heaters_lib.compiler.layout import Layout
-from heaters_lib.compiler.lowering import row_pointer
 from heaters_lib.compiler.sampling import alias_draw
-from heaters_lib.learner import checked_action, observation_type
+from heaters_lib.learner import observation_type
+from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import next_bits, uniform
 
-LOOP_FILE = "<training loop"
+LANES = 5  # runs that a thread interleaves
+BY_VISITS = ("state", "visit")  # clocks
+TABULATED = 2**22  # a rate is worked out once for each count of visits under this
 
-# All runs act, then all learn: their work is independent, so the processor overlaps it.
+# All runs of a group act, then all learn: their work is independent, so the processor overlaps it.
 TEMPLATE = """
-def advance(runs, count, episodes, horizon, budget, traced, pace, game, returns, lengths, trace):
+def advance(runs, count, episodes, horizon, budget, traced, pace, game, rates, returns, lengths, trace):
     thresholds, spans, outcomes, start_thresholds, starts = game
-    for _ in range(count):
-        for lane in range(len(runs)):
-            run = run_at(runs, lane)
-            seat{i} = run.seat{i}
-            step = run.step
-            if step == 0:
+    {remembered_rates}
+    for first in range(0, len(runs), LANES):
+        lanes = range(first, min(first + LANES, len(runs)))
+        for _ in range(count):
+            ended = 0
+            for lane in lanes:
+                run = run_at(runs, lane)
+                seat{i} = run.seat{i}
+                step = run.step
+                if step == 0:
+                    if run.episode == episodes:
+                        ended += 1
+                        continue
+                    run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
+                    {episode_rates}
+                state = np.int64(run.state)
+                {run_rates}
+                {signal}
+                {acting_rates}
+                action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions})
+                run.actions[{i}] = action{i}
+                row = np.uint64(state * {joint_actions} + {joint})
+                run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
+            if ended == len(lanes):
+                break
+            for lane in lanes:
+                run = run_at(runs, lane)
                 if run.episode == episodes:
                     continue
-                run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
-                {episode_rates}
-            state = np.int64(run.state)
-            {run_rates}
-            {signal}
-            {acting_rates}
-            action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions})
-            run.actions[{i}] = action{i}
-            row = np.uint64(state * {joint_actions} + {joint})
-            run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
-        for lane in range(len(runs)):
-            run = run_at(runs, lane)
-            if run.episode == episodes:
-                continue
-            seat{i}, action{i} = run.seat{i}, np.int64(run.actions[{i}])
-            step, state, outcome = run.step, np.int64(run.state), outcomes[run.outcome]
-            joint = {joint}
-            next_state, terminal = np.int64(outcome["next_state"]), outcome["terminal"]
-            reward{i} = outcome["reward{i}"]
-            {learning_rates}
-            {strategies}
-            seat{i}._the_learn(Step{i}({step}))
-            run.returns[{i}] += reward{i}
-            run.state, run.step = next_state, step + 1
-            if run.episode == traced:
-                trace[lane, step, 0], trace[lane, step + 1, 0] = state, next_state
-                trace[lane, step, 1 + {i}], trace[lane, step, 1 + {agents} + {i}] = action{i}, reward{i}
-            if terminal or step + 1 == horizon:
-                returns[lane, run.episode, {i}], run.returns[{i}] = run.returns[{i}], 0.0
-                lengths[lane, run.episode] = step + 1
-                run.earlier_steps += step + 1
-                run.episode, run.step = run.episode + 1, 0
+                seat{i}, action{i} = run.seat{i}, np.int64(run.actions[{i}])
+                step, state, outcome = run.step, np.int64(run.state), outcomes[run.outcome]
+                joint = {joint}
+                next_state, terminal = np.int64(outcome["next_state"]), outcome["terminal"]
+                reward{i} = outcome["reward{i}"]
+                {learning_rates}
+                {strategies}
+                seat{i}._the_learn(Step{i}({step}))
+                run.returns[{i}] += reward{i}
+                run.state, run.step = next_state, step + 1
+                if run.episode == traced:
+                    trace[lane, step, 0], trace[lane, step + 1, 0] = state, next_state
+                    trace[lane, step, 1 + {i}], trace[lane, step, 1 + {agents} + {i}] = action{i}, reward{i}
+                if terminal or step + 1 == horizon:
+                    returns[lane, run.episode, {i}], run.returns[{i}] = run.returns[{i}], 0.0
+                    lengths[lane, run.episode] = step + 1
+                    run.earlier_steps += step + 1
+                    run.episode, run.step = run.episode + 1, 0
 """
 
 
@@ -78,36 +84,30 @@ class SeatPlan(NamedTuple):
     clocks: tuple[tuple[str, str], ...]  # (setting, clock) for each schedule
 
 
-@overload(checked_action, jit_options={"forceinline": True})
-def _checked_action(action, count):  # type: ignore[no-untyped-def]
-    def in_range(action, count):  # type: ignore[no-untyped-def]
-        if np.uint64(action) >= np.uint64(count):
-            raise ValueError("act returned an action that the seat does not have")
-        return np.int64(action)
-
-    return in_range if isinstance(action, types.Integer | types.Boolean) else None
+def tabulated(schedule: Any, table: Array, visits: int) -> float:
+    """`schedule.at(visits)`. Threads may share the table, since all would write the same numbers."""
+    place = np.uint64(visits)
+    if place < TABULATED and table[place] != 0:
+        return table[place]
+    rate = schedule.at(visits)
+    if place < TABULATED:
+        table[place] = rate
+    return rate
 
 
 @functools.cache
 def build_loop(layout: Layout, seats: tuple[SeatPlan, ...]) -> Callable[..., None]:
     """`advance`, for runs of this layout that lie in rows of bytes."""
-    source = loop_source(seats)
-    filename = f"{LOOP_FILE} {abs(hash(source)):x}>"
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    scope = {
-        "__name__": __name__,
-        "np": np,
+    helpers: dict[str, Any] = {
         "alias_draw": alias_draw,
         "next_bits": next_bits,
         "uniform": uniform,
+        "tabulated": tabulated,
     }
     for i, seat in enumerate(seats):
-        scope[f"Now{i}"] = observation_type("acting", seat.sees)
-        scope[f"Step{i}"] = observation_type("learning", seat.sees)
-    exec(compile(source, filename, "exec"), scope)
-    advance = with_compiled_helpers(scope["advance"], checked=False)  # type: ignore[arg-type]
-    advance.__globals__.update(checked_action=checked_action, run_at=row_pointer(layout))
-    return njit(nogil=True, error_model="numpy")(advance)
+        helpers[f"Now{i}"] = observation_type("acting", seat.sees)
+        helpers[f"Step{i}"] = observation_type("learning", seat.sees)
+    return compile_over_rows(loop_source(seats), layout, helpers | {"LANES": LANES})
 
 
 def loop_source(seats: tuple[SeatPlan, ...]) -> str:
@@ -118,6 +118,12 @@ def loop_source(seats: tuple[SeatPlan, ...]) -> str:
         "joint_actions": math.prod(seat.actions for seat in seats),
     }
     blocks = {
+        "{remembered_rates}": [
+            f"time{i}_{name}, rate{i}_{name} = -1, 0.0"
+            for i, seat in enumerate(seats)
+            for name, clock in seat.clocks
+            if clock in ("episode", "step")
+        ],
         "{episode_rates}": _rates(seats, "episode"),
         "{run_rates}": _run_rates(seats),
         "{acting_rates}": _rates(seats, "step", "state"),
@@ -181,10 +187,22 @@ def _run_rates(seats: tuple[SeatPlan, ...]) -> list[str]:
 def _rates(seats: tuple[SeatPlan, ...], *clocks: str) -> list[str]:
     """Statements that set each rate on these clocks to today's value, and tick."""
     statements = []
+    tables = [(i, name) for i, seat in enumerate(seats) for name, clock in seat.clocks if clock in BY_VISITS]
     for i, seat in enumerate(seats):
         visit = "[state, joint]" if "actions" in seat.sees else f"[state, action{i}]"
         for name, clock in seat.clocks:
-            if clock in clocks:
-                ticks = f"seat{i}.{name}_clock" + {"state": "[state]", "visit": visit}.get(clock, "")
-                statements += [f"seat{i}.{name} = run.schedule{i}_{name}.at({ticks})", f"{ticks} += 1"]
+            if clock not in clocks:
+                continue
+            schedule, ticks, own = f"run.schedule{i}_{name}", f"seat{i}.{name}_clock", f"{i}_{name}"
+            if clock in BY_VISITS:
+                ticks += "[state]" if clock == "state" else visit
+                statements += [
+                    f"rate{own} = tabulated({schedule}, rates[{tables.index((i, name))}], {ticks})"
+                ]
+            else:  # the runs of a group are nearly always at one time
+                statements += [
+                    f"if {ticks} != time{own}:",
+                    f"    time{own}, rate{own} = {ticks}, float({schedule}.at({ticks}))",
+                ]
+            statements += [f"seat{i}.{name} = rate{own}", f"{ticks} += 1"]
     return statements

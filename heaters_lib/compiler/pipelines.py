@@ -1,7 +1,8 @@
-"""Two variations on Numba's compiler: one for speed, and one for safety."""
+"""Variations on Numba's compiler: for safety, for speed, and for code that is kept."""
 
 from typing import Any
 
+from llvmlite.binding import Linkage
 from numba import types
 from numba.core import ir
 from numba.core.compiler import Compiler
@@ -59,4 +60,26 @@ class ForInlining(Guarded):
     def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
         library = target_context.codegen().create_library("inlined")
         library._optimize_final_module = lambda: None
+        super().__init__(typing_context, target_context, library, *rest)
+
+
+class SelfContained(Compiler):
+    """Hides the helpers that are linked in.
+
+    Numba tells functions apart by a count, which starts again in each process. Code from the cache could
+    otherwise be bound to another version of a helper, or lend its own to newer code.
+    """
+
+    def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
+        library = target_context.codegen().create_library("whole")
+        optimise = library._optimize_final_module
+
+        def optimise_and_hide() -> None:
+            optimise()
+            for function in library._final_module.functions:
+                if function.linkage == Linkage.linkonce_odr:
+                    function.linkage = Linkage.internal
+
+        library._optimize_final_module = optimise_and_hide
+        library.enable_object_caching()
         super().__init__(typing_context, target_context, library, *rest)

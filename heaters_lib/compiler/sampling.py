@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
+from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array
 
@@ -74,7 +74,7 @@ def alias_table(probabilities: Array, offsets: Array) -> tuple[Array, Array | No
     return thresholds, None if even else spans.astype(np.uint64), np.stack([own, own[alias]], axis=-1).ravel()
 
 
-@njit(nogil=True)
+@kernel
 def _pair_columns(kept: Array, alias: Array, order: Array, spans: Array) -> None:
     """Top up each light column from a heavy one; `order` lists each row's light columns first."""
     for row in range(len(spans) - 1):

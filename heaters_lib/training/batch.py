@@ -1,10 +1,10 @@
-"""A few runs that advance together, in either loop."""
+"""Some runs that advance together, in either loop."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from heaters_lib.compiler.layout import layout_of
 from heaters_lib.compiler.loop import build_loop
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.support.checks import Array
@@ -26,12 +26,7 @@ class Batch:
         layout, lanes, agents = seating.layout, len(numbers), len(seating.learners)
         self._bytes = np.zeros((lanes, layout.dtype.itemsize + _CACHE_LINE), np.uint8)
         self.records = self._bytes[:, :-_CACHE_LINE].view(layout.dtype)[:, 0]
-        for lane, number in enumerate(numbers):
-            draft = seating.draft(number)
-            if layout_of(draft) is not layout:
-                raise ValueError("start() must make tables of the same shapes and types in every run")
-            layout.fill(self.records[lane, ...], draft)
-        self.runs = [layout.view(self.records[lane, ...]) for lane in range(lanes)]
+        seating.fill(self.records, numbers)
         self.returns = np.empty((lanes, 0, agents))
         self.lengths = np.empty((lanes, 0), np.int64)
         self.trace = np.full((lanes, protocol.trace_length, 1 + 2 * agents), np.nan)
@@ -47,11 +42,15 @@ class Batch:
         planned = np.minimum(protocol.most_steps, (protocol.episodes or np.inf) * lengths)
         self.records["begun"] = np.minimum(1, earlier / planned)
 
+    @functools.cached_property
+    def runs(self) -> list[Any]:
+        return [self.seating.layout.view(self.records[lane, ...]) for lane in range(len(self.records))]
+
     @property
     def progress(self) -> float:
         """From 0 to exactly 1."""
         episodes = self.protocol.episodes
-        by_episodes = self.records["episode"].sum() / (episodes * len(self.runs)) if episodes else 0.0
+        by_episodes = self.records["episode"].sum() / (episodes * len(self.records)) if episodes else 0.0
         return max(by_episodes, self.time / self.protocol.most_steps)
 
     @property
@@ -66,6 +65,10 @@ class Batch:
     def learners(self, lane: int) -> list[Any]:
         return [getattr(self.runs[lane], f"seat{index}") for index in range(len(self.seating.learners))]
 
+    def seat_bytes(self, index: int) -> Array:
+        """Rows that each begin with one run's learner."""
+        return self._bytes[:, self.records.dtype.fields[f"seat{index}"][1] :]  # type: ignore[index]
+
     def advance(self, count: int, compiled: bool) -> None:
         """Play `count` more steps in every run that has episodes left."""
         self._make_room(count)
@@ -73,7 +76,8 @@ class Batch:
             episodes, steps, budget, traced = self.protocol
             limits = episodes or -1, steps, budget or -1, (-1 if traced is None else traced), self._pace
             loop = build_loop(self.seating.layout, self.seating.plans)
-            loop(self._bytes, count, *limits, tuple(self.game), self.returns, self.lengths, self.trace)
+            tables = tuple(self.game), self.seating.rate_tables
+            loop(self._bytes, count, *limits, *tables, self.returns, self.lengths, self.trace)
         else:
             with np.errstate(over="ignore"):  # the random streams wrap around on purpose
                 plain_loop.play(self.game, self._lanes(), count, self.protocol)
@@ -81,10 +85,9 @@ class Batch:
 
     def finish(self) -> None:
         """Record any episode that the step budget cut short, and drop unused room."""
-        for lane, run in enumerate(self.runs):
-            if run.step:
-                self.returns[lane, run.episode] = run.returns
-                self.lengths[lane, run.episode] = run.step
+        lanes = np.flatnonzero(self.records["step"])
+        cut = lanes, self.records["episode"][lanes]
+        self.returns[cut], self.lengths[cut] = self.records["returns"][lanes], self.records["step"][lanes]
         self.resize(int(np.count_nonzero(self.lengths, axis=1).max()))
 
     def resize(self, episodes: int) -> None:
@@ -110,5 +113,5 @@ class Batch:
             return
         needed = min(int(self.records["episode"].max()) + count + 1, episodes or budget)
         if needed > self.lengths.shape[1]:
-            require_memory(16 * needed * (self.returns.shape[2] + 1) * len(self.runs), f"budget={budget}")
+            require_memory(16 * needed * (self.returns.shape[2] + 1) * len(self.records), f"budget={budget}")
             self.resize(min(2 * needed, episodes or budget))

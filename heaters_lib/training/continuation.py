@@ -12,6 +12,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import state_order
 from heaters_lib.learner import Learner
 from heaters_lib.schedules import Schedule
+from heaters_lib.support.checks import Array
 from heaters_lib.training import format_1
 
 
@@ -55,6 +56,17 @@ class Continuation:
                 ).values
         self.seeds = [*json.loads(earlier.attrs.get("earlier_seeds", "[]")), int(earlier.attrs["seed"])]
         self.attrs = {"continued_from": _origin(earlier), "earlier_seeds": json.dumps(self.seeds)}
+
+    def restore(self, seat: int, records: Array, numbers: range) -> None:
+        """Write the seat's earlier tables over the fresh ones of these runs."""
+        for name, table in self.tables.get(seat, {}).items():
+            if name in (records.dtype.names or ()):
+                if records[name].shape[1:] != table.shape[1:]:
+                    raise ValueError(
+                        f"start: agent {seat}'s table {name!r} had shape {table.shape[1:]}, "
+                        f"and now needs {records[name].shape[1:]}"
+                    )
+                records[name] = table[numbers]
 
     def entropy(self, seed: int) -> int:
         """The seed itself the first time that it is used, and a number that no seed can be after that."""

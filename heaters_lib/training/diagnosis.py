@@ -11,8 +11,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from heaters_lib.compiler.complaints import complaint
+from heaters_lib.compiler.entries import LOOP_FILE
 from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
-from heaters_lib.compiler.loop import LOOP_FILE
+from heaters_lib.compiler.loop import LANES
 from heaters_lib.learner import SIGHTS, LearnerError, quote
 from heaters_lib.support.settings import Configurable
 from heaters_lib.training import players
@@ -27,11 +28,13 @@ class Crash(Exception):
     """Carries a failed batch from its thread to the caller's, where it is explained."""
 
 
-def explain_crash(batch: Batch, error: Exception) -> NoReturn:
-    """Runs are deterministic, so a fresh copy reaches the failing step in the same state."""
-    playing = batch.records["episode"] != batch.protocol.episodes
-    again = Batch(batch.seating, batch.numbers, batch.protocol, batch.game)
-    again.advance(int(batch.steps_taken[playing].min()), compiled=True)
+def explain_crash(batch: Batch, count: int, error: Exception) -> NoReturn:
+    """Runs are deterministic, so a fresh copy of the group that stopped short reaches the failing step."""
+    short = (batch.records["episode"] != batch.protocol.episodes) & (batch.steps_taken < batch.time + count)
+    first = short.argmax() // LANES * LANES
+    group = slice(first, first + LANES)
+    again = Batch(batch.seating, batch.numbers[group], batch.protocol, batch.game)
+    again.advance(int(batch.steps_taken[group][short[group]].min()), compiled=True)
     _replay(again, 1)
     raise LearnerError(f"{_names(batch)} failed in compiled code only: {error!r}") from error
 

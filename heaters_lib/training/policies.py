@@ -1,22 +1,25 @@
-"""Read the policies that learners have reached, and refuse any that is not one."""
+"""Read the policies that a batch's learners have reached, and refuse any that is not one."""
 
+import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from heaters_lib.envs.game import MarkovGame
+from heaters_lib.compiler.entries import build_reader
 from heaters_lib.learner import LearnerError
 from heaters_lib.support.checks import Array, not_distributions
+from heaters_lib.training.batch import Batch
 
 
-def policies(game: MarkovGame, learners: list[Any]) -> Array:
-    """[agent, state, action]: zero for actions that an agent lacks, NaN where play depends on history."""
-    table = np.zeros((game.n_agents, game.n_states, max(game.action_counts)))
-    for agent, (learner, count) in enumerate(zip(learners, game.action_counts, strict=True)):
-        own = np.nan if learner.history_dependent else _distributions(learner, "policy", game.n_states, count)
-        table[agent, :, :count] = own
+def policies(batch: Batch, compiled: bool) -> Array:
+    """[run, agent, state, action]: zero for actions that an agent lacks, NaN if play depends on history."""
+    game = batch.seating.game
+    table = np.zeros((len(batch.records), game.n_agents, game.n_states, max(game.action_counts)))
+    for agent, (learner, count) in enumerate(zip(batch.seating.learners, game.action_counts, strict=True)):
+        own = np.nan if learner.history_dependent else _distributions(batch, agent, "policy", count, compiled)
+        table[:, agent, :, :count] = own
     return table
 
 
@@ -24,29 +27,33 @@ def share_a_draw(learners: Sequence[Any]) -> bool:
     return any(map(_has_plan, learners))
 
 
-def joint_policy(game: MarkovGame, learners: list[Any]) -> Array:
-    """[state, a1, ..., an], where each correlated seat plays its part of `sample(joint_policy, signal)`.
+def joint_policy(batch: Batch, compiled: bool) -> Array:
+    """[run, state, a1, ..., an], where each correlated seat plays its part of `sample(joint_policy, signal)`.
 
     The seats need not agree on a plan, so the signal's range is cut wherever any of their plans changes.
     """
-    counts, separate = game.action_counts, policies(game, learners)
+    counts, separate = batch.seating.game.action_counts, policies(batch, compiled)
     plans = {
-        agent: _distributions(learner, "joint_policy", game.n_states, int(np.prod(counts))).cumsum(axis=1)
-        for agent, learner in enumerate(learners)
+        agent: _distributions(batch, agent, "joint_policy", math.prod(counts), compiled).cumsum(axis=2)[
+            ..., :-1
+        ]
+        for agent, learner in enumerate(batch.seating.learners)
         if _has_plan(learner)
     }
-    joint = np.zeros((game.n_states, *counts))
-    for state in range(game.n_states):
-        cuts = np.unique(np.concatenate([[0, 1], *(plan[state, :-1].clip(0, 1) for plan in plans.values())]))
-        chances = np.diff(cuts)
+    inner = np.sort(np.concatenate(list(plans.values()), axis=2).clip(0, 1))
+    cuts = np.pad(inner, [(0, 0), (0, 0), (1, 1)], constant_values=(0, 1))
+    joint = np.zeros((*cuts.shape[:2], *counts))
+    for low, high in itertools.pairwise(np.moveaxis(cuts, 2, 0)):
+        where = np.nonzero(high > low)
+        chances = (high - low)[where]
         for agent, count in enumerate(counts):
             if agent in plans:
-                chosen = plans[agent][state, :-1].searchsorted(cuts[:-1], side="right")
+                chosen = (plans[agent][where] <= low[where][:, None]).sum(axis=1)
                 own = np.eye(count)[np.unravel_index(chosen, counts)[agent]]
             else:
-                own = separate[agent, state, None, :count]
+                own = separate[:, agent, :, :count][where]
             chances = chances[..., None] * own.reshape(len(own), *[1] * agent, count)
-        joint[state] = chances.sum(axis=0)
+        joint[where] += chances
     return joint
 
 
@@ -57,18 +64,24 @@ def is_correlated(joint: Array, agents: int) -> bool:
     return bool((np.abs(joint - product) > 1e-9).any())
 
 
-def action_values(game: MarkovGame, learners: list[Any]) -> Array | None:
-    """[agent, state, action] from each table `q` of that shape, NaN elsewhere; None if there is none."""
-    table = np.full((game.n_agents, game.n_states, max(game.action_counts)), np.nan)
-    for agent, (learner, count) in enumerate(zip(learners, game.action_counts, strict=True)):
-        values = np.asarray(getattr(learner, "q", 0.0))
+def action_values(batch: Batch) -> Array | None:
+    """[run, agent, state, action] from each table `q` of that shape, NaN elsewhere; None if there is none."""
+    game, lanes = batch.seating.game, len(batch.records)
+    table = np.full((lanes, game.n_agents, game.n_states, max(game.action_counts)), np.nan)
+    for agent, (learner, count) in enumerate(zip(batch.seating.learners, game.action_counts, strict=True)):
+        if "q" in batch.seating.layout.parts[f"seat{agent}"].fields:
+            values = batch.records[f"seat{agent}"]["q"]
+        elif isinstance(getattr(type(learner), "q", None), property):
+            values = np.array([batch.learners(lane)[agent].q for lane in range(lanes)])
+        else:
+            continue
         for index in np.argwhere(~(values < np.inf))[:1]:  # minus infinity may mark a forbidden action
             found = "NaN" if np.isnan(values[tuple(index)]) else "infinity"
             raise LearnerError.at(
-                learner._the_learn, f"{type(learner).__name__} has {found} in self.q{index.tolist()}"
+                type(learner).learn, f"{type(learner).__name__} has {found} in self.q{index[1:].tolist()}"
             )
-        if values.shape == (game.n_states, count):
-            table[agent, :, :count] = values
+        if values.shape[1:] == (game.n_states, count):
+            table[:, agent, :, :count] = values
     return None if np.isnan(table).all() else table
 
 
@@ -76,16 +89,25 @@ def _has_plan(learner: Any) -> bool:
     return callable(getattr(type(learner), "joint_policy", None))
 
 
-def _distributions(learner: Any, method: str, states: int, size: int) -> Array:
-    function = getattr(learner, f"_the_{method}")
-    with np.errstate(all="ignore"):
-        rows = [np.array(function(state), dtype=float) for state in range(states)]
-    wrong = [state for state, row in enumerate(rows) if row.shape != (size,)]
-    for state in wrong or np.flatnonzero(not_distributions(np.array(rows))):
-        fault = (
-            "which holds NaN" if np.isnan(rows[state]).any() else f"not {size} probabilities that sum to 1"
-        )
-        raise LearnerError.at(
-            function, f"{type(learner).__name__}.{method}({state}) returned {rows[state]}, {fault}"
-        )
-    return np.array(rows)
+def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: bool) -> Array:
+    """[run, state, choice]. A user's method may be any Python, so only the library's own are compiled."""
+    layout = batch.seating.layout.parts[f"seat{agent}"]
+    table = np.empty((len(batch.records), batch.seating.game.n_states, size))
+
+    def refuse(state: int, row: Array) -> NoReturn:
+        fault = "which holds NaN" if np.isnan(row).any() else f"not {size} probabilities that sum to 1"
+        message = f"{layout.cls.__name__}.{method}({state}) returned {row}, {fault}"
+        raise LearnerError.at(getattr(layout.cls, method), message)
+
+    if compiled and not layout.checked:
+        build_reader(layout, method)(batch.seat_bytes(agent), table)
+    else:
+        with np.errstate(all="ignore"):
+            for lane, rows in enumerate(table):
+                function = getattr(batch.learners(lane)[agent], f"_the_{method}")
+                for state in range(len(rows)):
+                    row = np.asarray(function(state), dtype=float)
+                    rows[state] = row if row.shape == (size,) else refuse(state, row)
+    for lane, state in np.argwhere(not_distributions(table)):
+        refuse(state, table[lane, state])
+    return table

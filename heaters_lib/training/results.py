@@ -3,6 +3,7 @@
 import functools
 import json
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
@@ -17,24 +18,31 @@ from heaters_lib.training.batch import Batch
 from heaters_lib.training.seating import Seating
 
 Probe = Callable[[list[Any]], Any]
+_FEW_READINGS = 5000  # of a policy in one state: so many take less time than compiling a reader
 FORMAT = 2  # of the variables and attributes that a stored result holds
 
 
 class Recorder:
     """Collects what one batch reports: probes while it trains, and policies at the end."""
 
-    def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None) -> None:
+    def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None, compiled: bool) -> None:
         self.batch, self.probes, self.every, self.finished = batch, probes, every, False
-        self.history: dict[str, list[Array]] = {name: [] for name in probes}
+        readings = batch.seating.runs * batch.seating.game.n_states
+        readings *= 1 + batch.protocol.most_steps // every if every and not probes else 1
+        self._compiled = compiled and readings > _FEW_READINGS
+        self.history: dict[str, list[Array]] = defaultdict(list)
         self._first, self._finishing = batch.records.copy(), threading.Lock()
         self.snapshot()
 
     def snapshot(self) -> None:
-        lanes = range(len(self.batch.runs))
+        lanes = range(len(self.batch.records))
         for name, probe in self.probes.items():
             self.history[name].append(
                 np.array([np.array(probe(self.batch.learners(lane)), float) for lane in lanes])
             )
+        if self.every and not self.probes:
+            for name, table in self._policies().items():
+                self.history[f"{name}_history"].append(table)
 
     def finish(self) -> None:
         """Read the learners. After Ctrl-C, the caller's thread may ask while a worker is still at it."""
@@ -44,14 +52,17 @@ class Recorder:
                 self.finished = True
                 del self._first
 
+    def _policies(self) -> dict[str, Array]:
+        tables = {"policy": policies.policies(self.batch, self._compiled)}
+        if policies.share_a_draw(self.batch.seating.learners):
+            tables["joint_policy"] = policies.joint_policy(self.batch, self._compiled)
+        return tables
+
     def _read(self) -> None:
         batch, seating = self.batch, self.batch.seating
         batch.finish()
-        lineups = [batch.learners(lane) for lane in range(len(batch.runs))]
-        self.q = [policies.action_values(seating.game, learners) for learners in lineups]
-        self.policy = [policies.policies(seating.game, learners) for learners in lineups]
-        shared = policies.share_a_draw(seating.learners)
-        self.joint_policy = [policies.joint_policy(seating.game, learners) for learners in lineups if shared]
+        values = policies.action_values(batch)
+        self.tables = self._policies() | ({} if values is None else {"q": values})
         # Only what learning changed is kept: the rest follows from settings, which may differ next time.
         self.learned = {
             (index, name)
@@ -81,16 +92,15 @@ def dataset(recorders: list[Recorder]) -> xr.Dataset:
     if seating.earlier.attrs:
         variables["earlier_steps"] = (("run", "agent"), np.array(seating.earlier.steps))
     for name, dims in (("policy", SEPARATE), ("q", SEPARATE), ("joint_policy", joint_dims)):
-        tables = [table for recorder in recorders for table in getattr(recorder, name) if table is not None]
-        if tables:
-            variables[name] = (("run", *dims), np.array(tables))
+        if name in recorders[0].tables:
+            variables[name] = (("run", *dims), np.concatenate([each.tables[name] for each in recorders]))
     for seat, learner in enumerate(seating.learners):
         if learner.history_dependent and hasattr(learner, "policy_by_step"):
             rules = np.array(
                 [
                     batch.learners(lane)[seat].policy_by_step()
                     for batch in batches
-                    for lane in range(len(batch.runs))
+                    for lane in range(len(batch.records))
                 ]
             )
             padding = [(0, 0)] * 3 + [(0, max(seating.game.action_counts) - rules.shape[3])]

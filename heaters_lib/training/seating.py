@@ -7,10 +7,11 @@ import xarray as xr
 
 from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.compiler.layout import Draft, class_values, layout_of
-from heaters_lib.compiler.loop import SeatPlan
+from heaters_lib.compiler.loop import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame
 from heaters_lib.schedules import Schedule
+from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import streams
 from heaters_lib.support.settings import Configurable
 from heaters_lib.training import vetting
@@ -79,22 +80,42 @@ class Seating:
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
-        first = self.draft(0)
+        self._varying: set[int] = set()  # the seats that start otherwise in each run
+        first = self._draft()
         self.layout = layout_of(first)
+        self._first = np.zeros((), self.layout.dtype)
+        self.layout.fill(self._first, first)
         for index in range(len(learners)):
             if self.layout.parts[f"seat{index}"].checked:
-                vetting.vet_start(first.values[f"seat{index}"], self.draft(0).values[f"seat{index}"])
+                vetting.vet_start(first.values[f"seat{index}"], self._draft().values[f"seat{index}"])
+        rates = [rate for own in self._schedules for rate in own.values() if rate.clock in BY_VISITS]
+        tables = {id(rate): np.zeros(TABULATED) for rate in rates}  # a page takes memory only once it is used
+        self.rate_tables = tuple(tables[id(rate)] for rate in rates)
 
-    def draft(self, run: int) -> Draft:
-        """The first state of a run."""
-        stream, *seat_streams = streams(self._entropy, run, 1 + len(self.learners))
+    def fill(self, records: Array, numbers: range) -> None:
+        """Write the first state of these runs."""
+        sources = np.array([streams(self._entropy, run, 1 + len(self.learners)) for run in numbers])
+        records[...] = self._first
+        records["_stream"] = sources[:, 0]
+        for index in range(len(self.learners)):
+            seats, layout = records[f"seat{index}"], self.layout.parts[f"seat{index}"]
+            seats["_stream"] = sources[:, 1 + index]
+            for lane, run in enumerate(numbers if index in self._varying else ()):
+                draft = self._start(index, run, sources[lane, 1 + index])
+                if layout_of(draft) is not layout:
+                    raise ValueError("start() must make tables of the same shapes and types in every run")
+                layout.fill(seats[lane, ...], draft)
+            self.earlier.restore(index, seats, numbers)
+
+    def _draft(self) -> Draft:
+        """The first state of run 0."""
+        stream, *seat_streams = streams(self._entropy, 0, 1 + len(self.learners))
         values = {"_stream": stream, "state": np.uint32(0), "step": 0, "episode": 0, "earlier_steps": 0}
         values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
-        each = np.zeros(
-            len(self.learners)
-        )  # `begun` is the share of this training that earlier ones stand for
+        each = np.zeros(len(self.learners))
+        # `begun` is the share of this training that earlier ones stand for.
         values |= {"actions": each.astype(np.uint32), "returns": each, "begun": each}
-        values |= {f"seat{index}": self._start(index, run, own) for index, own in enumerate(seat_streams)}
+        values |= {f"seat{index}": self._start(index, 0, own) for index, own in enumerate(seat_streams)}
         return Draft(Run, values | self._schedule_drafts)
 
     def _start(self, index: int, run: int, stream: np.uint64) -> Draft:
@@ -118,14 +139,8 @@ class Seating:
             raise LearnerError.at(
                 learner.start, f"self.{name} is where a schedule keeps its count: rename yours"
             )
-        for name, table in self.earlier.tables.get(index, {}).items():
-            if name in values:
-                if np.shape(values[name]) != table.shape[1:]:
-                    raise ValueError(
-                        f"start: agent {index}'s table {name!r} had shape {table.shape[1:]}, "
-                        f"and now needs {np.shape(values[name])}"
-                    )
-                values[name] = table[run].astype(np.asarray(values[name]).dtype)
+        if seat.knows_its_run or values["_stream"] != stream:
+            self._varying.add(index)
         return Draft(type(learner), values, self._versions[index])
 
 

@@ -61,7 +61,7 @@ def _take_turn(recorder: Recorder, compiled: bool) -> None:
         except Exception as error:
             if not compiled:
                 raise
-            raise diagnosis.Crash(batch, error) from error
+            raise diagnosis.Crash(batch, count, error) from error
         batch.stride = max(
             1, min(8 * batch.stride, int(count * TURN_SECONDS / (time.perf_counter() - began + 1e-9)))
         )

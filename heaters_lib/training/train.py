@@ -1,6 +1,5 @@
 """`train`: check an experiment, share its runs among batches, and gather them again."""
 
-import functools
 import itertools
 from collections.abc import Mapping
 from typing import Any
@@ -8,19 +7,20 @@ from typing import Any
 import xarray as xr
 
 from heaters_lib.compiler.kernels import DISABLED
+from heaters_lib.compiler.loop import LANES
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import available_cores, require_memory
-from heaters_lib.training import diagnosis, policies, results
+from heaters_lib.training import diagnosis, results
 from heaters_lib.training.batch import Batch
 from heaters_lib.training.protocol import Protocol
 from heaters_lib.training.results import Probe, Recorder
 from heaters_lib.training.seating import Seating, seated
 from heaters_lib.training.threads import play_out
 
-LANES = 5  # runs that one thread interleaves
+_PIECES = 8  # the most batches for each thread: enough to even out their speeds
 _RESERVED = {
     *("returns", "lengths", "earlier_steps", "q"),
     *("policy", "policy_history", "joint_policy", "joint_policy_history"),
@@ -71,17 +71,17 @@ def train(
     recorders: list[Recorder] = []
     with keeping(lambda: results.dataset(recorders), recorders):
         seating = Seating(game, seated(game, learners), runs, seed, start)
-        probes = _probes(seating, every, probes)
+        probes = _probes(every, probes)
         first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), Sampler.of(game))
         _refuse_oversize(first, protocol, every, probes)
         if compiled and (rejection := _compile(first)):
             diagnosis.explain_rejection(first, rejection)
 
         threads = min(runs, workers or available_cores()) if compiled else 1
-        pieces = min(runs, threads * -(-runs // (threads * LANES)))
+        pieces = min(runs, threads * min(_PIECES, -(-runs // (threads * LANES))))
         edges = [runs * piece // pieces for piece in range(pieces + 1)]
         batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
-        recorders += [Recorder(batch, probes, every) for batch in batches]
+        recorders += [Recorder(batch, probes, every, compiled) for batch in batches]
         play_out(recorders, threads, compiled, progress)
         return results.dataset(recorders)
 
@@ -95,18 +95,13 @@ def _compile(batch: Batch) -> Exception | None:
     return None
 
 
-def _probes(seating: Seating, every: int | None, probes: Mapping[str, Probe] | None) -> Mapping[str, Probe]:
+def _probes(every: int | None, probes: Mapping[str, Probe] | None) -> Mapping[str, Probe]:
     if probes and not every:
         raise ValueError("train: probes need every=, the number of steps between readings")
     for name in probes or ():
         if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_", "policy_by_step")):
             raise ValueError(f"train: a probe cannot be called {name!r}, which the result already uses")
-    if probes or not every:
-        return probes or {}
-    readers: dict[str, Any] = {"policy_history": policies.policies}
-    if policies.share_a_draw(seating.learners):
-        readers["joint_policy_history"] = policies.joint_policy
-    return {name: functools.partial(reader, seating.game) for name, reader in readers.items()}
+    return probes or {}
 
 
 def _refuse_oversize(
@@ -116,7 +111,7 @@ def _refuse_oversize(
     game, runs = seating.game, seating.runs
     if protocol.trace is not None and protocol.trace >= (protocol.episodes or protocol.most_steps):
         raise ValueError(f"train: trace={protocol.trace} is past the last episode; they count from 0")
-    recorder = Recorder(sample, probes, every)
+    recorder = Recorder(sample, probes, every, compiled=False)
     per_snapshot = sum(taken[0].nbytes + 100 for taken in recorder.history.values())
     sizes = {
         f"episodes={protocol.episodes}" if protocol.episodes else f"budget={protocol.budget}": (

@@ -15,9 +15,9 @@ def coached():
 
     def seat(game, learner, index=0, seed=0):
         seating = Seating(game, seated(game, learner), 1, seed, None)
-        record = np.zeros((), seating.layout.dtype)
-        seating.layout.fill(record, seating.draft(0))
-        working = getattr(seating.layout.view(record), f"seat{index}")
+        records = np.zeros(1, seating.layout.dtype)
+        seating.fill(records, range(1))
+        working = getattr(seating.layout.view(records[0, ...]), f"seat{index}")
 
         def show(*actions, state=0, next_state=0, **changes):
             counts, rewards = game.action_counts, game.expected_rewards[:, state, *actions]

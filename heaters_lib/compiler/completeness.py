@@ -1,0 +1,51 @@
+"""Decide whether a fingerprint covers all that a function's machine code is made from."""
+
+from collections.abc import Iterable
+from numbers import Number
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from numba.core.typing.templates import builtin_registry
+
+from heaters_lib.compiler.inspection import is_built_in, is_own_function, package, references
+
+_VERSIONED = {"builtins", "cmath", "math", "numba", "numpy", "operator", "_operator"}  # in every key
+
+
+def is_complete(things: Iterable[Any]) -> bool:
+    """Whether they reach only plain values, plain functions, and packages whose version is known."""
+    waiting, seen, ours = list(things), set(), True
+    while waiting:
+        thing = waiting.pop()
+        if is_own_function(thing):
+            function = getattr(thing, "py_func", thing)
+            if not is_built_in(function) and function not in seen:
+                seen.add(function)
+                waiting += [found.value for found in references(function)]
+                waiting += [function.__defaults__, *(function.__kwdefaults__ or {}).values()]
+                ours = False
+        elif isinstance(thing, tuple):
+            waiting += thing
+        elif not _is_plain(thing):
+            return False
+    return ours or not _is_numba_extended()
+
+
+def _is_plain(thing: Any) -> bool:
+    if isinstance(thing, ModuleType):  # named without an attribute, so any of them may be used
+        return thing.__name__.partition(".")[0] in _VERSIONED
+    if isinstance(thing, type):
+        return package(thing) in _VERSIONED or issubclass(thing, Exception)
+    if callable(thing):
+        is_numpys = getattr(np, getattr(thing, "__name__", ""), None) is thing
+        is_function = isinstance(thing, FunctionType | BuiltinFunctionType | type(np.sum))
+        return is_numpys or (is_function and package(thing) in _VERSIONED)
+    return thing is None or isinstance(thing, str | bytes | Number | np.generic | np.ndarray)
+
+
+def _is_numba_extended() -> bool:
+    """Whether other code has taught Numba a function, which can change the meaning of any call."""
+    templates = (*builtin_registry.functions, *builtin_registry.attributes)
+    teachers = {package(getattr(template, "_overload_func", template)) for template in templates}
+    return not teachers <= {"numba", "heaters_lib", "abc"}
