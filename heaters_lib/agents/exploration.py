@@ -45,15 +45,14 @@ def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
 
 
 def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
-    """`sample(greedy(values), draw, epsilon)`, without building the policy unless actions tie."""
-    best, top = 0, values[0]
-    for other in range(1, len(values)):
-        if values[other] == top:
-            return sample(greedy(values), draw, epsilon)
-        best, top = (other, values[other]) if values[other] > top else (best, top)
-    action = 0
+    """`sample(greedy(values), draw, epsilon)`, without building the policy."""
+    top = largest(values)
+    ties = count_equal(values, top)
+    share = 1.0 if ties == 1 else 1 / ties
+    action, cumulative = 0, 0.0
     for passed in range(len(values) - 1):
-        action += draw >= (passed + 1) * epsilon / len(values) + (1 - epsilon) * (best <= passed)
+        cumulative += epsilon / len(values) + (1 - epsilon) * (share if values[passed] == top else 0.0)
+        action += draw >= cumulative
     return action
 
 

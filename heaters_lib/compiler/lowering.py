@@ -151,3 +151,17 @@ def row_pointer(layout: Layout) -> Any:
         return pointer_to(layout)(rows, types.intp), generate
 
     return row
+
+
+@intrinsic
+def rarely(_: Any, condition: Any) -> Any:
+    """The condition, with a hint that keeps the work under it out of the usual path's way."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bit = ir.IntType(1)
+        expect = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(bit, [bit, bit]), "llvm.expect.i1"
+        )
+        return builder.call(expect, [args[0], bit(0)])
+
+    return types.boolean(types.boolean), generate

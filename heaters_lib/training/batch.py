@@ -31,7 +31,7 @@ class Batch:
         self.lengths = np.empty((lanes, 0), np.int64)
         self.trace = np.full((lanes, protocol.trace_length, 1 + 2 * agents), np.nan)
         self.time, self.stride = 0, 16  # steps: those played, and those to play at once
-        ends = bool(seating.game.terminal.any())
+        ends = self._ends = bool(seating.game.terminal.any())
         self._open_ended = protocol.budget is not None and ends
         fewest = (
             min(protocol.most_steps, protocol.episodes) if ends and protocol.episodes else protocol.most_steps
@@ -75,7 +75,7 @@ class Batch:
         if compiled:
             episodes, steps, budget, traced = self.protocol
             limits = episodes or -1, steps, budget or -1, (-1 if traced is None else traced), self._pace
-            loop = build_loop(self.seating.layout, self.seating.plans)
+            loop = build_loop(self.seating.layout, self.seating.plans, self._ends)
             tables = tuple(self.game), self.seating.rate_tables
             loop(self._bytes, count, *limits, *tables, self.returns, self.lengths, self.trace)
         else:

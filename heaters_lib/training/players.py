@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.compiler.loop import SeatPlan
+from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.learner import checked_action, observation_type
 from heaters_lib.support.checks import Array
 from heaters_lib.training.protocol import Protocol

@@ -7,7 +7,7 @@ import xarray as xr
 
 from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.compiler.layout import Draft, class_values, layout_of
-from heaters_lib.compiler.loop import BY_VISITS, TABULATED, SeatPlan
+from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame
 from heaters_lib.schedules import Schedule

@@ -1,0 +1,74 @@
+"""The lines of the training loop that keep rates up to date, and work each one out as seldom as they can."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+BY_VISITS = ("state", "visit")  # the clocks whose rates go in a table, which all runs and threads fill alike
+TABULATED = 2**22  # visits
+
+
+class SeatPlan(NamedTuple):
+    """All that the loop's text depends on, for one seat."""
+
+    actions: int
+    sees: tuple[str, ...]
+    clocks: tuple[tuple[str, str], ...]  # (setting, clock) for each schedule
+
+
+_LOOKED_UP = """\
+visits = np.uint64({ticks})
+rate = table{own}[visits] if visits < {size} else 0.0
+if rarely(rate == 0):
+    rate = float(run.schedule{own}.at({ticks}))
+    if visits < {size}:
+        table{own}[visits] = rate
+seat{i}.{name} = rate
+{ticks} += 1"""
+
+# The runs of a group are nearly always at one time.
+_REMEMBERED = """\
+if rarely({ticks} != time{own}):
+    time{own}, rate{own} = {ticks}, float(run.schedule{own}.at({ticks}))
+seat{i}.{name} = rate{own}
+{ticks} += 1"""
+
+
+def remembered(seats: tuple[SeatPlan, ...]) -> list[str]:
+    """Statements that name what `ticking` remembers."""
+    tables = [f"table{i}_{name} = rates[{k}]" for k, (i, name, _) in enumerate(_on(seats, *BY_VISITS))]
+    return tables + [
+        f"time{i}_{name}, rate{i}_{name} = -1, 0.0" for i, name, _ in _on(seats, "episode", "step")
+    ]
+
+
+def ticking(seats: tuple[SeatPlan, ...], *clocks: str) -> list[str]:
+    """Statements that set each rate on these clocks to today's value, and tick."""
+    statements = []
+    for i, name, clock in _on(seats, *clocks):
+        visit = "[state, joint]" if "actions" in seats[i].sees else f"[state, action{i}]"
+        ticks = f"seat{i}.{name}_clock" + {"state": "[state]", "visit": visit}.get(clock, "")
+        text = _LOOKED_UP if clock in BY_VISITS else _REMEMBERED
+        size = f"np.uint64({TABULATED})"
+        statements += text.format(i=i, name=name, own=f"{i}_{name}", ticks=ticks, size=size).splitlines()
+    return statements
+
+
+def by_share_done(seats: tuple[SeatPlan, ...]) -> list[str]:
+    """Statements that now and then set the rates that follow the share of a seat's training so far."""
+    settings = [
+        f"    seat{i}.{name} = run.schedule{i}_{name}.at(run.begun[{i}] + (1 - run.begun[{i}]) * done)"
+        for i, name, _ in _on(seats, "run")
+    ]
+    return [
+        "since = (run.earlier_steps + step) & pace",
+        "stretch = min(stretch, pace + 1 - since)",
+        "if since == 0:",
+        "    done = max((run.episode + step / horizon) / episodes, (run.earlier_steps + step) / budget)",
+        *settings,
+    ] * bool(settings)
+
+
+def _on(seats: tuple[SeatPlan, ...], *clocks: str) -> Iterator[tuple[int, str, str]]:
+    return (
+        (i, name, clock) for i, seat in enumerate(seats) for name, clock in seat.clocks if clock in clocks
+    )
