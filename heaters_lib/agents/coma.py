@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from heaters_lib.agents.exploration import sample, softmax
+from heaters_lib.agents.exploration import sample, softmax_into
 from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.requirements import common_reward
-from heaters_lib.agents.rows import assign, widen
+from heaters_lib.agents.rows import widen
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Hyperbolic, Linear, OptionalScale, Rate
@@ -107,7 +107,7 @@ class COMA(Learner):
             logits[action] += self.eta * gradient
             self.gradient_sum[step.state, action] += gradient
             self.gradient_squares += gradient * gradient
-        assign(pi, softmax(logits, 1.0))
+        softmax_into(pi, logits, 1.0)
 
     def advantage(self, step: Step) -> float:
         """The joint action's value, less its mean had this agent alone drawn again."""

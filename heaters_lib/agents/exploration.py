@@ -13,20 +13,26 @@ from heaters_lib.support.checks import Array
 
 def greedy(values: Array) -> Array:
     """The policy that is uniform over the best actions."""
+    return greedy_into(np.empty(len(values)), values)
+
+
+def softmax(values: Array, temperature: float) -> Array:
+    """Boltzmann's policy; greedy at temperature 0."""
+    return softmax_into(np.empty(len(values)), values, temperature)
+
+
+def greedy_into(policy: Array, values: Array) -> Array:
     best = largest(values)
     share = 1 / count_equal(values, best)
-    policy = np.empty(len(values))
     for action in range(len(values)):
         policy[action] = share if values[action] == best else 0.0
     return policy
 
 
-def softmax(values: Array, temperature: float) -> Array:
-    """Boltzmann's policy; greedy at temperature 0."""
+def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
     if temperature <= 1e-300:
-        return greedy(values)
+        return greedy_into(policy, values)
     best, total = largest(values), 0.0
-    policy = np.empty(len(values))
     for action in range(len(values)):
         policy[action] = math.exp((values[action] - best) / temperature)
         total += policy[action]
@@ -46,12 +52,20 @@ def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
 
 def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
     """`sample(greedy(values), draw, epsilon)`, without building the policy."""
-    top = largest(values)
-    ties = count_equal(values, top)
-    share = 1.0 if ties == 1 else 1 / ties
+    count = len(values)
+    if count == 2 and values[0] != values[1]:
+        return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
+    top, ties, best = largest(values), 0, 0
+    for action in range(count):
+        ties += values[action] == top
+        best += action * (values[action] == top)
+    if ties <= 1:  # each action has a band of draws, and the best one's is wider by 1 - epsilon
+        bands = count / max(epsilon, 1e-300)
+        below, above = draw * bands, max(best, (draw - (1 - epsilon)) * bands)
+        return int(below if below < best and epsilon > 0 else min(above, count - 1))
     action, cumulative = 0, 0.0
-    for passed in range(len(values) - 1):
-        cumulative += epsilon / len(values) + (1 - epsilon) * (share if values[passed] == top else 0.0)
+    for passed in range(count - 1):
+        cumulative += epsilon / count + (1 - epsilon) * ((values[passed] == top) / ties)
         action += draw >= cumulative
     return action
 

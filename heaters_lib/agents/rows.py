@@ -1,4 +1,7 @@
-"""Arithmetic on short rows of a table, as plain loops: NumPy's own calls ran at half the speed."""
+"""Arithmetic on short rows of a table, as plain loops: NumPy's own calls ran at half the speed.
+
+A new array costs as much as two whole steps of Q-learning, so `..._into` fills and returns a given one.
+"""
 
 import numpy as np
 
@@ -44,7 +47,10 @@ def expectation(probabilities: Array, values: Array) -> float:
 
 def against(payoffs: Array, mixture: Array) -> Array:
     """Each row's mean payoff against a mixture of the columns."""
-    means = np.empty(len(payoffs))
+    return against_into(np.empty(len(payoffs)), payoffs, mixture)
+
+
+def against_into(means: Array, payoffs: Array, mixture: Array) -> Array:
     for row in range(len(payoffs)):
         means[row] = expectation(mixture, payoffs[row])
     return means
@@ -52,8 +58,12 @@ def against(payoffs: Array, mixture: Array) -> Array:
 
 def pure(action: int, count: int) -> Array:
     """The strategy that always plays one of `count` actions."""
-    strategy = np.zeros(count)
-    strategy[action] = 1.0
+    return pure_into(np.empty(count), action)
+
+
+def pure_into(strategy: Array, action: int) -> Array:
+    for other in range(len(strategy)):
+        strategy[other] = other == action
     return strategy
 
 

@@ -93,6 +93,13 @@ def advance(runs, count, episodes, horizon, budget, traced, pace, game, rates, r
                     run.episode, run.step = run.episode + 1, 0
 """
 
+_WATCHING = """\
+shown{i} = seat{other}._the_policy(state)
+if len(shown{i}) != {count}:
+    raise ValueError("policy returned too many or too few probabilities")
+for action in range({count}):
+    run.watched{i}[action] = shown{i}[action]"""
+
 
 @functools.cache
 def build_loop(layout: Layout, seats: tuple[SeatPlan, ...], ends: bool) -> Callable[..., None]:
@@ -120,9 +127,10 @@ def loop_source(seats: tuple[SeatPlan, ...], ends: bool) -> str:
         "{learning_rates}": rates.ticking(seats, "visit"),
         "{signal}": ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats),
         "{strategies}": [
-            f"strategy{i} = seat{1 - i}._the_policy(state).copy()"
+            line.format(i=i, other=1 - i, count=seats[1 - i].actions)
             for i in everyone
             if "strategies" in seats[i].sees
+            for line in _WATCHING.splitlines()
         ],
     }
     lines = []
@@ -151,7 +159,7 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int) -> dict[str, Any]:
         "actions": "(" + "".join(f"action{k}, " for k in everyone) + ")",
         "rewards": "(" + "".join(f"reward{k}, " for k in everyone) + ")",
         "others": _number(seats, [k for k in everyone if k != i]),
-        "other_strategy": f"strategy{i}",
+        "other_strategy": f"run.watched{i}",
         "leader_action": "action0" if i else "-1",
         "episode": "run.episode",
     }

@@ -1,14 +1,20 @@
 """Variations on Numba's compiler: for safety, for speed, and for code that is kept."""
 
+import functools
 from typing import Any
 
+import numpy as np
 from llvmlite.binding import Linkage
 from numba import types
 from numba.core import ir
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import TypingError
+from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.typed_passes import NopythonTypeInference
+from numba.core.untyped_passes import IRProcessing
+
+from heaters_lib.compiler.shortcuts import SHORTCUTS
 
 DISGUISE = "."
 
@@ -31,6 +37,34 @@ class _Guard(FunctionPass):
         return True
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _TakeShortcuts(FunctionPass):
+    """Turns `x.max()` and `np.max(x)` into `SHORTCUTS["max"](x)`, and so on."""
+
+    _name = "heaters_shortcuts"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        find = functools.partial(guard, get_definition, state.func_ir)
+        for block in state.func_ir.blocks.values():
+            for call in list(block.find_exprs("call")):
+                method = find(call.func)
+                if getattr(method, "op", "") != "getattr" or method.attr not in SHORTCUTS:
+                    continue
+                is_numpys = getattr(find(method.value), "value", None) is np
+                arguments = [method.value] * (not is_numpys) + list(call.args)
+                if len(arguments) == 1 and not (call.kws or call.vararg):
+                    name = block.scope.redefine("$shortcut", call.loc)
+                    block.prepend(
+                        ir.Assign(ir.Global(method.attr, SHORTCUTS[method.attr], call.loc), name, call.loc)
+                    )
+                    call.func, call.args = name, arguments
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        return True
+
+
 def _refuse_truncation(state: Any, store: Any) -> None:
     """A float that is stored in an integer would silently stop a learner from learning."""
     is_attribute = isinstance(store, ir.SetAttr)
@@ -42,11 +76,12 @@ def _refuse_truncation(state: Any, store: Any) -> None:
 
 
 class Guarded(Compiler):
-    """Numba's usual passes, and a check on what is stored."""
+    """Numba's usual passes, some shortcuts, and a check on what is stored."""
 
     def define_pipelines(self) -> list[Any]:
         (passes,) = super().define_pipelines()
         passes.add_pass_after(_Guard, NopythonTypeInference)
+        passes.add_pass_after(_TakeShortcuts, IRProcessing)
         passes.finalize()
         return [passes]
 

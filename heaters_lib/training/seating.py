@@ -71,12 +71,16 @@ class Seating:
             SeatPlan(count, learner.sees, tuple((name, rate.clock) for name, rate in schedules.items()))
             for count, learner, schedules in zip(game.action_counts, learners, self._schedules, strict=True)
         )
+        owners = [*learners, *(rate for own in self._schedules for rate in own.values())]
+        distinct = {id(owner): owner for owner in owners}
+        self._versions = {identity: _code_version(owner) for identity, owner in distinct.items()}
         self._schedule_drafts = {
-            f"schedule{index}_{name}": _schedule_draft(schedule)
+            f"schedule{index}_{name}": Draft(
+                type(rate), class_values(type(rate)) | rate.settings, self._versions[id(rate)]
+            )
             for index, schedules in enumerate(self._schedules)
-            for name, schedule in schedules.items()
+            for name, rate in schedules.items()
         }
-        self._versions = [_code_version(learner) for learner in learners]
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
@@ -115,6 +119,9 @@ class Seating:
         each = np.zeros(len(self.learners))
         # `begun` is the share of this training that earlier ones stand for.
         values |= {"actions": each.astype(np.uint32), "returns": each, "begun": each}
+        for index, plan in enumerate(self.plans):
+            if "strategies" in plan.sees:
+                values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
         values |= {f"seat{index}": self._start(index, 0, own) for index, own in enumerate(seat_streams)}
         return Draft(Run, values | self._schedule_drafts)
 
@@ -141,12 +148,8 @@ class Seating:
             )
         if seat.knows_its_run or values["_stream"] != stream:
             self._varying.add(index)
-        return Draft(type(learner), values, self._versions[index])
+        return Draft(type(learner), values, self._versions[id(learner)])
 
 
 def _code_version(owner: Configurable) -> str:
     return fingerprint([type(owner), [value for value in owner.settings.values() if callable(value)]])
-
-
-def _schedule_draft(schedule: Schedule) -> Draft:
-    return Draft(type(schedule), class_values(type(schedule)) | schedule.settings, _code_version(schedule))

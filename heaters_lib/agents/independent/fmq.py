@@ -36,7 +36,7 @@ class FMQ(QLearning):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.plays, self.best_reward, self.times_best = np.zeros((3, seat.actions))
+        self.plays, self.best_reward, self.times_best, self.ranking = np.zeros((4, seat.actions))
 
     def act(self, now: Now) -> int:
         return self.choose(self.ranks())
@@ -50,7 +50,7 @@ class FMQ(QLearning):
         self.times_best[action] += step.reward == self.best_reward[action]
 
     def ranks(self) -> Array:
-        ranks = np.empty(len(self.plays))
+        ranks = self.ranking
         for action in range(len(ranks)):
             frequency = self.times_best[action] / max(1.0, self.plays[action])
             ranks[action] = self.q[0, action] + self.weight * frequency * self.best_reward[action]

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from heaters_lib.agents.exploration import epsilon_greedy
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer
-from heaters_lib.agents.rows import against, assign, expectation, largest, largest_gap, pure
+from heaters_lib.agents.rows import assign, expectation, largest, largest_gap, pure_into
 from heaters_lib.agents.strategies import Strategy
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria import nash
@@ -98,16 +98,16 @@ class AWESOME(MatrixPlayer):
             assign(self.pi, self.own_part)
             if largest_gap(frequencies.ravel(), self.agreed.ravel()) > self.allowed(self.epoch):
                 self.left_in_epoch = self.epoch
-                assign(self.pi, pure(int(self.random() * len(self.pi)), len(self.pi)))
+                pure_into(self.pi, int(self.random() * len(self.pi)))
             return
         moved = largest_gap(frequencies.ravel(), self.previous.ravel()) > self.allowed(self.epoch - 1)
         if moved and self.epoch > self.left_in_epoch + 1:  # leaving the equilibrium is itself a move
             assign(self.pi, self.own_part)
             self.epoch, self.left_in_epoch, self.restarts = 0, 0, self.restarts + 1
             return
-        values = against(self.payoffs, self.others_together(frequencies))
+        values = self.against(self.others_together(frequencies))
         if largest(values) > expectation(self.pi, values) + self.doubt * self.allowed(self.epoch):
-            assign(self.pi, pure(epsilon_greedy(values, self.random(), 0.0), len(values)))
+            pure_into(self.pi, epsilon_greedy(values, self.random(), 0.0))
 
     def others_together(self, frequencies: Array) -> Array:
         """The others' joint action, if each plays its frequencies independently."""

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from heaters_lib.agents.exploration import greedy
+from heaters_lib.agents.exploration import greedy_into
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer
-from heaters_lib.agents.rows import against, assign
 from heaters_lib.learner import About, Seat, Step
 
 
@@ -32,4 +31,4 @@ class FictitiousPlay(MatrixPlayer):
 
     def learn(self, step: Step) -> None:
         self.counts[step.others] += 1
-        assign(self.pi, greedy(against(self.payoffs, self.counts)))
+        greedy_into(self.pi, self.against(self.counts))

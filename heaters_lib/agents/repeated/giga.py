@@ -6,7 +6,7 @@ import numpy as np
 
 from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer, action_played, ascend, strategy_played
-from heaters_lib.agents.rows import against, approach
+from heaters_lib.agents.rows import approach, assign
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import OptionalScale
 from heaters_lib.support.checks import Array
@@ -39,6 +39,7 @@ class GIGA(MatrixPlayer):
     def start(self, seat: Seat) -> None:
         super().start(seat)
         self.played = strategy_played if self.expected else action_played
+        self.last_play = np.zeros(seat.other_actions)
         self.shrinking, self.eta, self.time = self.eta is None, self.eta or 0.0, 0
         self.unit = reward_unit(np.ptp(self.payoffs))
 
@@ -46,7 +47,7 @@ class GIGA(MatrixPlayer):
         if self.shrinking:
             self.time += 1
             self.eta = 1 / (self.unit * math.sqrt(self.time))
-        self.climb(against(self.payoffs, self.played(step, self.payoffs.shape[1])))
+        self.climb(self.against(self.played(step, self.last_play)))
 
     def climb(self, rewards: Array) -> None:
         ascend(self.pi, rewards, self.eta)
@@ -71,13 +72,13 @@ class GIGAWoLF(GIGA):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.baseline = self.pi.copy()
+        self.baseline, self.before = self.pi.copy(), self.pi.copy()
 
     def climb(self, rewards: Array) -> None:
-        before = self.baseline.copy()
+        assign(self.before, self.baseline)
         ascend(self.pi, rewards, self.eta)
         ascend(self.baseline, rewards, self.eta / 3)
-        moved, apart = _distance(self.baseline, before), _distance(self.baseline, self.pi)
+        moved, apart = _distance(self.baseline, self.before), _distance(self.baseline, self.pi)
         approach(self.pi, self.baseline, 1.0 if moved >= apart else moved / apart)
 
 

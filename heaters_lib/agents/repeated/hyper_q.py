@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from heaters_lib.agents.exploration import epsilon_greedy, greedy, sample, softmax
+from heaters_lib.agents.exploration import epsilon_greedy, greedy, greedy_into, sample, softmax_into
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.repeated.matrix_player import action_played, strategy_played
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import against, approach, assign, largest
+from heaters_lib.agents.rows import against, against_into, approach, assign, largest
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Rate
@@ -82,18 +82,22 @@ class HyperQ(Learner):
             (seat.states, math.ceil(1 / self.mu) if self.bayesian else 1, seat.other_actions)
         )
         self.visits = np.zeros(seat.states, np.int64)
-        self.belief = np.array([self.estimate(state) for state in range(seat.states)])  # over other_grid
-        self.chosen = 0
+        self.belief = np.zeros((seat.states, len(self.other_grid)))
+        self.earlier, self.fit = np.zeros((2, len(self.other_grid)))
+        self.last_play, self.evidence = np.zeros((2, seat.other_actions))
+        self.means, self.chosen = np.zeros(len(self.own_grid)), 0
+        for state in range(seat.states):
+            self.estimate(state)
 
     def act(self, now: Now) -> int:
         self.chosen = epsilon_greedy(self.values(now.state), self.random(), self.epsilon)
         return sample(self.own_grid[self.chosen], self.random())
 
     def learn(self, step: Step) -> None:
-        earlier = self.belief[step.state].copy()
-        self.watch(step.state, self.played(step, self.average.shape[1]))
+        assign(self.earlier, self.belief[step.state])
+        self.watch(step.state, self.played(step, self.last_play))
         future = largest(self.values(step.next_state))
-        weights = self.belief[step.state] if self.bayesian else earlier  # as in the paper's equations 6 and 1
+        weights = self.belief[step.state] if self.bayesian else self.earlier  # the paper's equations 6 and 1
         q, x = self.q[step.state], self.chosen
         for y in range(len(weights)):
             if weights[y] > 0:
@@ -107,27 +111,29 @@ class HyperQ(Learner):
         approach(self.average[state], play, self.rate)
         assign(self.history[state, self.visits[state] % self.history.shape[1]], play)
         self.visits[state] += 1
-        assign(self.belief[state], self.estimate(state))
+        self.estimate(state)
 
-    def estimate(self, state: int) -> Array:
-        """A distribution over the opponent's grid."""
+    def estimate(self, state: int) -> None:
+        """Set the belief, a distribution over the opponent's grid."""
         if not self.bayesian:
-            nearness = against(self.other_grid, self.average[state])
+            nearness = against_into(self.fit, self.other_grid, self.average[state])
             for y in range(len(nearness)):
                 nearness[y] -= self.half_squares[y]
-            return greedy(nearness)
-        history = self.history[state]
-        evidence = np.zeros(history.shape[1])
+            greedy_into(self.belief[state], nearness)
+            return
+        history, evidence = self.history[state], self.evidence
+        evidence[:] = 0.0
         for age in range(len(history)):
             for action in range(len(evidence)):
                 evidence[action] += (1 - self.mu * age) * history[
                     (self.visits[state] - 1 - age) % len(history), action
                 ]
-        return softmax(against(self.log_grid, evidence), 1.0)
+        softmax_into(self.belief[state], against_into(self.fit, self.log_grid, evidence), 1.0)
 
     def values(self, state: int) -> Array:
         """The value of each own strategy, averaged over the belief."""
-        values = np.zeros(len(self.own_grid))
+        values = self.means
+        values[:] = 0.0
         for y in range(len(self.other_grid)):
             weight = self.belief[state, y]
             if weight > 0:

@@ -5,7 +5,7 @@ import numpy as np
 from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer, ascend
 from heaters_lib.agents.requirements import two_actions, two_players
-from heaters_lib.agents.rows import against, expectation
+from heaters_lib.agents.rows import expectation
 from heaters_lib.equilibria import nash
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import OptionalScale
@@ -39,7 +39,7 @@ class IGA(MatrixPlayer):
             self.eta = 0.001 / reward_unit(np.ptp(self.payoffs))
 
     def learn(self, step: Step) -> None:
-        values = against(self.payoffs, step.other_strategy)
+        values = self.against(step.other_strategy)
         # dV/dp is the difference of the two values, and the projection passes half of that on to p.
         ascend(self.pi, values, 2 * self.eta * self.speed(values))
 

@@ -1,7 +1,9 @@
 """What the learners of repeated matrix games share."""
 
+import numpy as np
+
 from heaters_lib.agents.exploration import sample
-from heaters_lib.agents.rows import largest, pure
+from heaters_lib.agents.rows import against_into, largest, pure_into
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.learner import Learner, Now, Seat, Step
 from heaters_lib.support.checks import Array
@@ -15,6 +17,11 @@ class MatrixPlayer(Learner):
     def start(self, seat: Seat) -> None:
         self.payoffs = seat.payoffs
         self.pi = strategy_table(self.initial_policy, seat)[0]
+        self.means = np.zeros(seat.actions)
+
+    def against(self, mixture: Array) -> Array:
+        """Each action's mean payoff against a mixture of the others' joint actions."""
+        return against_into(self.means, self.payoffs, mixture)
 
     def act(self, now: Now) -> int:
         return sample(self.pi, self.random())
@@ -23,12 +30,12 @@ class MatrixPlayer(Learner):
         return self.pi
 
 
-def action_played(step: Step, count: int) -> Array:
-    """What the others have just done, as a mixture."""
-    return pure(step.others, count)
+def action_played(step: Step, row: Array) -> Array:
+    """What the others have just done, as a mixture, for which the row may be used."""
+    return pure_into(row, step.others)
 
 
-def strategy_played(step: Step, count: int) -> Array:
+def strategy_played(step: Step, row: Array) -> Array:
     """The same for a learner that is told the opponent's strategy."""
     return step.other_strategy
 

@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import against, assign, largest, largest_gap, pure
+from heaters_lib.agents.rows import against_into, assign, largest, largest_gap, pure_into
 from heaters_lib.equilibria import minimax
 from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.support.checks import TOLERANCE, Array, Count, Probability
@@ -79,6 +79,7 @@ class MetaStrategy(Learner):
         self.pi, self.mode, self.defending = self.bully.copy(), BULLY, False
         self.time, self.earned, self.earned_recently = 0, 0.0, 0.0
         self.seen, self.seen_first, self.seen_recently = np.zeros((3, seat.other_actions))
+        self.means = np.zeros((2, seat.actions))
         self.last_actions, self.last_payoffs = np.zeros(self.window, np.int64), np.zeros(self.window)
 
     def act(self, now: Now) -> int:
@@ -105,7 +106,7 @@ class MetaStrategy(Learner):
         elif self.mode == BULLY:
             assign(self.pi, self.bully)
         else:
-            assign(self.pi, self.kind_reply(self.seen if self.mode == ANSWER_ALL else self.seen_recently))
+            pure_into(self.pi, self.kind_reply(self.seen if self.mode == ANSWER_ALL else self.seen_recently))
 
     def remember(self, action: int, payoff: float) -> None:
         slot = self.time % self.window
@@ -118,15 +119,18 @@ class MetaStrategy(Learner):
         self.last_actions[slot], self.last_payoffs[slot] = action, payoff
         self.time += 1
 
-    def kind_reply(self, counts: Array) -> Array:
+    def kind_reply(self, counts: Array) -> int:
         """Of the replies within `slack` of the best, the one that is best for the opponent."""
-        own, other = against(self.own, counts), against(self.other, counts)
+        own, other = (
+            against_into(self.means[0], self.own, counts),
+            against_into(self.means[1], self.other, counts),
+        )
         enough = largest(own) - self.slack * counts.sum()
         reply = -1
         for action in range(len(own)):
             if own[action] >= enough and (reply < 0 or other[action] > other[reply]):
                 reply = action
-        return pure(reply, len(own))
+        return reply
 
     def policy(self, state: int) -> Array:
         return self.pi

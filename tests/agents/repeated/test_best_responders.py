@@ -141,7 +141,7 @@ def test_meta_strategy_chooses_by_hand(coached, columns, mode, policy):
 def test_meta_strategy_gives_up_a_little_to_be_kind(coached):
     game = envs.matrix_game([[1], [0.995], [0]], [[0], [1], [2]])
     meta, _ = coached(game, agents.MetaStrategy())
-    assert meta.kind_reply(np.array([7.0])).tolist() == [0, 1, 0]
+    assert meta.kind_reply(np.array([7.0])) == 1
 
 
 @pytest.mark.parametrize("seat", [0, 1])
