@@ -57,15 +57,15 @@ def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
         return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
     top, ties, best = largest(values), 0, 0
     for action in range(count):
-        ties += values[action] == top
-        best += action * (values[action] == top)
+        ties += values[action] >= top
+        best += action * (values[action] >= top)
     if ties <= 1:  # each action has a band of draws, and the best one's is wider by 1 - epsilon
         bands = count / max(epsilon, 1e-300)
         below, above = draw * bands, max(best, (draw - (1 - epsilon)) * bands)
         return int(below if below < best and epsilon > 0 else min(above, count - 1))
-    action, cumulative = 0, 0.0
+    action, cumulative, bonus = 0, 0.0, (1 - epsilon) * (1 / ties)
     for passed in range(count - 1):
-        cumulative += epsilon / count + (1 - epsilon) * ((values[passed] == top) / ties)
+        cumulative += epsilon / count + bonus * (values[passed] >= top)
         action += draw >= cumulative
     return action
 

@@ -12,7 +12,7 @@ def largest(values: Array) -> float:
     """`values.max()`."""
     best = values[0]
     for index in range(1, len(values)):
-        best = values[index] if values[index] > best else best
+        best = best if best > values[index] else values[index]
     return best
 
 
