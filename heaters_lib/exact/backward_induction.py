@@ -1,7 +1,7 @@
 """The best choices of one decider over a horizon, by backward induction (Bellman, 1952).
 
-`stages` gives each step's model, the last step's first. The columns of its rewards are aims in order of
-importance, so each later one only breaks ties.
+`stages` gives each model with the number of steps that it lasts, the last first. The columns of its rewards
+are aims in order of importance, so each later one only breaks ties.
 """
 
 from collections.abc import Iterable
@@ -9,11 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heaters_lib.compiler.kernels import kernel
 from heaters_lib.exact.bellman import Model
+from heaters_lib.exact.sparse_rows import Sparse, add_product
 from heaters_lib.support.checks import Array
 
 TIE = 1e-13  # as a share of the sizes of the rewards that make up two values
 SAME = 1e-10  # likewise, for one rule to count as earning all that a rule for each step does
+BURST = 10**8  # entries that one compiled call works through, since Ctrl-C waits for it
+Stage = tuple[Model, int]
 
 
 class Best(NamedTuple):
@@ -22,53 +26,93 @@ class Best(NamedTuple):
     choices: Array  # [step, state], with one step if that rule is best throughout
 
 
-def best_q(stages: Iterable[Model]) -> Array:
+def swept(onward: Sparse, rewards: Array, values: Array, steps: int) -> Array:
+    """Each row's worth with `steps` to go, the best choices after it, and `values[state]` at the end."""
+    q = np.zeros(len(rewards))  # which is the answer for no steps
+    rewards, values, burst = rewards.copy(), values.copy(), 1 + BURST // (len(onward.entries) + len(q))
+    for done in range(0, steps, burst):
+        _sweep(onward, rewards, values, min(burst, steps - done), q)
+    return q
+
+
+def best_q(stages: Iterable[Stage]) -> Array:
     """`Best.q` alone, which is quicker to find."""
     q = None
-    for stage in stages:
-        later = 0 if q is None else stage.kernel @ q.max(axis=1)
-        q = (stage.rewards[:, 0] + later).reshape(stage.states, -1)
+    for stage, steps in stages:
+        later = np.zeros(stage.states) if q is None else q.max(axis=1)
+        q = swept(stage.onward, stage.rewards[:, 0], later, steps).reshape(stage.states, -1)
     assert q is not None
     return q
 
 
-def induce(stages: Iterable[Model]) -> Best:
+def induce(stages: Iterable[Stage]) -> Best:
     """Of equally good choices it takes the one whose rewards come soonest, and then the first."""
     rules: list[Array] = []
-    before, steady = None, True
-    for left, stage in enumerate(stages, 1):
-        if stage is not before:
-            # After the aims comes haste: the first aim's rewards, each times the steps that are left.
-            aims = stage.rewards.shape[1] + 1
-            paid = np.column_stack([stage.rewards, stage.rewards[:, 0]])
-            paid = np.column_stack([paid, np.abs(paid)])
-            states, steady = np.arange(stage.states), before is None
-            if before is None:
-                values = np.zeros((stage.states, 2 * aims))
-            before = stage
-        q = stage.kernel @ values + paid
-        q[:, aims - 1 :: aims] += (left - 1) * paid[:, aims - 1 :: aims]
-        q = q.reshape(stage.states, -1, 2 * aims)
-        rules.append(_first_best(q[..., :aims], q[..., aims:]))
-        values = q[states, rules[-1]]
-    choices = np.array(rules[::-1])
-    if (choices == choices[0]).all() or (steady and _earns(stage, choices, values[:, 0], values[:, aims])):
+    done = 0
+    for stage, steps in stages:
+        # After the aims comes haste: the first aim's rewards, each times the steps that are left.
+        rewards = [*stage.rewards.T, stage.rewards[:, 0]]
+        aims, paid = len(rewards), np.array([*rewards, *np.abs(rewards)])
+        if not done:
+            values = np.zeros((2 * aims, stage.states))
+        rules.append(np.empty((steps, stage.states), np.intp))
+        q, tied = np.empty_like(paid), np.empty(len(stage.leak) // stage.states, bool)
+        _choose(stage.onward, paid, done, values, q, rules[-1], tied)
+        done += steps
+    choices = np.concatenate(rules)[::-1]
+    if (choices == choices[0]).all() or (len(rules) == 1 and _earns(stage, choices, values[0], values[aims])):
         choices = choices[:1]
-    return Best(values[:, : aims - 1], q[..., 0], choices)
-
-
-def _first_best(q: Array, sizes: Array) -> Array:
-    """For each state of [state, choice, aim], the first choice that no other beats by more than rounding."""
-    low, high = q - TIE * sizes, q + TIE * sizes
-    tied = high[..., 0] >= low[..., 0].max(axis=1, keepdims=True)
-    for aim in range(1, q.shape[2]):
-        if np.count_nonzero(tied) == len(q):
-            break
-        tied &= high[..., aim] >= np.where(tied, low[..., aim], -np.inf).max(axis=1, keepdims=True)
-    return tied.argmax(axis=1)
+    return Best(values[: aims - 1].T, q[0].reshape(stage.states, -1), choices)
 
 
 def _earns(stage: Model, choices: Array, values: Array, sizes: Array) -> bool:
     """Whether the first step's rule, played throughout, earns these values."""
     chain = stage.only(np.arange(0, len(stage.leak), len(stage.leak) // stage.states) + choices[0])
-    return bool((best_q([chain] * len(choices))[:, 0] >= values - SAME * sizes).all())
+    return bool((best_q([(chain, len(choices))])[:, 0] >= values - SAME * sizes).all())
+
+
+@kernel
+def _sweep(onward: Sparse, rewards: Array, values: Array, steps: int, q: Array) -> None:
+    choices = len(q) // len(values)
+    for _ in range(steps):
+        add_product(onward, values, rewards, q)
+        for state in range(len(values)):
+            best = q[np.uint64(state * choices)]
+            for row in range(np.uint64(state * choices + 1), np.uint64((state + 1) * choices)):
+                best = q[row] if q[row] > best else best
+            values[state] = best
+
+
+@kernel
+def _choose(
+    onward: Sparse, paid: Array, done: int, values: Array, q: Array, rules: Array, tied: Array
+) -> None:
+    """Fill `rules[step, state]`, the last step first, with the first choice that no other clearly beats.
+
+    `paid`, `values` and `q` hold a line for each aim, and then one for the size of each aim's terms.
+    """
+    aims, choices = len(paid) // 2, len(tied)
+    for step in range(len(rules)):
+        for line in range(len(paid)):
+            add_product(onward, values[line], paid[line], q[line])
+        for line in range(aims - 1, len(paid), aims):
+            for row in range(q.shape[1]):
+                q[line, row] += (done + step) * paid[line, row]
+        for state in range(values.shape[1]):
+            first, chosen = state * choices, 0
+            for choice in range(choices):
+                tied[choice] = True
+            for aim in range(aims):
+                floor, rivals = -np.inf, 0
+                for choice in range(choices):
+                    low = q[aim, first + choice] - TIE * q[aims + aim, first + choice]
+                    floor = low if tied[choice] and low > floor else floor
+                for choice in range(choices - 1, -1, -1):
+                    tied[choice] &= q[aim, first + choice] + TIE * q[aims + aim, first + choice] >= floor
+                    chosen = choice if tied[choice] else chosen
+                    rivals += tied[choice]
+                if rivals == 1:
+                    break
+            rules[step, state] = chosen
+            for line in range(len(paid)):
+                values[line, state] = q[line, first + chosen]

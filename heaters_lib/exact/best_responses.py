@@ -1,18 +1,19 @@
 """The best that one agent can do while the others keep their policies."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.backward_induction import best_q, induce
+from heaters_lib.exact.backward_induction import Stage, best_q, induce
 from heaters_lib.exact.bellman import Model, finite, from_start
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import Horizon, Plays, for_each
-from heaters_lib.exact.policies import Play
-from heaters_lib.exact.policy_iteration import improve
+from heaters_lib.exact.policies import Play, independent
+from heaters_lib.exact.policy_iteration import endless_q, improve
+from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array, Index, Probability, validated
 
 
@@ -25,16 +26,20 @@ class Deviation:
     def __init__(self, game: MarkovGame, rules: Model, play: Play, agent: int) -> None:
         if agent >= game.n_agents:
             raise ValueError(f"agent should be under {game.n_agents} (got {agent})")
-        self.play, self.agent, self.start = play, agent, game.start
-        self.rules = rules._replace(rewards=rules.rewards[:, [agent]])
-        numbers = np.arange(len(rules.leak)).reshape(-1, *game.action_counts)
+        self.play, self.agent, self.start, self.counts = play, agent, game.start, game.action_counts
+        self.rules = Model(rules.onward, rules.leak, rules.rewards[:, agent, None].copy())
+        states, actions = game.n_states, self.counts[agent]
+        numbers = np.arange(len(rules.leak), dtype=np.uint32)
+        by_seat = numbers.reshape(states, math.prod(self.counts[:agent]), actions, -1)
         # Row numbers, as [state, own action, the others' joint action].
-        self.rows = np.moveaxis(numbers, 1 + agent, 1).reshape(game.n_states, game.action_counts[agent], -1)
+        self.rows = by_seat.swapaxes(1, 2).reshape(states, actions, -1)
 
     def q(self) -> Array:
         """[state, draw, action] at the first step, times the draw's chance."""
-        q = improve(next(self._stages())).q if self.play.steps is None else best_q(self._stages())
-        draws = self._chances(self.play.joint[0]).sum(axis=2, keepdims=True)
+        q = endless_q(next(self._stages())[0]) if self.play.steps is None else best_q(self._stages())
+        if self.play.separate is not None:
+            return q[:, None]
+        draws = self._drawn(0).sum(axis=2, keepdims=True)
         return draws * np.where(draws > 0, q.reshape(*draws.shape[:2], -1), 0)
 
     def values(self) -> Array:
@@ -42,7 +47,7 @@ class Deviation:
 
     def policy(self) -> Array:
         """The play's rules, with the agent's part replaced by its best."""
-        best = improve(next(self._stages())) if self.play.steps is None else induce(self._stages())
+        best = improve(next(self._stages())[0]) if self.play.steps is None else induce(self._stages())
         states, actions, _ = self.rows.shape
         replies = np.eye(actions)[best.choices.reshape(len(best.choices), states, -1)]
         finite(best.values.reshape(states, -1)[self.start > 0])
@@ -56,36 +61,43 @@ class Deviation:
         joint[:, self.rows] = np.einsum("...da,...do->...ao", replies, drawn)
         return joint
 
-    def _chances(self, joint: Array) -> Array:
-        """[state, draw, the others' joint action]. A separate policy's draw says nothing, so there is one."""
-        chances = joint.ravel()[self.rows]
-        return chances if self.play.separate is None else chances.sum(axis=1, keepdims=True)
-
-    def _stages(self) -> Iterator[Model]:
+    def _stages(self) -> Iterator[Stage]:
         """The problem at each step, the last first."""
-        now = later = None
-        for rule in self.play.backwards():
-            if rule is not now or now is not later:
-                later, now = rule if now is None else now, rule
-                stage = self._stage(now, later)
-            yield stage
+        later = None
+        for now, steps in reversed(self.play.spells()):
+            if self.play.separate is not None:
+                yield self._against(self._others(self.play.separate[now])), steps
+                continue
+            if later is not None:  # a spell's last step leads to a draw from the next rule
+                yield self._after_draws(now, later), 1
+                steps -= 1
+            if steps:
+                yield self._after_draws(now, now), steps
+            later = now
 
-    def _stage(self, now: Array, later: Array) -> Model:
-        chances = self._chances(now)
+    def _against(self, others: Array) -> Model:
+        """A row for each state, draw and action, from chances [state, draw, the others' joint action]."""
+        rows = self.rows[:, None].repeat(others.shape[1], axis=1)
+        chances = others[:, :, None].repeat(self.rows.shape[1], axis=2)
+        return self.rules.mixed(Sparse.even(rows, chances, self.rows.size))
+
+    def _others(self, rule: Array) -> Array:
+        """A separate policy's draw says nothing, so there is one."""
+        tables = [rule[seat, :, None, :count] for seat, count in enumerate(self.counts) if seat != self.agent]
+        return independent(tables) if tables else np.ones((len(self.rows), 1, 1))
+
+    def _drawn(self, rule: int) -> Array:
+        """[state, draw, the others' joint action]."""
+        return self.play.joint[rule].ravel()[self.rows]
+
+    def _after_draws(self, now: int, later: int) -> Model:
+        chances = self._drawn(now)
         draws = chances.sum(axis=2, keepdims=True)
-        others = np.where(
-            draws > 0, chances / np.where(draws > 0, draws, 1), chances.sum(axis=1, keepdims=True)
+        stage = self._against(
+            np.where(draws > 0, chances / np.where(draws > 0, draws, 1), chances.sum(axis=1, keepdims=True))
         )
-        rows, others = np.broadcast_arrays(self.rows[:, None], others[:, :, None])
-        stage = self.rules.mixed(rows.ravel(), others.reshape(-1, others.shape[-1]))
-        if draws.shape[1] == 1:
-            return stage
-        next_draws = self._chances(later).sum(axis=2)
-        state, draw = next_draws.nonzero()
-        places, shape = (state, state * draws.shape[1] + draw), (len(draws), draws.size)
-        return stage._replace(
-            kernel=stage.kernel @ sparse.csr_array((next_draws[state, draw], places), shape)
-        )
+        next_draws = Sparse.even(np.arange(draws.size), self._drawn(later).sum(axis=2), draws.size)
+        return stage._replace(onward=stage.onward.times(next_draws))
 
 
 def gains_under(game: MarkovGame, rules: Model, play: Play) -> Array:

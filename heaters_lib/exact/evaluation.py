@@ -6,6 +6,7 @@ import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import together
+from heaters_lib.exact.backward_induction import swept
 from heaters_lib.exact.bellman import Model, finite, from_start
 from heaters_lib.exact.labelled import Horizon, Plays, for_each
 from heaters_lib.exact.markov_chains import Chain, totals
@@ -23,8 +24,8 @@ def values_under(rules: Model, play: Play, first: int = 0) -> Array:
             values = np.einsum("sj,sjn->sn", rule, rules.look_ahead(values))
         return values
     chain = rules.under(play.joint[0])
-    for _ in range(first, play.steps):
-        values = chain.rewards + chain.kernel @ values
+    for own, rewards in zip(values.T, chain.rewards.T, strict=True):
+        own[:] = swept(chain.onward, rewards, own, play.steps - first)
     return values
 
 
@@ -37,12 +38,13 @@ def visits_under(game: MarkovGame, rules: Model, play: Play) -> Array:
     """[state]."""
     if play.steps is None:
         return Chain(rules.under(play.joint[0])).visits(game.start)
-    steady = len(play.joint) == 1
-    arrivals = (rules.under(play.joint[0]) if steady else rules).kernel.T.tocsr()
     here, visits = game.start, np.zeros(game.n_states)
-    for step in range(play.steps):
+    if len(play.joint) == 1:  # the visits are the start, and those of a shorter episode moved on by a step
+        return swept(rules.under(play.joint[0]).onward.transposed(), here, visits, play.steps)
+    arrivals = rules.onward.transposed()
+    for rule in play.joint:
         visits += here
-        here = arrivals @ (here if steady else (here[:, None] * play.joint[step]).ravel())
+        here = arrivals @ (here[:, None] * rule).ravel()
     return visits
 
 

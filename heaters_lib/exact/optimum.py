@@ -1,6 +1,5 @@
 """The best that the agents can do together."""
 
-from itertools import repeat
 from typing import Any, NamedTuple
 
 from heaters_lib.envs.game import MarkovGame
@@ -8,7 +7,7 @@ from heaters_lib.exact.backward_induction import Best, best_q, induce
 from heaters_lib.exact.bellman import Model, from_start, model
 from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.policies import pure
-from heaters_lib.exact.policy_iteration import improve
+from heaters_lib.exact.policy_iteration import endless_q, improve
 from heaters_lib.support.checks import Array, Count, Number, Probability, validated
 
 
@@ -20,7 +19,7 @@ class Optimum(NamedTuple):
 
 
 def best_together(rules: Model, steps: int | None) -> Best:
-    return improve(rules) if steps is None else induce(repeat(rules, steps))
+    return improve(rules) if steps is None else induce([(rules, steps)])
 
 
 @validated
@@ -44,5 +43,5 @@ def value_iteration(
 def team_optimum(game: MarkovGame, steps: Count | None = 500, discount: Probability | None = None) -> float:
     """The best possible expected sum of returns, over all ways to play."""
     rules = model(game, steps, discount).weighted([[1] * game.n_agents])
-    values = improve(rules).values[:, 0] if steps is None else best_q(repeat(rules, steps)).max(axis=1)
-    return float(from_start(game, values))
+    q = endless_q(rules) if steps is None else best_q([(rules, steps)])
+    return float(from_start(game, q.max(axis=1)))

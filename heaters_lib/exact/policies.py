@@ -1,6 +1,7 @@
 """One policy as the exact solvers take it: checked, and as a distribution over joint actions."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array, fault, not_distributions
 from heaters_lib.support.memory import require_memory
+
+UNCHECKED = 10**7  # bytes; asking what is free takes longer than scoring a small policy
 
 
 class Play(NamedTuple):
@@ -17,13 +20,12 @@ class Play(NamedTuple):
     separate: Array | None  # [rule, agent, state, action], unless it was given as a joint policy
     steps: int | None
 
-    def backwards(self) -> Iterator[Array]:
-        """The joint rule of each step, the last first; equal neighbours are one object."""
-        rule = self.joint[-1]
-        for step in reversed(range(self.steps or 1)):
-            if step < len(self.joint) and not np.array_equal(rule, self.joint[step]):
-                rule = self.joint[step]
-            yield rule
+    def spells(self) -> list[tuple[int, int]]:
+        """The number of each rule that differs from the one before, and the steps that it lasts."""
+        if len(self.joint) == 1:
+            return [(0, self.steps or 1)]
+        firsts = [0, *(1 + np.flatnonzero((self.joint[1:] != self.joint[:-1]).any(axis=(1, 2)))).tolist()]
+        return [(first, end - first) for first, end in itertools.pairwise([*firsts, len(self.joint)])]
 
 
 def uniform_policy(game: MarkovGame) -> Array:
@@ -43,6 +45,14 @@ def marginals(game: MarkovGame, joint: Array) -> Array:
     """[rule, agent, state, action], from [rule, state, joint action]."""
     parts = np.indices(game.action_counts).reshape(game.n_agents, -1)
     return np.einsum("rsj,nja->rnsa", joint, np.eye(max(game.action_counts))[parts])
+
+
+def independent(tables: Sequence[Array]) -> Array:
+    """[..., joint action], from a table [..., action] for each agent."""
+    joint = tables[0]
+    for table in tables[1:]:
+        joint = (joint[..., None] * table[..., None, :]).reshape(*joint.shape[:-1], -1)
+    return joint
 
 
 def play(game: MarkovGame, rules: Array, steps: int | None) -> Play:
@@ -68,17 +78,19 @@ def play(game: MarkovGame, rules: Array, steps: int | None) -> Play:
             f"The policy has shape {rules.shape[1:]}, but this game needs [agent, state, action] = {shape}, "
             f"or a joint policy [state, a1, ..., an] = {joint_shape}"
         )
-    for rule, agent, state in np.argwhere(not_distributions(rules))[:1]:
+    if (wrong := not_distributions(rules)).any():
+        rule, agent, state = np.argwhere(wrong)[0]
         reason = _fault(rules[rule, agent, state])
         raise ValueError(f"For agent {agent} in state {game.states[state]!r}, {reason}")
     separate = rules / rules.sum(axis=-1, keepdims=True)
-    require_memory(16 * len(rules) * (len(game.offsets) - 1), "This policy, over joint actions,")
-    joint = np.ones((len(rules), game.n_states, 1))
+    if (size := 16 * len(rules) * (len(game.offsets) - 1)) > UNCHECKED:
+        require_memory(size, "This policy, over joint actions,")
+    tables = []
     for agent, count in enumerate(game.action_counts):
-        if separate[:, agent, :, count:].any():
+        if count < shape[2] and separate[:, agent, :, count:].any():
             raise ValueError(f"Agent {agent} has {count} actions, but its policy gives weight to more")
-        joint = (joint[..., None] * separate[:, agent, :, None, :count]).reshape(*joint.shape[:2], -1)
-    return Play(joint, separate, steps)
+        tables.append(separate[:, agent, :, :count])
+    return Play(independent(tables), separate, steps)
 
 
 def _fault(row: Array) -> str:

@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
+import scipy
 
 from heaters_lib.exact.backward_induction import Best
 from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite
-from heaters_lib.exact.markov_chains import Chain, Moves, totals
+from heaters_lib.exact.markov_chains import Chain, Moves, drift, totals, traffic
+from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array
 
 ITERATIVE_ERROR = 1e-24  # that an iterative solve leaves in every state, as a share of the largest value
@@ -36,43 +36,44 @@ def improve(rules: Model) -> Best:
     A state from which every policy may lose for ever is worth minus infinity.
     """
     playable, allowed, doomed = _without_traps(rules)
-    moves, restful = Moves(playable), np.ones(rules.states, bool)
+    restful = np.ones(rules.states, bool)
     for aim, rewards in enumerate(playable.rewards.T):
-        found = _optimise(playable, moves, rewards, allowed, restful)
+        found = _optimise(playable, rewards, allowed, restful)
         allowed, restful = found.tied, restful & found.worthless
         if aim == 0:  # a step's delay costs in proportion to what is still to come
-            waiting = -found.values[moves.homes]
+            waiting = -found.values[rules.homes]
     if np.count_nonzero(allowed) > rules.states:
         with suppress(Endless):  # a loss that could be put off for ever
-            found = _iterate(playable, moves, waiting, allowed, found.rows)
+            found = _iterate(playable, waiting, allowed, found.rows)
     values = totals(playable.only(found.rows))
     values[doomed] = -np.inf
     return Best(values, rules.look_ahead(values)[..., 0], (found.rows % (len(allowed) // rules.states))[None])
 
 
-def _optimise(rules: Model, moves: Moves, rewards: Array, allowed: Array, restful: Array) -> _Found:
+def endless_q(rules: Model) -> Array:
+    """`Best.q` alone, which needs no ties broken."""
+    playable, allowed, doomed = _without_traps(rules)
+    found = _optimise(playable, playable.rewards[:, 0], allowed, np.ones(rules.states, bool))
+    return rules.look_ahead(np.where(doomed, -np.inf, found.values)[:, None])[..., 0]
+
+
+def _optimise(rules: Model, rewards: Array, allowed: Array, restful: Array) -> _Found:
     if rules.leak.all():  # random play feels even a distant reward, which spares an iteration for each step
-        share = allowed.reshape(rules.states, -1) / np.bincount(moves.homes, allowed)[:, None]
+        share = allowed.reshape(rules.states, -1) / np.bincount(rules.homes, allowed)[:, None]
         guess = totals(rules._replace(rewards=rewards[:, None]).under(share))[:, 0]
-        return _iterate(
-            rules, moves, rewards, allowed, _best_rows(rewards + moves.drift(guess), allowed, rules)
-        )
-    rests = _rests(rules, moves, allowed & (rewards == 0) & restful[moves.homes])
-    rows = _ways_out(rules, moves, allowed, rests)
+        return _iterate(rules, rewards, allowed, _best_rows(rewards + drift(rules, guess), allowed, rules))
+    rests = _rests(rules, allowed & (rewards == 0) & restful[rules.homes])
+    rows = _ways_out(rules, Moves(rules), allowed, rests)
     if (rows < 0).any():
         raise Endless
-    found = _iterate(rules, moves, rewards, allowed, rows)
+    found = _iterate(rules, rewards, allowed, rows)
     # Resting ties with any loss that it puts off for one step, so no improvement would ever find it.
     resting = _best_rows(np.zeros(len(rests)), rests, rules)
     better = rests[resting] & (found.values < 0) & ~found.worthless
-    return (
-        _iterate(rules, moves, rewards, allowed, np.where(better, resting, found.rows))
-        if better.any()
-        else found
-    )
+    return _iterate(rules, rewards, allowed, np.where(better, resting, found.rows)) if better.any() else found
 
 
-def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: Array) -> _Found:
+def _iterate(rules: Model, rewards: Array, allowed: Array, rows: Array) -> _Found:
     rules, seen = rules._replace(rewards=rewards[:, None]), set()
     before = np.full(rules.states, np.nan)
     while True:
@@ -80,8 +81,8 @@ def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: A
         chain, paid = Chain(rules.only(rows)), rewards[rows]
         values = finite(chain.total(paid))
         sizes = chain.total(np.abs(paid)) if paid.min() < 0 < paid.max() else np.abs(values)
-        sizes += chain.iterative * ITERATIVE_ERROR / ROUNDING * sizes.max()
-        gains, slack = rewards + moves.drift(values), ROUNDING * (np.abs(rewards) + moves.traffic(sizes))
+        sizes += chain.system.iterative * ITERATIVE_ERROR / ROUNDING * sizes.max()
+        gains, slack = rewards + drift(rules, values), ROUNDING * (np.abs(rewards) + traffic(rules, sizes))
         gains[rows] = 0
         improved, gained = _switched(rules, rows, gains, allowed & (gains > slack))
         rise, before = (values - before) / np.where(sizes > 0, sizes, 1), values.copy()
@@ -90,8 +91,8 @@ def _iterate(rules: Model, moves: Moves, rewards: Array, allowed: Array, rows: A
             return _Found(rows, values, np.abs(values) <= ROUNDING * sizes, allowed & (gains >= -slack))
         for _ in range(len(seen) ** 2 // 8):  # in a long search, cheap sweeps carry the news down a corridor
             values += gained
-            gains = rewards + moves.drift(values)
-            slack = SURE * (np.abs(rewards) + moves.traffic(np.maximum(sizes, np.abs(values))))
+            gains = rewards + drift(rules, values)
+            slack = SURE * (np.abs(rewards) + traffic(rules, np.maximum(sizes, np.abs(values))))
             improved, gained = _switched(rules, improved, gains, allowed & (gains > slack))
         rows = improved
 
@@ -113,27 +114,23 @@ def _without_traps(rules: Model) -> tuple[Model, Array, Array]:
     if rules.leak.all():
         return rules, allowed, doomed
     moves = Moves(rules)
-    rests = _rests(rules, moves, rules.rewards[:, 0] == 0)
+    rests = _rests(rules, rules.rewards[:, 0] == 0)
     while ((trapped := _ways_out(rules, moves, allowed, rests) < 0) != doomed).any():
-        doomed, allowed = trapped, rules.kernel @ trapped == 0
+        doomed, allowed = trapped, rules.onward @ trapped == 0
     if not doomed.any():
         return rules, allowed, doomed
-    discounted = Model(rules.kernel * (1 - SLOW_LEAK), rules.leak + SLOW_LEAK, rules.rewards[:, :1])
+    discounted = Model(rules.onward.scaled(1 - SLOW_LEAK), rules.leak + SLOW_LEAK, rules.rewards[:, :1])
     if (improve(discounted).values[doomed] > 0).any():
         raise Endless
-    lost = doomed[moves.homes]
-    kernel = sparse.diags_array(1.0 * ~lost) @ rules.kernel
-    return (
-        Model(kernel, np.where(lost, 1, rules.leak), rules.rewards * ~lost[:, None]),
-        allowed | lost,
-        doomed,
-    )
+    lost = doomed[rules.homes]
+    cut = rules.mixed(Sparse.even(np.arange(len(lost)), np.where(lost, 0.0, 1.0)[:, None], len(lost)))
+    return cut._replace(leak=np.where(lost, 1, rules.leak)), allowed | lost, doomed
 
 
-def _rests(rules: Model, moves: Moves, unpaid: Array) -> Array:
+def _rests(rules: Model, unpaid: Array) -> Array:
     """The unpaid rows after which play can go on unpaid."""
     while True:
-        kept = unpaid & (rules.kernel @ (np.bincount(moves.homes, unpaid) == 0) == 0)
+        kept = unpaid & (rules.onward @ (np.bincount(rules.homes, unpaid) == 0) == 0)
         if (kept == unpaid).all():
             return kept
         unpaid = kept
@@ -147,7 +144,8 @@ def _ways_out(rules: Model, moves: Moves, allowed: Array, rests: Array) -> Array
         endings = np.minimum(-np.log(rules.leak[final]), LAST_RESORT)
     # The graph runs backwards, from the outside to a row, to its state, to a row that may lead there.
     tails = np.concatenate([np.full(final.sum(), outside), states + rows, moves.targets[onward]])
-    heads = np.concatenate([states + rows[final], moves.homes, states + moves.rows[onward]])
+    heads = np.concatenate([states + rows[final], rules.homes, states + moves.rows[onward]])
     lengths = 0.01 + np.concatenate([endings, np.zeros(len(rows)), -np.log(moves.chances[onward])])
-    graph = sparse.csr_array((lengths, (tails, heads)), shape=(outside + 1,) * 2)
-    return csgraph.dijkstra(graph, indices=outside, return_predecessors=True)[1][:states] - states
+    graph = scipy.sparse.csr_array((lengths, (tails, heads)), shape=(outside + 1,) * 2)
+    _, previous = scipy.sparse.csgraph.dijkstra(graph, indices=outside, return_predecessors=True)
+    return previous[:states] - states

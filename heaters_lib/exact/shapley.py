@@ -93,7 +93,7 @@ def _without_horizon(stages: Stages, rules: Model) -> Array:
     if (rule := _search(stages, rules)) is not None:
         return rule
     for chance in [chance for chance in IMPATIENCE if chance > rules.leak.min()]:
-        hurried = Model(rules.kernel * (1 - chance), chance + (1 - chance) * rules.leak, rules.rewards)
+        hurried = Model(rules.onward.scaled(1 - chance), chance + (1 - chance) * rules.leak, rules.rewards)
         rule = _search(stages, hurried) if rule is None else _finish(stages, hurried, rule)
         if rule is None:
             break

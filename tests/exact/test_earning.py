@@ -9,9 +9,17 @@ import pytest
 
 from heaters_lib import envs, equilibria, exact
 from heaters_lib.envs import MarkovGame
+from heaters_lib.exact import linear_systems
 
 CRITERIA = [(None, 0.5), (None, 0.999999), (None, 1), (1, None), (6, None), (40, 0.9)]
 SEEDS = range(25)
+
+
+@pytest.fixture(params=["small", "large"])
+def either_solver(request, monkeypatch):
+    """The linear solver of large games has to keep the same digits."""
+    if request.param == "large":
+        monkeypatch.setattr(linear_systems, "MOST_DENSE", 0)
 
 
 def awkward_game(seed, states=4, counts=(2, 2), zero_sum=False):
@@ -40,6 +48,7 @@ def close(expected):
 
 
 @pytest.mark.parametrize(("steps", "discount"), CRITERIA)
+@pytest.mark.usefixtures("either_solver")
 def test_an_optimum_earns_its_values_from_every_state(steps, discount):
     solved = 0
     for game in map(awkward_game, SEEDS):
@@ -142,6 +151,7 @@ def lottery(chance, prizes=(1.0,), penalty=None):
 
 @pytest.mark.parametrize("chance", [1, 0.5, 1e-4, 1e-12])
 @pytest.mark.parametrize("penalty", [None, -1e15])
+@pytest.mark.usefixtures("either_solver")
 def test_nobody_waits_for_ever_however_rare_the_ending_and_however_large_a_penalty(chance, penalty):
     game = lottery(chance, (1.0, 1.001), penalty)
     policies = [
@@ -195,6 +205,7 @@ def test_a_policy_has_a_rule_for_each_step_only_where_it_needs_one():
     assert exact.value_iteration(farm, None).policy.shape == (1, 2, 2)
 
 
+@pytest.mark.usefixtures("either_solver")
 def test_a_trap_is_avoided_and_an_endless_prize_is_refused():
     def cliff(toll):
         def step(state, actions):
@@ -212,6 +223,7 @@ def test_a_trap_is_avoided_and_an_endless_prize_is_refused():
 
 
 @pytest.mark.parametrize("discount", [0.999999, 1 - 1e-12])
+@pytest.mark.usefixtures("either_solver")
 def test_a_discount_near_one_keeps_its_digits(discount):
     ring = MarkovGame.from_step(lambda state, _: [(1, (state + 1) % 3, [state == 0])], 0, [["go"]], discount)
     expected = 1 / ((1 - discount) * (1 + discount + discount**2))
@@ -275,6 +287,7 @@ def test_a_solvers_table_knows_its_horizon():
 
 
 @pytest.mark.parametrize("length", [5, 14, 17, 20, 40])
+@pytest.mark.usefixtures("either_solver")
 def test_an_ending_that_rounding_loses_is_refused_and_never_misjudged(length):
     def step(place, _):
         yield 0.1, place + 1, [place == length], place == length

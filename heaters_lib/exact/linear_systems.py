@@ -1,0 +1,120 @@
+"""Solve a Markov chain's equations, by the method that suits their size and shape."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import scipy
+
+from heaters_lib.compiler.kernels import kernel
+from heaters_lib.exact.bellman import Endless
+from heaters_lib.exact.sparse_rows import Sparse
+from heaters_lib.support.checks import Array
+
+MOST_DENSE = 800  # states; up to here, a full table is quicker to factor than a sparse one is to reorder
+MOST_WORK = 3e9  # estimated for factoring; beyond it, an iterative method is tried first
+MOST_SWEEPS = 1000
+PRECISION = 1e-9  # of one iterative solve; refinement gives the other digits
+
+
+def system(matrix: Sparse) -> "SmallSystem | LargeSystem":
+    """Neither kind pivots: the diagonal dominates, and so one state's huge value cannot spill into others.
+
+    A pivot of zero means that the chance of ending is lost in rounding.
+    """
+    return SmallSystem(matrix) if matrix.width <= MOST_DENSE else LargeSystem(matrix)
+
+
+class SmallSystem:
+    iterative = False
+
+    def __init__(self, matrix: Sparse) -> None:
+        self._factors = np.zeros((matrix.width, matrix.width))
+        if not _factor(matrix, self._factors, np.empty(matrix.width, np.uint64)):
+            raise Endless
+
+    def solve(self, known: Array, transposed: bool = False) -> Array:
+        answer = np.array(known, float)
+        _substitute(self._factors.T.copy() if transposed else self._factors, answer)
+        return answer
+
+
+class LargeSystem:
+    def __init__(self, matrix: Sparse) -> None:
+        self._matrix = matrix.for_scipy()
+        self.iterative = matrix.width**3 > MOST_WORK and _work(self._matrix) > MOST_WORK
+
+    def solve(self, known: Array, transposed: bool = False) -> Array:
+        if self.iterative:
+            if (answer := _iterated(self._matrix.T if transposed else self._matrix, known)) is not None:
+                return answer
+            self.iterative = False
+        return self._factors.solve(known, "T" if transposed else "N")
+
+    @functools.cached_property
+    def _factors(self) -> Any:
+        matrix = self._matrix.tocsc()
+        try:
+            return scipy.sparse.linalg.splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        except RuntimeError:
+            raise Endless from None
+
+
+@kernel
+def _factor(matrix: Sparse, factors: Array, ends: Array) -> bool:
+    """Gaussian elimination of the transpose, into (D + L) / D * (D + U), with D, L and U in one table.
+
+    It skips a factor of zero, and the zeros after `ends[row]`, so a sparse chain costs little.
+    """
+    starts, columns, entries, size = matrix
+    for row in range(size):
+        for entry in range(starts[row], starts[row + 1]):
+            factors[columns[entry], row] = entries[entry]
+            ends[columns[entry]] = row + 1
+    for row in range(size):
+        for pivot in range(row):
+            if factors[row, pivot] != 0:
+                share = factors[row, pivot] / factors[pivot, pivot]
+                for column in range(np.uint64(pivot + 1), ends[pivot]):
+                    factors[row, column] -= share * factors[pivot, column]
+                if ends[pivot] > ends[row]:
+                    ends[row] = ends[pivot]
+        if factors[row, row] == 0:
+            return False
+    return True
+
+
+@kernel
+def _substitute(factors: Array, answer: Array) -> None:
+    """With the transpose factored, each pass runs along rows and holds no sum, so it is vectorised."""
+    size = len(answer)
+    for pivot in range(size):
+        share = answer[pivot] / factors[pivot, pivot]
+        for column in range(np.uint64(pivot + 1), np.uint64(size)):
+            answer[column] -= share * factors[pivot, column]
+    for pivot in range(size - 1, -1, -1):
+        share = answer[pivot] = answer[pivot] / factors[pivot, pivot]
+        for column in range(np.uint64(pivot)):
+            answer[column] -= share * factors[pivot, column]
+
+
+def _iterated(matrix: Any, known: Array) -> Array | None:
+    """Jacobi's sweeps if they settle soon, and else GMRES, whose every step costs ten of them."""
+    scaling = scipy.sparse.diags_array(1 / matrix.diagonal())
+    rest, change = scipy.sparse.eye_array(len(known)) - scaling @ matrix, scaling @ known
+    answer, enough = change.copy(), PRECISION * np.abs(change).max()
+    for _ in range(MOST_SWEEPS):
+        change = rest @ change
+        answer += change
+        if np.abs(change).max() <= enough:
+            return answer
+    answer, unfinished = scipy.sparse.linalg.lgmres(
+        matrix, known, answer, rtol=PRECISION, maxiter=20, M=scaling
+    )
+    return None if unfinished else answer
+
+
+def _work(matrix: Any) -> float:
+    """Of factoring it as a band. A chain that mixes well has a wide one, and is quick to iterate."""
+    places, entries = np.argsort(scipy.sparse.csgraph.reverse_cuthill_mckee(matrix)), matrix.tocoo()
+    return len(places) * float(np.abs(places[entries.row] - places[entries.col]).max()) ** 2
