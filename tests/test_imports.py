@@ -6,12 +6,22 @@ import grimp
 
 HEAVY = {"IPython", "ipykernel", "ipywidgets", "jupyter_client", "jupyter_core", "jupyterlab", "matplotlib"}
 OPTIONAL = {"dask", "distributed", "cloudpickle", "pettingzoo", "gymnasium"}
+SLOW_SCIPY = {f"scipy.{part}" for part in ("linalg", "optimize", "sparse", "special", "stats")}
 
 
-def test_importing_the_library_loads_no_notebook_plotting_or_optional_package():
-    code = "import sys, heaters_lib; print(*{name.partition('.')[0] for name in sys.modules})"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "heaters_lib" in loaded and not loaded & (HEAVY | OPTIONAL)
+def loaded_by(code):
+    code += "; import sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_importing_the_library_loads_no_notebook_plotting_or_optional_package_and_little_of_scipy():
+    loaded = loaded_by("import heaters_lib")
+    assert "heaters_lib" in loaded and not loaded & (HEAVY | OPTIONAL | SLOW_SCIPY)
+
+
+def test_the_room_and_the_interval_of_a_mean_need_only_scipys_special_functions():
+    loaded = loaded_by("from heaters_lib import envs, stats; envs.heaters(); stats.interval([1, 2, 4])")
+    assert loaded & SLOW_SCIPY <= {"scipy.special", "scipy.linalg"}  # the one may load the other
 
 
 def test_a_stored_sweep_needs_none_of_them(tmp_path):

@@ -3,8 +3,8 @@
 from typing import Annotated, Literal
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.special import ndtr
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import (
@@ -93,5 +93,5 @@ def _rounded_normal(mean: Array, sd: float, degrees: Array) -> Array:
     if sd == 0:
         return 1.0 * (np.clip(np.rint(mean), degrees[0], degrees[-1])[..., None] == degrees)
     edges = np.concatenate([[-np.inf], degrees[:-1] + 0.5, [np.inf]])
-    probabilities = np.diff(ndtr((edges - mean[..., None]) / sd))
+    probabilities = np.diff(scipy.special.ndtr((edges - mean[..., None]) / sd))
     return np.where(probabilities < NEGLIGIBLE, 0, probabilities)

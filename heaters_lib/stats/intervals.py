@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+import scipy
 
 from heaters_lib.support.checks import Array
 
 CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
-NORMAL = float(special.ndtri(1 - TAIL))
+NORMAL = 1.959963984540054  # the normal quantile at 1 - TAIL
 RESAMPLES = 2000
 MEANS, MEDIANS = (np.mean, np.nanmean, np.average), (np.median, np.nanmedian)
 Statistic = Callable[..., Any]  # takes an array and axis=, like np.mean or np.median
@@ -59,9 +59,9 @@ def of_improvement(first: Array, second: Array, pairs: Pairs) -> Bounds:
     sizes = first.shape[-1], second.shape[-1]
     lead = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
     a, b = (np.broadcast_to(sample, (*lead, sample.shape[-1])) for sample in (first, second))
-    ranks = np.split(stats.rankdata(np.concatenate([a, b], axis=-1), axis=-1), sizes[:1], axis=-1)
-    wins = (ranks[0] - stats.rankdata(a, axis=-1)) / sizes[1]
-    losses = 1 - (ranks[1] - stats.rankdata(b, axis=-1)) / sizes[0]
+    ranks = np.split(scipy.stats.rankdata(np.concatenate([a, b], axis=-1), axis=-1), sizes[:1], axis=-1)
+    wins = (ranks[0] - scipy.stats.rankdata(a, axis=-1)) / sizes[1]
+    losses = 1 - (ranks[1] - scipy.stats.rankdata(b, axis=-1)) / sizes[0]
     chance = wins.mean(axis=-1)
 
     # Each run's pull on the estimate. A shared run pulls through both samples at once.
@@ -95,14 +95,15 @@ def of_share(outcomes: Array) -> Bounds:
 def _least_share(count: int, runs: int) -> float:
     if count == 0:
         return 0.0
-    shares = np.linspace(stats.beta.ppf(TAIL, count, runs - count + 1), count / runs, 2000)
-    upper = stats.binom.sf(count - 1, runs, shares)
-    lower = stats.binom.cdf(stats.binom.ppf(upper, runs, shares) - 1, runs, shares)  # the largest no larger
+    shares = np.linspace(scipy.stats.beta.ppf(TAIL, count, runs - count + 1), count / runs, 2000)
+    binomial = scipy.stats.binom
+    upper = binomial.sf(count - 1, runs, shares)
+    lower = binomial.cdf(binomial.ppf(upper, runs, shares) - 1, runs, shares)  # the largest no larger
     return float(shares[max(0, int(np.argmax(upper + lower > 2 * TAIL)) - 1)])
 
 
 def _student(runs: int) -> float:
-    return float(special.stdtrit(runs - 1, 1 - TAIL))
+    return float(scipy.special.stdtrit(runs - 1, 1 - TAIL))
 
 
 def _of_mean(values: Array) -> Bounds:
@@ -123,7 +124,7 @@ def _of_mean(values: Array) -> Bounds:
 def _of_median(values: Array) -> Bounds:
     """The sign test's interval between two of the runs, which holds for any distribution."""
     runs, ordered, median = values.shape[-1], np.sort(values, axis=-1), np.median(values, axis=-1)
-    rank = int(stats.binom.ppf(TAIL, runs, 0.5))
+    rank = int(scipy.stats.binom.ppf(TAIL, runs, 0.5))
     if rank == 0:  # below six runs even their range covers too little
         return _spanning((median, ordered[..., 0], ordered[..., -1]), _of_mean(values))
     return median, ordered[..., rank - 1], ordered[..., -rank]

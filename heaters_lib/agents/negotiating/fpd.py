@@ -4,8 +4,8 @@ import math
 from typing import Annotated, Literal
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.special import logsumexp
 
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.negotiating.counting import (
@@ -35,7 +35,7 @@ def pool(ideals: Array, seat: int, sharing: float, pooling: Pooling) -> Array:
     if pooling == "linear":
         return np.log((weights * ideals).sum(axis=0))
     logs = (weights * np.log(ideals)).sum(axis=0)
-    return logs - logsumexp(logs)
+    return logs - scipy.special.logsumexp(logs)
 
 
 @kernel

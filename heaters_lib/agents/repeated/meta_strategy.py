@@ -3,8 +3,8 @@
 from typing import Annotated
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.optimize import linprog
 
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.requirements import two_players
@@ -25,7 +25,9 @@ def bully(own: Array, other: Array, margin: float) -> tuple[float, Array]:
     offers = []
     for reply in range(own.shape[1]):
         lead = np.delete(other[:, [reply]] - other, reply, axis=1)
-        best = linprog(-own[:, reply], -lead.T, np.zeros(lead.shape[1]), np.ones((1, len(own))), [1])
+        best = scipy.optimize.linprog(
+            -own[:, reply], -lead.T, np.zeros(lead.shape[1]), np.ones((1, len(own))), [1]
+        )
         if best.success:  # otherwise nothing draws this reply
             strategy = best.x.clip(0) / best.x.clip(0).sum()
             if (strategy[:, None] * lead).sum(axis=0).min(initial=1) < TOLERANCE:
