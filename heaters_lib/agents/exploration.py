@@ -55,15 +55,15 @@ def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
     count = len(values)
     if count == 2 and values[0] != values[1]:
         return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
-    top, ties, best = largest(values), 0, 0
+    top, ties, best = largest(values), 0, count
     for action in range(count):
         ties += values[action] >= top
-        best += action * (values[action] >= top)
-    if ties <= 1:  # each action has a band of draws, and the best one's is wider by 1 - epsilon
+        best -= ties
+    if ties == 1:  # each action has a band of draws, and the best one's is wider by 1 - epsilon
         bands = count / max(epsilon, 1e-300)
         below, above = draw * bands, max(best, (draw - (1 - epsilon)) * bands)
         return int(below if below < best and epsilon > 0 else min(above, count - 1))
-    action, cumulative, bonus = 0, 0.0, (1 - epsilon) * (1 / ties)
+    action, cumulative, bonus = 0, 0.0, (1 - epsilon) * (1 / max(1, ties))
     for passed in range(count - 1):
         cumulative += epsilon / count + bonus * (values[passed] >= top)
         action += draw >= cumulative

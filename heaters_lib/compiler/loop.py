@@ -13,7 +13,7 @@ from heaters_lib.compiler import rates
 from heaters_lib.compiler.entries import compile_over_rows
 from heaters_lib.compiler.layout import Layout
 from heaters_lib.compiler.rates import SeatPlan
-from heaters_lib.compiler.sampling import alias_draw
+from heaters_lib.compiler.sampling import alias_draw, kept_row
 from heaters_lib.learner import observation_type
 from heaters_lib.support.randomness import next_bits, uniform
 
@@ -23,7 +23,7 @@ LANES = 5  # runs that a thread interleaves
 # All its runs act, then all learn: their work is independent, so the processor overlaps it.
 TEMPLATE = """
 def advance(runs, count, episodes, horizon, budget, traced, pace, game, rates, returns, lengths, trace):
-    thresholds, spans, outcomes, start_thresholds, starts = game
+    copies, thresholds, spans, outcomes, start_thresholds, starts = game
     {remembered_rates}
     for first in range(0, len(runs), LANES):
         lanes, left = range(first, min(first + LANES, len(runs))), count
@@ -58,7 +58,7 @@ def advance(runs, count, episodes, horizon, budget, traced, pace, game, rates, r
                     {acting_rates}
                     action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions})
                     run.actions[{i}] = action{i}
-                    row = np.uint64(state * {joint_actions} + {joint})
+                    row = kept_row(copies, state * {joint_actions} + {joint})
                     run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
                 for lane in lanes:
                     run = run_at(runs, lane)
@@ -108,7 +108,9 @@ def build_loop(layout: Layout, seats: tuple[SeatPlan, ...], ends: bool) -> Calla
     for i, seat in enumerate(seats):
         helpers[f"Now{i}"] = observation_type("acting", seat.sees)
         helpers[f"Step{i}"] = observation_type("learning", seat.sees)
-    return compile_over_rows(loop_source(seats, ends), layout, helpers | {"LANES": LANES})
+    return compile_over_rows(
+        loop_source(seats, ends), layout, helpers | {"LANES": LANES, "kept_row": kept_row}
+    )
 
 
 def loop_source(seats: tuple[SeatPlan, ...], ends: bool) -> str:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
@@ -10,11 +11,13 @@ from heaters_lib.support.checks import Array
 
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _SMALL_TABLE = 250_000  # columns
+_FITS_THE_CACHE = 250_000  # bytes, beside the learners' tables in a processor's second level
 
 
 class Sampler(NamedTuple):
     """Alias tables for the outcomes of each state and joint action, and for the start."""
 
+    copies: Array | None  # for each row of the game, the one here that has its outcomes
     thresholds: Array
     spans: Array | None
     outcomes: Array  # records of each agent's reward, the next state, and whether it is terminal
@@ -32,7 +35,10 @@ class Sampler(NamedTuple):
         for name, column in columns.items():
             outcomes[name] = column[choices]
         start_thresholds, _, starts = alias_table(game.start, np.array([0, game.n_states]))
-        return cls(thresholds, spans, outcomes, start_thresholds, starts.astype(np.uint32))
+        copies = None
+        if spans is None and outcomes.nbytes > _FITS_THE_CACHE:
+            copies, thresholds, outcomes = _without_repeats(thresholds, outcomes)
+        return cls(copies, thresholds, spans, outcomes, start_thresholds, starts.astype(np.uint32))
 
     def first_state(self, bits: np.uint64) -> Any:
         return self.starts[alias_draw(self.start_thresholds, None, np.uint64(0), bits)]
@@ -40,9 +46,15 @@ class Sampler(NamedTuple):
     def outcome(self, row: int, bits: np.uint64) -> tuple[tuple[Any, ...], Any, Any]:
         """The rewards, the next state, and whether it is terminal."""
         *rewards, next_state, terminal = self.outcomes[
-            alias_draw(self.thresholds, self.spans, np.uint64(row), bits)
+            alias_draw(self.thresholds, self.spans, kept_row(self.copies, row), bits)
         ]
         return tuple(rewards), np.int64(next_state), terminal
+
+
+def kept_row(copies: Array | None, row: int) -> np.uint64:
+    if copies is None:  # settled when this is compiled
+        return np.uint64(row)
+    return np.uint64(copies[np.uint64(row)])
 
 
 def alias_draw(thresholds: Array, spans: Array | None, row: np.uint64, bits: np.uint64) -> np.uint64:
@@ -72,6 +84,17 @@ def alias_table(probabilities: Array, offsets: Array) -> tuple[Array, Array | No
     _pair_columns(kept, alias, np.lexsort((kept >= 1, np.repeat(spans[:-1], widths))), spans)
     thresholds = (np.clip(kept, 0, 1) * 2.0**53).astype(np.uint64).reshape(len(counts) if even else 1, -1)
     return thresholds, None if even else spans.astype(np.uint64), np.stack([own, own[alias]], axis=-1).ravel()
+
+
+def _without_repeats(thresholds: Array, outcomes: Array) -> tuple[Array | None, Array, Array]:
+    """Keep equal rows once, if most are repeats. They are in a game whose state is its last joint action."""
+    rows = outcomes.reshape(len(thresholds), -1)
+    content = np.hstack([thresholds.view(np.uint8), rows.view(np.uint8)])
+    copies, kept = pd.factorize(content.view(f"V{content.shape[1]}").ravel().astype(object))
+    if 2 * len(kept) > len(rows):
+        return None, thresholds, outcomes
+    firsts = np.unique(copies, return_index=True)[1]
+    return copies.astype(np.min_scalar_type(len(kept))), thresholds[firsts], rows[firsts].ravel()
 
 
 @kernel
