@@ -13,6 +13,7 @@ from heaters_report.tex import protect, protect_html
 Part = dict[str, Any]
 HEADING = re.compile(r"^(#+) +(.*?)\s*$", re.MULTILINE)
 FENCED = re.compile(r"^(`{3,}|~{3,}).*?^\1", re.MULTILINE | re.DOTALL)
+TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
 # What the last line of a plot returns, and what an object prints when its picture is missing.
@@ -47,15 +48,15 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
 
 
 def _noted(output: NotebookNode) -> Iterator[Part]:
-    part = {"text": output.data.get("text/markdown", "")} | output.metadata[NOTE]
-    if part["kind"] == "table":  # nb.table has escaped every bar, and a formula needs its own back
-        part["text"] = re.sub(r"\$[^$\n]+\$", lambda maths: _unescaped(maths[0]), part["text"])
+    part = {"text": output.data.get("text/markdown", ""), "caption": ""} | output.metadata[NOTE]
     if part["kind"] != "decoration":
-        yield part | {field: protect(part.get(field, "")) for field in ("text", "caption")}
+        text = (_protect_table if part["kind"] == "table" else protect)(part["text"])
+        yield part | {"text": text, "caption": protect(part["caption"])}
 
 
-def _unescaped(maths: str) -> str:
-    return maths if " | " in maths else maths.replace(r"\|", "|")
+def _protect_table(grid: str) -> str:
+    """Cell by cell, so that no formula spans two. nb.table has escaped every bar, also those of formulas."""
+    return TABLE_CELL.sub(lambda cell: protect(cell[0].replace(r"\|", "|")).replace("|", r"\|"), grid)
 
 
 def _displayed(output: NotebookNode, shown: bool) -> Part | None:

@@ -13,6 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from heaters_lib.notebook import outputs
 from heaters_report import render
 from heaters_report.manuscript import manuscript
 from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
@@ -28,8 +29,8 @@ EXPORTED = r"""% Encoding: UTF-8
 
 
 def shown(*bundles):
-    outputs = [new_output("display_data", bundle) for bundle in bundles]
-    return new_code_cell("work()", outputs=outputs, metadata={"tags": ["show"]})
+    displayed = [new_output("display_data", bundle) for bundle in bundles]
+    return new_code_cell("work()", outputs=displayed, metadata={"tags": ["show"]})
 
 
 def png():
@@ -118,6 +119,20 @@ def test_a_long_wide_table_loses_no_row_and_repeats_its_header(rendered):
     pdf, _ = rendered("\n".join(["| Name | Remark | B | C | D |", "|--|--|--|--|--|", *rows]))
     assert all(f"row{number}x" in pdf for number in range(60))
     assert pdf.count("Remark") > 1
+
+
+def test_bars_and_dollars_stay_in_their_cells(rendered, monkeypatch):
+    cell = new_code_cell("work()")
+
+    def display(bundle, raw, metadata):
+        cell.outputs.append(new_output("display_data", bundle, metadata=metadata))
+
+    monkeypatch.setattr(outputs, "display", display)
+    row = {"cost ($)": "$P(a | b)$", "n_runs": "$5|$10", "gain ($)": r"$\|x\|$ `a|b`", "last": 41}
+    outputs.table(pd.DataFrame([row]), "tab-a", "Words.")
+    pdf, page = rendered(cell)
+    assert "cost ($) n_runs gain ($) last" in pdf and "a|b 41" in pdf
+    assert r"\(P(a | b)\) $5|$10 \(\|x\|\) a|b 41" in words_of(page)
 
 
 def test_a_bare_paper_holds_only_its_own_words(rendered, tmp_path):
