@@ -12,7 +12,7 @@ from heaters_report.tex import protect, protect_html
 
 Part = dict[str, Any]
 HEADING = re.compile(r"^(#+) +(.*?)\s*$", re.MULTILINE)
-FENCED = re.compile(r"^(`{3,}|~{3,}).*?^\1", re.MULTILINE | re.DOTALL)
+CODE_OR_COMMENT = re.compile(r"^(`{3,}|~{3,}).*?^\1|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
 TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
@@ -21,16 +21,17 @@ PLOT_HANDLE = re.compile(r"<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Conta
 STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
 
 
-def markdown_parts(cell: NotebookNode) -> Iterator[Part]:
-    """A Markdown cell cut at its headings, since the exercises may start or end inside it."""
-    text = protect(cell.source)
+def markdown_parts(cell: NotebookNode, exercises: int) -> Iterator[Part]:
+    """A Markdown cell, cut only where exercises start or end. `exercises` is their heading's level, or 0."""
+    text, start = protect(cell.source), 0
     attachments = {name: _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
-    headings = list(HEADING.finditer(FENCED.sub(lambda code: "x" * len(code[0]), text)))
-    starts = [heading.start() for heading in headings] + [len(text)]
     prose = {"kind": "prose", "attachments": attachments}
-    yield prose | {"text": text[: starts[0]]}
-    for heading, end in zip(headings, starts[1:], strict=True):
-        yield prose | {"text": text[heading.start() : end], "level": len(heading[1]), "heading": heading[2]}
+    for heading in HEADING.finditer(CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text)):
+        level, opens = len(heading[1]), heading[2] == "Exercises"
+        if level <= exercises or (opens and not exercises):
+            yield prose | {"text": text[start : heading.start()], "exercises": exercises}
+            start, exercises = heading.start(), level if opens else 0
+    yield prose | {"text": text[start:], "exercises": exercises}
 
 
 def code_parts(cell: NotebookNode) -> Iterator[Part]:

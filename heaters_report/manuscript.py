@@ -41,20 +41,19 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
 
 
 def _parts(chapter: Chapter) -> Iterator[Part]:
-    appendix, exercise_level = False, 0
+    appendix, exercises = False, 0
     for index, cell in enumerate(chapter.notebook.cells):
         tags = cell.metadata.get("tags", ())
         appendix = appendix or "appendix" in tags
         if "notebook-only" in tags or cell.cell_type == "raw" or not cell.source.strip():
             continue
-        for part in code_parts(cell) if cell.cell_type == "code" else markdown_parts(cell):
-            if "level" in part and (part["level"] <= exercise_level or not exercise_level):
-                exercise_level = part["level"] if part["heading"] == "Exercises" else 0
+        for part in code_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, exercises):
+            exercises = part.pop("exercises", exercises)
             yield part | {
                 "notebook": chapter.source.absolute().with_suffix("").as_posix(),
                 "place": chapter.place(index),
                 "appendix": appendix,
-                "exercise": bool(exercise_level),
+                "exercise": bool(exercises),
             }
 
 

@@ -107,6 +107,12 @@ def test_sections_have_the_same_numbers_in_both_formats(rendered):
     assert "Try it." in page and "Try it." not in pdf
 
 
+def test_a_comment_or_a_link_may_span_headings(rendered):
+    draft = "<!--\n## Exercises\n\n## Old draft\nUnchecked.\n-->"
+    pdf, page = rendered(f"See [this][1].\n\n{draft}\n\n## Next\n\n[1]: https://example.invalid")
+    assert pdf == words_of(page) == "A title See this. 1 Next"
+
+
 def test_text_stays_text(rendered):
     words = "#let x = 1 @key ]] // and <script>alert(1)</script> cost $5 if a<b and c>d."
     pdf, page = rendered(f"Then {words}", f"| Cell |\n|---|\n| - {words} |", f"# Then {words}")
