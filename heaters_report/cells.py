@@ -16,6 +16,7 @@ CODE_OR_COMMENT = re.compile(r"^(`{3,}|~{3,}).*?^\1|^ *<!--.*?-->", re.MULTILINE
 TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
+UNSEEN = re.compile(r"(?<![^\n\r])[^\n\r]*\r(?!\n|\Z)|\r|\x1b\[[\d;]*[A-Za-z]| at 0x[0-9a-f]+(?=>)")
 # What the last line of a plot returns, and what an object prints when its picture is missing.
 PLOT_HANDLE = re.compile(r"<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container )|^\[?Text\(| 0 Axes>")
 STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
@@ -86,7 +87,7 @@ def _displayed(output: NotebookNode, shown: bool) -> Part | None:
 
 def _printed(text: str) -> Part:
     """Text as a terminal leaves it, without colours, overwritten lines or addresses in memory."""
-    clean = re.sub(r"\x1b\[[\d;]*[A-Za-z]|[^\n\r]*\r(?!\n|\Z)|\r| at 0x[0-9a-f]+(?=>)", "", text)
+    clean = UNSEEN.sub("", text)
     return {"kind": "printed", "text": clean.rstrip()}
 
 

@@ -3,6 +3,7 @@ import io
 import re
 import shutil
 import subprocess
+import time
 from html import unescape
 
 import matplotlib
@@ -15,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from heaters_lib.notebook import outputs
 from heaters_report import render
+from heaters_report.cells import code_parts
 from heaters_report.manuscript import manuscript
 from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
 
@@ -187,6 +189,13 @@ def test_outputs_come_in_their_order(rendered, tmp_path):
     for text in (both := rendered(cell))[0], words_of(both[1]):
         assert text.startswith("A title work() First score 0.001 low 7 high 8 Last")
     assert len(pypdf.PdfReader(tmp_path / "a.pdf").pages[0].images) == both[1].count("<img") == 1
+
+
+def test_a_long_printed_line_is_cleaned_at_once():
+    line, started = "x" * 100_000, time.process_time()
+    printed = new_output("stream", text=f"\x1b[31m10%\r20%\r{line}\r\n")
+    *_, part = code_parts(new_code_cell("work()", outputs=[printed]))
+    assert part["text"] == line and time.process_time() - started < 2
 
 
 def test_pictures_and_simple_html(rendered, tmp_path):
