@@ -74,10 +74,14 @@ local function number_heading(part, heading, appendix)
   return heading
 end
 
-local function tag_text(group)
+local function tag_text(part, group)
   local tex = group:sub(2, -2):gsub("%$", "")
   if not tex:find("\\") then return tex end
-  return (pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain"):gsub("%s+$", ""))
+  local warnings, text = pandoc.log.silence(function()
+    return pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain")
+  end)
+  if #warnings > 0 then complain(part, "this tag cannot be typeset: " .. group) end
+  return (text:gsub("%s+$", ""))
 end
 
 -- An equation is numbered if it has an anchor, a \label or a \tag; in `align` and its kin, each such row is.
@@ -87,7 +91,7 @@ local function number_equation(part, maths, anchored)
   local function number_row(row)
     local tag, name = row:match("\\tag%*?%s*(%b{})"), row:match("\\label%s*{(.-)}")
     if not tag and not name then return row end
-    local number = tag and tag_text(tag) or next_number("eq")
+    local number = tag and tag_text(part, tag) or next_number("eq")
     if name and name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
     first = first or number
     row = row:gsub("\\tag%*?%s*%b{}", "\0"):gsub("\\label%s*%b{}", "\0")

@@ -69,6 +69,7 @@ def rendered(tmp_path):
         ("[it](02_absent.ipynb)", "02_absent.ipynb leads to no notebook"),
         ("[Nobody (1900)](references.md#nobody1900)", "no reference has the key nobody1900"),
         (r"$\mymacro{x}$", "cannot be typeset"),
+        (r"$$a \tag{\mymacro}$$", "this tag cannot be typeset"),
         (r"Some \textbf{words}", "textbf is TeX outside maths"),
         (r"\begin{align} a", "begin is TeX outside maths"),
         (r"$\newcommand{\a}{\a} \a$", "never ends"),
