@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from heaters_report import pairs, render, stored
@@ -40,7 +40,7 @@ def build(
 
     fresh = execute([it for it in chapters if it.source not in kept], jobs=jobs, strict=in_place)
     executed = kept | {it.chapter.source: it for it in fresh}
-    drawn = {name: content for it in executed.values() for name, content in it.figures.items()}
+    drawn = _figures(executed.values())
     shown = [
         executed[it.source].chapter for it in chapters if not (in_place and it.source in volume.also_refresh)
     ]
@@ -111,6 +111,20 @@ def _recall(
     if missing := [chapter.source.name for chapter in chapters if chapter.source not in kept]:
         print(f"Also running {', '.join(missing)}, for lack of stored outputs or figures", file=sys.stderr)
     return kept
+
+
+def _figures(executed: Iterable[Executed]) -> dict[str, bytes]:
+    """The files of all notebooks. Numbering alone would miss a label that a left-out cell repeats."""
+    files: dict[str, bytes] = {}
+    writers: dict[str, str] = {}
+    for chapter, figures in executed:
+        for name, content in figures.items():
+            if name in files:
+                raise BuildError(
+                    f"Both {writers[name]} and {chapter.source.name} write {name}: change a label"
+                )
+            files[name], writers[name] = content, chapter.source.name
+    return files
 
 
 def _typeset(

@@ -41,17 +41,18 @@ def figure(drawing: Figure, label: str, caption: str, *, data: Data | Mapping[st
     """Show a figure over its caption. A build also writes it as SVG, and `data` as CSV."""
     _check_label(label, "fig")
     parts = {} if data is None else data if isinstance(data, dict) else {"": data}
-    frames = {re.sub(r"\W+", "-", f"{label} {key}").strip("-"): _frame(part) for key, part in parts.items()}
+    frames = {key: _frame(part) for key, part in parts.items()}
     summary = f"<{label}, digest {digest(drawing, frames.values())}>"  # before saving lays the figure out
     png = io.BytesIO()
     drawing.savefig(png, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None})
     if folder := os.environ.get(FIGURES_VARIABLE):
         with plt.rc_context({"svg.hashsalt": label, "svg.fonttype": "path"}):
             drawing.savefig(
-                Path(folder, f"{label}.svg"), dpi=200, bbox_inches="tight", metadata={"Date": None}
+                _unused(folder, label, "svg"), dpi=200, bbox_inches="tight", metadata={"Date": None}
             )
-        for name, frame in frames.items():
-            frame.to_csv(Path(folder, f"{name}.csv"), index=False, float_format="%.8g", lineterminator="\n")
+        for key, frame in frames.items():
+            file = _unused(folder, f"{label} {key}", "csv")
+            frame.to_csv(file, index=False, float_format="%.8g", lineterminator="\n")
     plt.close(drawing)
     caption = _one_line(caption)
     _show(f'<a id="{label}"></a>', kind="decoration")
@@ -95,6 +96,16 @@ def _one_line(text: str) -> str:
 def _check_label(label: str, prefix: str) -> None:
     if not re.fullmatch(rf"{prefix}(-[a-z0-9]+)+", label):
         raise ValueError(f"A label is {prefix}- and then lower-case words joined by hyphens (got {label!r})")
+
+
+def _unused(folder: str, words: str, suffix: str) -> Path:
+    """A file named after the words, which no other figure or data has taken."""
+    name = re.sub(r"\W+", "-", words).strip("-")
+    if (file := Path(folder, f"{name}.{suffix}")).exists():
+        raise ValueError(
+            f"{file.name} would be written twice: change the figure's label, or a key of its data"
+        )
+    return file
 
 
 def _values(data: Data) -> pd.DataFrame:

@@ -43,6 +43,17 @@ def test_a_build_gets_one_csv_for_each_part_of_the_data(shown, monkeypatch, tmp_
     assert (tmp_path / "fig-a.svg").exists()
 
 
+@pytest.mark.parametrize(
+    ("label", "keys", "file"),
+    [("fig-a", [], "fig-a.svg"), ("fig-a-b", [""], "fig-a-b.csv"), ("fig-c", [1, -1], "fig-c-1.csv")],
+)
+def test_no_figure_or_data_replaces_another(shown, monkeypatch, tmp_path, label, keys, file):
+    monkeypatch.setenv(outputs.FIGURES_VARIABLE, str(tmp_path))
+    nb.figure(Figure(), "fig-a", "Words.", data={"b": pd.Series([1])})
+    with pytest.raises(ValueError, match=f"{file} would be written twice"):
+        nb.figure(Figure(), label, "Words.", data=dict.fromkeys(keys, pd.Series([2])))
+
+
 @pytest.mark.parametrize("label", ["a", "tab-a", "fig-../a", 'fig-a"'])
 def test_a_label_is_safe_as_a_file_name_and_an_anchor(label):
     with pytest.raises(ValueError, match="A label is fig-"):

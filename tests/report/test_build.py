@@ -191,6 +191,16 @@ def test_one_notebook_is_refreshed_to_the_bytes_of_a_whole_refresh(checkout, ref
     assert contents(checkout) == partial
 
 
+def test_a_left_out_cell_cannot_replace_another_notebooks_figure(checkout, refresh, contents):
+    code = "from heaters_lib import notebook as nb, plots\n"
+    code += "nb.figure(plots.figure()[0], 'fig-cooling', 'A trial.', data=None)"
+    (checkout / "notebooks/02_later.py").write_text(f'# %% tags=["notebook-only"]\n{code}')
+    before = contents(checkout)
+    status, said = refresh("--only=2")
+    assert status == 1 and "Both 01_cooling.py and 02_later.py write fig-cooling.svg" in said
+    assert contents(checkout) == before
+
+
 def test_a_notebook_whose_figures_are_lost_runs_too(refreshed, checkout, refresh, contents):
     (checkout / "report/report-figures/fig-cooling.csv").unlink()
     status, said = refresh("--only=2")
