@@ -1,5 +1,6 @@
 """One build: check everything, run the notebooks, render, and only then replace the previous files."""
 
+import shlex
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -67,7 +68,7 @@ def _places(volume: Volume, chapters: Sequence[Chapter], folder: Path | None) ->
         if place.resolve() == source:
             raise BuildError(
                 f"The build would overwrite {source.name}, which has no .py file beside it. "
-                f"Make one with `jupytext --to py:percent {source.name}`, or choose another --output."
+                f"Make one with `{_to_script(source)}`, or choose another --output."
             )
         places[source] = place
     return places
@@ -79,11 +80,15 @@ def _protect_edits(chapters: Sequence[Chapter], *, fatal: bool) -> None:
         if pairs.has_own_edits(paired, chapter.notebook):
             problem = (
                 f"{paired} has edits that the build did not find in {chapter.source.name}. Keep them "
-                f"with `jupytext --to py:percent {paired.name}`, or drop them by deleting {paired.name}."
+                f"with `{_to_script(paired)}`, or drop them by deleting {paired.name}."
             )
             if fatal:
                 raise BuildError(problem)
             print(f"Warning: the build reads .py files, and {problem}", file=sys.stderr)
+
+
+def _to_script(notebook: Path) -> str:
+    return f"jupytext --to py:percent {shlex.quote(str(notebook))}"
 
 
 def _references(volume: Volume, page: Path) -> dict[Path, bytes]:
@@ -107,7 +112,7 @@ def _recall(
             stale[chapter.source] = str(reason)
     if stale:
         names = ",".join(source.stem for source in [*only, *stale])
-        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {names}"]))
+        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {shlex.quote(names)}"]))
     if missing := [chapter.source.name for chapter in chapters if chapter.source not in kept]:
         print(f"Also running {', '.join(missing)}, for lack of stored outputs or figures", file=sys.stderr)
     return kept

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -147,7 +148,8 @@ def test_the_advised_command_lets_the_edits_into_the_report(checkout, refresh, t
     (notebooks / "02_later.py").write_text("# %% [markdown]\n# Short.")
     assert refresh()[0] == 0
     edit(notebooks / "02_later.ipynb")
-    subprocess.run([sys.executable, "-m", "jupytext", "--to", "py:percent", "02_later.ipynb"], cwd=notebooks)
+    advice = re.search("`(.*)`", refresh()[1])[1]
+    subprocess.run([sys.executable, "-m", *shlex.split(advice)], cwd=checkout, check=True)
     assert refresh()[0] == 0
     assert "Changed in the .py file alone. Short. My own words." in text_of(checkout / "report/report.pdf")
 
