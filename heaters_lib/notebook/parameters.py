@@ -46,7 +46,10 @@ def declarations(code: str) -> dict[str, Declaration]:
                 values = [value] * len(targets)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 targets, values = [target], [value]
-            case _:
+            case _:  # what it assigns again, as in `if quick: runs = 3`, is known only by running it
+                for name in found.keys() & _assigned(node):
+                    found[name] = found[name]._replace(default=" ".join(ast.unparse(node).split()))
+                    plain.pop(name, None)
                 continue
         comment = comments.get(node.lineno) or comments.get(node.end_lineno or 0, "")
         for name, value in zip(map(ast.unparse, targets), values, strict=False):
@@ -94,6 +97,12 @@ def check_parameters(namespace: dict[str, Any], check: Callable[[dict[str, Any]]
 def scaled(size: int, effort: float, minimum: int = 3) -> int:
     """A count of runs, episodes or steps at the given effort."""
     return max(minimum, round(size * effort))
+
+
+def _assigned(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):  # their names are their own
+        return set()
+    return {it.id for it in ast.walk(statement) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
 
 
 def _kind(*examples: Any) -> Any:

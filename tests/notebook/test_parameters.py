@@ -28,6 +28,12 @@ def test_a_cell_declares_defaults_and_meanings():
     }
 
 
+def test_a_value_that_the_cell_changes_is_not_taken_for_the_default():
+    declared = declarations("a = 20\nif a:\n  a = 3\nb = 2\nb *= 2\nc = b\nd = 1\ndef f(): d = 2")
+    assert [it.default for it in declared.values()] == ["if a: a = 3", "b *= 2", "b", 1]
+    assert converted({"a": "20"}, declared) == {"a": 20}
+
+
 @pytest.mark.parametrize(
     ("declaration", "given", "expected"),
     [
