@@ -86,10 +86,13 @@ def check_parameters(namespace: dict[str, Any], check: Callable[[dict[str, Any]]
     for code in cells[:injected]:
         with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
             declared |= declarations(code)
-    names = declarations(cells[injected]).keys() if declared else set()
+    names = set(declarations(cells[injected]) if declared else ())
+    if any("check_parameters(" in code for code in cells[:injected]):
+        # Papermill runs each cell once, so a person is at work, and may have added or changed a parameter.
+        names = {name for name in names & declared.keys() if isinstance(namespace[name], str)}
     # A notebook's own cell may have papermill's heading: then it follows the imports, and repeats no name.
     if names & declared.keys() or (names and not re.search(r"(?m)^(import|from) ", cells[injected - 1])):
-        namespace |= converted({name: namespace[name] for name in names}, declared)
+        namespace |= converted({name: namespace[name] for name in sorted(names)}, declared)
     if check:
         check(namespace)
 

@@ -108,6 +108,13 @@ def test_text_from_papermill_is_converted_in_place(heading):
     assert (namespace["alpha"], namespace["pair"]) == (0.001, (3, 4))
 
 
+def test_a_cell_with_papermills_heading_may_be_edited_and_run_again():
+    check = "# nb.check_parameters(globals())"
+    namespace = after("# Parameters\na = 1", check, "# Parameters\na = None\nb = 2", check)
+    check_parameters(namespace)
+    assert (namespace["a"], namespace["b"]) == (None, 2)
+
+
 def test_a_misspelt_name_from_papermill_is_refused():
     with pytest.raises(ValueError, match=r"no parameter 'alhpa'. Did you mean 'alpha'"):
         check_parameters(after("alpha = 0.9", "# Parameters\nalhpa = 0.1"))
