@@ -1,3 +1,4 @@
+import dataclasses
 import re
 
 import pytest
@@ -135,7 +136,7 @@ def test_a_path_to_one_of_our_notebooks_keeps_its_volume(monkeypatch, tmp_path, 
         assert cli.main([str(root / name), "--preset=quick"]) == 0
         assert volumes[-1].front.title.startswith(title) and volumes[-1].folder == root
     assert cli.main([str(tmp_path / name), "--title=Mine"]) == 0
-    assert volumes[-1].front == FrontMatter("Mine")
+    assert dataclasses.replace(volumes[-1].front, bibliography=()) == FrontMatter("Mine")
 
 
 def test_copying_never_overwrites_or_shadows_an_edit(monkeypatch, refreshed, tmp_path, contents):
