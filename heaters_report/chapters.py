@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.parameters import Declaration, converted, declarations
@@ -62,4 +63,9 @@ def _declared(notebook: NotebookNode) -> dict[str, Declaration]:
     cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())]
     if len(cells) > 1:
         raise ValueError("tag only one cell `parameters`: papermill would let the second undo what it sets")
-    return declarations(cells[0].source) if cells else {}
+    try:  # as the kernel reads it, so that a line such as `%matplotlib inline` is Python too
+        return declarations(TransformerManager().transform_cell(cells[0].source)) if cells else {}
+    except SyntaxError as error:
+        raise ValueError(
+            f"the cell tagged `parameters` has a slip in line {error.lineno}: {error.msg}"
+        ) from None

@@ -115,6 +115,17 @@ def test_a_default_edited_in_a_copy_is_checked(checkout, capsys):
     assert re.search("02_later.py: .* alpha should be less", capsys.readouterr().err)
 
 
+def test_the_parameters_cell_is_read_as_a_kernel_reads_it(tmp_path, capsys):
+    (source := tmp_path / "mine.py").write_text(
+        '# %% tags=["parameters"]\n# %matplotlib inline\nhare = 3  # Worth'
+    )
+    assert cli.main([str(source), "--list-parameters"]) == 0
+    assert capsys.readouterr().out.split() == ["hare", "=", "3", "Worth"]
+    source.write_text('# %% tags=["parameters"]\nhare = 3\nstag = = 4')
+    assert cli.main([str(source)]) == 1
+    assert "mine.py: the cell tagged `parameters` has a slip in line 2" in capsys.readouterr().err
+
+
 def test_the_parameters_of_a_paper_are_listed(capsys):
     assert cli.main(["3", "--list-parameters", "--set=targets=10,13"]) == 0
     assert re.search(r"(?m)^targets = \(10, 13\) +Targets of the two heaters", capsys.readouterr().out)
