@@ -79,27 +79,35 @@ def converted(given: Mapping[str, Any], declared: Mapping[str, Declaration]) -> 
 
 
 def check_parameters(namespace: dict[str, Any], check: Callable[[dict[str, Any]], Any] | None = None) -> None:
-    """Convert what papermill injected, and refuse a wrong name or kind. `check` then gets every variable."""
+    """Convert what papermill injected, and refuse a wrong name or kind. `check` then gets the values."""
     cells = namespace.get("In", [])
     injected = max((index for index, code in enumerate(cells) if code.startswith(INJECTED)), default=0)
-    declared: dict[str, Declaration] = {}
-    for code in cells[:injected]:
-        with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
-            declared |= declarations(code)
+    first_check = next((index for index, code in enumerate(cells) if "check_parameters(" in code), len(cells))
+    declared = _declared_in(cells[:injected])
     names = set(declarations(cells[injected]) if declared else ())
-    if any("check_parameters(" in code for code in cells[:injected]):
+    if first_check < injected:
         # Papermill runs each cell once, so a person is at work, and may have added or changed a parameter.
         names = {name for name in names & declared.keys() if isinstance(namespace[name], str)}
     # A notebook's own cell may have papermill's heading: then it follows the imports, and repeats no name.
     if names & declared.keys() or (names and not re.search(r"(?m)^(import|from) ", cells[injected - 1])):
         namespace |= converted({name: namespace[name] for name in sorted(names)}, declared)
-    if check:
+    if check and first_check < len(cells) - 1:  # by now, later cells may have used a name that `check` knows
+        check({name: namespace[name] for name in _declared_in(cells[:first_check]) if name in namespace})
+    elif check:
         check(namespace)
 
 
 def scaled(size: int, effort: float, minimum: int = 3) -> int:
     """A count of runs, episodes or steps at the given effort."""
     return max(minimum, round(size * effort))
+
+
+def _declared_in(cells: list[str]) -> dict[str, Declaration]:
+    declared: dict[str, Declaration] = {}
+    for code in cells:
+        with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
+            declared |= declarations(code)
+    return declared
 
 
 def _assigned(statement: ast.stmt) -> set[str]:

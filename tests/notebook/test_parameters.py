@@ -128,3 +128,10 @@ def test_a_notebooks_own_parameters_have_no_range_unless_it_gives_one():
 
 def test_scaling_stops_at_the_minimum():
     assert [scaled(200, 0.1), scaled(10, 0.1), scaled(10, 0.1, minimum=1)] == [20, 3, 1]
+
+
+def test_a_second_run_does_not_take_later_variables_for_parameters():
+    check, seen = "# nb.check_parameters(globals())", {}
+    namespace = after("seed = 0", check, "targets = {'Q': 1}", "seed = 1", check)
+    check_parameters(namespace, seen.update)
+    assert seen == {"seed": 1}
