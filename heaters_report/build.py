@@ -78,13 +78,21 @@ def _protect_edits(chapters: Sequence[Chapter], *, fatal: bool) -> None:
     for chapter in chapters:
         paired = chapter.source.with_suffix(".ipynb")
         if pairs.has_own_edits(paired, chapter.notebook):
-            problem = (
-                f"{paired} has edits that the build did not find in {chapter.source.name}. Keep them "
-                f"with `{_to_script(paired)}`, or drop them by deleting {paired.name}."
-            )
+            problem = f"{paired} has edits that the build did not find in {chapter.source.name}. "
+            problem += _rescue(chapter.source, paired)
             if fatal:
                 raise BuildError(problem)
             print(f"Warning: the build reads .py files, and {problem}", file=sys.stderr)
+
+
+def _rescue(source: Path, paired: Path) -> str:
+    if pairs.is_as_built(source):  # otherwise converting the .ipynb would overwrite someone's work
+        return f"Keep them with `{_to_script(paired)}`, or drop them by deleting {paired.name}."
+    compare = shlex.join(["jupytext", "--diff", "--diff-format", "py:percent", str(source), str(paired)])
+    return (
+        f"Both files seem to have been edited, so neither can replace the other. Compare them with "
+        f"`{compare}`, copy what you want to keep into {source.name}, and then delete {paired.name}."
+    )
 
 
 def _to_script(notebook: Path) -> str:

@@ -72,5 +72,14 @@ def has_own_edits(paired: Path, notebook: NotebookNode) -> bool:
     return fingerprint(existing) not in (as_built, fingerprint(notebook))
 
 
+def is_as_built(source: Path) -> bool:
+    """Whether a .py file is known to be unchanged since its .ipynb was built."""
+    try:
+        seal = nbformat.read(source.with_suffix(".ipynb"), as_version=4).metadata.get(NOTE, {})
+        return bool(seal.get("sources") == fingerprint(read(source)))
+    except (ValueError, nbformat.ValidationError):
+        return False
+
+
 def _written(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", ())]

@@ -154,6 +154,28 @@ def test_the_advised_command_lets_the_edits_into_the_report(checkout, refresh, t
     assert "Changed in the .py file alone. Short. My own words." in text_of(checkout / "report/report.pdf")
 
 
+@pytest.mark.parametrize("during_the_build", [False, True])
+def test_the_advice_loses_nothing_when_both_halves_were_edited(
+    checkout, refresh, contents, monkeypatch, during_the_build
+):
+    source = checkout / "notebooks/02_later.py"
+
+    def edit_both(*_):
+        edit(source.with_suffix(".ipynb"))
+        source.write_text(source.read_text() + "# Words in the script.\n")
+        return b"", b""
+
+    if during_the_build:
+        monkeypatch.setattr(build, "_typeset", edit_both)
+    else:
+        edit_both()
+    status, said = refresh("--only=2")
+    assert status == 1 and "Both files" in said
+    before, advice = contents(checkout), shlex.split(re.search("`(.*)`", said)[1])
+    shown = subprocess.run([sys.executable, "-m", *advice], capture_output=True, text=True).stdout
+    assert "My own words." in shown and "Words in the script." in shown and contents(checkout) == before
+
+
 def test_a_write_that_fails_replaces_nothing(tmp_path):
     (tmp_path / "report.pdf").write_bytes(b"old")
     (tmp_path / "blocked").touch()
