@@ -166,6 +166,12 @@ local function cite(part, key)
   cited:insert(pandoc.Citation(key, "NormalCitation"))
 end
 
+-- Either half will do, since a .py file has no .ipynb before its first build.
+local function exists(notebook)
+  local file = io.open(notebook .. ".py") or io.open(notebook .. ".ipynb")
+  return file and file:close()
+end
+
 local function resolve(part, link, whole)
   if link.target:match("^%a[%w+.-]+:") then return nil end
   local file, fragment = link.target:match("^([^#]*)#?(.*)$")
@@ -174,12 +180,15 @@ local function resolve(part, link, whole)
     return pandoc.Link(link.content, "#ref-" .. decoded(fragment))
   end
   local notebook = part.attributes.notebook
-  if file ~= "" then notebook = beside(notebook, (file:gsub("%.ipynb$", ""))) end
+  local stem = file:match("^(.*)%.ipynb$") or file:match("^(.*)%.py$")
+  -- The title and the abstract's opening words have no folder in which to look.
+  local must_exist = stem and notebook ~= "" and (fragment ~= "" or (whole and stem:match("^%d[^/]*$")))
+  if file ~= "" then notebook = beside(notebook, stem or file) end
   if targets[notebook] then
     local target = targets[notebook][anchor(fragment)]
     if target then return reference(link.content, target) end
     complain(part, "the link " .. link.target .. " leads to no label or heading of that notebook")
-  elseif whole and file:match("^%d[^/]*%.ipynb$") then
+  elseif must_exist and not exists(notebook) then
     complain(part, "the link " .. link.target .. " leads to no notebook")
   end
   return link.content

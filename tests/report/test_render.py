@@ -67,6 +67,9 @@ def rendered(tmp_path):
     [
         ("[it](#fig-absent)", "#fig-absent leads to no label or heading"),
         ("[it](02_absent.ipynb)", "02_absent.ipynb leads to no notebook"),
+        ("[it](nope.ipynb#fig-x)", "nope.ipynb#fig-x leads to no notebook"),
+        ("[it](other/nope.py#fig-x)", "nope.py#fig-x leads to no notebook"),
+        ("[it](01_a.py#fig-absent)", "leads to no label or heading"),
         ("[Nobody (1900)](references.md#nobody1900)", "no reference has the key nobody1900"),
         (r"$\mymacro{x}$", "cannot be typeset"),
         (r"$$a \tag{\mymacro}$$", "this tag cannot be typeset"),
@@ -92,9 +95,17 @@ def test_what_cannot_be_set_fails_the_build_and_names_the_cell(rendered, cell, r
         rendered(EQUATION, cell)
 
 
-def test_a_link_out_of_a_choice_of_notebooks_keeps_its_words(rendered):
-    pdf, _ = rendered("See [the later plot](02_absent.ipynb#fig-a).", whole=False)
+@pytest.mark.parametrize(("whole", "file"), [(False, "02_b.py"), (True, "other volume/02_b.ipynb")])
+def test_a_link_to_a_notebook_outside_the_build_keeps_its_words(rendered, tmp_path, whole, file):
+    (tmp_path / "other volume").mkdir()
+    (tmp_path / file).touch()
+    pdf, _ = rendered(f"See [the later plot](<{file.replace('.py', '.ipynb')}#fig-a>).", whole=whole)
     assert "See the later plot." in pdf
+
+
+def test_a_link_may_name_either_half_of_a_pair(rendered):
+    pdf, _ = rendered(EQUATION, "[The equation](01_a.py#eq-a) is [the equation](01_a.ipynb#eq-a).")
+    assert "Equation (1) is Equation (1)." in pdf
 
 
 def test_sections_have_the_same_numbers_in_both_formats(rendered):
