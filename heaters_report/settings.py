@@ -1,7 +1,8 @@
 """Settings from a file or the command line. Values stay text until their kind is known."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +28,18 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_file(path: Path) -> dict[str, Any]:
-    """The names and values of a YAML or JSON file."""
+def read_file(path: Path, prose: Collection[str] = ()) -> dict[str, Any]:
+    """The names and values of a YAML or JSON file. No word of the settings named in `prose` may get lost."""
     content = path.read_bytes()
     try:
         if path.suffix.lower() == ".json":
             values = json.loads(content, parse_int=str, parse_float=str, object_pairs_hook=_once_each)
         else:
             values = yaml.load(content, _TextLoader)
+            if isinstance(values, dict):
+                for key, node in yaml.compose(content, _TextLoader).value:
+                    if key.value in prose:
+                        _refuse_lost_words(key.value, node)
     except (yaml.reader.ReaderError, UnicodeDecodeError) as error:
         raise BuildError(f"{path} is not plain UTF-8 text ({error.reason}). Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
@@ -59,6 +64,16 @@ def read_overrides(assignments: Iterable[str]) -> dict[str, str]:
             raise BuildError(f"--set takes name=value, such as alpha=0.1 (got {assignment!r})")
         pairs.append((name, value))
     return _once_each(pairs)
+
+
+def _refuse_lost_words(name: str, node: yaml.Node) -> None:
+    """Outside quotes, YAML drops all that follows " #", and a first word that starts with & or !."""
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        if isinstance(item, yaml.ScalarNode) and not item.style:
+            text, start, end = item.start_mark.buffer or "", item.start_mark.pointer, item.end_mark.pointer
+            if sign := re.match("([&!])", text[start:end]) or re.match(r"[ \t]+(#)", text[end:]):
+                problem = f"{name} would lose words at the {sign[1]}: put the text in quotes"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=item.end_mark)
 
 
 def _once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from heaters_report.paper import BuildError, FrontMatter
 
 TEXTS = ("title", "subtitle", "abstract", "folder", "check")
 LISTS = ("authors", "bibliography", "notebooks", "also_refresh")
+PROSE = ("title", "subtitle", "authors", "abstract")
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,14 @@ class Volume:
     @classmethod
     def read(cls, path: Path, folder: Path | None = None) -> "Volume":
         """The paper that a file describes. `folder` replaces the one that it names."""
-        given, home = settings.read_file(path), path.resolve().parent
+        given, home = settings.read_file(path, PROSE), path.resolve().parent
         try:
             given = {key: _checked(key, value) for key, value in given.items() if value not in ("", None)}
             if not given.get("notebooks"):
                 raise ValueError("it lists no notebooks. Add a line such as `notebooks: [study.py]`")
             folder = (folder or home / given.get("folder", "")).resolve()
             front = FrontMatter(
-                **{key: given[key] for key in ("title", "subtitle", "authors", "abstract") if key in given},
+                **{key: given[key] for key in PROSE if key in given},
                 bibliography=_files(given.get("bibliography", ()), home),
             )
             notebooks = tuple(map(source_of, _files(given["notebooks"], folder)))

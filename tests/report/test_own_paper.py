@@ -5,6 +5,8 @@ import nbformat
 import pytest
 
 from heaters_report.cli import main
+from heaters_report.paper import FrontMatter
+from heaters_report.volume import Volume
 
 HUNT = """# %% [markdown]
 # # The hunt
@@ -74,6 +76,10 @@ def test_a_file_describes_a_paper_of_several_notebooks(folder, tmp_path, text_of
         ("title: T", [], "mine.yaml: it lists no notebooks"),
         ("notebooks: hunt.py\nauthor: A", [], "no setting 'author'. Did you mean 'authors'?"),
         ("notebooks: hunt.py\ntitle: A: B", [], "line 2"),
+        ("notebooks: hunt.py\ntitle: Study #1 of R&D", [], "at the #: put the text in quotes"),
+        ("notebooks: hunt.py\nsubtitle: #1 of two", [], "subtitle would lose words"),
+        ("notebooks: hunt.py\nauthors:\n- Zoë\n- Team #2", [], "line 4"),
+        ("notebooks: hunt.py\nabstract: &c. and more", [], "abstract would lose words at the &"),
         ("notebooks: hunt.py\ntitle: [A]", [], "title should be text"),
         ("notebooks: hunt.py\nauthors: [{name: A}]", [], "authors should be a list of text"),
         ("notebooks: hunt.py\nparameters: hare=2", [], "parameters should be indented"),
@@ -93,6 +99,21 @@ def test_a_bad_paper_is_refused_before_any_work(folder, tmp_path, contents, caps
     before = contents(tmp_path)
     assert main([str(folder / "mine.yaml"), *options]) == 1
     assert reason in capsys.readouterr().err and contents(tmp_path) == before
+
+
+def test_a_comment_that_cuts_no_text_is_fine(folder):
+    lines = ['title: "Study #1"  # draft', "subtitle: C# in R&D", "# Who", "authors: [A, B]  # so far"]
+    lines += [
+        "abstract: >-  # short",
+        "  No. #1",
+        "notebooks: hunt.py  # one",
+        "parameters:",
+        "  title: x # y",
+    ]
+    (folder / "mine.yaml").write_text("\n".join(lines))
+    assert Volume.read(folder / "mine.yaml").front == FrontMatter(
+        "Study #1", "C# in R&D", ("A", "B"), "No. #1"
+    )
 
 
 def test_the_starter_builds_and_overwrites_nothing(tmp_path, text_of, contents, capsys):
