@@ -22,6 +22,7 @@ from heaters_lib.notebook.digest import digest
 
 NOTE = "heaters_lib"  # the key, in an output's metadata, under which the builder finds its note
 FIGURES_VARIABLE = "HEATERS_FIGURES"  # in a build, the folder for vector figures and their data
+NOISE = 1e-10  # a column that stays under this is taken for zeros with rounding errors
 Data: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
 
 
@@ -61,7 +62,9 @@ def figure(drawing: Figure, label: str, caption: str, *, data: Data | Mapping[st
     _show(f"**Figure.** {caption}", kind="decoration")
 
 
-def table(rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] = 1) -> None:
+def table(
+    rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] | None = None
+) -> None:
     """Show a table under its caption. Text cells are Markdown; `digits` rounds floats, but no label."""
     _check_label(label, "tab")
     frame = _frame(rows)
@@ -69,7 +72,9 @@ def table(rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping
     columns = []
     for number, (name, values) in enumerate(frame.items()):
         heading = ", ".join(filter(None, map(_exact, name if isinstance(name, tuple) else [name])))
-        places = digits.get(name, digits.get(heading, 1)) if isinstance(digits, Mapping) else digits
+        places = digits.get(name, digits.get(heading)) if isinstance(digits, Mapping) else digits
+        if places is None:
+            places = 1 if number < levels else _places(values)
         cells = [_cell(value, places, is_label=number < levels) for value in values.array]
         numeric = cells and all(re.fullmatch(r"[-−+–\d\s.,%()\[\]±×/eto]*", cell) for cell in cells)
         columns.append([_cell(heading, 0), "--:" if numeric else ":--", *cells])
@@ -132,6 +137,13 @@ def _frame(data: Data) -> pd.DataFrame:
 def _exact(label: Any) -> str:
     """A label in full, but for the noise of arithmetic: 0.1 + 0.2 is 0.3."""
     return str(float(f"{float(str(label)):.14g}") if isinstance(label, float | np.floating) else label)
+
+
+def _places(column: pd.Series) -> int:
+    """One decimal, or if that would leave only zeros, enough for two digits of the largest float."""
+    sizes = [abs(float(it)) for it in column.array if isinstance(it, float | np.floating) and np.isfinite(it)]
+    largest = max(sizes, default=0)
+    return 1 - int(f"{largest:.1e}".partition("e")[2]) if NOISE < largest < 0.05 else 1
 
 
 def _cell(value: Any, digits: int, *, is_label: bool = False) -> str:

@@ -34,6 +34,23 @@ def test_a_table_rounds_aligns_and_escapes(shown):
     ]
 
 
+@pytest.mark.parametrize(
+    ("column", "digits", "cells"),
+    [
+        ([0.00012, 0.034], None, ["0.000", "0.034"]),
+        (np.float32([-0.00012, np.nan]), {"other": 3}, ["−0.00012", "–"]),
+        ([0.00999, np.inf], None, ["0.010", "inf"]),
+        ([0.002, "none"], None, ["0.0020", "none"]),
+        ([0.00012, 0.05], None, ["0.0", "0.1"]),
+        ([0.1 + 0.2 - 0.3, 0.0], None, ["0.0", "0.0"]),
+        ([0.00012, 0.034], 1, ["0.0", "0.0"]),
+    ],
+)
+def test_a_column_is_all_zeros_only_by_choice_or_as_noise(shown, column, digits, cells):
+    nb.table(pd.DataFrame({"x": column}, index=[0.01, 0.02]), "tab-a", "Words.", digits=digits)
+    assert shown[0]["text/markdown"].splitlines()[4:] == [f"| 0.01 | {cells[0]} |", f"| 0.02 | {cells[1]} |"]
+
+
 def test_a_build_gets_one_csv_for_each_part_of_the_data(shown, monkeypatch, tmp_path):
     monkeypatch.setenv(outputs.FIGURES_VARIABLE, str(tmp_path))
     curve = xr.DataArray([0.5, 1.5], coords={"episode": [0, 10]}, name="returns")
