@@ -48,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
     add("--author", action="append", dest="authors", metavar="NAME", help="repeat it for each author")
     add("--bibliography", action="append", type=Path, metavar="FILE", help="a BibTeX file; may be repeated")
     add = command.add_argument_group("parameters").add_argument
-    add("--preset", choices=project.PRESETS, help="a ready set of parameters")
+    add("--preset", metavar="NAME", help="the paper's presets/NAME.yaml; the project's volumes have quick")
     add("--params", type=Path, metavar="FILE", help="a YAML or JSON file of them; overrides the preset")
     add("--set", action="append", metavar="NAME=VALUE", help="one parameter; overrides the file")
     add("--list-parameters", action="store_true", help="only list them, with their values and meanings")
@@ -108,14 +108,15 @@ def _build(options: argparse.Namespace) -> None:
     sources = list(dict.fromkeys(map(volume.find, names) if names else volume.notebooks))
     sources += volume.also_refresh if options.in_place else ()
 
-    preset = settings.read_file(project.PRESETS[options.preset]) if options.preset else {}
+    preset = volume.preset(options.preset) if options.preset else {}
     typed = settings.read_file(options.params) if options.params else {}
     typed |= settings.read_overrides(options.set or ())
     loaded = chapters.load(
         volume, sources, {**volume.parameters, **preset, **typed}, min(options.jobs, len(sources))
     )
     related = [volume, *map(Volume.read, project.VOLUMES.values() if ours else ())]
-    chapters.refuse_unknown({**volume.parameters, **typed}, loaded, related)
+    # Our volumes share their presets, so a name that this build does not use is no slip there.
+    chapters.refuse_unknown({**volume.parameters, **({} if ours else preset), **typed}, loaded, related)
 
     only = [volume.find(name.strip()) for listed in options.only or () for name in listed.split(",")]
     if outside := [source.name for source in only if source not in sources]:

@@ -1,4 +1,4 @@
-"""Where the project's own volumes, notebooks and presets are."""
+"""Where the project's own volumes and notebooks are."""
 
 import contextlib
 import itertools
@@ -15,7 +15,6 @@ NOTEBOOKS = ROOT / "notebooks"
 REPORT = ROOT / "report"
 STARTER = _PACKAGE / "starter"
 VOLUMES = {name: REPORT / f"{name}.yaml" for name in ("report", "companion")}
-PRESETS = {path.stem: path for path in sorted(REPORT.glob("presets/*.yaml"))}
 
 
 def volume_holding(paths: Sequence[Path]) -> Volume | None:

@@ -57,6 +57,15 @@ class Volume:
             raise BuildError(f"{path}: {error}") from None
         return cls(path.stem, front, home, folder, notebooks, extras, given.get("parameters", {}), check)
 
+    def preset(self, name: str) -> dict[str, Any]:
+        """The parameters in presets/`name`.yaml, beside the paper's file."""
+        known = {path.stem: path for path in sorted(self.home.glob("presets/*.yaml"))}
+        if name not in known:
+            file = self.home / "presets" / f"{name}.yaml"
+            hint = suggestion(name, known) if known else f"Write its parameters in {file}, or use --set."
+            raise BuildError(f"This paper has no preset {name!r}. {hint}")
+        return settings.read_file(known[name])
+
     def find(self, name: str) -> Path:
         """The notebook that has this path, name or number."""
         stem = name.removesuffix(".py").removesuffix(".ipynb")

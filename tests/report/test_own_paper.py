@@ -43,7 +43,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_one_command_gives_a_paper_with_nothing_of_ours(folder, tmp_path, text_of, capsys):
     front = ["--title=My title", "--author=A. Writer", f"--bibliography={folder / 'mine.bib'}"]
-    values = ["--set=hare=2.5", '--set=name=007 "\\', "--set=start=up,2", "--preset=quick"]
+    values = ["--set=hare=2.5", '--set=name=007 "\\', "--set=start=up,2"]
     assert main([str(folder / "hunt.py"), *front, *values]) == 0
     assert "Mind the gap" in capsys.readouterr().err
     printed = nbformat.read(tmp_path / "build/executed/hunt.ipynb", 4).cells[-1].outputs
@@ -114,6 +114,18 @@ def test_a_comment_that_cuts_no_text_is_fine(folder):
     assert Volume.read(folder / "mine.yaml").front == FrontMatter(
         "Study #1", "C# in R&D", ("A", "B"), "No. #1"
     )
+
+
+@pytest.mark.parametrize("file", ["mine.yaml", "hunt.py"])
+def test_a_preset_belongs_to_its_paper(folder, capsys, file):
+    (folder / "mine.yaml").write_text("notebooks: hunt.py")
+    command = [str(folder / file), "--preset=quick", "--list-parameters"]
+    assert main(command) == 1 and "no preset 'quick'" in capsys.readouterr().err
+    (folder / "presets").mkdir()
+    (folder / "presets/quick.yaml").write_text("hare: 7")
+    assert main(command) == 0 and "hare = 7" in capsys.readouterr().out
+    (folder / "presets/quick.yaml").write_text("hair: 7")
+    assert main(command) == 1 and "Did you mean 'hare'?" in capsys.readouterr().err
 
 
 def test_the_starter_builds_and_overwrites_nothing(tmp_path, text_of, contents, capsys):
