@@ -129,6 +129,9 @@ def _build(options: argparse.Namespace) -> None:
 
 def _volume(options: argparse.Namespace) -> tuple[Volume, list[str]]:
     """The paper that the arguments describe, and the names of the notebooks that they choose from it."""
+    for name in options.chosen:
+        if "=" in name and name.partition("=")[0].isidentifier() and not Path(name).exists():
+            raise BuildError(f"Repeat --set before each parameter: --set {shlex.quote(name)}")
     papers = [name for name in options.chosen if name.lower().endswith((".yaml", ".yml", ".json"))]
     names = [name for name in options.chosen if name not in papers]
     if len(papers) + bool(options.volume) > 1:

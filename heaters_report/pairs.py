@@ -18,7 +18,12 @@ PROSE_CALLS = ("nb.say(", "nb.abstract(")
 def read(source: Path) -> NotebookNode:
     """The notebook of a .py or .ipynb file, without what papermill once added to it."""
     form = "ipynb" if source.suffix == ".ipynb" else "py:percent"
-    notebook = nbformat.v4.upgrade(jupytext.reads(source.read_text(encoding="utf-8-sig"), form))
+    try:
+        text = source.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text. Save it as UTF-8.") from None
+    notebook = nbformat.v4.upgrade(jupytext.reads(text, form))
     notebook.cells = _written(notebook)
     return tidy(notebook)
 

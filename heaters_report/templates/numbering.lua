@@ -161,8 +161,33 @@ local function beside(notebook, relative)
   return path
 end
 
+-- The fewest letters to add, drop or change.
+local function distance(a, b)
+  local above = {}
+  for j = 0, #b do above[j] = j end
+  for i = 1, #a do
+    local row = { [0] = i }
+    for j = 1, #b do
+      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1))
+    end
+    above = row
+  end
+  return above[#b]
+end
+
+local function suggestion(key)
+  local nearest, least = "", math.huge
+  for known in pairs(bibliography) do
+    local far = distance(key:lower(), known:lower()) / math.max(#key, #known)
+    if far < least or (far == least and known < nearest) then nearest, least = known, far end
+  end
+  return least <= 0.4 and "Did you mean '" .. nearest .. "'? " or ""
+end
+
 local function cite(part, key)
-  if not bibliography[key] then complain(part, "no reference has the key " .. key .. ". Is its file in the bibliography?") end
+  if not bibliography[key] then
+    complain(part, "no reference has the key " .. key .. ". " .. suggestion(key) .. "Is its file in the bibliography?")
+  end
   cited:insert(pandoc.Citation(key, "NormalCitation"))
 end
 

@@ -84,6 +84,7 @@ def test_a_bad_file_is_refused_before_any_work(planned, tmp_path, capsys, conten
     [
         (["--set=alpha"], "--set takes name=value"),
         (["--set=alpha=0.1", "--set=alpha=0.2"], "alpha is given twice"),
+        (["--set", "alpha=0.1", "seed=2"], "Repeat --set before each parameter: --set seed=2"),
         (["--set=alpha=2"], "alpha should be less than or equal to 1"),
         (["--params=absent.yaml"], "absent.yaml"),
         (["01_coolng"], "Did you mean '01_cooling'?"),
@@ -124,6 +125,13 @@ def test_the_parameters_cell_is_read_as_a_kernel_reads_it(tmp_path, capsys):
     source.write_text('# %% tags=["parameters"]\nhare = 3\nstag = = 4')
     assert cli.main([str(source)]) == 1
     assert "mine.py: the cell tagged `parameters` has a slip in line 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
+def test_a_notebook_in_another_encoding_is_named(tmp_path, capsys, encoding, line):
+    (tmp_path / "mine.py").write_text("# %% [markdown]\n# Café au lait", encoding=encoding)
+    assert cli.main([str(tmp_path / "mine.py")]) == 1
+    assert f"mine.py: line {line} is not UTF-8 text. Save it as UTF-8." in capsys.readouterr().err
 
 
 def test_the_parameters_of_a_paper_are_listed(capsys):

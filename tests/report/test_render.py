@@ -229,6 +229,20 @@ def test_an_exported_bibliography_is_cited(rendered, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("citation", "hint"),
+    [
+        ("[@Star]", "Did you mean 'stars'"),
+        ("[It](references.md#stras)", "Did you mean 'stars'"),
+        ("[@doe]", "Is"),
+    ],
+)
+def test_an_unknown_key_is_met_with_the_nearest(rendered, tmp_path, citation, hint):
+    (tmp_path / "my.bib").write_text(EXPORTED, encoding="utf-8")
+    with pytest.raises(BuildError, match=rf"the key \w+\. {hint}"):
+        rendered(citation, front=FrontMatter("T", bibliography=(tmp_path / "my.bib",)))
+
+
+@pytest.mark.parametrize(
     ("content", "reason"),
     [
         (b"@book{a, title={A}, year={1}\n@book{b, title={B}}", "not valid BibTeX"),
