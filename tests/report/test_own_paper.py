@@ -79,7 +79,7 @@ def test_a_file_describes_a_paper_of_several_notebooks(folder, tmp_path, text_of
         ("notebooks: hunt.py\ntitle: Study #1 of R&D", [], "at the #: put the text in quotes"),
         ("notebooks: hunt.py\nsubtitle: #1 of two", [], "subtitle would lose words"),
         ("notebooks: hunt.py\nauthors:\n- Zoë\n- Team #2", [], "line 4"),
-        ("notebooks: hunt.py\nabstract: &c. and more", [], "abstract would lose words at the &"),
+        ("notebooks: hunt.py\nabstract: &c and more", [], "abstract would lose words at the &"),
         ("notebooks: hunt.py\ntitle: [A]", [], "title should be text"),
         ("notebooks: hunt.py\nauthors: [{name: A}]", [], "authors should be a list of text"),
         ("notebooks: hunt.py\nparameters: hare=2", [], "parameters should be indented"),
