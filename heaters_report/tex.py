@@ -31,6 +31,10 @@ RESPELLINGS = {
     r"\\(rm|bf|it|sf|tt|cal)(?![A-Za-z])\s*([^{}&]*)": r"\\math\1{\2}",
     r"\{([^{}]*)\\over(?![A-Za-z])([^{}]*)\}": r"{\\frac{\1}{\2}}",
     r"\\textcolor(\{\w+\})(\{(?:[^{}]|\{[^{}]*\})*\})": r"{\\color\1\2}",
+    r"\\thinspace(?![A-Za-z])": r"\\,",
+    r"\\thickspace(?![A-Za-z])": r"\\;",
+    r"\\negthinspace(?![A-Za-z])": r"\\!",
+    r"\\hspace\*": r"\\hspace",
     r"\\(mathbbm|mathds)(?![A-Za-z])": r"\\mathbb",
 }
 

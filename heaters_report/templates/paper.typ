@@ -2,6 +2,8 @@
 
 #let accent = rgb("#1b4a7a")
 #let text-width = 16cm
+// pdf.lua gives the spaces in maths in millionths of an em.
+#let h(width, ..options) = std.h(if calc.abs(width.em) >= 1000 { width / 1e6 } else { width }, ..options)
 
 #set document(title: $if(title)$[$title$]$else$none$endif$, author: $names$, date: none)
 #set page(

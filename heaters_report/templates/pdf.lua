@@ -114,6 +114,30 @@ local before_typst = {
   end,
 }
 
+-- Pandoc rounds a space down to whole ems, so that \; vanishes and \! overprints a letter.
+local SPACES = { [";"] = 5 / 18, ["!"] = -3 / 18, enspace = 1 / 2, qquad = 2 }
+local EMS = { em = 1, mu = 1 / 18, pt = 0.1, cm = 2.845, ["in"] = 7.227 }
+local WORDS = { "\\text%l?%l?%s*%b{}", "\\textnormal%s*%b{}", "\\mbox%s*%b{}", "\\operatorname%*?%s*%b{}" }
+
+local function respaced(tex, space)
+  local function named(name) return SPACES[name] and space(SPACES[name]) end
+  local function measured(size, unit) return tonumber(size) and EMS[unit] and space(size * EMS[unit]) end
+  return (tex:gsub("\\[hm]space%s*{%s*([-%d.]+)%s*(%a+)%s*}", measured):gsub("\\(%A)", named):gsub("\\(%a+)", named))
+end
+
+-- Widths pass through pandoc in millionths of an em, which `h` in paper.typ undoes. Words take only plain spaces.
+local function exact_spaces(tex)
+  local function plain(ems) return ems > 0 and "\\ " or "" end
+  local function exact(ems) return ("\\hspace{%.0fem}"):format(ems * 1e6) end
+  for _, words in ipairs(WORDS) do
+    tex = tex:gsub(words, function(group) return respaced(group:gsub("(%d){,}", "%1,"), plain) end)
+  end
+  -- Pandoc drops the braces of 1{,}000. A space too thin to see replaces the one that Typst leaves after a comma.
+  tex = respaced(tex:gsub("%d{,}", "%0\\hspace{0.001em}"):gsub("\\mod%f[%A]", "\\;\\;%0"), exact)
+  -- A matrix's row ends in a semicolon, which Typst would take for the end of the call to `h`.
+  return (tex:gsub("(\\hspace%b{})(%s*\\\\)", "%1\\text{}%2"))
+end
+
 local for_typst = {
   -- Typst leaves no gap between the columns of `cases`, nor of a matrix without brackets.
   Math = function(maths)
@@ -121,6 +145,7 @@ local for_typst = {
     for _, name in ipairs({ "array", "matrix", "smallmatrix" }) do
       maths.text = maths.text:gsub("\\begin{" .. name .. "}.-\\end{" .. name .. "}", function(grid) return grid:gsub("&", "&\\quad ") end)
     end
+    maths.text = exact_spaces(maths.text)
     return maths
   end,
   Header = function(heading)

@@ -188,6 +188,29 @@ def test_equations_take_labels_tags_and_macros(rendered):
     assert "(B)" in pdf and "\\" not in pdf and "half" not in page
 
 
+def test_spaces_in_maths_have_their_widths(rendered, tmp_path):
+    ems = {"": 0, r"\,": 3 / 18, r"\:": 4 / 18, r"\;": 5 / 18, r"\!": -3 / 18, r"\enspace": 0.5, r"\quad": 1}
+    ems |= {r"\thickspace": 5 / 18, r"\hspace{1.5em}": 1.5, r"\hspace*{5pt}": 0.5, r"\mspace{9mu}": 0.5}
+    formulas = [f"1{space} 2" for space in ems] + ["1{,}000", r"\text{1,000}", r"\text{1{,}000}"]
+    rendered(*(rf"${tex}$`end`" for tex in formulas), r"$\text{a\;b} \operatorname{c\;d} \text{,}$")
+    ends = []
+
+    def note(text, page, line, font, size):
+        if text.strip() == "end":
+            ends.append((page[4] + line[4]) / (0.97 * 10.5))
+
+    pypdf.PdfReader(tmp_path / "a.pdf").pages[0].extract_text(visitor_text=note)
+    assert [end - ends[0] for end in ends[:-3]] == pytest.approx(list(ems.values()), abs=0.01)
+    assert ends[-3:] == pytest.approx([ends[-2]] * 3, abs=0.01)
+
+
+def test_a_space_does_not_swallow_the_end_of_a_matrix_row(rendered):
+    spaced, plain = (
+        rendered(rf"$$\begin{{pmatrix}} 1{end} \\ 2 \end{{pmatrix}}$$")[0] for end in (r"\;", "")
+    )
+    assert spaced == plain
+
+
 def test_outputs_come_in_their_order(rendered, tmp_path):
     rates = pd.MultiIndex.from_product([[0.001], ["low", "high"]])
     frame = pd.DataFrame({"score": [7, 8]}, rates)
