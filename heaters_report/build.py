@@ -1,8 +1,9 @@
 """One build: check everything, run the notebooks, render, and only then replace the previous files."""
 
+import shlex
 import sys
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from heaters_report import pairs, render, stored
@@ -40,7 +41,7 @@ def build(
 
     fresh = execute([it for it in chapters if it.source not in kept], jobs=jobs, strict=in_place)
     executed = kept | {it.chapter.source: it for it in fresh}
-    drawn = {name: content for it in executed.values() for name, content in it.figures.items()}
+    drawn = _figures(executed.values())
     shown = [
         executed[it.source].chapter for it in chapters if not (in_place and it.source in volume.also_refresh)
     ]
@@ -67,7 +68,7 @@ def _places(volume: Volume, chapters: Sequence[Chapter], folder: Path | None) ->
         if place.resolve() == source:
             raise BuildError(
                 f"The build would overwrite {source.name}, which has no .py file beside it. "
-                f"Make one with `jupytext --to py:percent {source.name}`, or choose another --output."
+                f"Make one with `{_to_script(source)}`, or choose another --output."
             )
         places[source] = place
     return places
@@ -77,13 +78,25 @@ def _protect_edits(chapters: Sequence[Chapter], *, fatal: bool) -> None:
     for chapter in chapters:
         paired = chapter.source.with_suffix(".ipynb")
         if pairs.has_own_edits(paired, chapter.notebook):
-            problem = (
-                f"{paired} has edits that the build did not find in {chapter.source.name}. Keep them "
-                f"with `jupytext --to py:percent {paired.name}`, or drop them by deleting {paired.name}."
-            )
+            problem = f"{paired} has edits that the build did not find in {chapter.source.name}. "
+            problem += _rescue(chapter.source, paired)
             if fatal:
                 raise BuildError(problem)
             print(f"Warning: the build reads .py files, and {problem}", file=sys.stderr)
+
+
+def _rescue(source: Path, paired: Path) -> str:
+    if pairs.is_as_built(source):  # otherwise converting the .ipynb would overwrite someone's work
+        return f"Keep them with `{_to_script(paired)}`, or drop them by deleting {paired.name}."
+    compare = shlex.join(["jupytext", "--diff", "--diff-format", "py:percent", str(source), str(paired)])
+    return (
+        f"Both files seem to have been edited, so neither can replace the other. Compare them with "
+        f"`{compare}`, copy what you want to keep into {source.name}, and then delete {paired.name}."
+    )
+
+
+def _to_script(notebook: Path) -> str:
+    return f"jupytext --to py:percent {shlex.quote(str(notebook))}"
 
 
 def _references(volume: Volume, page: Path) -> dict[Path, bytes]:
@@ -107,10 +120,24 @@ def _recall(
             stale[chapter.source] = str(reason)
     if stale:
         names = ",".join(source.stem for source in [*only, *stale])
-        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {names}"]))
+        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {shlex.quote(names)}"]))
     if missing := [chapter.source.name for chapter in chapters if chapter.source not in kept]:
         print(f"Also running {', '.join(missing)}, for lack of stored outputs or figures", file=sys.stderr)
     return kept
+
+
+def _figures(executed: Iterable[Executed]) -> dict[str, bytes]:
+    """The files of all notebooks. Numbering alone would miss a label that a left-out cell repeats."""
+    files: dict[str, bytes] = {}
+    writers: dict[str, str] = {}
+    for chapter, figures in executed:
+        for name, content in figures.items():
+            if name in files:
+                raise BuildError(
+                    f"Both {writers[name]} and {chapter.source.name} write {name}: change a label"
+                )
+            files[name], writers[name] = content, chapter.source.name
+    return files
 
 
 def _typeset(

@@ -12,24 +12,27 @@ from heaters_report.tex import protect, protect_html
 
 Part = dict[str, Any]
 HEADING = re.compile(r"^(#+) +(.*?)\s*$", re.MULTILINE)
-FENCED = re.compile(r"^(`{3,}|~{3,}).*?^\1", re.MULTILINE | re.DOTALL)
+CODE_OR_COMMENT = re.compile(r"^(`{3,}|~{3,}).*?^\1|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
+TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
+UNSEEN = re.compile(r"(?<![^\n\r])[^\n\r]*\r(?!\n|\Z)|\r|\x1b\[[\d;]*[A-Za-z]| at 0x[0-9a-f]+(?=>)")
 # What the last line of a plot returns, and what an object prints when its picture is missing.
 PLOT_HANDLE = re.compile(r"<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container )|^\[?Text\(| 0 Axes>")
 STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
 
 
-def markdown_parts(cell: NotebookNode) -> Iterator[Part]:
-    """A Markdown cell cut at its headings, since the exercises may start or end inside it."""
-    text = protect(cell.source)
+def markdown_parts(cell: NotebookNode, exercises: int) -> Iterator[Part]:
+    """A Markdown cell, cut only where exercises start or end. `exercises` is their heading's level, or 0."""
+    text, start = protect(cell.source), 0
     attachments = {name: _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
-    headings = list(HEADING.finditer(FENCED.sub(lambda code: "x" * len(code[0]), text)))
-    starts = [heading.start() for heading in headings] + [len(text)]
     prose = {"kind": "prose", "attachments": attachments}
-    yield prose | {"text": text[: starts[0]]}
-    for heading, end in zip(headings, starts[1:], strict=True):
-        yield prose | {"text": text[heading.start() : end], "level": len(heading[1]), "heading": heading[2]}
+    for heading in HEADING.finditer(CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text)):
+        level, opens = len(heading[1]), heading[2] == "Exercises"
+        if level <= exercises or (opens and not exercises):
+            yield prose | {"text": text[start : heading.start()], "exercises": exercises}
+            start, exercises = heading.start(), level if opens else 0
+    yield prose | {"text": text[start:], "exercises": exercises}
 
 
 def code_parts(cell: NotebookNode) -> Iterator[Part]:
@@ -47,15 +50,15 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
 
 
 def _noted(output: NotebookNode) -> Iterator[Part]:
-    part = {"text": output.data.get("text/markdown", "")} | output.metadata[NOTE]
-    if part["kind"] == "table":  # nb.table has escaped every bar, and a formula needs its own back
-        part["text"] = re.sub(r"\$[^$\n]+\$", lambda maths: _unescaped(maths[0]), part["text"])
+    part = {"text": output.data.get("text/markdown", ""), "caption": ""} | output.metadata[NOTE]
     if part["kind"] != "decoration":
-        yield part | {field: protect(part.get(field, "")) for field in ("text", "caption")}
+        text = (_protect_table if part["kind"] == "table" else protect)(part["text"])
+        yield part | {"text": text, "caption": protect(part["caption"])}
 
 
-def _unescaped(maths: str) -> str:
-    return maths if " | " in maths else maths.replace(r"\|", "|")
+def _protect_table(grid: str) -> str:
+    """Cell by cell, so that no formula spans two. nb.table has escaped every bar, also those of formulas."""
+    return TABLE_CELL.sub(lambda cell: protect(cell[0].replace(r"\|", "|")).replace("|", r"\|"), grid)
 
 
 def _displayed(output: NotebookNode, shown: bool) -> Part | None:
@@ -84,7 +87,7 @@ def _displayed(output: NotebookNode, shown: bool) -> Part | None:
 
 def _printed(text: str) -> Part:
     """Text as a terminal leaves it, without colours, overwritten lines or addresses in memory."""
-    clean = re.sub(r"\x1b\[[\d;]*[A-Za-z]|[^\n\r]*\r(?!\n|\Z)|\r| at 0x[0-9a-f]+(?=>)", "", text)
+    clean = UNSEEN.sub("", text)
     return {"kind": "printed", "text": clean.rstrip()}
 
 

@@ -18,7 +18,12 @@ PROSE_CALLS = ("nb.say(", "nb.abstract(")
 def read(source: Path) -> NotebookNode:
     """The notebook of a .py or .ipynb file, without what papermill once added to it."""
     form = "ipynb" if source.suffix == ".ipynb" else "py:percent"
-    notebook = nbformat.v4.upgrade(jupytext.reads(source.read_text(encoding="utf-8-sig"), form))
+    try:
+        text = source.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text. Save it as UTF-8.") from None
+    notebook = nbformat.v4.upgrade(jupytext.reads(text, form))
     notebook.cells = _written(notebook)
     return tidy(notebook)
 
@@ -70,6 +75,15 @@ def has_own_edits(paired: Path, notebook: NotebookNode) -> bool:
         return True
     as_built = existing.metadata.get(NOTE, {}).get("sources")
     return fingerprint(existing) not in (as_built, fingerprint(notebook))
+
+
+def is_as_built(source: Path) -> bool:
+    """Whether a .py file is known to be unchanged since its .ipynb was built."""
+    try:
+        seal = nbformat.read(source.with_suffix(".ipynb"), as_version=4).metadata.get(NOTE, {})
+        return bool(seal.get("sources") == fingerprint(read(source)))
+    except (ValueError, nbformat.ValidationError):
+        return False
 
 
 def _written(notebook: NotebookNode) -> list[NotebookNode]:

@@ -22,6 +22,7 @@ from heaters_lib.notebook.digest import digest
 
 NOTE = "heaters_lib"  # the key, in an output's metadata, under which the builder finds its note
 FIGURES_VARIABLE = "HEATERS_FIGURES"  # in a build, the folder for vector figures and their data
+NOISE = 1e-10  # a column that stays under this is taken for zeros with rounding errors
 Data: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
 
 
@@ -41,17 +42,18 @@ def figure(drawing: Figure, label: str, caption: str, *, data: Data | Mapping[st
     """Show a figure over its caption. A build also writes it as SVG, and `data` as CSV."""
     _check_label(label, "fig")
     parts = {} if data is None else data if isinstance(data, dict) else {"": data}
-    frames = {re.sub(r"\W+", "-", f"{label} {key}").strip("-"): _frame(part) for key, part in parts.items()}
+    frames = {key: _frame(part) for key, part in parts.items()}
     summary = f"<{label}, digest {digest(drawing, frames.values())}>"  # before saving lays the figure out
     png = io.BytesIO()
     drawing.savefig(png, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None})
     if folder := os.environ.get(FIGURES_VARIABLE):
         with plt.rc_context({"svg.hashsalt": label, "svg.fonttype": "path"}):
             drawing.savefig(
-                Path(folder, f"{label}.svg"), dpi=200, bbox_inches="tight", metadata={"Date": None}
+                _unused(folder, label, "svg"), dpi=200, bbox_inches="tight", metadata={"Date": None}
             )
-        for name, frame in frames.items():
-            frame.to_csv(Path(folder, f"{name}.csv"), index=False, float_format="%.8g", lineterminator="\n")
+        for key, frame in frames.items():
+            file = _unused(folder, f"{label} {key}", "csv")
+            frame.to_csv(file, index=False, float_format="%.8g", lineterminator="\n")
     plt.close(drawing)
     caption = _one_line(caption)
     _show(f'<a id="{label}"></a>', kind="decoration")
@@ -60,7 +62,9 @@ def figure(drawing: Figure, label: str, caption: str, *, data: Data | Mapping[st
     _show(f"**Figure.** {caption}", kind="decoration")
 
 
-def table(rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] = 1) -> None:
+def table(
+    rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] | None = None
+) -> None:
     """Show a table under its caption. Text cells are Markdown; `digits` rounds floats, but no label."""
     _check_label(label, "tab")
     frame = _frame(rows)
@@ -68,7 +72,9 @@ def table(rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping
     columns = []
     for number, (name, values) in enumerate(frame.items()):
         heading = ", ".join(filter(None, map(_exact, name if isinstance(name, tuple) else [name])))
-        places = digits.get(name, digits.get(heading, 1)) if isinstance(digits, Mapping) else digits
+        places = digits.get(name, digits.get(heading)) if isinstance(digits, Mapping) else digits
+        if places is None:
+            places = 1 if number < levels else _places(values)
         cells = [_cell(value, places, is_label=number < levels) for value in values.array]
         numeric = cells and all(re.fullmatch(r"[-−+–\d\s.,%()\[\]±×/eto]*", cell) for cell in cells)
         columns.append([_cell(heading, 0), "--:" if numeric else ":--", *cells])
@@ -97,6 +103,16 @@ def _check_label(label: str, prefix: str) -> None:
         raise ValueError(f"A label is {prefix}- and then lower-case words joined by hyphens (got {label!r})")
 
 
+def _unused(folder: str, words: str, suffix: str) -> Path:
+    """A file named after the words, which no other figure or data has taken."""
+    name = re.sub(r"\W+", "-", words).strip("-")
+    if (file := Path(folder, f"{name}.{suffix}")).exists():
+        raise ValueError(
+            f"{file.name} would be written twice: change the figure's label, or a key of its data"
+        )
+    return file
+
+
 def _values(data: Data) -> pd.DataFrame:
     if isinstance(data, xr.DataArray):
         data = data.to_dataset(name=data.name or "value")
@@ -121,6 +137,13 @@ def _frame(data: Data) -> pd.DataFrame:
 def _exact(label: Any) -> str:
     """A label in full, but for the noise of arithmetic: 0.1 + 0.2 is 0.3."""
     return str(float(f"{float(str(label)):.14g}") if isinstance(label, float | np.floating) else label)
+
+
+def _places(column: pd.Series) -> int:
+    """One decimal, or if that would leave only zeros, enough for two digits of the largest float."""
+    sizes = [abs(float(it)) for it in column.array if isinstance(it, float | np.floating) and np.isfinite(it)]
+    largest = max(sizes, default=0)
+    return 1 - int(f"{largest:.1e}".partition("e")[2]) if NOISE < largest < 0.05 else 1
 
 
 def _cell(value: Any, digits: int, *, is_label: bool = False) -> str:

@@ -46,7 +46,10 @@ def declarations(code: str) -> dict[str, Declaration]:
                 values = [value] * len(targets)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 targets, values = [target], [value]
-            case _:
+            case _:  # what it assigns again, as in `if quick: runs = 3`, is known only by running it
+                for name in found.keys() & _assigned(node):
+                    found[name] = found[name]._replace(default=" ".join(ast.unparse(node).split()))
+                    plain.pop(name, None)
                 continue
         comment = comments.get(node.lineno) or comments.get(node.end_lineno or 0, "")
         for name, value in zip(map(ast.unparse, targets), values, strict=False):
@@ -76,24 +79,41 @@ def converted(given: Mapping[str, Any], declared: Mapping[str, Declaration]) -> 
 
 
 def check_parameters(namespace: dict[str, Any], check: Callable[[dict[str, Any]], Any] | None = None) -> None:
-    """Convert what papermill injected, and refuse a wrong name or kind. `check` then gets every variable."""
+    """Convert what papermill injected, and refuse a wrong name or kind. `check` then gets the values."""
     cells = namespace.get("In", [])
     injected = max((index for index, code in enumerate(cells) if code.startswith(INJECTED)), default=0)
-    declared: dict[str, Declaration] = {}
-    for code in cells[:injected]:
-        with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
-            declared |= declarations(code)
-    names = declarations(cells[injected]).keys() if declared else set()
+    first_check = next((index for index, code in enumerate(cells) if "check_parameters(" in code), len(cells))
+    declared = _declared_in(cells[:injected])
+    names = set(declarations(cells[injected]) if declared else ())
+    if first_check < injected:
+        # Papermill runs each cell once, so a person is at work, and may have added or changed a parameter.
+        names = {name for name in names & declared.keys() if isinstance(namespace[name], str)}
     # A notebook's own cell may have papermill's heading: then it follows the imports, and repeats no name.
     if names & declared.keys() or (names and not re.search(r"(?m)^(import|from) ", cells[injected - 1])):
-        namespace |= converted({name: namespace[name] for name in names}, declared)
-    if check:
+        namespace |= converted({name: namespace[name] for name in sorted(names)}, declared)
+    if check and first_check < len(cells) - 1:  # by now, later cells may have used a name that `check` knows
+        check({name: namespace[name] for name in _declared_in(cells[:first_check]) if name in namespace})
+    elif check:
         check(namespace)
 
 
 def scaled(size: int, effort: float, minimum: int = 3) -> int:
     """A count of runs, episodes or steps at the given effort."""
     return max(minimum, round(size * effort))
+
+
+def _declared_in(cells: list[str]) -> dict[str, Declaration]:
+    declared: dict[str, Declaration] = {}
+    for code in cells:
+        with contextlib.suppress(SyntaxError):  # a slip earlier in an interactive session
+            declared |= declarations(code)
+    return declared
+
+
+def _assigned(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):  # their names are their own
+        return set()
+    return {it.id for it in ast.walk(statement) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
 
 
 def _kind(*examples: Any) -> Any:

@@ -74,10 +74,14 @@ local function number_heading(part, heading, appendix)
   return heading
 end
 
-local function tag_text(group)
+local function tag_text(part, group)
   local tex = group:sub(2, -2):gsub("%$", "")
   if not tex:find("\\") then return tex end
-  return (pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain"):gsub("%s+$", ""))
+  local warnings, text = pandoc.log.silence(function()
+    return pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain")
+  end)
+  if #warnings > 0 then complain(part, "this tag cannot be typeset: " .. group) end
+  return (text:gsub("%s+$", ""))
 end
 
 -- An equation is numbered if it has an anchor, a \label or a \tag; in `align` and its kin, each such row is.
@@ -87,7 +91,7 @@ local function number_equation(part, maths, anchored)
   local function number_row(row)
     local tag, name = row:match("\\tag%*?%s*(%b{})"), row:match("\\label%s*{(.-)}")
     if not tag and not name then return row end
-    local number = tag and tag_text(tag) or next_number("eq")
+    local number = tag and tag_text(part, tag) or next_number("eq")
     if name and name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
     first = first or number
     row = row:gsub("\\tag%*?%s*%b{}", "\0"):gsub("\\label%s*%b{}", "\0")
@@ -157,9 +161,40 @@ local function beside(notebook, relative)
   return path
 end
 
+-- The fewest letters to add, drop or change.
+local function distance(a, b)
+  local above = {}
+  for j = 0, #b do above[j] = j end
+  for i = 1, #a do
+    local row = { [0] = i }
+    for j = 1, #b do
+      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1))
+    end
+    above = row
+  end
+  return above[#b]
+end
+
+local function suggestion(key)
+  local nearest, least = "", math.huge
+  for known in pairs(bibliography) do
+    local far = distance(key:lower(), known:lower()) / math.max(#key, #known)
+    if far < least or (far == least and known < nearest) then nearest, least = known, far end
+  end
+  return least <= 0.4 and "Did you mean '" .. nearest .. "'? " or ""
+end
+
 local function cite(part, key)
-  if not bibliography[key] then complain(part, "no reference has the key " .. key .. ". Is its file in the bibliography?") end
+  if not bibliography[key] then
+    complain(part, "no reference has the key " .. key .. ". " .. suggestion(key) .. "Is its file in the bibliography?")
+  end
   cited:insert(pandoc.Citation(key, "NormalCitation"))
+end
+
+-- Either half will do, since a .py file has no .ipynb before its first build.
+local function exists(notebook)
+  local file = io.open(notebook .. ".py") or io.open(notebook .. ".ipynb")
+  return file and file:close()
 end
 
 local function resolve(part, link, whole)
@@ -170,12 +205,15 @@ local function resolve(part, link, whole)
     return pandoc.Link(link.content, "#ref-" .. decoded(fragment))
   end
   local notebook = part.attributes.notebook
-  if file ~= "" then notebook = beside(notebook, (file:gsub("%.ipynb$", ""))) end
+  local stem = file:match("^(.*)%.ipynb$") or file:match("^(.*)%.py$")
+  -- The title and the abstract's opening words have no folder in which to look.
+  local must_exist = stem and notebook ~= "" and (fragment ~= "" or (whole and stem:match("^%d[^/]*$")))
+  if file ~= "" then notebook = beside(notebook, stem or file) end
   if targets[notebook] then
     local target = targets[notebook][anchor(fragment)]
     if target then return reference(link.content, target) end
     complain(part, "the link " .. link.target .. " leads to no label or heading of that notebook")
-  elseif whole and file:match("^%d[^/]*%.ipynb$") then
+  elseif must_exist and not exists(notebook) then
     complain(part, "the link " .. link.target .. " leads to no notebook")
   end
   return link.content

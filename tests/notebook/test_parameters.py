@@ -28,6 +28,12 @@ def test_a_cell_declares_defaults_and_meanings():
     }
 
 
+def test_a_value_that_the_cell_changes_is_not_taken_for_the_default():
+    declared = declarations("a = 20\nif a:\n  a = 3\nb = 2\nb *= 2\nc = b\nd = 1\ndef f(): d = 2")
+    assert [it.default for it in declared.values()] == ["if a: a = 3", "b *= 2", "b", 1]
+    assert converted({"a": "20"}, declared) == {"a": 20}
+
+
 @pytest.mark.parametrize(
     ("declaration", "given", "expected"),
     [
@@ -102,6 +108,13 @@ def test_text_from_papermill_is_converted_in_place(heading):
     assert (namespace["alpha"], namespace["pair"]) == (0.001, (3, 4))
 
 
+def test_a_cell_with_papermills_heading_may_be_edited_and_run_again():
+    check = "# nb.check_parameters(globals())"
+    namespace = after("# Parameters\na = 1", check, "# Parameters\na = None\nb = 2", check)
+    check_parameters(namespace)
+    assert (namespace["a"], namespace["b"]) == (None, 2)
+
+
 def test_a_misspelt_name_from_papermill_is_refused():
     with pytest.raises(ValueError, match=r"no parameter 'alhpa'. Did you mean 'alpha'"):
         check_parameters(after("alpha = 0.9", "# Parameters\nalhpa = 0.1"))
@@ -115,3 +128,10 @@ def test_a_notebooks_own_parameters_have_no_range_unless_it_gives_one():
 
 def test_scaling_stops_at_the_minimum():
     assert [scaled(200, 0.1), scaled(10, 0.1), scaled(10, 0.1, minimum=1)] == [20, 3, 1]
+
+
+def test_a_second_run_does_not_take_later_variables_for_parameters():
+    check, seen = "# nb.check_parameters(globals())", {}
+    namespace = after("seed = 0", check, "targets = {'Q': 1}", "seed = 1", check)
+    check_parameters(namespace, seen.update)
+    assert seen == {"seed": 1}

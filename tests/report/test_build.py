@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -147,9 +148,32 @@ def test_the_advised_command_lets_the_edits_into_the_report(checkout, refresh, t
     (notebooks / "02_later.py").write_text("# %% [markdown]\n# Short.")
     assert refresh()[0] == 0
     edit(notebooks / "02_later.ipynb")
-    subprocess.run([sys.executable, "-m", "jupytext", "--to", "py:percent", "02_later.ipynb"], cwd=notebooks)
+    advice = re.search("`(.*)`", refresh()[1])[1]
+    subprocess.run([sys.executable, "-m", *shlex.split(advice)], cwd=checkout, check=True)
     assert refresh()[0] == 0
     assert "Changed in the .py file alone. Short. My own words." in text_of(checkout / "report/report.pdf")
+
+
+@pytest.mark.parametrize("during_the_build", [False, True])
+def test_the_advice_loses_nothing_when_both_halves_were_edited(
+    checkout, refresh, contents, monkeypatch, during_the_build
+):
+    source = checkout / "notebooks/02_later.py"
+
+    def edit_both(*_):
+        edit(source.with_suffix(".ipynb"))
+        source.write_text(source.read_text() + "# Words in the script.\n")
+        return b"", b""
+
+    if during_the_build:
+        monkeypatch.setattr(build, "_typeset", edit_both)
+    else:
+        edit_both()
+    status, said = refresh("--only=2")
+    assert status == 1 and "Both files" in said
+    before, advice = contents(checkout), shlex.split(re.search("`(.*)`", said)[1])
+    shown = subprocess.run([sys.executable, "-m", *advice], capture_output=True, text=True).stdout
+    assert "My own words." in shown and "Words in the script." in shown and contents(checkout) == before
 
 
 def test_a_write_that_fails_replaces_nothing(tmp_path):
@@ -189,6 +213,16 @@ def test_one_notebook_is_refreshed_to_the_bytes_of_a_whole_refresh(checkout, ref
     partial = contents(checkout)
     assert refresh()[0] == 0
     assert contents(checkout) == partial
+
+
+def test_a_left_out_cell_cannot_replace_another_notebooks_figure(checkout, refresh, contents):
+    code = "from heaters_lib import notebook as nb, plots\n"
+    code += "nb.figure(plots.figure()[0], 'fig-cooling', 'A trial.', data=None)"
+    (checkout / "notebooks/02_later.py").write_text(f'# %% tags=["notebook-only"]\n{code}')
+    before = contents(checkout)
+    status, said = refresh("--only=2")
+    assert status == 1 and "Both 01_cooling.py and 02_later.py write fig-cooling.svg" in said
+    assert contents(checkout) == before
 
 
 def test_a_notebook_whose_figures_are_lost_runs_too(refreshed, checkout, refresh, contents):

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 
 import pytest
@@ -83,6 +84,7 @@ def test_a_bad_file_is_refused_before_any_work(planned, tmp_path, capsys, conten
     [
         (["--set=alpha"], "--set takes name=value"),
         (["--set=alpha=0.1", "--set=alpha=0.2"], "alpha is given twice"),
+        (["--set", "alpha=0.1", "seed=2"], "Repeat --set before each parameter: --set seed=2"),
         (["--set=alpha=2"], "alpha should be less than or equal to 1"),
         (["--params=absent.yaml"], "absent.yaml"),
         (["01_coolng"], "Did you mean '01_cooling'?"),
@@ -114,6 +116,24 @@ def test_a_default_edited_in_a_copy_is_checked(checkout, capsys):
     assert re.search("02_later.py: .* alpha should be less", capsys.readouterr().err)
 
 
+def test_the_parameters_cell_is_read_as_a_kernel_reads_it(tmp_path, capsys):
+    (source := tmp_path / "mine.py").write_text(
+        '# %% tags=["parameters"]\n# %matplotlib inline\nhare = 3  # Worth'
+    )
+    assert cli.main([str(source), "--list-parameters"]) == 0
+    assert capsys.readouterr().out.split() == ["hare", "=", "3", "Worth"]
+    source.write_text('# %% tags=["parameters"]\nhare = 3\nstag = = 4')
+    assert cli.main([str(source)]) == 1
+    assert "mine.py: the cell tagged `parameters` has a slip in line 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
+def test_a_notebook_in_another_encoding_is_named(tmp_path, capsys, encoding, line):
+    (tmp_path / "mine.py").write_text("# %% [markdown]\n# Café au lait", encoding=encoding)
+    assert cli.main([str(tmp_path / "mine.py")]) == 1
+    assert f"mine.py: line {line} is not UTF-8 text. Save it as UTF-8." in capsys.readouterr().err
+
+
 def test_the_parameters_of_a_paper_are_listed(capsys):
     assert cli.main(["3", "--list-parameters", "--set=targets=10,13"]) == 0
     assert re.search(r"(?m)^targets = \(10, 13\) +Targets of the two heaters", capsys.readouterr().out)
@@ -135,7 +155,7 @@ def test_a_path_to_one_of_our_notebooks_keeps_its_volume(monkeypatch, tmp_path, 
         assert cli.main([str(root / name), "--preset=quick"]) == 0
         assert volumes[-1].front.title.startswith(title) and volumes[-1].folder == root
     assert cli.main([str(tmp_path / name), "--title=Mine"]) == 0
-    assert volumes[-1].front == FrontMatter("Mine")
+    assert dataclasses.replace(volumes[-1].front, bibliography=()) == FrontMatter("Mine")
 
 
 def test_copying_never_overwrites_or_shadows_an_edit(monkeypatch, refreshed, tmp_path, contents):

@@ -5,6 +5,8 @@ import nbformat
 import pytest
 
 from heaters_report.cli import main
+from heaters_report.paper import FrontMatter
+from heaters_report.volume import Volume
 
 HUNT = """# %% [markdown]
 # # The hunt
@@ -41,7 +43,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_one_command_gives_a_paper_with_nothing_of_ours(folder, tmp_path, text_of, capsys):
     front = ["--title=My title", "--author=A. Writer", f"--bibliography={folder / 'mine.bib'}"]
-    values = ["--set=hare=2.5", '--set=name=007 "\\', "--set=start=up,2", "--preset=quick"]
+    values = ["--set=hare=2.5", '--set=name=007 "\\', "--set=start=up,2"]
     assert main([str(folder / "hunt.py"), *front, *values]) == 0
     assert "Mind the gap" in capsys.readouterr().err
     printed = nbformat.read(tmp_path / "build/executed/hunt.ipynb", 4).cells[-1].outputs
@@ -74,6 +76,10 @@ def test_a_file_describes_a_paper_of_several_notebooks(folder, tmp_path, text_of
         ("title: T", [], "mine.yaml: it lists no notebooks"),
         ("notebooks: hunt.py\nauthor: A", [], "no setting 'author'. Did you mean 'authors'?"),
         ("notebooks: hunt.py\ntitle: A: B", [], "line 2"),
+        ("notebooks: hunt.py\ntitle: Study #1 of R&D", [], "at the #: put the text in quotes"),
+        ("notebooks: hunt.py\nsubtitle: #1 of two", [], "subtitle would lose words"),
+        ("notebooks: hunt.py\nauthors:\n- Zoë\n- Team #2", [], "line 4"),
+        ("notebooks: hunt.py\nabstract: &c and more", [], "abstract would lose words at the &"),
         ("notebooks: hunt.py\ntitle: [A]", [], "title should be text"),
         ("notebooks: hunt.py\nauthors: [{name: A}]", [], "authors should be a list of text"),
         ("notebooks: hunt.py\nparameters: hare=2", [], "parameters should be indented"),
@@ -93,6 +99,33 @@ def test_a_bad_paper_is_refused_before_any_work(folder, tmp_path, contents, caps
     before = contents(tmp_path)
     assert main([str(folder / "mine.yaml"), *options]) == 1
     assert reason in capsys.readouterr().err and contents(tmp_path) == before
+
+
+def test_a_comment_that_cuts_no_text_is_fine(folder):
+    lines = ['title: "Study #1"  # draft', "subtitle: C# in R&D", "# Who", "authors: [A, B]  # so far"]
+    lines += [
+        "abstract: >-  # short",
+        "  No. #1",
+        "notebooks: hunt.py  # one",
+        "parameters:",
+        "  title: x # y",
+    ]
+    (folder / "mine.yaml").write_text("\n".join(lines))
+    assert Volume.read(folder / "mine.yaml").front == FrontMatter(
+        "Study #1", "C# in R&D", ("A", "B"), "No. #1"
+    )
+
+
+@pytest.mark.parametrize("file", ["mine.yaml", "hunt.py"])
+def test_a_preset_belongs_to_its_paper(folder, capsys, file):
+    (folder / "mine.yaml").write_text("notebooks: hunt.py")
+    command = [str(folder / file), "--preset=quick", "--list-parameters"]
+    assert main(command) == 1 and "no preset 'quick'" in capsys.readouterr().err
+    (folder / "presets").mkdir()
+    (folder / "presets/quick.yaml").write_text("hare: 7")
+    assert main(command) == 0 and "hare = 7" in capsys.readouterr().out
+    (folder / "presets/quick.yaml").write_text("hair: 7")
+    assert main(command) == 1 and "Did you mean 'hare'?" in capsys.readouterr().err
 
 
 def test_the_starter_builds_and_overwrites_nothing(tmp_path, text_of, contents, capsys):

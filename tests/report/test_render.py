@@ -3,6 +3,7 @@ import io
 import re
 import shutil
 import subprocess
+import time
 from html import unescape
 
 import matplotlib
@@ -13,7 +14,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from heaters_lib.notebook import outputs
 from heaters_report import render
+from heaters_report.cells import code_parts
 from heaters_report.manuscript import manuscript
 from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
 
@@ -28,8 +31,8 @@ EXPORTED = r"""% Encoding: UTF-8
 
 
 def shown(*bundles):
-    outputs = [new_output("display_data", bundle) for bundle in bundles]
-    return new_code_cell("work()", outputs=outputs, metadata={"tags": ["show"]})
+    displayed = [new_output("display_data", bundle) for bundle in bundles]
+    return new_code_cell("work()", outputs=displayed, metadata={"tags": ["show"]})
 
 
 def png():
@@ -64,8 +67,12 @@ def rendered(tmp_path):
     [
         ("[it](#fig-absent)", "#fig-absent leads to no label or heading"),
         ("[it](02_absent.ipynb)", "02_absent.ipynb leads to no notebook"),
+        ("[it](nope.ipynb#fig-x)", "nope.ipynb#fig-x leads to no notebook"),
+        ("[it](other/nope.py#fig-x)", "nope.py#fig-x leads to no notebook"),
+        ("[it](01_a.py#fig-absent)", "leads to no label or heading"),
         ("[Nobody (1900)](references.md#nobody1900)", "no reference has the key nobody1900"),
         (r"$\mymacro{x}$", "cannot be typeset"),
+        (r"$$a \tag{\mymacro}$$", "this tag cannot be typeset"),
         (r"Some \textbf{words}", "textbf is TeX outside maths"),
         (r"\begin{align} a", "begin is TeX outside maths"),
         (r"$\newcommand{\a}{\a} \a$", "never ends"),
@@ -88,9 +95,17 @@ def test_what_cannot_be_set_fails_the_build_and_names_the_cell(rendered, cell, r
         rendered(EQUATION, cell)
 
 
-def test_a_link_out_of_a_choice_of_notebooks_keeps_its_words(rendered):
-    pdf, _ = rendered("See [the later plot](02_absent.ipynb#fig-a).", whole=False)
+@pytest.mark.parametrize(("whole", "file"), [(False, "02_b.py"), (True, "other volume/02_b.ipynb")])
+def test_a_link_to_a_notebook_outside_the_build_keeps_its_words(rendered, tmp_path, whole, file):
+    (tmp_path / "other volume").mkdir()
+    (tmp_path / file).touch()
+    pdf, _ = rendered(f"See [the later plot](<{file.replace('.py', '.ipynb')}#fig-a>).", whole=whole)
     assert "See the later plot." in pdf
+
+
+def test_a_link_may_name_either_half_of_a_pair(rendered):
+    pdf, _ = rendered(EQUATION, "[The equation](01_a.py#eq-a) is [the equation](01_a.ipynb#eq-a).")
+    assert "Equation (1) is Equation (1)." in pdf
 
 
 def test_sections_have_the_same_numbers_in_both_formats(rendered):
@@ -106,6 +121,12 @@ def test_sections_have_the_same_numbers_in_both_formats(rendered):
     assert "Try it." in page and "Try it." not in pdf
 
 
+def test_a_comment_or_a_link_may_span_headings(rendered):
+    draft = "<!--\n## Exercises\n\n## Old draft\nUnchecked.\n-->"
+    pdf, page = rendered(f"See [this][1].\n\n{draft}\n\n## Next\n\n[1]: https://example.invalid")
+    assert pdf == words_of(page) == "A title See this. 1 Next"
+
+
 def test_text_stays_text(rendered):
     words = "#let x = 1 @key ]] // and <script>alert(1)</script> cost $5 if a<b and c>d."
     pdf, page = rendered(f"Then {words}", f"| Cell |\n|---|\n| - {words} |", f"# Then {words}")
@@ -118,6 +139,20 @@ def test_a_long_wide_table_loses_no_row_and_repeats_its_header(rendered):
     pdf, _ = rendered("\n".join(["| Name | Remark | B | C | D |", "|--|--|--|--|--|", *rows]))
     assert all(f"row{number}x" in pdf for number in range(60))
     assert pdf.count("Remark") > 1
+
+
+def test_bars_and_dollars_stay_in_their_cells(rendered, monkeypatch):
+    cell = new_code_cell("work()")
+
+    def display(bundle, raw, metadata):
+        cell.outputs.append(new_output("display_data", bundle, metadata=metadata))
+
+    monkeypatch.setattr(outputs, "display", display)
+    row = {"cost ($)": "$P(a | b)$", "n_runs": "$5|$10", "gain ($)": r"$\|x\|$ `a|b`", "last": 41}
+    outputs.table(pd.DataFrame([row]), "tab-a", "Words.")
+    pdf, page = rendered(cell)
+    assert "cost ($) n_runs gain ($) last" in pdf and "a|b 41" in pdf
+    assert r"\(P(a | b)\) $5|$10 \(\|x\|\) a|b 41" in words_of(page)
 
 
 def test_a_bare_paper_holds_only_its_own_words(rendered, tmp_path):
@@ -153,6 +188,29 @@ def test_equations_take_labels_tags_and_macros(rendered):
     assert "(B)" in pdf and "\\" not in pdf and "half" not in page
 
 
+def test_spaces_in_maths_have_their_widths(rendered, tmp_path):
+    ems = {"": 0, r"\,": 3 / 18, r"\:": 4 / 18, r"\;": 5 / 18, r"\!": -3 / 18, r"\enspace": 0.5, r"\quad": 1}
+    ems |= {r"\thickspace": 5 / 18, r"\hspace{1.5em}": 1.5, r"\hspace*{5pt}": 0.5, r"\mspace{9mu}": 0.5}
+    formulas = [f"1{space} 2" for space in ems] + ["1{,}000", r"\text{1,000}", r"\text{1{,}000}"]
+    rendered(*(rf"${tex}$`end`" for tex in formulas), r"$\text{a\;b} \operatorname{c\;d} \text{,}$")
+    ends = []
+
+    def note(text, page, line, font, size):
+        if text.strip() == "end":
+            ends.append((page[4] + line[4]) / (0.97 * 10.5))
+
+    pypdf.PdfReader(tmp_path / "a.pdf").pages[0].extract_text(visitor_text=note)
+    assert [end - ends[0] for end in ends[:-3]] == pytest.approx(list(ems.values()), abs=0.01)
+    assert ends[-3:] == pytest.approx([ends[-2]] * 3, abs=0.01)
+
+
+def test_a_space_does_not_swallow_the_end_of_a_matrix_row(rendered):
+    spaced, plain = (
+        rendered(rf"$$\begin{{pmatrix}} 1{end} \\ 2 \end{{pmatrix}}$$")[0] for end in (r"\;", "")
+    )
+    assert spaced == plain
+
+
 def test_outputs_come_in_their_order(rendered, tmp_path):
     rates = pd.MultiIndex.from_product([[0.001], ["low", "high"]])
     frame = pd.DataFrame({"score": [7, 8]}, rates)
@@ -166,6 +224,13 @@ def test_outputs_come_in_their_order(rendered, tmp_path):
     for text in (both := rendered(cell))[0], words_of(both[1]):
         assert text.startswith("A title work() First score 0.001 low 7 high 8 Last")
     assert len(pypdf.PdfReader(tmp_path / "a.pdf").pages[0].images) == both[1].count("<img") == 1
+
+
+def test_a_long_printed_line_is_cleaned_at_once():
+    line, started = "x" * 100_000, time.process_time()
+    printed = new_output("stream", text=f"\x1b[31m10%\r20%\r{line}\r\n")
+    *_, part = code_parts(new_code_cell("work()", outputs=[printed]))
+    assert part["text"] == line and time.process_time() - started < 2
 
 
 def test_pictures_and_simple_html(rendered, tmp_path):
@@ -184,6 +249,20 @@ def test_an_exported_bibliography_is_cited(rendered, tmp_path):
     assert "Stars" not in pdf
     with pytest.raises(BuildError, match=r"reference stars.*unknown macro: \\aap"):
         rendered("[@stars]", front=front)
+
+
+@pytest.mark.parametrize(
+    ("citation", "hint"),
+    [
+        ("[@Star]", "Did you mean 'stars'"),
+        ("[It](references.md#stras)", "Did you mean 'stars'"),
+        ("[@doe]", "Is"),
+    ],
+)
+def test_an_unknown_key_is_met_with_the_nearest(rendered, tmp_path, citation, hint):
+    (tmp_path / "my.bib").write_text(EXPORTED, encoding="utf-8")
+    with pytest.raises(BuildError, match=rf"the key \w+\. {hint}"):
+        rendered(citation, front=FrontMatter("T", bibliography=(tmp_path / "my.bib",)))
 
 
 @pytest.mark.parametrize(
