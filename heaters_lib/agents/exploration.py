@@ -34,7 +34,7 @@ def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
         return greedy_into(policy, values)
     best, total = largest(values), 0.0
     for action in range(len(values)):
-        policy[action] = math.exp((values[action] - best) / temperature)
+        policy[action] = 1.0 if values[action] == best else math.exp((values[action] - best) / temperature)
         total += policy[action]
     for action in range(len(values)):
         policy[action] /= total
