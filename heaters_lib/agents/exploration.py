@@ -75,6 +75,7 @@ class ValueLearner(Learner):
 
     epsilon: Chance = FADING_EPSILON
     temperature: Scale | None = None
+    _spare = np.zeros(16)  # room for Boltzmann's policy, in each run
 
     def check(self) -> None:
         if self.temperature is not None and self.epsilon not in (0, type(self).epsilon):
@@ -84,11 +85,12 @@ class ValueLearner(Learner):
 
     def choose(self, values: Array) -> int:
         """An action, given the value of each. Ties are broken at random."""
-        return _explore(values, self.random(), self.epsilon, self.temperature)
+        return _explore(values, self.random(), self.epsilon, self.temperature, self._spare)
 
 
-def _explore(values: Array, draw: float, epsilon: float, temperature: float | None) -> int:
+def _explore(values: Array, draw: float, epsilon: float, temperature: float | None, spare: Array) -> int:
     # A function of its own, because Numba drops the unused branch only when None is an argument.
     if temperature is None:
         return epsilon_greedy(values, draw, epsilon)
-    return sample(softmax(values, temperature), draw)
+    policy = spare[: len(values)] if len(values) <= len(spare) else np.empty(len(values))
+    return sample(softmax_into(policy, values, temperature), draw)

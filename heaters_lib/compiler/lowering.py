@@ -17,7 +17,6 @@ from numba.extending import (
     models,
     register_model,
 )
-from numba.np.arrayobj import populate_array
 
 from heaters_lib.compiler.functions import compile_function
 from heaters_lib.compiler.layout import Layout
@@ -116,7 +115,14 @@ def _read(context: Any, builder: Any, owner: Pointer, pointer: Any, name: str) -
     sizes = functools.partial(context.get_constant, types.intp)
     array = context.make_array(kind)(context, builder)
     shape = list(map(sizes, dtype.shape))
-    populate_array(array, address, shape, list(map(sizes, strides)), sizes(strides[-1]), meminfo=None)
+    context.populate_array(
+        array,
+        data=address,
+        shape=shape,
+        strides=list(map(sizes, strides)),
+        itemsize=sizes(strides[-1]),
+        meminfo=None,
+    )
     return array._getvalue()
 
 

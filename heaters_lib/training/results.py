@@ -67,7 +67,8 @@ class Recorder:
         self.learned = {
             (index, name)
             for index, learner in enumerate(seating.learners)
-            for name in set(seating.layout.parts[f"seat{index}"].fields) - {"_stream", *learner.settings}
+            for name in set(seating.layout.parts[f"seat{index}"].fields)
+            - {"_stream", "_spare", *learner.settings}
             if name in seating.earlier.tables.get(index, ())
             or self._first[f"seat{index}"][name].tobytes() != batch.records[f"seat{index}"][name].tobytes()
         }
