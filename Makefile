@@ -40,7 +40,7 @@ test-notebooks: setup
 		$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval --nbval-current-env notebooks/*.ipynb notebooks/companion/*.ipynb
 
 bench: setup
-	set -e; for script in benchmarks/[!_]*.py; do echo "== $$script"; $(BIN)/python $$script; done
+	set -e; for script in benchmarks/[!_]*.py; do echo "== $$script"; OPENBLAS_NUM_THREADS=1 $(BIN)/python $$script; done
 
 lab: setup
 	$(BIN)/jupyter-lab notebooks

@@ -1,76 +1,112 @@
-"""The engine on the heater experiment, against a plain NumPy loop and against itself on more threads."""
+"""Every learner and every path through the library, each beside a baseline, in one table."""
 
-import _thread
 import itertools
-import signal
 import statistics
-import threading
 import time
+from collections.abc import Iterator
+from typing import Any
 
+import _baselines
+import _exact
+import _starting
 import numpy as np
+from _games import pricing
+from _table import ROUNDS, Rate, Row, per_second, race
 
-from heaters_lib import agents, envs, train
+from heaters_lib import agents, envs, schedules, train
 
-GAME = envs.heaters("mixed", "hard")
-EPISODES, STEPS, RUNS, ROUNDS = 5000, 500, 20, 5
+ROOM, MARKET = envs.heaters("mixed", "hard"), pricing()
+BY_HAND = "Q-learning by hand, in the room"
+_payoffs = np.random.default_rng(0).random((2, 8, 8))
+# A learner plays the first game of each list that suits it.
+SMALL = {
+    "room": ROOM,
+    "cooperative room": envs.heaters("cooperative", "hard"),
+    "chicken": envs.chicken(),
+    "climbing": envs.climbing(),
+}
+LARGE = {
+    "soccer": envs.soccer(),
+    "8 x 8 matrix": envs.matrix_game(*_payoffs),
+    "8 x 8 team matrix": envs.matrix_game(_payoffs[0], _payoffs[0]),
+}
 
 
-def plain_loop(episodes: int = 40) -> int:
-    """Two Q-learners in the room, as one would first write them. Returns the number of steps."""
-    rng, q = np.random.default_rng(0), np.zeros((2, 20, 2))
-    for _ in range(episodes):
-        state = 9
-        for _ in range(STEPS):
-            actions = [rng.integers(2) if rng.random() < 0.17 else np.argmax(own[state]) for own in q]
-            mean = 0.65 * sum(actions) + 0.95 * state - 0.02
-            after = int(np.clip(np.round(rng.normal(mean, 0.25)), 0, 19))
-            for own, action, target in zip(q, actions, (11, 14), strict=True):
-                own[state, action] += 0.9 * (
-                    (after == target) + 0.9 * np.max(own[after]) - own[state, action]
+class Plain(agents.Learner):
+    """Q-learning as a user would write it."""
+
+    alpha: schedules.Rate = 0.9
+    epsilon: schedules.Chance = 0.1
+
+    def start(self, seat):
+        self.q = np.zeros((seat.states, seat.actions))
+
+    def act(self, now):
+        return agents.epsilon_greedy(self.q[now.state], self.random(), self.epsilon)
+
+    def learn(self, step):
+        target = step.reward + step.discount * self.q[step.next_state].max()
+        self.q[step.state, step.action] += self.alpha * (target - self.q[step.state, step.action])
+
+    def policy(self, state):
+        return agents.greedy(self.q[state])
+
+
+def training(
+    game: envs.MarkovGame, learner: Any, *size: int, clock=time.process_time, **options: Any
+) -> Rate:
+    options = {"workers": 1, "progress": False} | options
+    return per_second(lambda: train(game, learner, *size, **options).lengths.values.sum() / 1e6, clock)
+
+
+def paths(by_hand: Rate) -> Iterator[Row]:
+    q, wolf, plain = (kind(**agents.BERKA_2018) for kind in (agents.QLearning, agents.WoLFPHC, Plain))
+    size = 5000, 500, 10
+    built_in = training(ROOM, q, *size)
+    yield race("QLearning, 2018 rates", "room", built_in, BY_HAND, by_hand)
+    yield race("QLearning, 2018 rates", "room", built_in, "a NumPy loop", per_second(_baselines.first_draft))
+    climbing = per_second(_baselines.room(ROOM, climbing=True))
+    yield race("WoLFPHC, 2018 rates", "room", training(ROOM, wolf, *size), "WoLF-PHC by hand", climbing)
+    one, two = (training(ROOM, q, *size, clock=time.perf_counter, workers=count) for count in (1, 2))
+    yield race("Two threads, in wall time", "room", two, "one thread", one)
+    yield race("A user's Q-learner", "room", training(ROOM, plain, *size), "QLearning", built_in)
+
+    decay, steps = np.exp(-4e-6), 2_000_000
+    rates = {"alpha": 0.15, "epsilon": schedules.Exponential(clock="step", decay=decay)}
+    wide, users = (training(MARKET, kind(**rates), 1, steps, 5) for kind in (agents.QLearning, Plain))
+    firms = per_second(_baselines.market(MARKET, steps, decay))
+    yield race("QLearning, exponential schedule", "pricing", wide, "Q-learning by hand, in pricing", firms)
+    yield race("A user's Q-learner", "pricing", users, "QLearning", wide)
+    for name, learner in (("", q), (" (a user's)", plain)):
+        many, few = training(ROOM, learner, 2, 500, 10_000), training(ROOM, learner, 2000, 500, 10)
+        yield race(f"10,000 runs of 1,000 steps{name}", "room", many, "10 runs of a million", few)
+
+
+def learners(games: dict[str, envs.MarkovGame], budget: int, by_hand: Rate) -> Iterator[Row]:
+    ratios = []
+    for name, kind in agents.CATALOGUE.items():
+        for place, game in games.items():
+            if game.n_states > 1 and not kind.about.dynamic:
+                continue
+            uniform = [1 / game.action_counts[0]] * game.action_counts[0]
+            try:
+                ours = training(
+                    game, kind(uniform) if kind is agents.Fixed else kind(), budget=budget, runs=5
                 )
-            state = after
-    return episodes * STEPS
-
-
-def experiment(learner: agents.Learner, workers: int) -> int:
-    return int(train(GAME, learner, EPISODES, STEPS, RUNS, workers=workers, progress=False).lengths.sum())
-
-
-def rate(work, *arguments) -> float:
-    """Million joint steps a second."""
-    began = time.perf_counter()
-    return work(*arguments) / (time.perf_counter() - began) / 1e6
-
-
-def interruption_delay() -> float:
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
-    pressed = []
-    threading.Timer(1, lambda: (pressed.append(time.perf_counter()), _thread.interrupt_main())).start()
-    try:
-        train(GAME, agents.QLearning(), episodes=1, steps=10**9, progress=False)
-    except KeyboardInterrupt:
-        for thread in threading.enumerate():
-            if thread.name.startswith("ThreadPool"):
-                thread.join()
-    return time.perf_counter() - pressed[0]
+                row = race(name, place, ours, BY_HAND, by_hand)
+            except agents.UnsuitableGame:
+                continue
+            ratios.append(row)
+            yield row
+            break
+    rate, ratio = (statistics.median(getattr(row, field) for row in ratios) for field in ("rate", "ratio"))
+    yield Row("The median learner", "as above", rate, "M steps/s", BY_HAND, ratio)
 
 
 if __name__ == "__main__":
-    print(f"The heater experiment, in million joint steps a second; medians of {ROUNDS} interleaved rounds")
-    rates = {"2018 rates": agents.BERKA_2018, "defaults": {}}
-    for label, kind in itertools.product(rates, (agents.QLearning, agents.WoLFPHC)):
-        learner = kind(**rates[label])
-        began = time.perf_counter()
-        train(GAME, learner, 1, 1, 1)
-        compiling = time.perf_counter() - began
-        rounds = [
-            (rate(plain_loop), rate(experiment, learner, 1), rate(experiment, learner, 2))
-            for _ in range(ROUNDS)
-        ]
-        plain, one, two = map(statistics.median, zip(*rounds, strict=True))
-        print(
-            f"{kind.__name__:10} {label:11} one thread {one:4.0f} "
-            f"({one / plain:,.0f} x the plain loop's {plain:.3f}), "
-            f"two threads {two:4.0f} ({two / one:.2f} x one), compiled in {compiling:.1f} s"
-        )
-    print(f"Ctrl-C stopped every thread in {interruption_delay():.2f} s")
+    print(f"CPU time on one core; medians of {ROUNDS} rounds, in turns with the baseline")
+    print(f"{'Path':38}{'Game':20}{'Ours':>9}{'Times as fast':>24}  As")
+    by_hand = per_second(_baselines.room(ROOM, climbing=False))
+    small, large = learners(SMALL, 500_000, by_hand), learners(LARGE, 50_000, by_hand)
+    for row in itertools.chain(paths(by_hand), small, large, _exact.rows(), _starting.rows()):
+        print(row, flush=True)

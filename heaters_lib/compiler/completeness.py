@@ -47,5 +47,7 @@ def _is_plain(thing: Any) -> bool:
 def _is_numba_extended() -> bool:
     """Whether other code has taught Numba a function, which can change the meaning of any call."""
     templates = (*builtin_registry.functions, *builtin_registry.attributes)
-    teachers = {package(getattr(template, "_overload_func", template)) for template in templates}
-    return not teachers <= {"numba", "heaters_lib", "abc"}
+    teachers = {
+        package(template._overload_func) for template in templates if hasattr(template, "_overload_func")
+    }
+    return not teachers <= {"numba", "heaters_lib", ""}  # some of Numba's own belong to no module

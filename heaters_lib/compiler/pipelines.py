@@ -51,9 +51,10 @@ class _TakeShortcuts(FunctionPass):
         for block in state.func_ir.blocks.values():
             for call in list(block.find_exprs("call")):
                 method = find(call.func)
-                if getattr(method, "op", "") != "getattr" or method.attr not in SHORTCUTS:
+                if not (isinstance(method, ir.Expr) and method.op == "getattr" and method.attr in SHORTCUTS):
                     continue
-                is_numpys = getattr(find(method.value), "value", None) is np
+                owner = find(method.value)
+                is_numpys = isinstance(owner, ir.Global | ir.FreeVar) and owner.value is np
                 arguments = [method.value] * (not is_numpys) + list(call.args)
                 if len(arguments) == 1 and not (call.kws or call.vararg):
                     name = block.scope.redefine("$shortcut", call.loc)

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload, register_jitable
 
-_INLINED = {"forceinline": True}
+_INLINED: Any = {"forceinline": True}
 
 
 def _largest(row: Any) -> Any:

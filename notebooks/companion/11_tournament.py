@@ -1,7 +1,7 @@
 # %% [markdown]
 # # A tournament
 #
-# So far most learners have met only their own kind. Here eight of them meet each other in the mixed room, in
+# So far most learners have met only their own kind. Here ten of them meet each other in the mixed room, in
 # both seats. The *thermostat* is the equilibrium policy, and FPD pools the two goals linearly and equally.
 # They do not play on equal terms, so [the table](#tab-entrants) says what each one observes.
 
@@ -29,7 +29,7 @@ ideals = softmax(-((degrees - goals[:, None]) ** 2) / (2 * 0.5**2), axis=1)
 equilibrium = exact.find_equilibria(room).isel(equilibrium=0)
 
 # %%
-nb.say(f"""Each of the 64 matches lasts {match_episodes} episodes, where the report's runs have 5000.
+nb.say(f"""Each of the 100 matches lasts {match_episodes} episodes, where the report's runs have 5000.
     Exploration is scaled to that length, so it ends at the report's 4%. A match is scored over its last
     tenth.""")
 
@@ -45,6 +45,8 @@ def entrants(seat):
         "WoLF-PHC": agents.WoLFPHC(delta_win=0.05, delta_lose=0.2, **hasty),
         "JAL": agents.JAL(**settling),
         "Minimax-Q": agents.MinimaxQ(**settling),
+        "Nash-Q": agents.NashQ(**settling),
+        "CE-Q": agents.CorrelatedQ(**settling),
         "EXORL": agents.EXORL(beta=0.2, mu=0.01, **settling),
         "FPD": agents.FPD(ideals=ideals, sharing=0.5, gamma=1, epsilon=epsilon),
         "Bargainer": agents.Bargainer(),
@@ -63,7 +65,7 @@ def match(first, second):
     if type(first) is not type(second):
         return plateau, None
     if not first.history_dependent:
-        return plateau, exact.evaluate(room, result.policy).values
+        return plateau, exact.evaluate(room, result).values
     return plateau, agents.deal_value(room, result).values
 
 
@@ -103,14 +105,14 @@ caption = f"""The entrants, by mean reward over all opponents and both seats, wi
 nb.table(pd.DataFrame(rows).T, "tab-entrants", caption)
 
 # %%
-figure, panels = plots.figure(1, 2, height=3.6, sharey=True)
+figure, panels = plots.figure(1, 2, height=3.9, sharey=True)
 for axes, heater in zip(panels, (1, 2), strict=True):
     grid = means.sel(heater=heater).values
     axes.imshow(grid, cmap="YlGnBu", vmin=0, vmax=exact.team_optimum(room))
     for (row, column), value in np.ndenumerate(grid):
         best = round(value) == round(grid[:, column].max())
         style = {"color": "white" if value > 250 else plots.INK, "weight": "bold" if best else "normal"}
-        axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=8.5, **style)
+        axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=7.5, **style)
         if best:
             axes.plot(column + 0.47 * np.array([-1, 1, 1, -1, -1]), row + 0.47 * np.array([-1, -1, 1, 1, -1]),
                       color=plots.INK, linewidth=0.8)  # fmt: skip
@@ -144,7 +146,7 @@ nb.say(f"""{called(ranked[0])} leads, with {field.iloc[0]:.0f} an episode. {call
     behind by {lead:.0f}{"" if lead.low > 0 else ", which these runs cannot tell from a tie"}.
     {called(ranked[-1])} comes last, with {field.iloc[-1]:.0f}.
 
-    [The figure](#fig-tournament) shows where the Bargainer's score comes from. Against the other seven it
+    [The figure](#fig-tournament) shows where the Bargainer's score comes from. Against the other nine it
     falls back on the equilibrium, and averages {against_others.Bargainer:.0f} to the thermostat's
     {against_others.Thermostat:.0f}. With its own kind it earns {average.Bargainer.Bargainer:.0f}, where a
     thermostat beside it gets {average.Bargainer.Thermostat:.0f}. The best answer to a Bargainer is
@@ -163,7 +165,7 @@ nb.say(f"""{called(ranked[0])} leads, with {field.iloc[0]:.0f} an episode. {call
 # it, can be displaced: does any other entrant earn more against it than it earns against itself?
 
 # %%
-figure, axes = plots.figure(height=2.7)
+figure, axes = plots.figure(height=3.2)
 both_seats, rows, lasting = earned.mean("heater"), {}, []
 order = sorted(ranked, key=lambda name: average[name][name])
 for row, name in enumerate(order):
@@ -234,8 +236,8 @@ nb.say(f"""The 2018 report asked whether two heaters with different goals can le
 
     The room is small, both heaters see it perfectly, and there are only two of them. We have not shown that
     any of this survives noisy observations or a third heater.""")
-place = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "last"][ranked.index("Bargainer")]
-nb.abstract(f"The Bargainer comes {place} in a tournament of eight.")
+places = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "last"]
+nb.abstract(f"The Bargainer comes {places[ranked.index('Bargainer')]} in a tournament of ten.")
 
 # %% [markdown]
 # ## Exercises

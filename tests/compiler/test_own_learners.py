@@ -167,3 +167,28 @@ def test_tables_may_have_the_names_of_methods_and_of_numpys_attributes():
     result = play(notebook)
     assert all((result[f"agent0_{name}"] == [1000, 0]).all() for name in names)
     assert result.identical(play(notebook, compiled=False))
+
+
+def test_max_min_and_ravel_keep_their_meanings():
+    calls = ["row.max()", "row.min()", "np.max(row)", "np.min(table)", "table.max()", "table[:, 1].min()"]
+    calls += ["whole.max()", "spoilt.max()", "spoilt.min()", "self.max()", "(row > 0).max()"]
+    calls += ["table.ravel()[4]", "table.T.ravel()[1]", "np.ravel(table)[5]", "self.ravel[0]"]
+    notebook = notebook_with(
+        "table, whole = np.array([[1.0, -2, 7], [3, 9, -4]]), np.array([4, 8, 5])\n"
+        "row, spoilt = table[0], np.array([1, np.nan, 0, 2])\n",
+        learn="self.ravel.ravel()[0] = 6; "
+        + "; ".join(f"self.found[{k}] = {c}" for k, c in enumerate(calls)),
+    )
+    more = f"def start(self, seat): self.count, self.found, self.ravel = 0, *np.zeros((2, {len(calls)}))"
+    more += "\n    def max(self): return 11\n    def policy(self, state): return [1, 0]"
+    run_cell(f"class Mine(Mine):\n    {more}", notebook)
+    expected = [7, -2, 7, -4, 9, -2, 8, np.nan, np.nan, 11, 1, 9, 3, -4, 6]
+    np.testing.assert_array_equal(play(notebook).agent0_found[0], expected)
+
+
+def test_a_crash_is_traced_to_its_run_among_many():
+    notebook = notebook_with(learn="self.q[20 * (self.count == 345 and self.unlucky), 0] = 1")
+    start = "def start(self, seat): super().start(seat); self.unlucky = seat.run == 188"
+    run_cell(f"class Mine(Mine):\n    {start}", notebook)
+    with pytest.raises(agents.LearnerError, match="run 188, episode 3, step 44: IndexError"):
+        play(notebook, runs=200, workers=1)

@@ -1,22 +1,20 @@
-"""`best_response_gain` over many policies, beside code written for one game. Times are CPU time a policy."""
+"""`best_response_gain` over many policies, beside code written for one game."""
 
 import functools
-import statistics
-import time
 from collections.abc import Callable, Iterator
 
 import numba
 import numpy as np
 import xarray as xr
 from _games import pricing
+from _table import Row, per_second, race
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from heaters_lib import envs, exact
 from heaters_lib.support.checks import Array
 
-ROUNDS = 5
-Row = tuple[str, str, float, str, float]  # path, size, our seconds, the baseline's name, its seconds
+Gains = Callable[[Array], list[float]]
 Solver = Callable[[Array, Array, float], Array]
 
 
@@ -43,7 +41,7 @@ def _backward_gain(moves: Array, paid: Array, own: Array, start: Array, steps: i
     return gain
 
 
-def _room_baseline(game: envs.MarkovGame, steps: int) -> Callable[[Array], list[float]]:
+def _room_baseline(game: envs.MarkovGame, steps: int) -> Gains:
     """Only the number of heaters that are on moves the room, so both seats share its transitions."""
     moves, rewards = game.transitions, _from_each_seat(game)
 
@@ -54,7 +52,7 @@ def _room_baseline(game: envs.MarkovGame, steps: int) -> Callable[[Array], list[
     return lambda policy: [gain(rewards[0], *policy), gain(rewards[1], *policy[::-1])]
 
 
-def _deterministic_baseline(game: envs.MarkovGame, solve: Solver) -> Callable[[Array], list[float]]:
+def _deterministic_baseline(game: envs.MarkovGame, solve: Solver) -> Gains:
     """Howard's iteration from the policy itself, for pure policies and one outcome of each joint action."""
     states, rewards = np.arange(game.n_states), _from_each_seat(game)
     targets = game.next_states.reshape(rewards[0].shape)
@@ -116,50 +114,28 @@ def _policies(game: envs.MarkovGame, count: int, pure: bool) -> xr.DataArray:
     return xr.DataArray(tables, dims=("run", "agent", "state", "action"))
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
-
-
 def _race(
-    game: envs.MarkovGame, policies: xr.DataArray, steps: int | None, baseline: Callable[[Array], list[float]]
-) -> tuple[float, float]:
+    place: str, game: envs.MarkovGame, policies: xr.DataArray, steps: int | None, name: str, baseline: Gains
+) -> Row:
     ours = functools.partial(exact.best_response_gain, game, policies, steps)
 
     def theirs() -> list[list[float]]:
         return [baseline(policy) for policy in policies.values]
 
-    np.testing.assert_allclose(ours(), theirs(), atol=1e-8)  # which also compiles both
-    rounds = [(_seconds(ours), _seconds(theirs)) for _ in range(ROUNDS)]
-    our_times, their_times = zip(*rounds, strict=True)
-    return statistics.median(our_times) / len(policies), statistics.median(their_times) / len(policies)
+    np.testing.assert_allclose(ours(), theirs(), atol=1e-8)
+    own, other = per_second(lambda: len(ours())), per_second(lambda: len(theirs()))
+    return race("best_response_gain", place, own, name, other, "policies/s")
 
 
 def rows() -> Iterator[Row]:
     """Set OPENBLAS_NUM_THREADS=1 first, or the dense baseline pays for idle threads."""
     room, market, maze = envs.heaters(), pricing(), _maze(3000)
+    yield _race(
+        "room", room, _policies(room, 200, False), 500, "dense sweeps by hand", _room_baseline(room, 500)
+    )
     dense, thin = (
         _deterministic_baseline(market, _dense_values),
         _deterministic_baseline(maze, _sparse_values),
     )
-    for place, game, policies, steps, name, baseline in (
-        (
-            "the room",
-            room,
-            _policies(room, 200, False),
-            500,
-            "dense sweeps in Numba",
-            _room_baseline(room, 500),
-        ),
-        ("pricing", market, _policies(market, 30, True), None, "policy iteration, LAPACK", dense),
-        ("a maze", maze, _policies(maze, 3, True), None, "policy iteration, SuperLU", thin),
-    ):
-        ours, theirs = _race(game, policies, steps, baseline)
-        size = f"{game.n_states:,} states, {game.action_counts[0]} actions"
-        yield f"best_response_gain in {place}", size, ours, name, theirs
-
-
-if __name__ == "__main__":
-    for path, size, ours, name, theirs in rows():
-        print(f"{path} ({size}): {ours * 1e3:.2f} ms; {name}: {theirs * 1e3:.2f} ms ({theirs / ours:.2f} x)")
+    yield _race("pricing", market, _policies(market, 30, True), None, "policy iteration with LAPACK", dense)
+    yield _race("3,000 states", maze, _policies(maze, 3, True), None, "policy iteration with SuperLU", thin)

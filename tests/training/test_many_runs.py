@@ -1,0 +1,74 @@
+"""What makes large experiments quick must not show in their results."""
+
+import numpy as np
+import pytest
+
+from heaters_lib import agents, envs, schedules, train
+from heaters_lib.compiler import sampling
+from heaters_lib.compiler.rates import TABULATED
+from heaters_lib.testing import contract_games
+from heaters_lib.training import results
+
+
+class Scattered(agents.QLearning):
+    by: str = "run"
+
+    def start(self, seat):
+        super().start(seat)
+        draws = {
+            "run": lambda: seat.run,
+            "generator": lambda: seat.generator().random(),
+            "stream": self.random,
+        }
+        self.first = 0.0 + draws[self.by]()
+
+    def learn(self, step):
+        self.q[0, 0] = self.first
+
+
+@pytest.mark.parametrize("by", ["run", "generator", "stream"])
+def test_a_start_that_depends_on_the_run_is_made_for_each(by):
+    result = train(envs.chicken(), Scattered(by=by), 1, 1, 50, compiled=False)
+    assert len(np.unique(result.q[:, 0, 0, 0])) == 50
+
+
+@pytest.mark.parametrize("game", [envs.heaters(), envs.soccer()], ids=["room", "soccer"])
+def test_a_run_is_the_same_among_many(game):
+    size = {"episodes": 4, "steps": 30, "trace": 2, "progress": False}
+    many = train(game, agents.WoLFPHC(), runs=303, workers=1, **size)
+    assert many.isel(run=slice(7)).equals(train(game, agents.WoLFPHC(), runs=7, compiled=False, **size))
+    assert many.identical(train(game, agents.WoLFPHC(), runs=303, workers=3, **size))
+
+
+@pytest.mark.parametrize("kind", [k for k in agents.CATALOGUE.values() if k is not agents.Fixed])
+def test_policies_are_the_same_when_compiled_code_reads_them(kind, monkeypatch):
+    for game in reversed(contract_games()):
+        try:
+            plain = train(game, kind(), 6, 25, 3, every=50)
+        except agents.UnsuitableGame:
+            continue
+        monkeypatch.setattr(results, "_FEW_READINGS", 0)
+        assert train(game, kind(), 6, 25, 3, every=50).identical(plain)
+        return
+    pytest.fail("It plays no game")
+
+
+def test_a_rate_goes_on_past_the_end_of_its_table():
+    learner = agents.QLearning(alpha=schedules.Hyperbolic(clock="visit", scale=1e6), epsilon=0.5)
+    begun = train(envs.chicken(), learner, 1, 10, 2)
+    begun["agent0_alpha_clock"] += TABULATED - 20
+    later = [train(envs.chicken(), learner, 1, 200, start=begun, compiled=way) for way in (True, False)]
+    assert later[0].identical(later[1]) and later[0].agent0_alpha_clock.max() > TABULATED + 20
+
+
+def test_a_game_plays_the_same_when_its_repeated_rows_are_kept_once(monkeypatch):
+    def step(_, actions):
+        yield 0.7, actions, actions
+        yield 0.3, (0, 0), (1, -1)
+
+    game = envs.MarkovGame.from_step(step, (0, 0), [range(3), range(2)])
+    whole = train(game, agents.QLearning(), 5, 100, 2)
+    monkeypatch.setattr(sampling, "_FITS_THE_CACHE", 0)
+    assert len(sampling.Sampler.of(game).thresholds) == 6
+    for compiled in (True, False):
+        assert train(game, agents.QLearning(), 5, 100, 2, compiled=compiled).identical(whole)
