@@ -1,4 +1,4 @@
-"""Experiments written by hand for one game each. Every function returns the millions of steps that it played."""
+"""Experiments written by hand for one game each. Each returns the millions of steps that it played."""
 
 from collections.abc import Callable
 

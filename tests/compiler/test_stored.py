@@ -21,7 +21,7 @@ from heaters_lib import agents, envs, equilibria, train
 def watched(work):
     with event.install_recorder("numba:compile") as recorder:
         answer = work()
-    print(json.dumps([answer, len(recorder.buffer) > 0]))
+    print(json.dumps([answer, len(recorder.buffer) > 0]), file=sys.stderr)
 
 def returns(*learners):
     return train(envs.chicken(), learners * (2 // len(learners)), 3, 50, 2).returns.values.tolist()
@@ -45,7 +45,7 @@ def process(tmp_path):
         settings = os.environ | {"HEATERS_CACHE": cache, "PYTHONDONTWRITEBYTECODE": "1"}
         done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=settings, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
-        return [tuple(json.loads(line)) for line in done.stdout.splitlines() if line.startswith(b"[")]
+        return [tuple(json.loads(line)) for line in done.stderr.splitlines()]
 
     return run
 
