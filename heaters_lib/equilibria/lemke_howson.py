@@ -4,32 +4,29 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic, kernel, objmode, register_jitable
 from heaters_lib.equilibria.polytope import is_nash, polytope, strategies
-from heaters_lib.equilibria.tables import TIE, fractions, pivot, rescaled, transposed
+from heaters_lib.equilibria.tables import TIE, copy_into, fractions, pivot, rescaled, transposed
 from heaters_lib.support.checks import Array
 
 DISTINCT = 1e-7  # strategies that are closer than this are the same equilibrium
 
 
 @kernel
-def lemke_howson(row_payoffs: Array, column_payoffs: Array, second: bool) -> tuple[Array, Array]:
-    """The equilibrium that dropping label 0 leads to; or the next other one that a label leads to, if any."""
+def follow_paths(row_payoffs: Array, column_payoffs: Array, second: bool, row: Array, column: Array) -> None:
+    """Write the end of label 0's path; or, if `second`, the next other end, if there is one."""
     own, other = rescaled(row_payoffs), rescaled(transposed(column_payoffs))
     m, n = own.shape
-    if other.shape != (n, m):
-        raise ValueError("The two payoff tables differ in shape")
-    first = (np.zeros(m), np.zeros(n))
     for label in range(m + n if second else 1):
         ends = np.zeros((2, m + n))
         _follow(own, other, label, TIE, ends)
-        row, column = strategies(ends[0], ends[1], m)
-        if not is_nash(own, other, row, column):
+        end = strategies(ends[0], ends[1], m)
+        if not is_nash(own, other, end[0], end[1]):
             _follow_exactly(own, other, label, ends)
-            row, column = strategies(ends[0], ends[1], m)
-        if label == 0:
-            first = (row, column)
-        elif _differ(row, first[0]) or _differ(column, first[1]):
-            return row, column
-    return first
+            end = strategies(ends[0], ends[1], m)
+        if label == 0 or _differ(row, end[0]) or _differ(column, end[1]):
+            copy_into(row, end[0])
+            copy_into(column, end[1])
+            if label > 0:
+                return
 
 
 @generic

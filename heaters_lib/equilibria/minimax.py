@@ -2,49 +2,61 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel
-from heaters_lib.equilibria.simplex import solve_program
-from heaters_lib.equilibria.tables import expected, extent, normalise
+from heaters_lib.compiler.kernels import kernel, register_jitable
+from heaters_lib.equilibria.pure import saddle_point, write_pure
+from heaters_lib.equilibria.tables import expected, extent, normalise, require_finite
+from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_chances
+from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
 
 
 @kernel
 def solve_minimax(payoffs: Array) -> tuple[float, Array, Array]:
     """The value, and both strategies. The first pure saddle point is chosen if there is one."""
+    m, n = payoffs.shape
+    row, column = np.empty(m), np.empty(n)
+    return minimax_into(payoffs, np.zeros(m + n, np.bool_), row, column), row, column
+
+
+@register_jitable
+def minimax_into(payoffs: Array, basis: Array, row: Array, column: Array) -> float:
+    """`solve_minimax` into given arrays. `basis`, a flag for each action of either, speeds the next call."""
+    require_finite(payoffs)
+    i, j = saddle_point(payoffs)
+    if j >= 0:
+        write_pure(row, i)
+        write_pure(column, j)
+        return payoffs[i, j]
+    if payoffs.shape == (2, 2):
+        first_row, first_column = mixed_equilibrium(payoffs, payoffs)
+        write_chances(row, column, first_row, first_column)
+    else:
+        _by_program(payoffs, basis, row, column)
+    return expected(payoffs, row, column)
+
+
+@kernel
+def _by_program(payoffs: Array, basis: Array, row: Array, column: Array) -> None:
+    """With positive payoffs, minimise the sum of x subject to x @ payoffs >= 1. `column` is the dual."""
     low, spread = extent(payoffs)
     m, n = payoffs.shape
-    i, j = _saddle_point(payoffs)
-    if i >= 0:
-        row, column = np.zeros(m), np.zeros(n)
-        row[i] = column[j] = 1.0
-        return payoffs[i, j], row, column
-    # With positive payoffs, minimise the sum of x subject to x @ payoffs >= 1. The column player is the dual.
-    program = np.zeros((n + 1, m + 1))
-    for i in range(m):
-        program[n, i] = -1.0
-        for j in range(n):
+    program = np.empty((n + 1, m + 1))
+    for j in range(n):
+        program[j, m] = -1.0
+        for i in range(m):
             program[j, i] = 1 + (payoffs[i, j] - low) / spread
-            program[j, m] = -1.0
-    row, column = solve_program(program)
+    for i in range(m + 1):
+        program[n, i] = -1.0 if i < m else 0.0
+    solve_from(program, basis, row, column, True)
     normalise(row)
     normalise(column)
-    return expected(payoffs, row, column), row, column
 
 
-@generic
-def _saddle_point(payoffs: Array) -> tuple[int, int]:
-    """The first cell that is the least of its row and the greatest of its column, or (-1, -1)."""
-    row, floor = -1, -np.inf
-    for i in range(payoffs.shape[0]):
-        worst = np.inf
-        for j in range(payoffs.shape[1]):
-            worst = min(worst, payoffs[i, j])
-        if worst > floor:
-            row, floor = i, worst
-    for j in range(payoffs.shape[1]):
-        best = -np.inf
-        for i in range(payoffs.shape[0]):
-            best = max(best, payoffs[i, j])
-        if best == floor:
-            return row, j
-    return -1, -1
+@register_jitable
+def is_zero_sum(row_payoffs: Array, column_payoffs: Array) -> bool:
+    """If so, the minimax strategies are an equilibrium of every kind, and all others pay the same."""
+    opposed = True
+    for i in range(row_payoffs.shape[0]):
+        for j in range(row_payoffs.shape[1]):
+            opposed &= row_payoffs[i, j] == -column_payoffs[i, j]
+    return opposed

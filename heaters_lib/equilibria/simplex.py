@@ -3,7 +3,15 @@
 import numpy as np
 
 from heaters_lib.compiler.kernels import generic, kernel, objmode
-from heaters_lib.equilibria.tables import GAP, TIE, change_basis, extent, first_basis, fractions, pivot
+from heaters_lib.equilibria.tables import (
+    GAP,
+    TIE,
+    change_basis,
+    first_basis,
+    fractions,
+    pivot,
+    require_finite,
+)
 from heaters_lib.support.checks import Array
 
 OPTIMAL, INFEASIBLE, UNBOUNDED = range(3)
@@ -28,24 +36,26 @@ def maximise(objective: Array, constraints: Array, limits: Array) -> tuple[Array
             program[i, j] = -constraints[i, j]
     for j in range(n):
         program[m, j] = objective[j]
-    extent(program)
-    return solve_program(program)
+    require_finite(program)
+    x, duals = np.empty(n), np.empty(m)
+    solve_program(program, np.empty(n + m, np.bool_), x, duals)
+    return x, duals
 
 
 @generic
-def solve_program(program: Array) -> tuple[Array, Array]:
-    """`maximise`, for the table [[-constraints, limits], [objective, 0]]."""
-    x, duals = np.zeros(program.shape[1] - 1), np.zeros(program.shape[0] - 1)
-    basis = np.zeros(len(x) + len(duals))  # 1 for each basic variable, carried between attempts
+def solve_program(program: Array, basis: Array, x: Array, duals: Array) -> None:
+    """`maximise` into given arrays, for the table [[-constraints, limits], [objective, 0]].
+
+    `basis` gets a flag for each variable and then for each constraint's slack: whether it is basic.
+    """
     for attempt in range(ATTEMPTS):
         # An attempt rebuilds the table at the last one's basis, which clears its rounding errors.
         if attempt % 3 == 0:  # unless that basis leads nowhere
-            basis.fill(0)
-        _simplex(program if attempt < 2 else _nudged(program, attempt), TIE, basis, x, duals)
+            basis.fill(False)
+        simplex(program if attempt < 2 else _nudged(program, attempt), TIE, basis, x, duals)
         if _is_optimal(program, x, duals):
-            return x, duals
+            return
     _leave_compiled_code(program, basis, x, duals)
-    return x, duals
 
 
 @generic
@@ -67,13 +77,13 @@ def _leave_compiled_code(program: Array, basis: Array, x: Array, duals: Array) -
 
 
 def _solve_exactly(program: Array, basis: Array, x: Array, duals: Array) -> None:
-    status = _simplex(fractions(program), 0, basis, x, duals)
+    status = simplex(fractions(program), 0, basis, x, duals)
     if status != OPTIMAL:
         raise ValueError(f"The linear program is {'infeasible' if status == INFEASIBLE else 'unbounded'}")
 
 
 @generic
-def _simplex(program: Array, tolerance: float, basis: Array, x: Array, duals: Array) -> int:
+def simplex(program: Array, tolerance: float, basis: Array, x: Array, duals: Array) -> int:
     """Make the program feasible, and then its dual, whose table is the negative transpose.
 
     It starts from `basis`, and leaves the last one there. A tolerance of 0 is for exact fractions.
@@ -92,9 +102,9 @@ def _simplex(program: Array, tolerance: float, basis: Array, x: Array, duals: Ar
             dual[j, i] = -table[i, j]
     bounded = feasible and _make_feasible(dual, free, basic, tolerance)
     for j in range(n):
-        x[j] = basis[free[j]] = 0
+        x[j], basis[free[j]] = 0, False
     for i in range(m):
-        duals[i], basis[basic[i]] = 0, 1
+        duals[i], basis[basic[i]] = 0, True
         if basic[i] < n:
             x[basic[i]] = max(-dual[n, i], 0)
     for j in range(n):

@@ -5,11 +5,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from heaters_lib.equilibria.correlated import solve_correlated
-from heaters_lib.equilibria.lemke_howson import lemke_howson
 from heaters_lib.equilibria.minimax import solve_minimax
+from heaters_lib.equilibria.nash_rules import best_nash, lemke_howson
 from heaters_lib.equilibria.stackelberg import solve_stackelberg
 from heaters_lib.equilibria.tables import LARGEST, rescaled, transposed
-from heaters_lib.equilibria.vertex_enumeration import best_nash, can_enumerate, extreme_equilibria
+from heaters_lib.equilibria.vertex_enumeration import can_enumerate, extreme_equilibria
 from heaters_lib.support.checks import Array, validated
 
 NashRule = Literal["highest-sum", "selfish", "first", "second"]
@@ -39,8 +39,8 @@ def nash(
     the order that the Lemke-Howson method finds them, dropping one label after another.
     """
     tables = _tables("nash", row_payoffs, column_payoffs, rule)
-    solve, option = nash_kernel(rule, player)
-    return solve(*tables, option)
+    follows_path, option = nash_option(rule, player)
+    return lemke_howson(*tables, bool(option)) if follows_path else best_nash(*tables, option)
 
 
 def all_nash(row_payoffs: Any, column_payoffs: Any) -> list[tuple[Array, Array]]:
@@ -78,11 +78,11 @@ def stackelberg(row_payoffs: Any, column_payoffs: Any, leader: Player = 0) -> tu
     return 1.0 * (np.arange(row.shape[0]) == i), 1.0 * (np.arange(row.shape[1]) == j)
 
 
-def nash_kernel(rule: NashRule, player: int) -> tuple[Any, int]:
-    """The kernel that applies a rule, and its last argument."""
+def nash_option(rule: NashRule, player: int) -> tuple[bool, int]:
+    """Whether a rule is one of `lemke_howson` or else of `best_nash`, and that kernel's last argument."""
     if rule in ("first", "second"):
-        return lemke_howson, rule == "second"
-    return best_nash, player if rule == "selfish" else -1
+        return True, rule == "second"
+    return False, player if rule == "selfish" else -1
 
 
 def rule_number(rule: CorrelatedRule, player: int) -> int:

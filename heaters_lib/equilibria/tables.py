@@ -10,9 +10,20 @@ from heaters_lib.support.checks import Array
 
 GAP = 1e-9  # the most that a player can gain by deviating from an answer, as a share of its payoff range
 TIE = 1e-12  # numbers of order 1 that are closer than this count as equal
+CLEAR = 1e-6  # a shortcut needs margins of this size, and leaves closer calls to the general method
 LARGEST = 1e300  # sums and differences of payoffs must not overflow
 
 fractions: Any = np.frompyfunc(Fraction, 1, 1)
+
+
+@register_jitable
+def require_finite(payoffs: Array) -> None:
+    finite = True
+    for i in range(payoffs.shape[0]):
+        for j in range(payoffs.shape[1]):
+            finite &= abs(payoffs[i, j]) <= LARGEST
+    if not finite:
+        raise ValueError("A payoff is NaN, infinite or beyond 1e300")
 
 
 @generic
@@ -21,10 +32,20 @@ def extent(payoffs: Array) -> tuple[float, float]:
     low = high = payoffs[0, 0]
     for i in range(payoffs.shape[0]):
         for j in range(payoffs.shape[1]):
-            if not abs(payoffs[i, j]) <= LARGEST:
-                raise ValueError("A payoff is NaN, infinite or beyond 1e300")
-            low, high = min(low, payoffs[i, j]), max(high, payoffs[i, j])
+            payoff = payoffs[i, j]
+            low, high = payoff if payoff < low else low, payoff if payoff > high else high
     return low, high - low
+
+
+@generic
+def extents(first: Array, second: Array) -> tuple[tuple[float, float], tuple[float, float]]:
+    """Both lowest payoffs and both spreads, of tables that are fit to solve."""
+    if first.shape != second.shape:
+        raise ValueError("The two payoff tables differ in shape")
+    require_finite(first)
+    require_finite(second)
+    (first_low, first_spread), (second_low, second_spread) = extent(first), extent(second)
+    return (first_low, second_low), (first_spread, second_spread)
 
 
 @kernel
@@ -42,8 +63,6 @@ def rescaled(payoffs: Array) -> Array:
 @generic
 def summed(first: Array, second: Array) -> Array:
     """The sum of two tables, within [1, 2]. Spreading it over that would magnify the rounding of a zero."""
-    if first.shape != second.shape:
-        raise ValueError("The two payoff tables differ in shape")
     (first_low, first_spread), (second_low, second_spread) = extent(first), extent(second)
     total, spread = np.empty(first.shape), first_spread + second_spread
     for i in range(first.shape[0]):
@@ -63,6 +82,12 @@ def transposed(payoffs: Array) -> Array:
     return turned
 
 
+@register_jitable
+def copy_into(target: Array, source: Array) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
 @generic
 def normalise(weights: Array) -> None:
     """Make a distribution of weights that rounding may have left slightly negative."""
@@ -74,7 +99,7 @@ def normalise(weights: Array) -> None:
         weights[i] = weights[i] / total if total else np.nan
 
 
-@kernel
+@generic
 def expected(payoffs: Array, row: Array, column: Array) -> float:
     """The mean payoff under two independent mixed strategies."""
     total = 0.0

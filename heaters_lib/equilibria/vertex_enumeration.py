@@ -6,10 +6,12 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic, kernel, objmode, register_jitable
 from heaters_lib.equilibria.polytope import is_nash, polytope, strategies
+from heaters_lib.equilibria.pure import is_pure_equilibrium, write_pure
 from heaters_lib.equilibria.tables import (
     GAP,
     TIE,
     change_basis,
+    copy_into,
     expected,
     fractions,
     rescaled,
@@ -26,34 +28,28 @@ def can_enumerate(rows: int, columns: int) -> bool:
     return math.comb(rows + columns, rows) * rows * columns <= MAX_WORK
 
 
-@kernel
-def best_nash(row_payoffs: Array, column_payoffs: Array, player: int) -> tuple[Array, Array]:
-    """The equilibrium with the highest payoff to `player`, or with the highest sum if that is -1."""
+@generic
+def search_for_best(
+    row_payoffs: Array, column_payoffs: Array, player: int, row: Array, column: Array
+) -> None:
+    """Write the equilibrium with the highest payoff to `player`, or with the highest sum if that is -1."""
     m, n = row_payoffs.shape
-    total = summed(row_payoffs, column_payoffs)
-    own, other = rescaled(row_payoffs), rescaled(transposed(column_payoffs))
-    aim = total if player < 0 else rescaled(column_payoffs) if player else own
-    best, chosen = -np.inf, (np.zeros(m), np.zeros(n))
-    highest = 1.0
+    own, other = rescaled(row_payoffs), rescaled(column_payoffs)
+    aim = summed(row_payoffs, column_payoffs) if player < 0 else other if player else own
+    best, highest = -np.inf, 1.0
     for i in range(m):
         for j in range(n):
             highest = max(highest, aim[i, j])
-            if aim[i, j] > best + GAP and _is_pure_best(own, i, j) and _is_pure_best(other, j, i):
-                best, chosen = aim[i, j], (np.zeros(m), np.zeros(n))
-                chosen[0][i] = chosen[1][j] = 1.0
+            if aim[i, j] > best + GAP and is_pure_equilibrium(own, other, i, j, (TIE, TIE)):
+                best = aim[i, j]
+                write_pure(row, i)
+                write_pure(column, j)
     if best + GAP < highest:
-        for row, column in extreme_equilibria(own, other):
-            if expected(aim, row, column) > best + GAP:
-                best, chosen = expected(aim, row, column), (row, column)
-    return chosen
-
-
-@generic
-def _is_pure_best(payoffs: Array, own: int, other: int) -> bool:
-    best = payoffs[own, other]
-    for i in range(len(payoffs)):
-        best = max(best, payoffs[i, other])
-    return best - payoffs[own, other] <= TIE
+        for rows, columns in extreme_equilibria(own, transposed(other)):
+            if expected(aim, rows, columns) > best + GAP:
+                best = expected(aim, rows, columns)
+                copy_into(row, rows)
+                copy_into(column, columns)
 
 
 @kernel

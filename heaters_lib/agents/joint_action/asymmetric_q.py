@@ -4,8 +4,7 @@ from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.equilibria import solve_stackelberg
-from heaters_lib.equilibria.stackelberg import reply
+from heaters_lib.equilibria.stackelberg import lead, reply
 from heaters_lib.learner import About, Learner, Now
 
 
@@ -37,7 +36,7 @@ class AsymmetricQ(EveryonesQ):
 
     def solve(self, state: int) -> None:
         q = self.joint_q[state]
-        actions = solve_stackelberg(q[0], q[1])
+        actions = lead(q[0], q[1])
         for agent in range(2):
             self.values[state, agent] = q[agent][actions]
         self.commit(state, actions[self.seat])

@@ -5,8 +5,8 @@ import numpy as np
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import solvable, two_players
-from heaters_lib.agents.rows import assign, expectation
-from heaters_lib.equilibria import solve_correlated
+from heaters_lib.agents.rows import expectation
+from heaters_lib.equilibria.correlated import bases_shape, correlated_into
 from heaters_lib.equilibria.solvers import CorrelatedRule, rule_number
 from heaters_lib.learner import About, Now, Seat
 from heaters_lib.support.checks import Array
@@ -38,13 +38,13 @@ class CorrelatedQ(EveryonesQ):
         self.selection = rule_number(self.rule, seat.index)
         self.part = np.indices(seat.action_counts)[seat.index].ravel()
         self.plan = np.full((seat.states, seat.joint_actions), 1 / seat.joint_actions)
+        self.bases = np.zeros((seat.states, *bases_shape(*seat.action_counts)), bool)
 
     def solve(self, state: int) -> None:
-        q = self.joint_q[state]
-        plan = solve_correlated(q[0], q[1], self.selection).ravel()
+        q, plan = self.joint_q[state], self.plan[state]
+        correlated_into(q[0], q[1], self.selection, self.bases[state], plan)
         for agent in range(2):
             self.values[state, agent] = expectation(plan, q[agent].ravel())
-        assign(self.plan[state], plan)
 
     def act(self, now: Now) -> int:
         return self.or_explore(self.part[sample(self.plan[now.state], now.signal)])

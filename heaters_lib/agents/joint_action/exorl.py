@@ -4,8 +4,9 @@ import numpy as np
 
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import against, approach, expectation, pure
-from heaters_lib.equilibria import solve_minimax
+from heaters_lib.agents.rows import approach, expectation
+from heaters_lib.equilibria.minimax import minimax_into
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import NonNegative
@@ -38,25 +39,27 @@ class EXORL(EveryonesQ):
         super().start(seat)
         self.model = np.full((seat.states, seat.other_actions), 1 / seat.other_actions)
         self.stage = np.zeros((3, seat.actions, seat.other_actions))
+        self.means = np.zeros((2, seat.actions))
+        self.seen, self.threat = np.zeros((2, seat.other_actions))
+        self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
 
     def learn(self, step: Step) -> None:
         self.update(step)
-        approach(self.model[step.state], pure(step.others, self.model.shape[1]), self.mu)
+        write_pure(self.seen, step.others)
+        approach(self.model[step.state], self.seen, self.mu)
         self.solve(step.state)
 
     def solve(self, state: int) -> None:
-        q, me, rival = self.joint_q[state], self.seat, 1 - self.seat
-        own, other, objective = self.stage[0], self.stage[1], self.stage[2]  # [own action, other's action]
-        for a in range(own.shape[0]):
-            for b in range(own.shape[1]):
-                row, column = (b, a) if me else (a, b)
-                own[a, b], other[a, b] = q[me, row, column], q[rival, row, column]
-        own_mean, other_mean = against(own, self.model[state]), against(other, self.model[state])
+        me, rival, model, strategy = self.seat, 1 - self.seat, self.model[state], self.pi[state]
+        own, other, objective = self.stage[0], self.stage[1], self.stage[2]
+        own_mean, other_mean = self.means[0], self.means[1]
+        self.orient(self.joint_q[state, me], own)
+        self.orient(self.joint_q[state, rival], other)
         # The opponent's gain is a maximum over its replies b, so the best strategy is a minimax solution.
         for a in range(own.shape[0]):
+            own_mean[a], other_mean[a] = expectation(model, own[a]), expectation(model, other[a])
             for b in range(own.shape[1]):
                 objective[a, b] = own_mean[a] - self.beta * (other[a, b] - other_mean[a])
-        strategy = solve_minimax(objective)[1]
-        self.adopt(state, strategy)
+        minimax_into(objective, self.basis[state], strategy, self.threat)
         self.values[state, me] = expectation(strategy, own_mean)
         self.values[state, rival] = expectation(strategy, other_mean)

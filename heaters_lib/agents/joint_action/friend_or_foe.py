@@ -2,11 +2,12 @@
 
 import math
 
+import numpy as np
+
 from heaters_lib.agents.joint_action.joint_q import JointActionLearner
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.rows import first_largest
-from heaters_lib.equilibria import solve_minimax
-from heaters_lib.equilibria.tables import transposed
+from heaters_lib.equilibria.minimax import minimax_into
 from heaters_lib.learner import About, Seat
 
 
@@ -25,10 +26,14 @@ class MinimaxQ(JointActionLearner):
     )
     requires = (two_players,)
 
+    def start(self, seat: Seat) -> None:
+        super().start(seat)
+        self.stage, self.threat = np.zeros((seat.actions, seat.other_actions)), np.zeros(seat.other_actions)
+        self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
+
     def solve(self, state: int) -> None:
-        q = self.joint_q[state, 0]
-        self.values[state, 0], strategy, _ = solve_minimax(transposed(q) if self.seat else q)
-        self.adopt(state, strategy)
+        self.orient(self.joint_q[state, 0], self.stage)
+        self.values[state, 0] = minimax_into(self.stage, self.basis[state], self.pi[state], self.threat)
 
 
 class FriendQ(JointActionLearner):

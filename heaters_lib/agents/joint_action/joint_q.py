@@ -8,6 +8,7 @@ from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
 from heaters_lib.agents.rows import assign
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.learner import Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Number
@@ -59,12 +60,17 @@ class JointActionLearner(Learner):
             q, future = self.joint_q[step.state, table], self.values[step.next_state, table]
             q[step.actions] = temporal_difference(q[step.actions], rewards[table], future, step, self.alpha)
 
+    def orient(self, table: Array, into: Array) -> None:
+        """Copy a table of two players as [own action, other's action]."""
+        for own in range(into.shape[0]):
+            for other in range(into.shape[1]):
+                into[own, other] = table[other, own] if self.seat else table[own, other]
+
     def adopt(self, state: int, strategy: Array) -> None:
         assign(self.pi[state], strategy)
 
     def commit(self, state: int, chosen: int) -> None:
-        for action in range(self.pi.shape[1]):
-            self.pi[state, action] = action == chosen
+        write_pure(self.pi[state], chosen)
 
     def policy(self, state: int) -> Array:
         return self.pi[state]

@@ -1,8 +1,11 @@
 """Nash Q-learning (Hu and Wellman, 2003)."""
 
+import numpy as np
+
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import solvable, two_players
-from heaters_lib.equilibria.solvers import NashRule, nash_kernel
+from heaters_lib.equilibria.nash_rules import best_nash_into, lemke_howson_into
+from heaters_lib.equilibria.solvers import NashRule, nash_option
 from heaters_lib.equilibria.tables import expected
 from heaters_lib.learner import About, Seat
 
@@ -26,11 +29,14 @@ class NashQ(EveryonesQ):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.solver, self.selection = nash_kernel(self.rule, seat.index)
+        follows_path, self.selection = nash_option(self.rule, seat.index)
+        self.solver = lemke_howson_into if follows_path else best_nash_into
+        self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
+        self.row, self.column = map(np.zeros, seat.action_counts)
 
     def solve(self, state: int) -> None:
         q = self.joint_q[state]
-        row, column = self.solver(q[0], q[1], self.selection)
+        self.solver(q[0], q[1], self.selection, self.basis[state], self.row, self.column)
         for agent in range(2):
-            self.values[state, agent] = expected(q[agent], row, column)
-        self.adopt(state, column if self.seat else row)
+            self.values[state, agent] = expected(q[agent], self.row, self.column)
+        self.adopt(state, self.column if self.seat else self.row)

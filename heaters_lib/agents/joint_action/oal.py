@@ -67,11 +67,18 @@ class OAL(Learner):
         self.visits = np.zeros(seat.states, np.int64)
         numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
+        self.ranks = np.arange(
+            self.memory
+        )  # of the history, oldest first; a sample shuffles some to the front
+        self.scores = np.zeros(seat.actions)
+        self.rarest, self.shrinkage = np.ones((2, seat.states))
         self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
         self.tolerance = self.tolerance or 1.0
 
     def act(self, now: Now) -> int:
-        return epsilon_greedy(self.preferences(now.state, self.samples), self.random(), self.epsilon)
+        return epsilon_greedy(
+            self.preferences(now.state, self.samples, self.scores), self.random(), self.epsilon
+        )
 
     def learn(self, step: Step) -> None:
         state, joint = step.state, step.joint
@@ -81,36 +88,45 @@ class OAL(Learner):
         future = expectation(self.arrivals[state, joint], self.value)
         self.q[state, joint] = (self.reward_sum[state, joint] + future) / self.tries[state, joint]
         self.value[state] = largest(self.q[state])
-        rarest = max(1.0, self.tries[state].min())
         if self.scaling:
             self.tolerance = reward_unit(widen(self.extremes, step.reward))
-        self.threshold[state] = self.value[state] - self.tolerance / rarest**SHRINKAGE
-        slot = self.history[state, self.visits[state] % self.memory]
+        self.threshold[state] = self.value[state] - self.tolerance / self.shrinkage_in(state)
+        slot = self.history[state, self.visits[state] % len(self.ranks)]
         slot[0], slot[1] = step.action, step.others
         self.visits[state] += 1
 
-    def preferences(self, state: int, samples: int) -> Array:
-        """A score for each action, from a random sample of the history; all equal until that is full."""
-        scores = np.zeros(len(self.joint))
-        if self.visits[state] < self.memory:
+    def shrinkage_in(self, state: int) -> float:
+        rarest = self.tries[state, 0]
+        for joint in range(1, self.tries.shape[1]):
+            rarest = self.tries[state, joint] if self.tries[state, joint] < rarest else rarest
+        if rarest != self.rarest[state]:  # a power costs as much as the rest of the update
+            self.rarest[state], self.shrinkage[state] = rarest, max(1.0, rarest) ** SHRINKAGE
+        return self.shrinkage[state]
+
+    def preferences(self, state: int, samples: int, scores: Array) -> Array:
+        """Score each action on a random sample of the history; all equal until that is full."""
+        for action in range(len(scores)):
+            scores[action] = 0.0
+        ranks, memory = self.ranks, len(self.ranks)
+        if self.visits[state] < memory:
             return scores
-        latest, steady, previous = -1, True, -1
-        for passed in range(self.memory):  # oldest first; each subset is equally likely (Knuth's algorithm S)
-            left = self.memory - passed
-            if samples == left or (samples > 0 and self.random() * left < samples):
-                samples -= 1
-                slot = (self.visits[state] + passed) % self.memory
-                own, others = self.history[state, slot, 0], self.history[state, slot, 1]
-                steady, previous = steady and (previous < 0 or previous == others), others
-                latest = own if self.near_optimal(state, own, others) else latest
-                for action in range(len(scores)):
-                    scores[action] += self.near_optimal(state, action, others)
-        if steady and latest >= 0:
-            scores[latest] += 1  # it is a best response already, so this only breaks the tie
+        for drawn in range(samples if samples < memory else 0):  # Fisher and Yates's shuffle, cut short
+            pick = drawn + int(self.random() * (memory - drawn))
+            ranks[drawn], ranks[pick] = ranks[pick], ranks[drawn]
+        oldest, latest, steady, previous = self.visits[state] % memory, -1, True, -1
+        for drawn in range(samples):
+            slot = oldest + ranks[drawn] - memory  # if negative, it counts from the end of the ring
+            own, others = self.history[state, slot, 0], self.history[state, slot, 1]
+            steady, previous = steady & ((previous < 0) | (previous == others)), others
+            latest = max(latest, (ranks[drawn] + 1) * self.near_optimal(state, own, others) - 1)
+            for action in range(len(scores)):
+                scores[action] += self.near_optimal(state, action, others)
+        # One's part of the latest near-optimal play is a best response already, so this only breaks the tie.
+        scores[self.history[state, oldest + max(latest, 0) - memory, 0]] += steady & (latest >= 0)
         return scores
 
     def near_optimal(self, state: int, own: int, others: int) -> bool:
         return self.q[state, self.joint[own, others]] >= self.threshold[state]
 
     def policy(self, state: int) -> Array:
-        return greedy(self.preferences(state, self.memory))
+        return greedy(self.preferences(state, self.memory, np.empty(len(self.scores))))

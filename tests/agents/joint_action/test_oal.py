@@ -56,7 +56,7 @@ def test_oal_samples_its_whole_memory_evenly_without_replacement(coached):
     oal, show = coached(team_game(np.eye(4) * 9), agents.OAL(memory=4, samples=2))
     for action in range(4):
         show(action, action)
-    drawn = np.array([oal.preferences(0, 2) for _ in range(600)])
+    drawn = np.array([oal.preferences(0, 2, np.empty(4)) for _ in range(600)])
     assert (drawn.sum(axis=1) == 2).all() and drawn.max() == 1
     assert drawn.mean(axis=0) == approx(0.5, abs=0.07)
 
