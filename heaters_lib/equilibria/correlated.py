@@ -5,7 +5,7 @@ import numpy as np
 from heaters_lib.compiler.kernels import generic, kernel, register_jitable
 from heaters_lib.equilibria.minimax import is_zero_sum, minimax_into
 from heaters_lib.equilibria.pure import is_pure_equilibrium, summit, write_pure
-from heaters_lib.equilibria.tables import GAP, copy_into, extents, normalise, rescaled, summed
+from heaters_lib.equilibria.tables import GAP, copy_into, extents, in_place, normalise, rescaled, summed
 from heaters_lib.equilibria.two_by_two import ONE, classify
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
@@ -44,7 +44,7 @@ def correlated_into(row_payoffs: Array, column_payoffs: Array, rule: int, bases:
         _by_program(row_payoffs, column_payoffs, rule, bases, plan)
 
 
-@register_jitable
+@in_place
 def _unbeatable_cell(
     row_payoffs: Array,
     column_payoffs: Array,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, objmode, register_jitable
-from heaters_lib.equilibria.polytope import is_nash, polytope, strategies
-from heaters_lib.equilibria.tables import TIE, copy_into, fractions, pivot, rescaled, transposed
+from heaters_lib.compiler.kernels import generic, kernel, objmode
+from heaters_lib.equilibria.polytope import Side, is_nash, polytope, return_to_origin, write_strategies
+from heaters_lib.equilibria.tables import TIE, copy_into, fractions, in_place, pivot, rescaled, transposed
 from heaters_lib.support.checks import Array
 
 DISTINCT = 1e-7  # strategies that are closer than this are the same equilibrium
@@ -15,21 +15,22 @@ def follow_paths(row_payoffs: Array, column_payoffs: Array, second: bool, row: A
     """Write the end of label 0's path; or, if `second`, the next other end, if there is one."""
     own, other = rescaled(row_payoffs), rescaled(transposed(column_payoffs))
     m, n = own.shape
+    sides, ends = (polytope(other, 0), polytope(own, m)), np.zeros((2, m + n))
+    rows, columns = np.empty(m), np.empty(n)
     for label in range(m + n if second else 1):
-        ends = np.zeros((2, m + n))
-        _follow(own, other, label, TIE, ends)
-        end = strategies(ends[0], ends[1], m)
-        if not is_nash(own, other, end[0], end[1]):
+        _follow(own, other, sides, label, TIE, ends)
+        write_strategies(ends[0], ends[1], rows, columns)
+        if not is_nash(own, other, rows, columns):
             _follow_exactly(own, other, label, ends)
-            end = strategies(ends[0], ends[1], m)
-        if label == 0 or _differ(row, end[0]) or _differ(column, end[1]):
-            copy_into(row, end[0])
-            copy_into(column, end[1])
+            write_strategies(ends[0], ends[1], rows, columns)
+        if label == 0 or _differ(row, rows) or _differ(column, columns):
+            copy_into(row, rows)
+            copy_into(column, columns)
             if label > 0:
                 return
 
 
-@generic
+@in_place
 def _differ(one: Array, another: Array) -> bool:
     distance = 0.0
     for i in range(len(one)):
@@ -40,14 +41,22 @@ def _differ(one: Array, another: Array) -> bool:
 @generic
 def _follow_exactly(own: Array, other: Array, label: int, ends: Array) -> None:
     with objmode():
-        _follow(fractions(own), fractions(other), label, 0, ends)
+        _follow_in_fractions(own, other, label, ends)
 
 
-@generic
-def _follow(own: Array, other: Array, dropped: int, tolerance: float, ends: Array) -> None:
+def _follow_in_fractions(own: Array, other: Array, label: int, ends: Array) -> None:
+    own, other = fractions(own), fractions(other)
+    _follow(own, other, (polytope(other, 0), polytope(own, len(own))), label, 0, ends)
+
+
+@in_place
+def _follow(
+    own: Array, other: Array, sides: tuple[Side, Side], dropped: int, tolerance: float, ends: Array
+) -> None:
     """Pivot in each polytope in turn until the dropped label is back; write both vertices to `ends`."""
     m, n = own.shape
-    sides = (polytope(other, 0), polytope(own, m))
+    return_to_origin(other, 0, *sides[0])
+    return_to_origin(own, m, *sides[1])
     side, entering = int(dropped >= m), dropped
     patience = 10 * (m + n) ** 2  # rounding can make the path loop; in exact arithmetic it always ends
     while patience > 0 or tolerance == 0:
@@ -69,7 +78,7 @@ def _follow(own: Array, other: Array, dropped: int, tolerance: float, ends: Arra
             ends[side, basic[i]] = table[i, -1] if table[i, -1] > tolerance else 0
 
 
-@generic
+@in_place
 def _leaving_row(table: Array, basic: Array, free: Array, column: int, slacks: int, tolerance: float) -> int:
     """The first variable to reach zero. Ties are broken lexicographically, so the path cannot loop."""
     row = -1
@@ -92,7 +101,7 @@ def _leaving_row(table: Array, basic: Array, free: Array, column: int, slacks: i
     return row
 
 
-@register_jitable
+@in_place
 def _position(variables: Array, label: int) -> int:
     for k in range(len(variables)):
         if variables[k] == label:

@@ -4,7 +4,7 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import kernel, register_jitable
 from heaters_lib.equilibria.pure import saddle_point, write_pure
-from heaters_lib.equilibria.tables import expected, extent, normalise, require_finite
+from heaters_lib.equilibria.tables import expected, extent, in_place, normalise, require_finite
 from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_chances
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
@@ -52,7 +52,7 @@ def _by_program(payoffs: Array, basis: Array, row: Array, column: Array) -> None
     normalise(column)
 
 
-@register_jitable
+@in_place
 def is_zero_sum(row_payoffs: Array, column_payoffs: Array) -> bool:
     """If so, the minimax strategies are an equilibrium of every kind, and all others pay the same."""
     opposed = True

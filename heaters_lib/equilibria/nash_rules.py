@@ -78,9 +78,8 @@ def lemke_howson_into(
     row_payoffs: Array, column_payoffs: Array, second: bool, _: Array | None, row: Array, column: Array
 ) -> None:
     """`lemke_howson` into given arrays. Only the path shows where it ends, so a basis is of no use."""
-    kind, first_row, first_column = classify(
-        row_payoffs, column_payoffs, extents(row_payoffs, column_payoffs)[1]
-    )
+    spreads = extents(row_payoffs, column_payoffs)[1]
+    kind, first_row, first_column = classify(row_payoffs, column_payoffs, spreads)
     if kind == TIED:
         follow_paths(row_payoffs, column_payoffs, second, row, column)
     elif kind == THREE and second:  # a row's path ends at the pure equilibrium in that row

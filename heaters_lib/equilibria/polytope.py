@@ -8,37 +8,43 @@ player's actions first. Two vertices are an equilibrium when every label is zero
 import numpy as np
 
 from heaters_lib.compiler.kernels import generic
-from heaters_lib.equilibria.tables import first_basis, is_best_response, normalise
+from heaters_lib.equilibria.tables import copy_into, first_basis, in_place, is_best_response, normalise
 from heaters_lib.support.checks import Array
+
+Side = tuple[Array, Array, Array]  # a polytope's table, and the labels of its rows and of its columns
 
 
 @generic
-def polytope(payoffs: Array, first_label: int) -> tuple[Array, Array, Array]:
+def polytope(payoffs: Array, first_label: int) -> Side:
     """The table of a player's polytope at the origin, from the other player's `payoffs[its action, own]`."""
     others, own = payoffs.shape
     table = np.empty((others, own + 1), payoffs.dtype)
-    for i in range(others):
-        table[i, own] = payoffs[i, 0] / payoffs[i, 0]  # 1, as a float or as a fraction
-        for j in range(own):
-            table[i, j] = -payoffs[i, j]
-    basic, free = first_basis(others, own, first_label)
+    basic, free = np.empty(others, np.int64), np.empty(own, np.int64)
+    return_to_origin(payoffs, first_label, table, basic, free)
     return table, basic, free
 
 
-@generic
-def strategies(first: Array, second: Array, rows: int) -> tuple[Array, Array]:
+@in_place
+def return_to_origin(payoffs: Array, first_label: int, table: Array, basic: Array, free: Array) -> None:
+    others, own = payoffs.shape
+    one = payoffs[0, 0] / payoffs[0, 0]  # as a float or as a fraction
+    for i in range(others):
+        table[i, own] = one
+        for j in range(own):
+            table[i, j] = -payoffs[i, j]
+    first_basis(basic, free, first_label)
+
+
+@in_place
+def write_strategies(first: Array, second: Array, row: Array, column: Array) -> None:
     """The mixed strategies at a vertex of each polytope."""
-    row, column = np.empty(rows), np.empty(len(second) - rows)
-    for i in range(len(row)):
-        row[i] = first[i]
-    for j in range(len(column)):
-        column[j] = second[rows + j]
+    copy_into(row, first)
+    copy_into(column, second[len(row) :])
     normalise(row)
     normalise(column)
-    return row, column
 
 
-@generic
+@in_place
 def is_nash(own: Array, other: Array, row: Array, column: Array) -> bool:
     """Whether neither gains by deviating; each table is rescaled, and has its player's actions as rows."""
     return is_best_response(own, row, column) and is_best_response(other, column, row)

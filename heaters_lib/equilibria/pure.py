@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import register_jitable
+from heaters_lib.equilibria.tables import in_place
 from heaters_lib.support.checks import Array
 
 
-@register_jitable
+@in_place
 def saddle_point(payoffs: Array) -> tuple[int, int]:
     """The first cell that is the least of its row and the greatest of its column. If none, column -1."""
     rows, columns = payoffs.shape
@@ -25,7 +25,7 @@ def saddle_point(payoffs: Array) -> tuple[int, int]:
     return row, column
 
 
-@register_jitable
+@in_place
 def summit(
     first: Array, second: Array, lows: tuple[float, float], player: int, tie: float
 ) -> tuple[int, int]:
@@ -44,13 +44,13 @@ def summit(
     return cell
 
 
-@register_jitable
+@in_place
 def height(first: float, second: float, player: int) -> float:
     """The payoff of `player`, or the sum if that is -1."""
     return (first if player != 1 else 0.0) + (second if player != 0 else 0.0)
 
 
-@register_jitable
+@in_place
 def is_pure_equilibrium(
     row_payoffs: Array, column_payoffs: Array, row: int, column: int, ties: tuple[float, float]
 ) -> bool:
@@ -63,7 +63,7 @@ def is_pure_equilibrium(
     return stays
 
 
-@register_jitable
+@in_place
 def write_pure(strategy: Array, chosen: int) -> None:
     for action in range(len(strategy)):
         strategy[action] = action == chosen

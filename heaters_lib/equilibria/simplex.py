@@ -9,6 +9,7 @@ from heaters_lib.equilibria.tables import (
     change_basis,
     first_basis,
     fractions,
+    in_place,
     pivot,
     require_finite,
 )
@@ -89,7 +90,8 @@ def simplex(program: Array, tolerance: float, basis: Array, x: Array, duals: Arr
     It starts from `basis`, and leaves the last one there. A tolerance of 0 is for exact fractions.
     """
     m, n = len(duals), len(x)
-    basic, free = first_basis(m, n, 0)
+    basic, free = np.empty(m, np.int64), np.empty(n, np.int64)
+    first_basis(basic, free, 0)
     table = np.empty((m + 2, n + 1), program.dtype)
     for i in range(m + 1):
         for j in range(n + 1):
@@ -113,7 +115,7 @@ def simplex(program: Array, tolerance: float, basis: Array, x: Array, duals: Arr
     return OPTIMAL if bounded else UNBOUNDED if feasible else INFEASIBLE
 
 
-@generic
+@in_place
 def _make_feasible(table: Array, basic: Array, free: Array, tolerance: float) -> bool:
     """Pivot until no basic variable is negative. The spare last row is the objective, clipped at zero."""
     m, n = len(basic), len(free)
@@ -149,7 +151,7 @@ def _make_feasible(table: Array, basic: Array, free: Array, tolerance: float) ->
     return False
 
 
-@generic
+@in_place
 def _is_optimal(program: Array, x: Array, duals: Array) -> bool:
     """Whether x and the duals are feasible and give the same value, judged from the original numbers."""
     m, n = len(duals), len(x)

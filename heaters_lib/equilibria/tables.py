@@ -15,8 +15,12 @@ LARGEST = 1e300  # sums and differences of payoffs must not overflow
 
 fractions: Any = np.frompyfunc(Fraction, 1, 1)
 
+# For a function that makes no array, and calls none that does. It then counts no references, which would
+# take as long as its arithmetic. Like a `generic` function, it stays plain Python for plain callers.
+in_place: Any = register_jitable(_nrt=False, error_model="numpy")
 
-@register_jitable
+
+@in_place
 def require_finite(payoffs: Array) -> None:
     finite = True
     for i in range(payoffs.shape[0]):
@@ -26,7 +30,7 @@ def require_finite(payoffs: Array) -> None:
         raise ValueError("A payoff is NaN, infinite or beyond 1e300")
 
 
-@generic
+@in_place
 def extent(payoffs: Array) -> tuple[float, float]:
     """The lowest payoff, and the distance from it to the highest."""
     low = high = payoffs[0, 0]
@@ -37,7 +41,7 @@ def extent(payoffs: Array) -> tuple[float, float]:
     return low, high - low
 
 
-@generic
+@in_place
 def extents(first: Array, second: Array) -> tuple[tuple[float, float], tuple[float, float]]:
     """Both lowest payoffs and both spreads, of tables that are fit to solve."""
     if first.shape != second.shape:
@@ -82,13 +86,13 @@ def transposed(payoffs: Array) -> Array:
     return turned
 
 
-@register_jitable
+@in_place
 def copy_into(target: Array, source: Array) -> None:
     for i in range(len(target)):
         target[i] = source[i]
 
 
-@generic
+@in_place
 def normalise(weights: Array) -> None:
     """Make a distribution of weights that rounding may have left slightly negative."""
     total = 0.0
@@ -99,7 +103,7 @@ def normalise(weights: Array) -> None:
         weights[i] = weights[i] / total if total else np.nan
 
 
-@generic
+@in_place
 def expected(payoffs: Array, row: Array, column: Array) -> float:
     """The mean payoff under two independent mixed strategies."""
     total = 0.0
@@ -109,7 +113,7 @@ def expected(payoffs: Array, row: Array, column: Array) -> float:
     return total
 
 
-@generic
+@in_place
 def is_best_response(payoffs: Array, own: Array, other: Array) -> bool:
     """Whether no action beats the strategy `own` by more than `GAP`; `payoffs[own action, other's]`."""
     earned = expected(payoffs, own, other)
@@ -122,7 +126,7 @@ def is_best_response(payoffs: Array, own: Array, other: Array) -> bool:
     return True
 
 
-@register_jitable
+@in_place
 def pivot(table: Array, basic: Array, free: Array, row: int, column: int) -> None:
     """Swap a basic variable with a free one, where basic[i] = table[i, -1] + sum_j table[i, j] free[j]."""
     inverse = 1 / table[row, column]
@@ -138,24 +142,24 @@ def pivot(table: Array, basic: Array, free: Array, row: int, column: int) -> Non
     basic[row], free[column] = free[column], basic[row]
 
 
-@generic
+@in_place
 def change_basis(table: Array, basic: Array, free: Array, wanted: Array) -> None:
     """Make the `wanted` variables basic, as far as they are independent, by the largest pivots first."""
     while True:
         row, column, largest = -1, -1, 0.0
         for i in range(len(basic)):
-            for j in range(len(free)):
-                if wanted[free[j]] and not wanted[basic[i]] and abs(table[i, j]) > largest:
-                    row, column, largest = i, j, abs(table[i, j])
+            for j in range(0 if wanted[basic[i]] else len(free)):
+                size = abs(table[i, j]) if wanted[free[j]] else 0
+                row, column, largest = (i, j, size) if size > largest else (row, column, largest)
         if row < 0:
             return
         pivot(table, basic, free, row, column)
 
 
-@generic
-def first_basis(rows: int, columns: int, first: int) -> tuple[Array, Array]:
-    """Number the basic and the free variables of a fresh table, cyclically from its `first` column."""
-    numbers = np.empty(columns + rows, np.int64)
-    for i in range(len(numbers)):
-        numbers[i] = (first + i) % len(numbers)
-    return numbers[columns:], numbers[:columns]
+@in_place
+def first_basis(basic: Array, free: Array, first: int) -> None:
+    """Number the variables of a fresh table. The free ones start at `first`, which is 0 or `len(basic)`."""
+    for j in range(len(free)):
+        free[j] = first + j
+    for i in range(len(basic)):
+        basic[i] = i if first else len(free) + i

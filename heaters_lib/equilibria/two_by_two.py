@@ -1,7 +1,6 @@
 """Equilibria of games with two actions each, in closed form, as each player's chance of its first action."""
 
-from heaters_lib.compiler.kernels import register_jitable
-from heaters_lib.equilibria.tables import CLEAR
+from heaters_lib.equilibria.tables import CLEAR, in_place
 from heaters_lib.support.checks import Array
 
 # Players who are indifferent somewhere are left to the general methods. Otherwise a game has one equilibrium,
@@ -9,7 +8,7 @@ from heaters_lib.support.checks import Array
 TIED, ONE, THREE = range(3)
 
 
-@register_jitable
+@in_place
 def classify(
     row_payoffs: Array, column_payoffs: Array, spreads: tuple[float, float]
 ) -> tuple[int, float, float]:
@@ -34,12 +33,12 @@ def classify(
     return ONE, first_row, first_column
 
 
-@register_jitable
+@in_place
 def _sign(gain: float, spread: float) -> int:
     return int(gain > CLEAR * spread) - int(gain < -CLEAR * spread)
 
 
-@register_jitable
+@in_place
 def mixed_equilibrium(row_payoffs: Array, column_payoffs: Array) -> tuple[float, float]:
     """The chances that leave the other indifferent, where neither has a dominant action."""
     top, bottom = column_payoffs[0, 0] - column_payoffs[0, 1], column_payoffs[1, 0] - column_payoffs[1, 1]
@@ -47,7 +46,7 @@ def mixed_equilibrium(row_payoffs: Array, column_payoffs: Array) -> tuple[float,
     return bottom / (bottom - top), right / (right - left)
 
 
-@register_jitable
+@in_place
 def mean(payoffs: Array, chances: tuple[float, float], low: float) -> float:
     """How far the mean payoff lies above `low`."""
     row, column = chances
@@ -55,6 +54,6 @@ def mean(payoffs: Array, chances: tuple[float, float], low: float) -> float:
     return row * top + (1 - row) * (column * (payoffs[1, 0] - low) + (1 - column) * (payoffs[1, 1] - low))
 
 
-@register_jitable
+@in_place
 def write_chances(row: Array, column: Array, first_row: float, first_column: float) -> None:
     row[0], row[-1], column[0], column[-1] = first_row, 1 - first_row, first_column, 1 - first_column

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, objmode, register_jitable
-from heaters_lib.equilibria.polytope import is_nash, polytope, strategies
+from heaters_lib.compiler.kernels import generic, kernel, objmode
+from heaters_lib.equilibria.dominance import restricted, undominated
+from heaters_lib.equilibria.polytope import Side, is_nash, polytope, return_to_origin, write_strategies
 from heaters_lib.equilibria.pure import is_pure_equilibrium, write_pure
 from heaters_lib.equilibria.tables import (
     GAP,
@@ -14,6 +15,7 @@ from heaters_lib.equilibria.tables import (
     copy_into,
     expected,
     fractions,
+    in_place,
     rescaled,
     summed,
     transposed,
@@ -33,23 +35,33 @@ def search_for_best(
     row_payoffs: Array, column_payoffs: Array, player: int, row: Array, column: Array
 ) -> None:
     """Write the equilibrium with the highest payoff to `player`, or with the highest sum if that is -1."""
-    m, n = row_payoffs.shape
     own, other = rescaled(row_payoffs), rescaled(column_payoffs)
     aim = summed(row_payoffs, column_payoffs) if player < 0 else other if player else own
+    turned = transposed(other)
+    rows, columns = undominated(own, turned)
     best, highest = -np.inf, 1.0
-    for i in range(m):
-        for j in range(n):
+    for i in rows:
+        for j in columns:
             highest = max(highest, aim[i, j])
             if aim[i, j] > best + GAP and is_pure_equilibrium(own, other, i, j, (TIE, TIE)):
                 best = aim[i, j]
                 write_pure(row, i)
                 write_pure(column, j)
     if best + GAP < highest:
-        for rows, columns in extreme_equilibria(own, transposed(other)):
-            if expected(aim, rows, columns) > best + GAP:
-                best = expected(aim, rows, columns)
-                copy_into(row, rows)
-                copy_into(column, columns)
+        aim = restricted(aim, rows, columns)
+        for found in extreme_equilibria(restricted(own, rows, columns), restricted(turned, columns, rows)):
+            if expected(aim, *found) > best + GAP:
+                best = expected(aim, *found)
+                _spread(found[0], rows, row)
+                _spread(found[1], columns, column)
+
+
+@in_place
+def _spread(chances: Array, actions: Array, strategy: Array) -> None:
+    for action in range(len(strategy)):
+        strategy[action] = 0.0
+    for k in range(len(actions)):
+        strategy[actions[k]] = chances[k]
 
 
 @kernel
@@ -65,16 +77,33 @@ def extreme_equilibria(own: Array, other: Array) -> list[tuple[Array, Array]]:
 @generic
 def _matches(own: Array, other: Array, firsts: Array, seconds: Array) -> list[tuple[Array, Array]]:
     found = []
+    firsts_used, seconds_used = _signatures(firsts), _signatures(seconds)
     for a in range(len(firsts)):
         for b in range(len(seconds)):
-            for label in range(firsts.shape[1]):
-                if firsts[a, label] > 0 and seconds[b, label] > 0:
-                    break
-            else:
-                row, column = strategies(firsts[a], seconds[b], len(own))
+            if firsts_used[a] & seconds_used[b] == 0 and _complementary(firsts[a], seconds[b]):
+                row, column = np.empty(len(own)), np.empty(len(other))
+                write_strategies(firsts[a], seconds[b], row, column)
                 if is_nash(own, other, row, column):
                     found.append((row, column))
     return found
+
+
+@generic
+def _signatures(vertices: Array) -> Array:
+    """A bit for each positive label of a vertex, as far as they fit. That rules out most pairs at once."""
+    bits = np.zeros(len(vertices), np.int64)
+    for vertex in range(len(vertices)):
+        for label in range(min(vertices.shape[1], 63)):
+            bits[vertex] |= int(vertices[vertex, label] > 0) << label
+    return bits
+
+
+@in_place
+def _complementary(first: Array, second: Array) -> bool:
+    shared = False
+    for label in range(len(first)):
+        shared |= (first[label] > 0) & (second[label] > 0)
+    return not shared
 
 
 @generic
@@ -90,19 +119,44 @@ def _vertices(payoffs: Array, first_label: int, tolerance: float) -> Array:
     others, own = payoffs.shape
     choose = _pascal(others + own, others)
     bases = int(choose[-1, -1])
-    queue = np.empty((bases + 2, others + own))  # a basis has a 1 for each basic label
-    vertices, seen = np.empty(queue.shape), np.zeros(bases)
-    queue[0].fill(0)
-    visited, queued, count = 0, 1, 0  # the first row asks for no change of basis, and so is the origin
+    queue = np.empty((bases + 1, others + own), np.bool_)  # a basis has a flag for each basic label
+    vertices, seen = np.empty(queue.shape), np.zeros(bases, np.bool_)
+    side = polytope(payoffs, first_label)
+    return vertices[: _walk(payoffs, first_label, tolerance, side, choose, queue, seen, vertices)]
+
+
+@in_place
+def _walk(
+    payoffs: Array,
+    first_label: int,
+    tolerance: float,
+    side: Side,
+    choose: Array,
+    queue: Array,
+    seen: Array,
+    vertices: Array,
+) -> int:
+    """Fill in the vertices, and count them."""
+    others, own = payoffs.shape
+    table, basic, free = side
+    for j in range(own):
+        queue[0, free[j]] = False
+    for i in range(others):
+        queue[0, basic[i]] = True
+    seen[_rank(queue[0], choose)] = True
+    visited, queued, count = 0, 1, 0
     while visited < queued:
-        table, basic, free = polytope(payoffs, first_label)
-        change_basis(table, basic, free, queue[visited])  # afresh, so that rounding errors do not pile up
+        basis, degenerate = queue[visited], False
         visited += 1
+        return_to_origin(payoffs, first_label, table, basic, free)
+        change_basis(table, basic, free, basis)  # afresh, so that rounding errors do not pile up
         for j in range(own):
-            vertices[count, free[j]] = 0
+            vertices[count, free[j]], basis[free[j]] = 0, False
         for i in range(others):
             vertices[count, basic[i]] = table[i, own] if table[i, own] > tolerance else 0
-        count += _is_new(vertices, count)
+            basis[basic[i]] = True
+            degenerate |= table[i, own] <= tolerance
+        count += not degenerate or _is_new(vertices, count)
         for j in range(own):
             reach = np.inf
             for i in range(others):
@@ -110,13 +164,13 @@ def _vertices(payoffs: Array, first_label: int, tolerance: float) -> Array:
                     reach = min(reach, (table[i, own] + tolerance) / -table[i, j])
             for i in range(others):
                 if table[i, j] < -tolerance and table[i, own] / -table[i, j] <= reach:
-                    for k in range(others):
-                        queue[queued, basic[k]] = k != i
-                    for k in range(own):
-                        queue[queued, free[k]] = k == j
-                    rank = _rank(queue, queued, choose)
-                    queued, seen[rank] = queued + (seen[rank] == 0), 1
-    return vertices[:count]
+                    basis[basic[i]], basis[free[j]] = False, True
+                    rank = _rank(basis, choose)
+                    if not seen[rank]:
+                        copy_into(queue[queued], basis)
+                        queued, seen[rank] = queued + 1, True
+                    basis[basic[i]], basis[free[j]] = True, False
+    return count
 
 
 @generic
@@ -130,18 +184,17 @@ def _pascal(size: int, most: int) -> Array:
     return choose
 
 
-@register_jitable
-def _rank(subsets: Array, row: int, choose: Array) -> int:
+@in_place
+def _rank(subset: Array, choose: Array) -> int:
     """The place of one subset among all those of its size."""
     rank, members = 0.0, 0
-    for label in range(subsets.shape[1]):
-        if subsets[row, label]:
-            members += 1
-            rank += choose[label, members]
+    for label in range(len(subset)):
+        members += int(subset[label])
+        rank += choose[label, members] * subset[label]
     return int(rank)
 
 
-@generic
+@in_place
 def _is_new(vertices: Array, last: int) -> bool:
     """Whether no earlier vertex has the same zeros. In a degenerate game many bases share a vertex."""
     for earlier in range(last):

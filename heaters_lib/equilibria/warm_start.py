@@ -8,7 +8,7 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic
 from heaters_lib.equilibria.simplex import simplex, solve_program
-from heaters_lib.equilibria.tables import CLEAR, TIE, pivot
+from heaters_lib.equilibria.tables import CLEAR, TIE, in_place, pivot
 from heaters_lib.support.checks import Array
 
 SOLE, UNCLEAR, STALE = range(3)
@@ -29,49 +29,37 @@ def solve_from(program: Array, basis: Array, x: Array, duals: Array, duals_matte
 @generic
 def _judge(program: Array, basis: Array, x: Array, duals: Array, duals_matter: bool) -> int:
     """Write the x and the duals of a basis, and judge them by the original numbers."""
+    size = slacks = 0
+    for j in range(len(x)):
+        size += basis[j]
+    for i in range(len(duals)):
+        slacks += basis[len(x) + i]
+    if size + slacks != len(duals):
+        return UNCLEAR
+    labels, table = np.empty((2, size + 1), np.int64), np.empty((size + 1, size + 1))
+    if not _solve_square(program, basis, labels, table, x, duals):
+        return UNCLEAR
+    return _verdict(program, basis, labels, x, duals, duals_matter)
+
+
+@in_place
+def _solve_square(program: Array, basis: Array, labels: Array, table: Array, x: Array, duals: Array) -> bool:
+    """Pivot the chosen variables into the tight constraints alone, and list both in `labels`.
+
+    False if they are nearly dependent.
+    """
     m, n = len(duals), len(x)
-    # The chosen variables and the tight constraints; then the same again, for pivoting to reorder.
-    labels, size, tight = np.empty((4, max(m, n)), np.int64), 0, 0
+    basic, free, size, tight = labels[0], labels[1], 0, 0
     for j in range(n):
-        x[j], labels[0, size], labels[2, size] = 0.0, j, j
+        x[j], free[size] = 0.0, j
         size += basis[j]
     for i in range(m):
-        duals[i], labels[1, tight], labels[3, tight] = 0.0, i, i
+        duals[i], basic[tight] = 0.0, i
         tight += not basis[n + i]
-    if size != tight or not _solve_square(program, labels, size, x, duals):
-        return UNCLEAR
-    optimal = clear = True
-    for i in range(m):
-        slack = program[i, n]
-        for k in range(size):
-            slack += program[i, labels[0, k]] * x[labels[0, k]]
-        optimal &= (slack >= -TIE) & (duals[i] >= -TIE)
-        if basis[n + i]:
-            clear &= (slack >= CLEAR) | (not duals_matter)
-        else:
-            clear &= (slack <= TIE) & (duals[i] >= CLEAR) & (duals[i] <= SENSITIVE)
-    for j in range(n):
-        profit = program[m, j]
-        for k in range(size):
-            profit += program[labels[1, k], j] * duals[labels[1, k]]
-        optimal &= (profit <= TIE) & (x[j] >= -TIE)
-        if basis[j]:
-            clear &= (profit >= -TIE) & ((x[j] >= CLEAR) | (not duals_matter))
-        else:
-            clear &= profit <= -CLEAR
-    return STALE if not optimal else SOLE if clear else UNCLEAR
-
-
-@generic
-def _solve_square(program: Array, labels: Array, size: int, x: Array, duals: Array) -> bool:
-    """Pivot the chosen variables into the tight constraints alone. False if they are nearly dependent."""
-    m, n = len(duals), len(x)
-    table, free, basic = np.empty((size + 1, size + 1)), labels[2], labels[3]
+    basic[size], free[size] = m, n  # the objective and the limits
     for i in range(size + 1):
-        source = basic[i] if i < size else m
-        for j in range(size):
-            table[i, j] = program[source, free[j]]
-        table[i, size] = program[source, n]
+        for j in range(size + 1):
+            table[i, j] = program[basic[i], free[j]]
     for k in range(size):
         row, largest = k, 0.0
         for i in range(k, size):
@@ -85,3 +73,30 @@ def _solve_square(program: Array, labels: Array, size: int, x: Array, duals: Arr
     for k in range(size):
         x[basic[k]], duals[free[k]] = table[k, size], -table[size, k]
     return True
+
+
+@in_place
+def _verdict(program: Array, basis: Array, labels: Array, x: Array, duals: Array, duals_matter: bool) -> int:
+    """An optimum is the only one if every variable outside the basis would clearly cost something."""
+    m, n = len(duals), len(x)
+    chosen, tight, size = labels[0], labels[1], labels.shape[1] - 1
+    optimal = clear = True
+    for i in range(m):
+        slack = program[i, n]
+        for k in range(size):
+            slack += program[i, chosen[k]] * x[chosen[k]]
+        optimal &= (slack >= -TIE) & (duals[i] >= -TIE)
+        if basis[n + i]:
+            clear &= (slack >= CLEAR) | (not duals_matter)
+        else:
+            clear &= (slack <= TIE) & (duals[i] >= CLEAR) & (duals[i] <= SENSITIVE)
+    for j in range(n):
+        profit = program[m, j]
+        for k in range(size):
+            profit += program[tight[k], j] * duals[tight[k]]
+        optimal &= (profit <= TIE) & (x[j] >= -TIE)
+        if basis[j]:
+            clear &= (profit >= -TIE) & ((x[j] >= CLEAR) | (not duals_matter))
+        else:
+            clear &= profit <= -CLEAR
+    return STALE if not optimal else SOLE if clear else UNCLEAR

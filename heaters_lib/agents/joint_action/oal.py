@@ -67,18 +67,15 @@ class OAL(Learner):
         self.visits = np.zeros(seat.states, np.int64)
         numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
-        self.ranks = np.arange(
-            self.memory
-        )  # of the history, oldest first; a sample shuffles some to the front
+        self.ranks = np.arange(self.memory)  # places in the history, from the oldest; kept shuffled
         self.scores = np.zeros(seat.actions)
         self.rarest, self.shrinkage = np.ones((2, seat.states))
         self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
         self.tolerance = self.tolerance or 1.0
 
     def act(self, now: Now) -> int:
-        return epsilon_greedy(
-            self.preferences(now.state, self.samples, self.scores), self.random(), self.epsilon
-        )
+        scores = self.preferences(now.state, self.samples, self.scores)
+        return epsilon_greedy(scores, self.random(), self.epsilon)
 
     def learn(self, step: Step) -> None:
         state, joint = step.state, step.joint
