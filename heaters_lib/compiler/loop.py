@@ -5,128 +5,132 @@ Seats hold objects of different types, which a compiled `for` cannot walk cheapl
 """
 
 import functools
-import linecache
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from numba import njit, types
-from numba.extending import overload
-
-from heaters_lib.compiler.functions import with_compiled_helpers
+from heaters_lib.compiler import rates
+from heaters_lib.compiler.entries import compile_over_rows
 from heaters_lib.compiler.layout import Layout
-from heaters_lib.compiler.lowering import row_pointer
+from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.sampling import alias_draw
-from heaters_lib.learner import checked_action, observation_type
+from heaters_lib.learner import observation_type
 from heaters_lib.support.randomness import next_bits, uniform
 
-LOOP_FILE = "<training loop"
+LANES = 5  # runs that a thread interleaves
 
-# All runs act, then all learn: their work is independent, so the processor overlaps it.
+# A group plays in stretches, within which no episode begins or ends and so no books are kept.
+# All its runs act, then all learn: their work is independent, so the processor overlaps it.
 TEMPLATE = """
-def advance(runs, count, episodes, horizon, budget, traced, pace, game, returns, lengths, trace):
+def advance(runs, count, episodes, horizon, budget, traced, pace, game, rates, returns, lengths, trace):
     thresholds, spans, outcomes, start_thresholds, starts = game
-    for _ in range(count):
-        for lane in range(len(runs)):
-            run = run_at(runs, lane)
-            seat{i} = run.seat{i}
-            step = run.step
-            if step == 0:
+    {remembered_rates}
+    for first in range(0, len(runs), LANES):
+        lanes, left = range(first, min(first + LANES, len(runs))), count
+        while left:
+            stretch, playing = left, False
+            for lane in lanes:
+                run = run_at(runs, lane)
                 if run.episode == episodes:
                     continue
-                run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
-                {episode_rates}
-            state = np.int64(run.state)
-            {run_rates}
-            {signal}
-            {acting_rates}
-            action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions})
-            run.actions[{i}] = action{i}
-            row = np.uint64(state * {joint_actions} + {joint})
-            run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
-        for lane in range(len(runs)):
-            run = run_at(runs, lane)
-            if run.episode == episodes:
-                continue
-            seat{i}, action{i} = run.seat{i}, np.int64(run.actions[{i}])
-            step, state, outcome = run.step, np.int64(run.state), outcomes[run.outcome]
-            joint = {joint}
-            next_state, terminal = np.int64(outcome["next_state"]), outcome["terminal"]
-            reward{i} = outcome["reward{i}"]
-            {learning_rates}
-            {strategies}
-            seat{i}._the_learn(Step{i}({step}))
-            run.returns[{i}] += reward{i}
-            run.state, run.step = next_state, step + 1
-            if run.episode == traced:
-                trace[lane, step, 0], trace[lane, step + 1, 0] = state, next_state
-                trace[lane, step, 1 + {i}], trace[lane, step, 1 + {agents} + {i}] = action{i}, reward{i}
-            if terminal or step + 1 == horizon:
-                returns[lane, run.episode, {i}], run.returns[{i}] = run.returns[{i}], 0.0
-                lengths[lane, run.episode] = step + 1
-                run.earlier_steps += step + 1
-                run.episode, run.step = run.episode + 1, 0
+                seat{i} = run.seat{i}
+                step, playing = run.step, True
+                if step == 0:
+                    run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
+                    {episode_rates}
+                {run_rates}
+                stretch = min(stretch, horizon - step)
+                if run.episode == traced:
+                    stretch, trace[lane, step, 0] = 1, run.state
+            if not playing:
+                break
+
+            taken, ended = 0, False
+            while taken < stretch and not ended:
+                taken += 1
+                for lane in lanes:
+                    run = run_at(runs, lane)
+                    if {ends} and run.episode == episodes:
+                        continue
+                    seat{i} = run.seat{i}
+                    step, state = run.step, np.int64(run.state)
+                    {signal}
+                    {acting_rates}
+                    action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions})
+                    run.actions[{i}] = action{i}
+                    row = np.uint64(state * {joint_actions} + {joint})
+                    run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
+                for lane in lanes:
+                    run = run_at(runs, lane)
+                    if {ends} and run.episode == episodes:
+                        continue
+                    seat{i}, action{i} = run.seat{i}, np.int64(run.actions[{i}])
+                    step, state, outcome = run.step, np.int64(run.state), outcomes[run.outcome]
+                    joint = {joint}
+                    next_state, terminal = np.int64(outcome["next_state"]), {ends} and outcome["terminal"]
+                    reward{i} = outcome["reward{i}"]
+                    {learning_rates}
+                    {strategies}
+                    seat{i}._the_learn(Step{i}({step}))
+                    run.returns[{i}] += reward{i}
+                    run.state, ended = next_state, ended | terminal
+                    run.step += 1
+            left -= taken
+
+            for lane in lanes:
+                run = run_at(runs, lane)
+                if run.episode == episodes:
+                    continue
+                step, outcome = run.step, outcomes[run.outcome]
+                if run.episode == traced:
+                    trace[lane, step, 0] = run.state
+                    trace[lane, step - 1, 1 + {i}] = run.actions[{i}]
+                    trace[lane, step - 1, 1 + {agents} + {i}] = outcome["reward{i}"]
+                if outcome["terminal"] or step == horizon:
+                    returns[lane, run.episode, {i}], run.returns[{i}] = run.returns[{i}], 0.0
+                    lengths[lane, run.episode] = step
+                    run.earlier_steps += step
+                    run.episode, run.step = run.episode + 1, 0
 """
 
-
-class SeatPlan(NamedTuple):
-    """All that the loop's text depends on, for one seat."""
-
-    actions: int
-    sees: tuple[str, ...]
-    clocks: tuple[tuple[str, str], ...]  # (setting, clock) for each schedule
-
-
-@overload(checked_action, jit_options={"forceinline": True})
-def _checked_action(action, count):  # type: ignore[no-untyped-def]
-    def in_range(action, count):  # type: ignore[no-untyped-def]
-        if np.uint64(action) >= np.uint64(count):
-            raise ValueError("act returned an action that the seat does not have")
-        return np.int64(action)
-
-    return in_range if isinstance(action, types.Integer | types.Boolean) else None
+_WATCHING = """\
+shown{i} = seat{other}._the_policy(state)
+if len(shown{i}) != {count}:
+    raise ValueError("policy returned too many or too few probabilities")
+for action in range({count}):
+    run.watched{i}[action] = shown{i}[action]"""
 
 
 @functools.cache
-def build_loop(layout: Layout, seats: tuple[SeatPlan, ...]) -> Callable[..., None]:
-    """`advance`, for runs of this layout that lie in rows of bytes."""
-    source = loop_source(seats)
-    filename = f"{LOOP_FILE} {abs(hash(source)):x}>"
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    scope = {
-        "__name__": __name__,
-        "np": np,
-        "alias_draw": alias_draw,
-        "next_bits": next_bits,
-        "uniform": uniform,
-    }
+def build_loop(layout: Layout, seats: tuple[SeatPlan, ...], ends: bool) -> Callable[..., None]:
+    """`advance`, for runs of this layout that lie in rows of bytes, in a game that `ends` or does not."""
+    helpers: dict[str, Any] = {"alias_draw": alias_draw, "next_bits": next_bits, "uniform": uniform}
     for i, seat in enumerate(seats):
-        scope[f"Now{i}"] = observation_type("acting", seat.sees)
-        scope[f"Step{i}"] = observation_type("learning", seat.sees)
-    exec(compile(source, filename, "exec"), scope)
-    advance = with_compiled_helpers(scope["advance"], checked=False)  # type: ignore[arg-type]
-    advance.__globals__.update(checked_action=checked_action, run_at=row_pointer(layout))
-    return njit(nogil=True, error_model="numpy")(advance)
+        helpers[f"Now{i}"] = observation_type("acting", seat.sees)
+        helpers[f"Step{i}"] = observation_type("learning", seat.sees)
+    return compile_over_rows(loop_source(seats, ends), layout, helpers | {"LANES": LANES})
 
 
-def loop_source(seats: tuple[SeatPlan, ...]) -> str:
+def loop_source(seats: tuple[SeatPlan, ...], ends: bool) -> str:
     everyone = range(len(seats))
     shared = {
         "agents": len(seats),
+        "ends": ends,
         "joint": _number(seats, list(everyone)),
         "joint_actions": math.prod(seat.actions for seat in seats),
     }
     blocks = {
-        "{episode_rates}": _rates(seats, "episode"),
-        "{run_rates}": _run_rates(seats),
-        "{acting_rates}": _rates(seats, "step", "state"),
-        "{learning_rates}": _rates(seats, "visit"),
+        "{remembered_rates}": rates.remembered(seats),
+        "{episode_rates}": rates.ticking(seats, "episode"),
+        "{run_rates}": rates.by_share_done(seats),
+        "{acting_rates}": rates.ticking(seats, "step", "state"),
+        "{learning_rates}": rates.ticking(seats, "visit"),
         "{signal}": ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats),
         "{strategies}": [
-            f"strategy{i} = seat{1 - i}._the_policy(state).copy()"
+            line.format(i=i, other=1 - i, count=seats[1 - i].actions)
             for i in everyone
             if "strategies" in seats[i].sees
+            for line in _WATCHING.splitlines()
         ],
     }
     lines = []
@@ -155,7 +159,7 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int) -> dict[str, Any]:
         "actions": "(" + "".join(f"action{k}, " for k in everyone) + ")",
         "rewards": "(" + "".join(f"reward{k}, " for k in everyone) + ")",
         "others": _number(seats, [k for k in everyone if k != i]),
-        "other_strategy": f"strategy{i}",
+        "other_strategy": f"run.watched{i}",
         "leader_action": "action0" if i else "-1",
         "episode": "run.episode",
     }
@@ -164,27 +168,3 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int) -> dict[str, Any]:
         for moment in ("acting", "learning")
     )
     return {"i": i, "actions": seats[i].actions, "now": now, "step": step}
-
-
-def _run_rates(seats: tuple[SeatPlan, ...]) -> list[str]:
-    """Statements that now and then set the rates that follow the share of a seat's training so far."""
-    settings = [
-        f"    seat{i}.{name} = run.schedule{i}_{name}.at(run.begun[{i}] + (1 - run.begun[{i}]) * done)"
-        for i, seat in enumerate(seats)
-        for name, clock in seat.clocks
-        if clock == "run"
-    ]
-    done = "    done = max((run.episode + step / horizon) / episodes, (run.earlier_steps + step) / budget)"
-    return ["if (run.earlier_steps + step) & pace == 0:", done, *settings] if settings else []
-
-
-def _rates(seats: tuple[SeatPlan, ...], *clocks: str) -> list[str]:
-    """Statements that set each rate on these clocks to today's value, and tick."""
-    statements = []
-    for i, seat in enumerate(seats):
-        visit = "[state, joint]" if "actions" in seat.sees else f"[state, action{i}]"
-        for name, clock in seat.clocks:
-            if clock in clocks:
-                ticks = f"seat{i}.{name}_clock" + {"state": "[state]", "visit": visit}.get(clock, "")
-                statements += [f"seat{i}.{name} = run.schedule{i}_{name}.at({ticks})", f"{ticks} += 1"]
-    return statements
