@@ -44,7 +44,7 @@ class CorrelatedQ(EveryonesQ):
         q, plan = self.joint_q[state], self.plan[state]
         correlated_into(q[0], q[1], self.selection, self.bases[state], plan)
         for agent in range(2):
-            self.values[state, agent] = expectation(plan, q[agent].flat)
+            self.values[state, agent] = expectation(plan, q[agent].ravel())
 
     def act(self, now: Now) -> int:
         return self.or_explore(self.part[sample(self.plan[now.state], now.signal)])

@@ -4,9 +4,8 @@ import numpy as np
 
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import approach, expectation
+from heaters_lib.agents.rows import against_into, approach, expectation, pure_into
 from heaters_lib.equilibria.minimax import minimax_into
-from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import NonNegative
@@ -45,19 +44,18 @@ class EXORL(EveryonesQ):
 
     def learn(self, step: Step) -> None:
         self.update(step)
-        write_pure(self.seen, step.others)
-        approach(self.model[step.state], self.seen, self.mu)
+        approach(self.model[step.state], pure_into(self.seen, step.others), self.mu)
         self.solve(step.state)
 
     def solve(self, state: int) -> None:
         me, rival, model, strategy = self.seat, 1 - self.seat, self.model[state], self.pi[state]
         own, other, objective = self.stage[0], self.stage[1], self.stage[2]
-        own_mean, other_mean = self.means[0], self.means[1]
         self.orient(self.joint_q[state, me], own)
         self.orient(self.joint_q[state, rival], other)
+        own_mean = against_into(self.means[0], own, model)
+        other_mean = against_into(self.means[1], other, model)
         # The opponent's gain is a maximum over its replies b, so the best strategy is a minimax solution.
         for a in range(own.shape[0]):
-            own_mean[a], other_mean[a] = expectation(model, own[a]), expectation(model, other[a])
             for b in range(own.shape[1]):
                 objective[a, b] = own_mean[a] - self.beta * (other[a, b] - other_mean[a])
         minimax_into(objective, self.basis[state], strategy, self.threat)

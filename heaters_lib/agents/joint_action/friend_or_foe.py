@@ -55,7 +55,7 @@ class FriendQ(JointActionLearner):
         self.stride = math.prod(seat.action_counts[seat.index + 1 :])
 
     def solve(self, state: int) -> None:
-        q = self.joint_q[state, 0].flat
+        q = self.joint_q[state, 0].ravel()
         best = first_largest(q)
         self.values[state, 0] = q[best]
         self.commit(state, best // self.stride % self.pi.shape[1])
