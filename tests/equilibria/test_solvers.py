@@ -170,7 +170,7 @@ def test_the_exact_passes_solve_awkward_tables_on_their_own(awkward_games):
         assert_nash(row, column, *vertex_enumeration._matches(own, other, *vertices)[0])
         x, duals = np.zeros(m), np.zeros(n)
         program = np.block([[own.T, -np.ones((n, 1))], [-np.ones(m), 0]])
-        simplex._solve_exactly(program, np.zeros(m + n), x, duals)
+        simplex._solve_exactly(program, np.zeros(m + n, bool), x, duals)
         assert_nash(row, -row, normalised(x), normalised(duals))
 
 

@@ -63,19 +63,20 @@ class OAL(Learner):
         self.q, self.tries, self.reward_sum = np.zeros((3, *shape))
         self.arrivals = np.zeros((*shape, seat.states))  # discounted counts, so terminal outcomes add nothing
         self.value, self.threshold = np.zeros((2, seat.states))
-        self.history = np.zeros((seat.states, self.memory, 2), np.int64)  # own and others' action, in a ring
+        self.history = np.zeros((seat.states, self.memory, 2), np.uint32)  # own and others' action, in a ring
         self.visits = np.zeros(seat.states, np.int64)
-        numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
+        numbers = np.arange(seat.joint_actions, dtype=np.uint32).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
-        self.ranks = np.arange(self.memory)  # places in the history, from the oldest; kept shuffled
+        self.ranks = np.arange(self.memory, dtype=np.uint32)  # in the history, oldest first; shuffled
         self.scores = np.zeros(seat.actions)
         self.rarest, self.shrinkage = np.ones((2, seat.states))
         self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
         self.tolerance = self.tolerance or 1.0
 
     def act(self, now: Now) -> int:
-        scores = self.preferences(now.state, self.samples, self.scores)
-        return epsilon_greedy(scores, self.random(), self.epsilon)
+        if self.random() < self.epsilon:  # decided first, since exploring needs no sample
+            return int(self.random() * len(self.scores))
+        return epsilon_greedy(self.preferences(now.state, self.samples, self.scores), self.random(), 0.0)
 
     def learn(self, step: Step) -> None:
         state, joint = step.state, step.joint
@@ -93,11 +94,9 @@ class OAL(Learner):
         self.visits[state] += 1
 
     def shrinkage_in(self, state: int) -> float:
-        rarest = self.tries[state, 0]
-        for joint in range(1, self.tries.shape[1]):
-            rarest = self.tries[state, joint] if self.tries[state, joint] < rarest else rarest
-        if rarest != self.rarest[state]:  # a power costs as much as the rest of the update
-            self.rarest[state], self.shrinkage[state] = rarest, max(1.0, rarest) ** SHRINKAGE
+        rarest = max(1.0, self.tries[state].min())
+        if rarest != self.rarest[state]:  # powers are slow, and it seldom changes
+            self.rarest[state], self.shrinkage[state] = rarest, rarest**SHRINKAGE
         return self.shrinkage[state]
 
     def preferences(self, state: int, samples: int, scores: Array) -> Array:
@@ -110,16 +109,19 @@ class OAL(Learner):
         for drawn in range(samples if samples < memory else 0):  # Fisher and Yates's shuffle, cut short
             pick = drawn + int(self.random() * (memory - drawn))
             ranks[drawn], ranks[pick] = ranks[pick], ranks[drawn]
-        oldest, latest, steady, previous = self.visits[state] % memory, -1, True, -1
+        oldest, steady, previous = self.visits[state] % memory, True, -1
+        latest, repeated = -1, 0  # the rank of the latest near-optimal play, and one's own part in it
         for drawn in range(samples):
-            slot = oldest + ranks[drawn] - memory  # if negative, it counts from the end of the ring
+            rank = int(ranks[drawn])
+            slot = oldest + rank - memory  # if negative, it counts from the end of the ring
             own, others = self.history[state, slot, 0], self.history[state, slot, 1]
-            steady, previous = steady & ((previous < 0) | (previous == others)), others
-            latest = max(latest, (ranks[drawn] + 1) * self.near_optimal(state, own, others) - 1)
+            steady, previous = steady & ((previous < 0) | (previous == others)), int(others)
+            is_latest = (rank > latest) & self.near_optimal(state, own, others)
+            latest, repeated = (rank, int(own)) if is_latest else (latest, repeated)
             for action in range(len(scores)):
                 scores[action] += self.near_optimal(state, action, others)
-        # One's part of the latest near-optimal play is a best response already, so this only breaks the tie.
-        scores[self.history[state, oldest + max(latest, 0) - memory, 0]] += steady & (latest >= 0)
+        for action in range(len(scores)):  # `repeated` is a best response already, so this only breaks ties
+            scores[action] += steady & (latest >= 0) & (action == repeated)
         return scores
 
     def near_optimal(self, state: int, own: int, others: int) -> bool:
