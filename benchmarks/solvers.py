@@ -1,4 +1,4 @@
-"""The minimax solver against SciPy's, and Minimax-Q at Littman's size. Times are CPU time on one thread."""
+"""The minimax solver against SciPy's, and the learners that solve stage games, in CPU time on one thread."""
 
 import statistics
 import time
@@ -11,6 +11,15 @@ from heaters_lib import agents, envs, train
 from heaters_lib.equilibria import solve_minimax
 
 ROUNDS = 5
+LEARNERS = {
+    "Q-learning": agents.QLearning(),
+    "Asymmetric-Q": agents.AsymmetricQ(),
+    "Minimax-Q": agents.MinimaxQ(),
+    "EXORL": agents.EXORL(),
+    "CE-Q": agents.CorrelatedQ(),
+    "Nash-Q": agents.NashQ(),
+    'Nash-Q, "first"': agents.NashQ(rule="first"),
+}
 
 
 @numba.njit
@@ -27,6 +36,20 @@ def with_linprog(tables):
         guarantees = np.c_[-table.T, np.ones(5)]
         total -= linprog([0] * 5 + [-1], guarantees, np.zeros(5), [[1] * 5 + [0]], [1], bounds).fun
     return total
+
+
+def random_game(actions: int, states: int = 10):
+    rng = np.random.default_rng(actions)
+    transitions = rng.dirichlet(np.ones(states), (states, actions, actions))
+    rewards = rng.normal(size=(2, states, actions, actions, 1)) + rng.normal(0, 0.3, (2, *transitions.shape))
+    return envs.MarkovGame.from_arrays(transitions, rewards, np.full(states, 1 / states), discount=0.9)
+
+
+def nanoseconds_a_step(game, learner, steps: int) -> float:
+    settings = {"runs": 5, "workers": 1, "progress": False}
+    train(game, learner, budget=1, **settings)
+    taken = statistics.median(seconds(train, game, learner, budget=steps, **settings) for _ in range(3))
+    return 1e9 * taken / (5 * steps)
 
 
 def seconds(work, *arguments, **settings) -> float:
@@ -51,9 +74,15 @@ if __name__ == "__main__":
         f"linprog ({theirs / ours:,.0f} x); compiled in {compiling:.1f} s"
     )
 
-    match = envs.soccer().restarting(), agents.MinimaxQ(**agents.LITTMAN_1994)
-    compiling = seconds(train, *match, budget=1, runs=1)
-    taken = statistics.median(
-        seconds(train, *match, budget=10**6, runs=1, seed=seed, progress=False) for seed in range(3)
-    )
-    print(f"A million steps of Minimax-Q self-play in soccer: {taken:.1f} s; compiled in {compiling:.1f} s")
+    games = {  # with the steps in each run
+        "room": (envs.heaters(), 200_000),
+        "soccer": (envs.soccer().restarting(), 200_000),
+        "grid game 2": (envs.grid_game(2), 50_000),
+        "random 3 x 3": (random_game(3), 50_000),
+        "random 5 x 5": (random_game(5), 20_000),
+        "random 8 x 8": (random_game(8), 1000),
+    }
+    print(f"{'ns a step':16}", *(f"{name:>13}" for name in games))
+    for title, learner in LEARNERS.items():
+        times = (nanoseconds_a_step(game, learner, steps) for game, steps in games.values())
+        print(f"{title:16}", *(f"{taken:13,.0f}" for taken in times), flush=True)

@@ -54,9 +54,16 @@ def _unbeatable_cell(
 ) -> int:
     """The first cell that no distribution at all can beat, if it is an equilibrium; or else -1."""
     lead = (lows[1] + spreads[1]) - (lows[0] + spreads[0])  # of the column player's highest payoff
-    for_column = lead > 0 if rule == REPUBLICAN else lead < 0 if rule == EGALITARIAN else rule != BEST_FOR_ROW
-    i, j = summit(row_payoffs, column_payoffs, lows, -1 if rule == UTILITARIAN else int(for_column), 0.0)
-    surplus = (row_payoffs[i, j] - column_payoffs[i, j]) * (1 if for_column else -1)
+    if rule == UTILITARIAN:
+        player = -1
+    elif rule == EGALITARIAN:
+        player = int(lead < 0)
+    elif rule == REPUBLICAN:
+        player = int(lead > GAP * (spreads[0] + spreads[1]) / 2)
+    else:
+        player = rule - BEST_FOR_ROW
+    i, j = summit(row_payoffs, column_payoffs, lows, player, 0.0)
+    surplus = (row_payoffs[i, j] - column_payoffs[i, j]) * (1 if player else -1)
     if rule == EGALITARIAN and surplus < 0:  # then the other gets less there
         return -1
     holds = is_pure_equilibrium(row_payoffs, column_payoffs, i, j, (0.0, 0.0))

@@ -75,13 +75,13 @@ def _search(
 
 @register_jitable
 def lemke_howson_into(
-    row_payoffs: Array, column_payoffs: Array, second: bool, _: Array | None, row: Array, column: Array
+    row_payoffs: Array, column_payoffs: Array, second: int, _: Array | None, row: Array, column: Array
 ) -> None:
     """`lemke_howson` into given arrays. Only the path shows where it ends, so a basis is of no use."""
     spreads = extents(row_payoffs, column_payoffs)[1]
     kind, first_row, first_column = classify(row_payoffs, column_payoffs, spreads)
     if kind == TIED:
-        follow_paths(row_payoffs, column_payoffs, second, row, column)
+        follow_paths(row_payoffs, column_payoffs, bool(second), row, column)
     elif kind == THREE and second:  # a row's path ends at the pure equilibrium in that row
         write_chances(row, column, 0.0, 1 - first_column)
     else:

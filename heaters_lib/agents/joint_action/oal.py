@@ -86,18 +86,15 @@ class OAL(Learner):
         future = expectation(self.arrivals[state, joint], self.value)
         self.q[state, joint] = (self.reward_sum[state, joint] + future) / self.tries[state, joint]
         self.value[state] = largest(self.q[state])
-        if self.scaling:
-            self.tolerance = reward_unit(widen(self.extremes, step.reward))
-        self.threshold[state] = self.value[state] - self.tolerance / self.shrinkage_in(state)
-        slot = self.history[state, self.visits[state] % len(self.ranks)]
-        slot[0], slot[1] = step.action, step.others
-        self.visits[state] += 1
-
-    def shrinkage_in(self, state: int) -> float:
         rarest = max(1.0, self.tries[state].min())
         if rarest != self.rarest[state]:  # powers are slow, and it seldom changes
             self.rarest[state], self.shrinkage[state] = rarest, rarest**SHRINKAGE
-        return self.shrinkage[state]
+        if self.scaling:
+            self.tolerance = reward_unit(widen(self.extremes, step.reward))
+        self.threshold[state] = self.value[state] - self.tolerance / self.shrinkage[state]
+        slot = self.history[state, self.visits[state] % len(self.ranks)]
+        slot[0], slot[1] = step.action, step.others
+        self.visits[state] += 1
 
     def preferences(self, state: int, samples: int, scores: Array) -> Array:
         """Score each action on a random sample of the history; all equal until that is full."""
