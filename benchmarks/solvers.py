@@ -11,6 +11,7 @@ from heaters_lib import agents, envs, train
 from heaters_lib.equilibria import solve_minimax
 
 ROUNDS = 5
+TOO_SLOW = "Nash-Q", "random 8 x 8"  # it would take minutes
 LEARNERS = {
     "Q-learning": agents.QLearning(),
     "Asymmetric-Q": agents.AsymmetricQ(),
@@ -46,10 +47,13 @@ def random_game(actions: int, states: int = 10):
 
 
 def nanoseconds_a_step(game, learner, steps: int) -> float:
-    settings = {"runs": 5, "workers": 1, "progress": False}
-    train(game, learner, budget=1, **settings)
-    taken = statistics.median(seconds(train, game, learner, budget=steps, **settings) for _ in range(3))
-    return 1e9 * taken / (5 * steps)
+    """Without the cost of starting and of reading the result."""
+
+    def taken(budget: int) -> float:
+        return seconds(train, game, learner, budget=budget, runs=5, workers=1, progress=False)
+
+    taken(1)
+    return 1e9 * statistics.median(taken(steps) - taken(1) for _ in range(3)) / (5 * steps)
 
 
 def seconds(work, *arguments, **settings) -> float:
@@ -80,9 +84,12 @@ if __name__ == "__main__":
         "grid game 2": (envs.grid_game(2), 50_000),
         "random 3 x 3": (random_game(3), 50_000),
         "random 5 x 5": (random_game(5), 20_000),
-        "random 8 x 8": (random_game(8), 1000),
+        "random 8 x 8": (random_game(8), 20_000),
     }
     print(f"{'ns a step':16}", *(f"{name:>13}" for name in games))
     for title, learner in LEARNERS.items():
-        times = (nanoseconds_a_step(game, learner, steps) for game, steps in games.values())
-        print(f"{title:16}", *(f"{taken:13,.0f}" for taken in times), flush=True)
+        cells = [
+            "too slow" if (title, name) == TOO_SLOW else f"{nanoseconds_a_step(game, learner, steps):,.0f}"
+            for name, (game, steps) in games.items()
+        ]
+        print(f"{title:16}", *(f"{cell:>13}" for cell in cells), flush=True)
