@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel
+from heaters_lib.compiler.kernels import kernel
+from heaters_lib.equilibria.tables import in_place
 from heaters_lib.support.checks import Array
 
 
@@ -12,23 +13,34 @@ def solve_stackelberg(leader_payoffs: Array, follower_payoffs: Array) -> tuple[i
     return lead(leader_payoffs, follower_payoffs)
 
 
-@generic
+@in_place
 def lead(leader_payoffs: Array, follower_payoffs: Array) -> tuple[int, int]:
     """`solve_stackelberg`, in a form that a training loop inlines."""
-    best, chosen = -np.inf, (0, 0)
+    best, chosen = -np.inf, 0
     for action in range(len(leader_payoffs)):
-        answer = reply(leader_payoffs, follower_payoffs, action)
-        if leader_payoffs[action, answer] > best:
-            best, chosen = leader_payoffs[action, answer], (action, answer)
+        earned = _outcome(leader_payoffs, follower_payoffs, action)[0]
+        best, chosen = (earned, action) if earned > best else (best, chosen)
+    return chosen, reply(leader_payoffs, follower_payoffs, chosen)
+
+
+@in_place
+def reply(leader_payoffs: Array, follower_payoffs: Array, action: int) -> int:
+    """The follower's best response. Of equals it takes the best for the leader, and then the lowest."""
+    earned, most = _outcome(leader_payoffs, follower_payoffs, action)
+    chosen = 0
+    for answer in range(follower_payoffs.shape[1] - 1, -1, -1):
+        pays_both = (follower_payoffs[action, answer] == most) & (leader_payoffs[action, answer] == earned)
+        chosen = answer if pays_both else chosen
     return chosen
 
 
-@generic
-def reply(leader_payoffs: Array, follower_payoffs: Array, action: int) -> int:
-    """The follower's best response. Of equals it takes the best for the leader, and then the lowest."""
-    best = 0
-    for answer in range(1, follower_payoffs.shape[1]):
-        gain = follower_payoffs[action, answer] - follower_payoffs[action, best]
-        favours_leader = leader_payoffs[action, answer] > leader_payoffs[action, best]
-        best = answer if (gain > 0) | ((gain == 0) & favours_leader) else best
-    return best
+@in_place
+def _outcome(leader_payoffs: Array, follower_payoffs: Array, action: int) -> tuple[float, float]:
+    """What the leader and the follower earn after an action. Plain maxima need no branches."""
+    earned = most = -np.inf
+    for answer in range(follower_payoffs.shape[1]):
+        most = follower_payoffs[action, answer] if follower_payoffs[action, answer] > most else most
+    for answer in range(follower_payoffs.shape[1]):
+        offered = leader_payoffs[action, answer] if follower_payoffs[action, answer] == most else -np.inf
+        earned = offered if offered > earned else earned
+    return earned, most
