@@ -63,15 +63,20 @@ class OAL(Learner):
         self.q, self.tries, self.reward_sum = np.zeros((3, *shape))
         self.arrivals = np.zeros((*shape, seat.states))  # discounted counts, so terminal outcomes add nothing
         self.value, self.threshold = np.zeros((2, seat.states))
-        self.history = np.zeros((seat.states, self.memory, 2), np.int64)  # own and others' action, in a ring
+        self.history = np.zeros((seat.states, self.memory, 2), np.uint32)  # own and others' action, in a ring
         self.visits = np.zeros(seat.states, np.int64)
-        numbers = np.arange(seat.joint_actions).reshape(seat.action_counts)
+        numbers = np.arange(seat.joint_actions, dtype=np.uint32).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
+        self.ranks = np.arange(self.memory, dtype=np.uint32)  # in the history, oldest first; shuffled
+        self.scores = np.zeros(seat.actions)
+        self.rarest, self.shrinkage = np.ones((2, seat.states))
         self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
         self.tolerance = self.tolerance or 1.0
 
     def act(self, now: Now) -> int:
-        return epsilon_greedy(self.preferences(now.state, self.samples), self.random(), self.epsilon)
+        if self.random() < self.epsilon:  # decided first, since exploring needs no sample
+            return int(self.random() * len(self.scores))
+        return epsilon_greedy(self.preferences(now.state, self.samples, self.scores), self.random(), 0.0)
 
     def learn(self, step: Step) -> None:
         state, joint = step.state, step.joint
@@ -82,35 +87,42 @@ class OAL(Learner):
         self.q[state, joint] = (self.reward_sum[state, joint] + future) / self.tries[state, joint]
         self.value[state] = largest(self.q[state])
         rarest = max(1.0, self.tries[state].min())
+        if rarest != self.rarest[state]:  # powers are slow, and it seldom changes
+            self.rarest[state], self.shrinkage[state] = rarest, rarest**SHRINKAGE
         if self.scaling:
             self.tolerance = reward_unit(widen(self.extremes, step.reward))
-        self.threshold[state] = self.value[state] - self.tolerance / rarest**SHRINKAGE
-        slot = self.history[state, self.visits[state] % self.memory]
+        self.threshold[state] = self.value[state] - self.tolerance / self.shrinkage[state]
+        slot = self.history[state, self.visits[state] % len(self.ranks)]
         slot[0], slot[1] = step.action, step.others
         self.visits[state] += 1
 
-    def preferences(self, state: int, samples: int) -> Array:
-        """A score for each action, from a random sample of the history; all equal until that is full."""
-        scores = np.zeros(len(self.joint))
-        if self.visits[state] < self.memory:
+    def preferences(self, state: int, samples: int, scores: Array) -> Array:
+        """Score each action on a random sample of the history; all equal until that is full."""
+        for action in range(len(scores)):
+            scores[action] = 0.0
+        ranks, memory = self.ranks, len(self.ranks)
+        if self.visits[state] < memory:
             return scores
-        latest, steady, previous = -1, True, -1
-        for passed in range(self.memory):  # oldest first; each subset is equally likely (Knuth's algorithm S)
-            left = self.memory - passed
-            if samples == left or (samples > 0 and self.random() * left < samples):
-                samples -= 1
-                slot = (self.visits[state] + passed) % self.memory
-                own, others = self.history[state, slot, 0], self.history[state, slot, 1]
-                steady, previous = steady and (previous < 0 or previous == others), others
-                latest = own if self.near_optimal(state, own, others) else latest
-                for action in range(len(scores)):
-                    scores[action] += self.near_optimal(state, action, others)
-        if steady and latest >= 0:
-            scores[latest] += 1  # it is a best response already, so this only breaks the tie
+        for drawn in range(samples if samples < memory else 0):  # Fisher and Yates's shuffle, cut short
+            pick = drawn + int(self.random() * (memory - drawn))
+            ranks[drawn], ranks[pick] = ranks[pick], ranks[drawn]
+        oldest, steady, previous = self.visits[state] % memory, True, -1
+        latest, repeated = -1, 0  # the rank of the latest near-optimal play, and one's own part in it
+        for drawn in range(samples):
+            rank = int(ranks[drawn])
+            slot = oldest + rank - memory  # if negative, it counts from the end of the ring
+            own, others = self.history[state, slot, 0], self.history[state, slot, 1]
+            steady, previous = steady & ((previous < 0) | (previous == others)), int(others)
+            is_latest = (rank > latest) & self.near_optimal(state, own, others)
+            latest, repeated = (rank, int(own)) if is_latest else (latest, repeated)
+            for action in range(len(scores)):
+                scores[action] += self.near_optimal(state, action, others)
+        for action in range(len(scores)):  # `repeated` is a best response already, so this only breaks ties
+            scores[action] += steady & (latest >= 0) & (action == repeated)
         return scores
 
     def near_optimal(self, state: int, own: int, others: int) -> bool:
         return self.q[state, self.joint[own, others]] >= self.threshold[state]
 
     def policy(self, state: int) -> Array:
-        return greedy(self.preferences(state, self.memory))
+        return greedy(self.preferences(state, self.memory, np.empty(len(self.scores))))
