@@ -42,7 +42,7 @@ def _in_seconds(row: Row) -> Row:
 def _second_process(name: str, folder: str) -> Row:
     steps = "from heaters_lib import *; room = envs.heaters()", f"train(room, agents.{name}(), 1, 1, 1)"
     cold = _per_second(*steps, folder)
-    path = f"Starting {name} in a second process"
+    path = f"A second process starts {name}"
     return _in_seconds(race(path, "room", lambda: _per_second(*steps, folder), "the first", lambda: cold))
 
 

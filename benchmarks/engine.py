@@ -107,6 +107,6 @@ if __name__ == "__main__":
     print(f"CPU time on one core; medians of {ROUNDS} rounds, in turns with the baseline")
     print(f"{'Path':38}{'Game':20}{'Ours':>9}{'Times as fast':>24}  As")
     by_hand = per_second(_baselines.room(ROOM, climbing=False))
-    small, large = learners(SMALL, 500_000, by_hand), learners(LARGE, 50_000, by_hand)
+    small, large = learners(SMALL, 500_000, by_hand), learners(LARGE, 100_000, by_hand)
     for row in itertools.chain(paths(by_hand), small, large, _exact.rows(), _starting.rows()):
         print(row, flush=True)

@@ -3,8 +3,6 @@
 A new array costs as much as two whole steps of Q-learning, so `..._into` fills and returns a given one.
 """
 
-import numpy as np
-
 from heaters_lib.support.checks import Array
 
 
@@ -45,32 +43,11 @@ def expectation(probabilities: Array, values: Array) -> float:
     return total
 
 
-def against(payoffs: Array, mixture: Array) -> Array:
-    """Each row's mean payoff against a mixture of the columns."""
-    return against_into(np.empty(len(payoffs)), payoffs, mixture)
-
-
 def against_into(means: Array, payoffs: Array, mixture: Array) -> Array:
+    """Each row's mean payoff against a mixture of the columns."""
     for row in range(len(payoffs)):
         means[row] = expectation(mixture, payoffs[row])
     return means
-
-
-def pure(action: int, count: int) -> Array:
-    """The strategy that always plays one of `count` actions."""
-    return pure_into(np.empty(count), action)
-
-
-def pure_into(strategy: Array, action: int) -> Array:
-    for other in range(len(strategy)):
-        strategy[other] = other == action
-    return strategy
-
-
-def assign(row: Array, values: Array) -> None:
-    """`row[:] = values`, which takes Numba seconds to compile."""
-    for index in range(len(row)):
-        row[index] = values[index]
 
 
 def approach(mixture: Array, target: Array, share: float) -> None:

@@ -39,17 +39,8 @@ def fingerprint(thing: Any) -> str:
 
 
 def _content(thing: Any, seen: dict[int, Any]) -> Any:
-    if is_own_function(thing) or (isinstance(thing, type) and package(thing) not in OUTSIDE):
-        if id(thing) in seen:  # by its place, since two functions may share a name
-            return list(seen).index(id(thing))
-        seen[id(thing)] = thing
-        if isinstance(thing, type):
-            return thing.__name__, _content(_members(thing), seen)
-        function = getattr(thing, "py_func", thing)
-        reached = [found[:2] for found in references(function) if not _is_incidental(function, found)]
-        return _content([function.__code__, function.__defaults__, function.__kwdefaults__, reached], seen)
     match thing:
-        case None | str() | bytes() | Number() | range() | slice() | np.generic() | Enum() | PurePath():
+        case None | str() | bytes() | int() | float():  # most things, so they come first
             return repr(thing)
         case list() | tuple():
             return (
@@ -57,13 +48,24 @@ def _content(thing: Any, seen: dict[int, Any]) -> Any:
                 getattr(thing, "_fields", ()),
                 [_content(item, seen) for item in thing],
             )
+        case Number() | range() | slice() | np.generic() | Enum() | PurePath():
+            return repr(thing)
         case CodeType():
-            names = thing.co_names, thing.co_varnames, thing.co_freevars, thing.co_argcount
-            return thing.co_code, thing.co_exceptiontable, names, _content(thing.co_consts, seen)
+            return _code_digest(thing)
         case set() | frozenset():
             return sorted(repr(_content(item, dict(seen))) for item in thing)
         case np.ndarray() if thing.dtype != object:
             return thing.shape, thing.flags.fnc, str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest()
+    if is_own_function(thing) or (isinstance(thing, type) and package(thing) not in OUTSIDE):
+        if id(thing) in seen:  # by its place, since two functions may share a name
+            return list(seen).index(id(thing))
+        seen[id(thing)] = thing
+        if isinstance(thing, type):
+            return thing.__name__, _content(_members(thing), seen)
+        function = getattr(thing, "py_func", thing)
+        named = {found.path: found for found in references(function) if not _is_incidental(function, found)}
+        parts = [function.__defaults__, function.__kwdefaults__, *(found.value for found in named.values())]
+        return _code_digest(function.__code__), list(named), _content(parts, seen)
     if (parts := _parts(thing)) is not None:
         if id(thing) in seen:  # it contains itself
             return type(thing).__name__
@@ -72,6 +74,12 @@ def _content(thing: Any, seen: dict[int, Any]) -> Any:
         del seen[id(thing)]
         return content
     return getattr(thing, "__module__", None), getattr(thing, "__name__", type(thing).__name__)
+
+
+@functools.cache
+def _code_digest(code: CodeType) -> str:
+    names = code.co_names, code.co_varnames, code.co_freevars, code.co_argcount
+    return fingerprint([code.co_code, code.co_exceptiontable, names, code.co_consts])
 
 
 def _parts(thing: Any) -> Any:

@@ -23,6 +23,10 @@ DISABLED = bool(config.DISABLE_JIT)  # type: ignore[attr-defined]
 # No fastmath, so that results hold on every processor. Options left unset would be the caller's.
 _OPTIONS: Any = {"forceinline": False, "fastmath": False}
 
+# For a function that makes no array, and calls none that does. It then counts no references, which would
+# take as long as its arithmetic. Like a `generic` function, it stays plain Python for plain callers.
+in_place: Any = register_jitable(_nrt=False, error_model="numpy")
+
 
 def kernel(function: F) -> F:
     """A function that runs compiled, whether Python or compiled code calls it. Arguments go by position."""

@@ -1,5 +1,6 @@
 """A game as the training loops sample it: tables that turn one draw into an outcome."""
 
+import functools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ class Sampler(NamedTuple):
     starts: Array
 
     @classmethod
+    @functools.lru_cache(1)  # a sweep or a tournament trains in one game many times
     def of(cls, game: MarkovGame) -> Self:
         thresholds, spans, choices = alias_table(game.probabilities, game.offsets)
         columns = {f"reward{agent}": game.rewards[:, agent] for agent in range(game.n_agents)}

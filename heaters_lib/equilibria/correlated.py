@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, register_jitable
+from heaters_lib.compiler.kernels import generic, in_place, kernel, register_jitable
 from heaters_lib.equilibria.minimax import is_zero_sum, minimax_into
 from heaters_lib.equilibria.pure import is_pure_equilibrium, summit, write_pure
-from heaters_lib.equilibria.tables import GAP, copy_into, extents, in_place, normalise, rescaled, summed
+from heaters_lib.equilibria.tables import GAP, copy_into, extents, normalise, rescaled, summed
 from heaters_lib.equilibria.two_by_two import ONE, classify
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array

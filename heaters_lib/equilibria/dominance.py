@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic
-from heaters_lib.equilibria.tables import CLEAR, in_place
+from heaters_lib.compiler.kernels import generic, in_place
+from heaters_lib.equilibria.tables import CLEAR
 from heaters_lib.support.checks import Array
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, objmode
+from heaters_lib.compiler.kernels import generic, in_place, kernel, objmode
 from heaters_lib.equilibria.polytope import Side, is_nash, polytope, return_to_origin, write_strategies
-from heaters_lib.equilibria.tables import TIE, copy_into, fractions, in_place, pivot, rescaled, transposed
+from heaters_lib.equilibria.tables import TIE, copy_into, fractions, pivot, rescaled, transposed
 from heaters_lib.support.checks import Array
 
 DISTINCT = 1e-7  # strategies that are closer than this are the same equilibrium

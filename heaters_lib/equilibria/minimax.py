@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import kernel, register_jitable
+from heaters_lib.compiler.kernels import in_place, kernel, register_jitable
 from heaters_lib.equilibria.pure import saddle_point, write_pure
-from heaters_lib.equilibria.tables import expected, extent, in_place, normalise, require_finite
+from heaters_lib.equilibria.tables import expected, extent, normalise, require_finite
 from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_chances
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array

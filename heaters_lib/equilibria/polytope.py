@@ -7,8 +7,8 @@ player's actions first. Two vertices are an equilibrium when every label is zero
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic
-from heaters_lib.equilibria.tables import copy_into, first_basis, in_place, is_best_response, normalise
+from heaters_lib.compiler.kernels import generic, in_place
+from heaters_lib.equilibria.tables import copy_into, first_basis, is_best_response, normalise
 from heaters_lib.support.checks import Array
 
 Side = tuple[Array, Array, Array]  # a polytope's table, and the labels of its rows and of its columns

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.equilibria.tables import in_place
+from heaters_lib.compiler.kernels import in_place
 from heaters_lib.support.checks import Array
 
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, objmode
+from heaters_lib.compiler.kernels import generic, in_place, kernel, objmode
 from heaters_lib.equilibria.tables import (
     GAP,
     TIE,
     change_basis,
     first_basis,
     fractions,
-    in_place,
     pivot,
     require_finite,
 )

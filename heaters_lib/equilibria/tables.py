@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, register_jitable
+from heaters_lib.compiler.kernels import generic, in_place, kernel
 from heaters_lib.support.checks import Array
 
 GAP = 1e-9  # the most that a player can gain by deviating from an answer, as a share of its payoff range
@@ -14,10 +14,6 @@ CLEAR = 1e-6  # a shortcut needs margins of this size, and leaves closer calls t
 LARGEST = 1e300  # sums and differences of payoffs must not overflow
 
 fractions: Any = np.frompyfunc(Fraction, 1, 1)
-
-# For a function that makes no array, and calls none that does. It then counts no references, which would
-# take as long as its arithmetic. Like a `generic` function, it stays plain Python for plain callers.
-in_place: Any = register_jitable(_nrt=False, error_model="numpy")
 
 
 @in_place

@@ -1,6 +1,7 @@
 """Equilibria of games with two actions each, in closed form, as each player's chance of its first action."""
 
-from heaters_lib.equilibria.tables import CLEAR, in_place
+from heaters_lib.compiler.kernels import in_place
+from heaters_lib.equilibria.tables import CLEAR
 from heaters_lib.support.checks import Array
 
 # Players who are indifferent somewhere are left to the general methods. Otherwise a game has one equilibrium,

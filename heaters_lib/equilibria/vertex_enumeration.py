@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, objmode
+from heaters_lib.compiler.kernels import generic, in_place, kernel, objmode
 from heaters_lib.equilibria.dominance import restricted, undominated
 from heaters_lib.equilibria.polytope import Side, is_nash, polytope, return_to_origin, write_strategies
 from heaters_lib.equilibria.pure import is_pure_equilibrium, write_pure
@@ -15,7 +15,6 @@ from heaters_lib.equilibria.tables import (
     copy_into,
     expected,
     fractions,
-    in_place,
     rescaled,
     summed,
     transposed,

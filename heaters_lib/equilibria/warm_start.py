@@ -6,9 +6,9 @@ different hints agree on the same program, to within rounding.
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic
+from heaters_lib.compiler.kernels import generic, in_place
 from heaters_lib.equilibria.simplex import simplex, solve_program
-from heaters_lib.equilibria.tables import CLEAR, TIE, in_place, pivot
+from heaters_lib.equilibria.tables import CLEAR, TIE, pivot
 from heaters_lib.support.checks import Array
 
 SOLE, UNCLEAR, STALE = range(3)

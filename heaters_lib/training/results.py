@@ -18,7 +18,7 @@ from heaters_lib.training.batch import Batch
 from heaters_lib.training.seating import Seating
 
 Probe = Callable[[list[Any]], Any]
-_FEW_READINGS = 5000  # of a policy in one state: so many take less time than compiling a reader
+_FEW_READINGS = 2000  # probabilities: Python reads so many too quickly for a compiled reader to pay
 FORMAT = 2  # of the variables and attributes that a stored result holds
 
 
@@ -27,7 +27,8 @@ class Recorder:
 
     def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None, compiled: bool) -> None:
         self.batch, self.probes, self.every, self.finished = batch, probes, every, False
-        readings = batch.seating.runs * batch.seating.game.n_states
+        game = batch.seating.game
+        readings = batch.seating.runs * game.n_states * max(game.action_counts)
         readings *= 1 + batch.protocol.most_steps // every if every and not probes else 1
         self._compiled = compiled and readings > _FEW_READINGS
         self.history: dict[str, list[Array]] = defaultdict(list)

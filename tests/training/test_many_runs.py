@@ -69,6 +69,7 @@ def test_a_game_plays_the_same_when_its_repeated_rows_are_kept_once(monkeypatch)
     game = envs.MarkovGame.from_step(step, (0, 0), [range(3), range(2)])
     whole = train(game, agents.QLearning(), 5, 100, 2)
     monkeypatch.setattr(sampling, "_FITS_THE_CACHE", 0)
+    game = game.replace()
     assert len(sampling.Sampler.of(game).thresholds) == 6
     for compiled in (True, False):
         assert train(game, agents.QLearning(), 5, 100, 2, compiled=compiled).identical(whole)

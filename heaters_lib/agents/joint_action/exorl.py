@@ -4,8 +4,9 @@ import numpy as np
 
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import against_into, approach, expectation, pure_into
+from heaters_lib.agents.rows import against_into, approach, expectation
 from heaters_lib.equilibria.minimax import minimax_into
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import NonNegative
@@ -44,7 +45,7 @@ class EXORL(EveryonesQ):
 
     def learn(self, step: Step) -> None:
         self.update(step)
-        approach(self.model[step.state], pure_into(self.seen, step.others), self.mu)
+        approach(self.model[step.state], write_pure(self.seen, step.others), self.mu)
         self.solve(step.state)
 
     def solve(self, state: int) -> None:

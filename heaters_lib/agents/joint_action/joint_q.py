@@ -7,8 +7,8 @@ import numpy as np
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
-from heaters_lib.agents.rows import assign
 from heaters_lib.equilibria.pure import write_pure
+from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Number
@@ -67,7 +67,7 @@ class JointActionLearner(Learner):
                 into[own, other] = table[other, own] if self.seat else table[own, other]
 
     def adopt(self, state: int, strategy: Array) -> None:
-        assign(self.pi[state], strategy)
+        copy_into(self.pi[state], strategy)
 
     def commit(self, state: int, chosen: int) -> None:
         write_pure(self.pi[state], chosen)

@@ -8,11 +8,13 @@ from pydantic import Field
 
 from heaters_lib.agents.exploration import epsilon_greedy
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer
-from heaters_lib.agents.rows import assign, expectation, largest, largest_gap, pure_into
+from heaters_lib.agents.rows import expectation, largest, largest_gap
 from heaters_lib.agents.strategies import Strategy
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria import nash
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.solvers import oversize
+from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.exact import best_response_gain
 from heaters_lib.learner import About, Learner, Seat, Step
 from heaters_lib.support.checks import TOLERANCE, Array, Positive
@@ -86,7 +88,7 @@ class AWESOME(MatrixPlayer):
         self.rounds += 1
         if self.rounds >= self.length:
             counts, frequencies = self.counts.ravel(), self.frequencies.ravel()
-            assign(self.previous.ravel(), frequencies)
+            copy_into(self.previous.ravel(), frequencies)
             for index in range(len(counts)):
                 frequencies[index], counts[index] = counts[index] / self.rounds, 0.0
             self.judge(self.frequencies)
@@ -95,19 +97,19 @@ class AWESOME(MatrixPlayer):
 
     def judge(self, frequencies: Array) -> None:
         if not self.left_in_epoch:
-            assign(self.pi, self.own_part)
+            copy_into(self.pi, self.own_part)
             if largest_gap(frequencies.ravel(), self.agreed.ravel()) > self.allowed(self.epoch):
                 self.left_in_epoch = self.epoch
-                pure_into(self.pi, int(self.random() * len(self.pi)))
+                write_pure(self.pi, int(self.random() * len(self.pi)))
             return
         moved = largest_gap(frequencies.ravel(), self.previous.ravel()) > self.allowed(self.epoch - 1)
         if moved and self.epoch > self.left_in_epoch + 1:  # leaving the equilibrium is itself a move
-            assign(self.pi, self.own_part)
+            copy_into(self.pi, self.own_part)
             self.epoch, self.left_in_epoch, self.restarts = 0, 0, self.restarts + 1
             return
         values = self.against(self.others_together(frequencies))
         if largest(values) > expectation(self.pi, values) + self.doubt * self.allowed(self.epoch):
-            pure_into(self.pi, epsilon_greedy(values, self.random(), 0.0))
+            write_pure(self.pi, epsilon_greedy(values, self.random(), 0.0))
 
     def others_together(self, frequencies: Array) -> Array:
         """The others' joint action, if each plays its frequencies independently."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer, action_played, ascend, strategy_played
-from heaters_lib.agents.rows import approach, assign
+from heaters_lib.agents.rows import approach
+from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import OptionalScale
 from heaters_lib.support.checks import Array
@@ -75,7 +76,7 @@ class GIGAWoLF(GIGA):
         self.baseline, self.before = self.pi.copy(), self.pi.copy()
 
     def climb(self, rewards: Array) -> None:
-        assign(self.before, self.baseline)
+        copy_into(self.before, self.baseline)
         ascend(self.pi, rewards, self.eta)
         ascend(self.baseline, rewards, self.eta / 3)
         moved, apart = _distance(self.baseline, self.before), _distance(self.baseline, self.pi)

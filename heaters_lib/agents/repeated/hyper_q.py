@@ -12,8 +12,9 @@ from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.repeated.matrix_player import action_played, strategy_played
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import against, against_into, approach, assign, largest
+from heaters_lib.agents.rows import against_into, approach, largest
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Count, Number
@@ -94,7 +95,7 @@ class HyperQ(Learner):
         return sample(self.own_grid[self.chosen], self.random())
 
     def learn(self, step: Step) -> None:
-        assign(self.earlier, self.belief[step.state])
+        copy_into(self.earlier, self.belief[step.state])
         self.watch(step.state, self.played(step, self.last_play))
         future = largest(self.values(step.next_state))
         weights = self.belief[step.state] if self.bayesian else self.earlier  # the paper's equations 6 and 1
@@ -109,7 +110,7 @@ class HyperQ(Learner):
 
     def watch(self, state: int, play: Array) -> None:
         approach(self.average[state], play, self.rate)
-        assign(self.history[state, self.visits[state] % self.history.shape[1]], play)
+        copy_into(self.history[state, self.visits[state] % self.history.shape[1]], play)
         self.visits[state] += 1
         self.estimate(state)
 
@@ -142,4 +143,4 @@ class HyperQ(Learner):
         return values
 
     def policy(self, state: int) -> Array:
-        return against(self.own_grid.T, greedy(self.values(state)))
+        return against_into(np.empty(self.own_grid.shape[1]), self.own_grid.T, greedy(self.values(state)))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from heaters_lib.agents.exploration import sample
-from heaters_lib.agents.rows import against_into, largest, pure_into
+from heaters_lib.agents.rows import against_into, largest
 from heaters_lib.agents.strategies import Strategy, strategy_table
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.learner import Learner, Now, Seat, Step
 from heaters_lib.support.checks import Array
 
@@ -32,7 +33,8 @@ class MatrixPlayer(Learner):
 
 def action_played(step: Step, row: Array) -> Array:
     """What the others have just done, as a mixture, for which the row may be used."""
-    return pure_into(row, step.others)
+    write_pure(row, step.others)
+    return row
 
 
 def strategy_played(step: Step, row: Array) -> Array:

@@ -8,8 +8,10 @@ from pydantic import Field
 
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import against_into, assign, largest, largest_gap, pure_into
+from heaters_lib.agents.rows import against_into, largest, largest_gap
 from heaters_lib.equilibria import minimax
+from heaters_lib.equilibria.pure import write_pure
+from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import About, Learner, Now, Seat, Step
 from heaters_lib.support.checks import TOLERANCE, Array, Count, Probability
 
@@ -92,7 +94,7 @@ class MetaStrategy(Learner):
         paying = self.earned_recently / self.window >= self.bully_value - self.shortfall
         past_trial = self.time - self.window - self.trial
         if self.time == self.window:
-            assign(self.seen_first, self.seen)
+            copy_into(self.seen_first, self.seen)
         if self.time >= self.window and past_trial < 0 and not paying and self.random() < self.concession:
             self.mode = ANSWER_ALL
         if past_trial == 0:
@@ -104,11 +106,11 @@ class MetaStrategy(Learner):
             self.defending = self.earned / self.time < self.security - self.slack
 
         if self.defending:
-            assign(self.pi, self.maximin)
+            copy_into(self.pi, self.maximin)
         elif self.mode == BULLY:
-            assign(self.pi, self.bully)
+            copy_into(self.pi, self.bully)
         else:
-            pure_into(self.pi, self.kind_reply(self.seen if self.mode == ANSWER_ALL else self.seen_recently))
+            write_pure(self.pi, self.kind_reply(self.seen if self.mode == ANSWER_ALL else self.seen_recently))
 
     def remember(self, action: int, payoff: float) -> None:
         slot = self.time % self.window
