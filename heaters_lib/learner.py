@@ -184,6 +184,15 @@ class Learner(Configurable):
         return [*credits, ("sees", ", ".join(["the state", "its own action and reward", *self.sees]))]
 
 
+class Spare(np.ndarray):
+    """An array in which no method expects to find anything, so that no result holds it."""
+
+
+def spare(shape: int | tuple[int, ...]) -> Array:
+    """Room for a learner's working, to assign in `start`: a new array at each step would be slow."""
+    return np.zeros(shape).view(Spare)
+
+
 class UnsuitableGame(ValueError):
     """A learner was seated in a game that it cannot play."""
 

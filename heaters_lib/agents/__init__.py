@@ -47,6 +47,7 @@ from heaters_lib.learner import About as About
 from heaters_lib.learner import Learner as Learner
 from heaters_lib.learner import LearnerError as LearnerError
 from heaters_lib.learner import UnsuitableGame as UnsuitableGame
+from heaters_lib.learner import spare as spare
 
 CATALOGUE: dict[str, type[Learner]] = {
     name: value

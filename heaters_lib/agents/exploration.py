@@ -6,7 +6,7 @@ import numpy as np
 
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.rows import count_equal, largest
-from heaters_lib.learner import Learner
+from heaters_lib.learner import Learner, spare
 from heaters_lib.schedules import Chance, Scale
 from heaters_lib.support.checks import Array
 
@@ -75,7 +75,7 @@ class ValueLearner(Learner):
 
     epsilon: Chance = FADING_EPSILON
     temperature: Scale | None = None
-    _spare = np.zeros(16)  # room for Boltzmann's policy, in each run
+    _spare = spare(16)  # room for Boltzmann's policy, in each run
 
     def check(self) -> None:
         if self.temperature is not None and self.epsilon not in (0, type(self).epsilon):

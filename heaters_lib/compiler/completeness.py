@@ -23,9 +23,11 @@ def is_complete(things: Iterable[Any]) -> bool:
             if not is_built_in(function) and function not in seen:
                 seen.add(function)
                 waiting += [found.value for found in references(function)]
-                waiting += [function.__defaults__, *(function.__kwdefaults__ or {}).values()]
+                waiting += [function.__defaults__, tuple((function.__kwdefaults__ or {}).values())]
                 ours = False
-        elif isinstance(thing, tuple):
+        elif isinstance(thing, tuple) and not any(
+            map(is_own_function, thing)
+        ):  # those may be compiled already
             waiting += thing
         elif not _is_plain(thing):
             return False
@@ -39,8 +41,9 @@ def _is_plain(thing: Any) -> bool:
         return package(thing) in _VERSIONED or issubclass(thing, Exception)
     if callable(thing):
         is_numpys = getattr(np, getattr(thing, "__name__", ""), None) is thing
-        is_function = isinstance(thing, FunctionType | BuiltinFunctionType | type(np.sum))
-        return is_numpys or (is_function and package(thing) in _VERSIONED)
+        is_in_c = isinstance(thing, BuiltinFunctionType) and package(thing) in _VERSIONED
+        is_function = isinstance(thing, FunctionType | type(np.sum))
+        return is_numpys or is_in_c or (is_function and package(thing) in ("numba", "numpy"))
     return thing is None or isinstance(thing, str | bytes | Number | np.generic | np.ndarray)
 
 

@@ -107,6 +107,8 @@ def _parts(thing: Any) -> Any:
             return thing.to_numpy(), [axis.tolist() for axis in thing.axes]
         case Mapping():
             return list(thing.items())
+        case ModuleType() if _is_users_module(thing):  # named without an attribute, so any may be used
+            return {name: value for name, value in vars(thing).items() if not name.startswith("__")}
         case SimpleNamespace():
             return vars(thing)
     if _is_users_object(thing):
@@ -119,8 +121,17 @@ def _is_users_object(thing: Any) -> bool:
     cls = type(thing)
     if isinstance(thing, type | ModuleType) or package(cls) in OUTSIDE or is_built_in(cls):
         return False
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
-    return cls.__module__ == "__main__" or not {"site-packages", "dist-packages"} & set(PurePath(file).parts)
+    return cls.__module__ == "__main__" or not _is_installed(sys.modules.get(cls.__module__))
+
+
+def _is_users_module(module: ModuleType) -> bool:
+    is_known = module.__name__.partition(".")[0] in {*OUTSIDE, "heaters_lib", "__main__"}
+    return not (is_known or _is_installed(module))
+
+
+def _is_installed(module: ModuleType | None) -> bool:
+    file = getattr(module, "__file__", None) or ""
+    return bool({"site-packages", "dist-packages"} & set(PurePath(file).parts))
 
 
 def _members(cls: type) -> list[tuple[str, Any]]:

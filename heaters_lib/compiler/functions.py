@@ -19,7 +19,7 @@ _OPTIONS: dict[bool, Any] = {
     False: _INNER | {"boundscheck": False, "error_model": "numpy"},
     True: _INNER | {"boundscheck": True, "error_model": "python"},
 }
-_compiled: dict[tuple[FunctionType, str, bool], Any] = {}
+_compiled: dict[tuple[FunctionType, str, bool, str], Any] = {}
 
 
 class Uncompilable(Exception):
@@ -29,20 +29,23 @@ class Uncompilable(Exception):
         super().__init__(f'{reason}\n\nFile "{function.__code__.co_filename}", line {line}:')
 
 
-def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()) -> Any:
-    """The function for use inside compiled code; if `checked`, every index is tested against its table."""
+def compile_function(function: Any, checked: bool, owner: str, callers: tuple[Any, ...] = ()) -> Any:
+    """The function for use inside compiled code; if `checked`, every index is tested against its table.
+
+    It is shared only with callers that give the same `owner`.
+    """
     if is_jitted(function):
         if is_built_in(function):
             return function
         function = function.py_func
-    key = function, fingerprint(function), checked
+    key = function, fingerprint(function), checked, owner
     if key not in _compiled:
-        _compiled[key] = njit(**_OPTIONS[checked])(with_compiled_helpers(function, checked, callers))
+        _compiled[key] = njit(**_OPTIONS[checked])(with_compiled_helpers(function, checked, owner, callers))
     return _compiled[key]
 
 
 def with_compiled_helpers(
-    function: FunctionType, checked: bool, callers: tuple[Any, ...] = ()
+    function: FunctionType, checked: bool, owner: str = "", callers: tuple[Any, ...] = ()
 ) -> FunctionType:
     """A copy of the function whose helpers are compiled. The original stays plain, for the debugger."""
     callers = (*callers, function)
@@ -57,7 +60,7 @@ def with_compiled_helpers(
         if is_own_function(value):
             if getattr(value, "py_func", value) in callers:
                 raise Uncompilable("A helper may not call itself. Write a loop", function, line)
-            replacement = _replaced(root, attributes, compile_function(value, checked, callers))
+            replacement = _replaced(root, attributes, compile_function(value, checked, owner, callers))
             if name in cells:
                 cells[name] = CellType(replacement)
             else:

@@ -55,6 +55,8 @@ class Layout:
         self.key: str | None = (
             fingerprint([version, str(self.dtype), self.constants, self.checked, keys]) if is_known else None
         )
+        # A helper that is handed a module freezes its values, so such code shares no helper with another.
+        self.owner = "" if is_known else version
 
     def fill(self, record: Array, draft: Draft) -> None:
         """Write a draft's values into a zero-dimensional array of `dtype`."""

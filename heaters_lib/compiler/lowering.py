@@ -65,10 +65,10 @@ def _attribute_type(owner: Pointer, name: str) -> Any:
     if name in layout.parts:
         return pointer_to(layout.parts[name])
     if name in layout.methods:
-        return Method(owner, typeof(compile_function(layout.methods[name], layout.checked)))
+        return Method(owner, typeof(compile_function(layout.methods[name], layout.checked, layout.owner)))
     if name in layout.constants:
         value = layout.constants[name]
-        return typeof(compile_function(value, layout.checked) if callable(value) else value)
+        return typeof(compile_function(value, layout.checked, layout.owner) if callable(value) else value)
     if name in layout.fields:
         dtype = layout.dtype[name]
         return types.Array(from_dtype(dtype.base), dtype.ndim, "C") if dtype.shape else from_dtype(dtype)

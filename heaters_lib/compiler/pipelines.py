@@ -39,7 +39,7 @@ class _Guard(FunctionPass):
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _TakeShortcuts(FunctionPass):
-    """Turns `x.max()` and `np.max(x)` into `SHORTCUTS["max"](x)`, and so on."""
+    """Turns `x.max()` and `np.max(x)` into calls of `SHORTCUTS["max"]`, and so on."""
 
     _name = "heaters_shortcuts"
 
@@ -59,7 +59,11 @@ class _TakeShortcuts(FunctionPass):
                 if len(arguments) == 1 and not (call.kws or call.vararg):
                     name = block.scope.redefine("$shortcut", call.loc)
                     block.prepend(
-                        ir.Assign(ir.Global(method.attr, SHORTCUTS[method.attr], call.loc), name, call.loc)
+                        ir.Assign(
+                            ir.Global(method.attr, SHORTCUTS[method.attr][is_numpys], call.loc),
+                            name,
+                            call.loc,
+                        )
                     )
                     call.func, call.args = name, arguments
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)

@@ -10,6 +10,7 @@ from numba.extending import overload, register_jitable
 _INLINED: Any = {"forceinline": True}
 
 
+@register_jitable(**_INLINED)
 def _largest(row: Any) -> Any:
     best = row[0]
     for index in range(1, len(row)):
@@ -19,6 +20,7 @@ def _largest(row: Any) -> Any:
     return best
 
 
+@register_jitable(**_INLINED)
 def _smallest(row: Any) -> Any:
     least = row[0]
     for index in range(1, len(row)):
@@ -26,17 +28,21 @@ def _smallest(row: Any) -> Any:
     return least
 
 
+@register_jitable(**_INLINED)
 def _flattened(table: Any) -> Any:
     return np.frombuffer(table, table.dtype)
 
 
-def _shortcut(usual: Callable[[Any], Any], quick: Callable[[Any], Any], rows_only: bool) -> Any:
-    quick = register_jitable(**_INLINED)(quick)
+def _shortcut(name: str, usual: Callable[[Any], Any]) -> Any:
+    """`usual`, which takes the quick way when its argument allows that."""
+    quick, rows_only = _QUICK[name], name != "ravel"
 
     def unless_empty(array: Any) -> Any:
         if array.size == 0 and rows_only:
             raise ValueError("An empty array has no largest or smallest entry")
         return quick(array)
+
+    usual.__name__ = usual.__qualname__ = name  # for the compiler's complaints
 
     @overload(usual, jit_options=_INLINED, strict=False)
     def choose(array: Any) -> Any:
@@ -46,8 +52,13 @@ def _shortcut(usual: Callable[[Any], Any], quick: Callable[[Any], Any], rows_onl
     return usual
 
 
+_QUICK = {"max": _largest, "min": _smallest, "ravel": _flattened}
+# For each name, the method and NumPy's function.
 SHORTCUTS = {
-    "max": _shortcut(lambda array: array.max(), _largest, rows_only=True),
-    "min": _shortcut(lambda array: array.min(), _smallest, rows_only=True),
-    "ravel": _shortcut(lambda array: array.ravel(), _flattened, rows_only=False),
+    "max": (_shortcut("max", lambda array: array.max()), _shortcut("max", lambda array: np.max(array))),
+    "min": (_shortcut("min", lambda array: array.min()), _shortcut("min", lambda array: np.min(array))),
+    "ravel": (
+        _shortcut("ravel", lambda array: array.ravel()),
+        _shortcut("ravel", lambda array: np.ravel(array)),
+    ),
 }

@@ -95,12 +95,12 @@ def _by_program(row_payoffs: Array, column_payoffs: Array, rule: int, bases: Arr
 def _aims(row_payoffs: Array, column_payoffs: Array, rule: int) -> Array:
     """The two payoffs [aim, cell] that a rule looks at, within [1, 2]."""
     m, n = row_payoffs.shape
-    if rule == UTILITARIAN:
-        row_payoffs = column_payoffs = summed(row_payoffs, column_payoffs)
-    aims = np.empty((2, m * n))
+    total, aims = summed(row_payoffs, column_payoffs), np.empty((2, m * n))
     for i in range(m):
         for j in range(n):
             row, column = row_payoffs[i, j], column_payoffs[i, j]
+            if rule == UTILITARIAN:
+                row = column = total[i, j]
             aims[0, i * n + j] = column if rule == BEST_FOR_COLUMN else row
             aims[1, i * n + j] = row if rule == BEST_FOR_ROW else column
     return aims if rule == UTILITARIAN else rescaled(aims)

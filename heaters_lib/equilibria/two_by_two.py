@@ -1,5 +1,7 @@
 """Equilibria of games with two actions each, in closed form, as each player's chance of its first action."""
 
+import numpy as np
+
 from heaters_lib.compiler.kernels import in_place
 from heaters_lib.equilibria.tables import CLEAR
 from heaters_lib.support.checks import Array
@@ -44,7 +46,7 @@ def mixed_equilibrium(row_payoffs: Array, column_payoffs: Array) -> tuple[float,
     """The chances that leave the other indifferent, where neither has a dominant action."""
     top, bottom = column_payoffs[0, 0] - column_payoffs[0, 1], column_payoffs[1, 0] - column_payoffs[1, 1]
     left, right = row_payoffs[0, 0] - row_payoffs[1, 0], row_payoffs[0, 1] - row_payoffs[1, 1]
-    return bottom / (bottom - top), right / (right - left)
+    return np.float64(bottom) / (bottom - top), np.float64(right) / (right - left)
 
 
 @in_place

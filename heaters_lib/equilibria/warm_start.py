@@ -8,7 +8,7 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic, in_place
 from heaters_lib.equilibria.simplex import simplex, solve_program
-from heaters_lib.equilibria.tables import CLEAR, TIE, pivot
+from heaters_lib.equilibria.tables import CLEAR, TIE, copy_into, pivot
 from heaters_lib.support.checks import Array
 
 SOLE, UNCLEAR, STALE = range(3)
@@ -24,6 +24,11 @@ def solve_from(program: Array, basis: Array, x: Array, duals: Array, duals_matte
         verdict = _judge(program, basis, x, duals, duals_matter)
     if verdict != SOLE:
         solve_program(program, basis, x, duals)
+        # That answer is good only to within GAP, and a solver that had this basis would find its very vertex.
+        vertex, prices = np.empty(len(x)), np.empty(len(duals))
+        if _judge(program, basis, vertex, prices, duals_matter) == SOLE:
+            copy_into(x, vertex)
+            copy_into(duals, prices)
 
 
 @generic

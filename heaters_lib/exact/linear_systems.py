@@ -11,7 +11,9 @@ from heaters_lib.exact.bellman import Endless
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array
 
-MOST_DENSE = 800  # states; up to here, a full table is quicker to factor than a sparse one is to reorder
+MOST_DENSE = (
+    400  # states; up to here, factoring even a full table is about as quick as reordering a sparse one
+)
 MOST_WORK = 3e9  # estimated for factoring; beyond it, an iterative method is tried first
 MOST_SWEEPS = 1000
 PRECISION = 1e-9  # of one iterative solve; refinement gives the other digits

@@ -113,7 +113,9 @@ def _declared_in(cells: list[str]) -> dict[str, Declaration]:
 def _assigned(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):  # their names are their own
         return set()
-    return {it.id for it in ast.walk(statement) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+    nodes = list(ast.walk(statement))
+    local = {name for it in nodes if isinstance(it, ast.comprehension) for name in ast.walk(it.target)}
+    return {it.id for it in set(nodes) - local if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
 
 
 def _kind(*examples: Any) -> Any:

@@ -15,7 +15,7 @@ _SUFFIX = ".compiled"
 
 def folder() -> Path | None:
     chosen = os.environ.get("HEATERS_CACHE") or platformdirs.user_cache_dir("heaters-lib", appauthor=False)
-    return None if chosen == "0" else Path(os.path.expanduser(chosen))
+    return None if chosen.lower() in ("0", "off", "no", "false") else Path(os.path.expanduser(chosen))
 
 
 def read(key: str) -> bytes | None:

@@ -30,7 +30,7 @@ class Batch:
         self.returns = np.empty((lanes, 0, agents))
         self.lengths = np.empty((lanes, 0), np.int64)
         self.trace = np.full((lanes, protocol.trace_length, 1 + 2 * agents), np.nan)
-        self.time, self.stride = 0, 16  # steps: those played, and those to play at once
+        self.time, self.stride = 0, 1  # steps: those played, and those to play at once
         ends = self._ends = bool(seating.game.terminal.any())
         self._open_ended = protocol.budget is not None and ends
         fewest = (

@@ -57,10 +57,10 @@ class Continuation:
         self.seeds = [*json.loads(earlier.attrs.get("earlier_seeds", "[]")), int(earlier.attrs["seed"])]
         self.attrs = {"continued_from": _origin(earlier), "earlier_seeds": json.dumps(self.seeds)}
 
-    def restore(self, seat: int, records: Array, numbers: range) -> None:
+    def restore(self, seat: int, records: Array, numbers: range, spare: set[str]) -> None:
         """Write the seat's earlier tables over the fresh ones of these runs."""
         for name, table in self.tables.get(seat, {}).items():
-            if name in (records.dtype.names or ()):
+            if name in (records.dtype.names or ()) and name not in spare:
                 if records[name].shape[1:] != table.shape[1:]:
                     raise ValueError(
                         f"start: agent {seat}'s table {name!r} had shape {table.shape[1:]}, "

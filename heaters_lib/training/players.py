@@ -42,7 +42,10 @@ class Player:
     def other_strategy(self, state: Any) -> Array | None:
         if "strategies" not in self.sees:
             return None
-        return getattr(self.run, f"seat{1 - self.seat}")._the_policy(state).copy()
+        shown = getattr(self.run, f"seat{1 - self.seat}")._the_policy(state)
+        if len(shown) != self.other_counts[0]:
+            raise ValueError(f"it returned {shown}, not {self.other_counts[0]} probabilities")
+        return np.array(shown, float)
 
     def set_acting_rates(self, state: Any) -> None:
         run = self.run

@@ -69,7 +69,7 @@ class Recorder:
             (index, name)
             for index, learner in enumerate(seating.learners)
             for name in set(seating.layout.parts[f"seat{index}"].fields)
-            - {"_stream", "_spare", *learner.settings}
+            - {"_stream", *seating.spare[index], *learner.settings}
             if name in seating.earlier.tables.get(index, ())
             or self._first[f"seat{index}"][name].tobytes() != batch.records[f"seat{index}"][name].tobytes()
         }

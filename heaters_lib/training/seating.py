@@ -1,15 +1,18 @@
 """Check that learners can play a game, and make the first state of each run."""
 
+import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.inspection import class_attributes, is_own_function
 from heaters_lib.compiler.layout import Draft, class_values, layout_of
 from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame
+from heaters_lib.learner import Learner, LearnerError, Seat, Spare, UnsuitableGame
 from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import streams
@@ -71,26 +74,29 @@ class Seating:
             SeatPlan(count, learner.sees, tuple((name, rate.clock) for name, rate in schedules.items()))
             for count, learner, schedules in zip(game.action_counts, learners, self._schedules, strict=True)
         )
-        owners = [*learners, *(rate for own in self._schedules for rate in own.values())]
-        distinct = {id(owner): owner for owner in owners}
-        self._versions = {identity: _code_version(owner) for identity, owner in distinct.items()}
-        self._schedule_drafts = {
-            f"schedule{index}_{name}": Draft(
-                type(rate), class_values(type(rate)) | rate.settings, self._versions[id(rate)]
-            )
-            for index, schedules in enumerate(self._schedules)
-            for name, rate in schedules.items()
-        }
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
         self._varying: set[int] = set()  # the seats that start otherwise in each run
         first = self._draft()
-        self.layout = layout_of(first)
+        # Only now, since `start` may have chosen functions or set globals. Equal seats share the work.
+        parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
+        version = functools.cache(_code_version)
+        self._versions = {
+            name: version(part.cls, *filter(is_own_function, part.values.values()))
+            for name, part in parts.items()
+        }
+        parts = {name: part._replace(version=self._versions[name]) for name, part in parts.items()}
+        self.layout = layout_of(Draft(Run, {**first.values, **parts}))
+        self.spare = [
+            {name for name, value in parts[f"seat{index}"].values.items() if isinstance(value, Spare)}
+            for index in range(len(learners))
+        ]
         self._first = np.zeros((), self.layout.dtype)
         self.layout.fill(self._first, first)
         for index in range(len(learners)):
             if self.layout.parts[f"seat{index}"].checked:
+                self._varying.add(index)  # a user's start may depend on anything
                 vetting.vet_start(first.values[f"seat{index}"], self._draft().values[f"seat{index}"])
         rates = [rate for own in self._schedules for rate in own.values() if rate.clock in BY_VISITS]
         tables = {id(rate): np.zeros(TABULATED) for rate in rates}  # a page takes memory only once it is used
@@ -106,10 +112,10 @@ class Seating:
             seats["_stream"] = sources[:, 1 + index]
             for lane, run in enumerate(numbers if index in self._varying else ()):
                 draft = self._start(index, run, sources[lane, 1 + index])
-                if layout_of(draft) is not layout:
+                if layout_of(draft._replace(version=self._versions[f"seat{index}"])) is not layout:
                     raise ValueError("start() must make tables of the same shapes and types in every run")
                 layout.fill(seats[lane, ...], draft)
-            self.earlier.restore(index, seats, numbers)
+            self.earlier.restore(index, seats, numbers, self.spare[index])
 
     def _draft(self) -> Draft:
         """The first state of run 0."""
@@ -123,7 +129,12 @@ class Seating:
             if "strategies" in plan.sees:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
         values |= {f"seat{index}": self._start(index, 0, own) for index, own in enumerate(seat_streams)}
-        return Draft(Run, values | self._schedule_drafts)
+        for index, schedules in enumerate(self._schedules):
+            for name, rate in schedules.items():
+                values[f"schedule{index}_{name}"] = Draft(
+                    type(rate), class_values(type(rate)) | rate.settings
+                )
+        return Draft(Run, values)
 
     def _start(self, index: int, run: int, stream: np.uint64) -> Draft:
         learner = self.learners[index]
@@ -148,8 +159,9 @@ class Seating:
             )
         if seat.knows_its_run or values["_stream"] != stream:
             self._varying.add(index)
-        return Draft(type(learner), values, self._versions[id(learner)])
+        return Draft(type(learner), values)
 
 
-def _code_version(owner: Configurable) -> str:
-    return fingerprint([type(owner), [value for value in owner.settings.values() if callable(value)]])
+def _code_version(cls: type, *functions: Any) -> str:
+    """The members are named too, since a class that claims to be Python's own is not looked into."""
+    return fingerprint([cls, sorted(class_attributes(cls).items()), functions])

@@ -20,7 +20,8 @@ from heaters_lib.training.results import Probe, Recorder
 from heaters_lib.training.seating import Seating, seated
 from heaters_lib.training.threads import play_out
 
-_PIECES = 8  # the most batches for each thread: enough to even out their speeds
+_PIECES = 8  # batches for each thread, if the runs are many: enough to even out their speeds
+_LARGEST_BATCH = 200  # runs, all of which take a step between two looks at Ctrl-C
 _RESERVED = {
     *("returns", "lengths", "earlier_steps", "q"),
     *("policy", "policy_history", "joint_policy", "joint_policy_history"),
@@ -78,7 +79,8 @@ def train(
             diagnosis.explain_rejection(first, rejection)
 
         threads = min(runs, workers or available_cores()) if compiled else 1
-        pieces = min(runs, threads * min(_PIECES, -(-runs // (threads * LANES))))
+        size = min(_LARGEST_BATCH, max(LANES, runs // (threads * _PIECES)))
+        pieces = min(runs, threads * -(-runs // (threads * size)))
         edges = [runs * piece // pieces for piece in range(pieces + 1)]
         batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
         recorders += [Recorder(batch, probes, every, compiled) for batch in batches]

@@ -172,7 +172,7 @@ def test_tables_may_have_the_names_of_methods_and_of_numpys_attributes():
 def test_max_min_and_ravel_keep_their_meanings():
     calls = ["row.max()", "row.min()", "np.max(row)", "np.min(table)", "table.max()", "table[:, 1].min()"]
     calls += ["whole.max()", "spoilt.max()", "spoilt.min()", "self.max()", "(row > 0).max()"]
-    calls += ["table.ravel()[4]", "table.T.ravel()[1]", "np.ravel(table)[5]", "self.ravel[0]"]
+    calls += ["table.ravel()[4]", "table.T.ravel()[1]", "np.ravel(table)[5]", "self.ravel[0]", "np.max(2.5)"]
     notebook = notebook_with(
         "table, whole = np.array([[1.0, -2, 7], [3, 9, -4]]), np.array([4, 8, 5])\n"
         "row, spoilt = table[0], np.array([1, np.nan, 0, 2])\n",
@@ -182,7 +182,7 @@ def test_max_min_and_ravel_keep_their_meanings():
     more = f"def start(self, seat): self.count, self.found, self.ravel = 0, *np.zeros((2, {len(calls)}))"
     more += "\n    def max(self): return 11\n    def policy(self, state): return [1, 0]"
     run_cell(f"class Mine(Mine):\n    {more}", notebook)
-    expected = [7, -2, 7, -4, 9, -2, 8, np.nan, np.nan, 11, 1, 9, 3, -4, 6]
+    expected = [7, -2, 7, -4, 9, -2, 8, np.nan, np.nan, 11, 1, 9, 3, -4, 6, 2.5]
     np.testing.assert_array_equal(play(notebook).agent0_found[0], expected)
 
 
@@ -192,3 +192,20 @@ def test_a_crash_is_traced_to_its_run_among_many():
     run_cell(f"class Mine(Mine):\n    {start}", notebook)
     with pytest.raises(agents.LearnerError, match="run 188, episode 3, step 44: IndexError"):
         play(notebook, runs=200, workers=1)
+
+
+def test_a_watched_strategy_is_a_row_of_floats_in_both_loops():
+    lineup = [notebook_with(policy="return (1, 0)")["Mine"](), agents.IGA()]
+    plays = [train(envs.chicken(), lineup, 1, 50, 1, compiled=way) for way in (True, False)]
+    assert plays[0].identical(plays[1])
+    lineup[0] = notebook_with(policy="return np.ones(3) / 3")["Mine"]()
+    with pytest.raises(agents.LearnerError, match=r"Mine\.policy.*not 2 probabilities"):
+        train(envs.chicken(), lineup, 1, 50, 1)
+
+
+def test_an_edit_to_a_module_that_is_passed_as_a_value_takes_effect():
+    helpers = "import types\nconfig = types.ModuleType('config')\nread = lambda module: module.ON\n"
+    notebook = notebook_with(helpers, act="return read(config)")
+    for action in (0, 1):
+        notebook["config"].ON = action
+        assert play(notebook).trace_action[0, 0, 0] == action

@@ -73,7 +73,9 @@ def test_code_from_the_cache_falls_back_on_exact_fractions_and_raises(process):
                 return str(error)
         watched(refusal)
     """
-    assert [process(script)[0][0] for _ in range(2)] == ["The linear program is infeasible"] * 2
+    assert process(script) + process(script) == [
+        ("The linear program is infeasible", cold) for cold in (1, 0)
+    ]
 
 
 def test_an_edit_in_another_file_takes_effect_and_both_versions_can_share_a_process(process, tmp_path):
@@ -122,11 +124,30 @@ def test_the_key_covers_what_a_learner_reaches(cell, one, other):
         "import types\nmine = types.ModuleType('mine')\ndef choose():\n    m = mine\n    return m.ON",
         "import ctypes\nchoose = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 0)",
         "import numba\ntwice = numba.vectorize(lambda x: 2 * x)\nchoose = lambda: twice(0)",
+        "import numba\nRULES = (numba.njit(lambda: 0),)\nchoose = lambda: RULES[0]()",
         "import enum\nMove = enum.IntEnum('Move', 'ON')\nchoose = lambda: Move.ON.value",
     ],
 )
 def test_a_learner_that_reaches_something_opaque_has_no_key(cell):
     assert key(cell) is None
+
+
+def test_the_key_covers_what_start_chose_or_set_and_a_class_without_a_module():
+    notebook, game = {"np": np, "agents": agents, "TABLE": np.zeros(1), "ON": 0}, envs.chicken()
+    start = (
+        "    move: int = 0\n    def start(self, seat): TABLE[0], self.rule = self.move, globals()['rule']\n"
+    )
+    exec("rule = lambda: ON", notebook)
+
+    def edited(act="int(TABLE[0]) + self.rule()", again=False, **settings):
+        if not again:
+            exec(MINE.format(act=act) + start, notebook)
+        return Seating(game, seated(game, notebook["Mine"](**settings)), 1, 0, None).layout.key
+
+    keys = [edited(act="0"), edited(act="1"), edited(), edited(again=True, move=1)]
+    notebook["ON"] = 1
+    keys += [edited(again=True, move=1)]
+    assert len(set(keys)) == 5
 
 
 def test_code_that_prints_or_leans_on_an_extension_of_numba_is_compiled_each_time(process):

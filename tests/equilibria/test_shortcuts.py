@@ -131,3 +131,11 @@ def test_kernels_refuse_bad_tables_before_any_shortcut(name):
         solve(dominant, np.array([[3, 2], [1, np.nan]]), 0)
     with pytest.raises(ValueError, match="differ in shape"):
         solve(dominant, np.ones((2, 3)), 0)
+
+
+@pytest.mark.parametrize("kind", [int, np.float32])
+def test_the_kernels_take_other_kinds_of_number(kind):
+    chicken = np.array([[6, 2], [7, 0]], kind)
+    plan = equilibria.solve_correlated(chicken, chicken.T.copy(), 0)
+    assert plan == pytest.approx(np.array([[0.5, 0.25], [0.25, 0]]), abs=1e-6)
+    assert np.array(equilibria.best_nash(chicken, chicken.T.copy(), -1))[:, 0] == pytest.approx(2 / 3)

@@ -20,6 +20,8 @@ def test_it_lies_in_the_users_cache_folder_unless_moved_or_turned_off(tmp_path, 
     assert cache.folder().is_relative_to(tmp_path) and "heaters-lib" in cache.folder().parts
     monkeypatch.setenv("HEATERS_CACHE", "~/code")
     assert cache.folder() == tmp_path / "code"
+    monkeypatch.setenv("HEATERS_CACHE", "Off")
+    assert cache.folder() is None
     monkeypatch.setenv("HEATERS_CACHE", "0")
     monkeypatch.chdir(tmp_path)
     cache.write(KEYS[0], b"code")

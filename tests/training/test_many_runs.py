@@ -27,7 +27,8 @@ class Scattered(agents.QLearning):
 
 
 @pytest.mark.parametrize("by", ["run", "generator", "stream"])
-def test_a_start_that_depends_on_the_run_is_made_for_each(by):
+def test_a_start_that_depends_on_the_run_is_made_for_each(by, monkeypatch):
+    monkeypatch.setattr(Scattered, "__module__", "heaters_lib.agents")  # a user's is made for each anyway
     result = train(envs.chicken(), Scattered(by=by), 1, 1, 50, compiled=False)
     assert len(np.unique(result.q[:, 0, 0, 0])) == 50
 
@@ -73,3 +74,14 @@ def test_a_game_plays_the_same_when_its_repeated_rows_are_kept_once(monkeypatch)
     assert len(sampling.Sampler.of(game).thresholds) == 6
     for compiled in (True, False):
         assert train(game, agents.QLearning(), 5, 100, 2, compiled=compiled).identical(whole)
+
+
+def test_spare_rows_stay_out_of_results_and_do_not_bind_a_continuation():
+    begun = train(envs.chicken(), agents.GIGAWoLF(), 1, 20, 1, compiled=False)
+    assert {name for name in begun if name.startswith("agent0")} == {
+        "agent0_pi",
+        "agent0_baseline",
+        "agent0_time",
+    }
+    wider, lineup = envs.matrix_game(np.eye(2, 3), np.eye(2, 3)), [agents.GIGAWoLF(), agents.QLearning()]
+    assert train(wider, lineup, 1, start=begun, compiled=False).agent0_time.item() == 40

@@ -7,7 +7,7 @@ import numpy as np
 from heaters_lib.agents.exploration import greedy
 from heaters_lib.agents.independent.q_learning import QLearning, update_q
 from heaters_lib.agents.requirements import common_reward, one_state
-from heaters_lib.learner import About, Now, Seat, Step
+from heaters_lib.learner import About, Now, Seat, Step, spare
 from heaters_lib.schedules import Exponential
 from heaters_lib.support.checks import Array, NonNegative
 
@@ -36,7 +36,8 @@ class FMQ(QLearning):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.plays, self.best_reward, self.times_best, self.ranking = np.zeros((4, seat.actions))
+        self.plays, self.best_reward, self.times_best = np.zeros((3, seat.actions))
+        self.ranking = spare(seat.actions)
 
     def act(self, now: Now) -> int:
         return self.choose(self.ranks())

@@ -7,7 +7,7 @@ from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.rows import against_into, approach, expectation
 from heaters_lib.equilibria.minimax import minimax_into
 from heaters_lib.equilibria.pure import write_pure
-from heaters_lib.learner import About, Seat, Step
+from heaters_lib.learner import About, Seat, Step, spare
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import NonNegative
 
@@ -38,14 +38,15 @@ class EXORL(EveryonesQ):
     def start(self, seat: Seat) -> None:
         super().start(seat)
         self.model = np.full((seat.states, seat.other_actions), 1 / seat.other_actions)
-        self.stage = np.zeros((3, seat.actions, seat.other_actions))
-        self.means = np.zeros((2, seat.actions))
-        self.seen, self.threat = np.zeros((2, seat.other_actions))
+        self.stage = spare((3, seat.actions, seat.other_actions))
+        self.means = spare((2, seat.actions))
+        self.seen, self.threat = spare((2, seat.other_actions))
         self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
 
     def learn(self, step: Step) -> None:
         self.update(step)
-        approach(self.model[step.state], write_pure(self.seen, step.others), self.mu)
+        write_pure(self.seen, step.others)
+        approach(self.model[step.state], self.seen, self.mu)
         self.solve(step.state)
 
     def solve(self, state: int) -> None:

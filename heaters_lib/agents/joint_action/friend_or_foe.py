@@ -8,7 +8,7 @@ from heaters_lib.agents.joint_action.joint_q import JointActionLearner
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.rows import first_largest
 from heaters_lib.equilibria.minimax import minimax_into
-from heaters_lib.learner import About, Seat
+from heaters_lib.learner import About, Seat, spare
 
 
 class MinimaxQ(JointActionLearner):
@@ -28,7 +28,7 @@ class MinimaxQ(JointActionLearner):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.stage, self.threat = np.zeros((seat.actions, seat.other_actions)), np.zeros(seat.other_actions)
+        self.stage, self.threat = spare((seat.actions, seat.other_actions)), spare(seat.other_actions)
         self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
 
     def solve(self, state: int) -> None:

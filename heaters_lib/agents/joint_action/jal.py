@@ -6,7 +6,7 @@ from heaters_lib.agents.exploration import ValueLearner, greedy
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import SETTLING_ALPHA
 from heaters_lib.agents.rows import expectation, largest
-from heaters_lib.learner import About, Now, Seat, Step
+from heaters_lib.learner import About, Now, Seat, Step, spare
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import Array, Number
 
@@ -42,7 +42,7 @@ class JAL(ValueLearner):
         self.visits = np.zeros(seat.states)
         self.joint_q = np.full((seat.states, seat.actions, seat.other_actions), self.initial_q)
         self.q = np.full((seat.states, seat.actions), self.initial_q)
-        self.forecast = np.zeros(seat.other_actions)
+        self.forecast = spare(seat.other_actions)
 
     def act(self, now: Now) -> int:
         return self.choose(self.q[now.state])

@@ -7,7 +7,7 @@ from heaters_lib.agents.requirements import solvable, two_players
 from heaters_lib.equilibria.nash_rules import best_nash_into, lemke_howson_into
 from heaters_lib.equilibria.solvers import NashRule, nash_option
 from heaters_lib.equilibria.tables import expected
-from heaters_lib.learner import About, Seat
+from heaters_lib.learner import About, Seat, spare
 
 
 class NashQ(EveryonesQ):
@@ -32,7 +32,7 @@ class NashQ(EveryonesQ):
         follows_path, self.selection = nash_option(self.rule, seat.index)
         self.solver = lemke_howson_into if follows_path else best_nash_into
         self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
-        self.row, self.column = map(np.zeros, seat.action_counts)
+        self.row, self.column = map(spare, seat.action_counts)
 
     def solve(self, state: int) -> None:
         q = self.joint_q[state]

@@ -11,7 +11,7 @@ from heaters_lib.agents.rates import FADING_EPSILON, reward_unit
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.rows import expectation, largest, widen
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.learner import About, Learner, Now, Seat, Step, spare
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array, Count, Positive
 
@@ -68,7 +68,7 @@ class OAL(Learner):
         numbers = np.arange(seat.joint_actions, dtype=np.uint32).reshape(seat.action_counts)
         self.joint = np.moveaxis(numbers, seat.index, 0).reshape(seat.actions, -1)  # [own, others]
         self.ranks = np.arange(self.memory, dtype=np.uint32)  # in the history, oldest first; shuffled
-        self.scores = np.zeros(seat.actions)
+        self.scores = spare(seat.actions)
         self.rarest, self.shrinkage = np.ones((2, seat.states))
         self.scaling, self.extremes = self.tolerance is None, np.array([np.inf, -np.inf])
         self.tolerance = self.tolerance or 1.0

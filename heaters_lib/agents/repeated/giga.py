@@ -8,7 +8,7 @@ from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.repeated.matrix_player import MatrixPlayer, action_played, ascend, strategy_played
 from heaters_lib.agents.rows import approach
 from heaters_lib.equilibria.tables import copy_into
-from heaters_lib.learner import About, Seat, Step
+from heaters_lib.learner import About, Seat, Step, spare
 from heaters_lib.schedules import OptionalScale
 from heaters_lib.support.checks import Array
 
@@ -40,7 +40,7 @@ class GIGA(MatrixPlayer):
     def start(self, seat: Seat) -> None:
         super().start(seat)
         self.played = strategy_played if self.expected else action_played
-        self.last_play = np.zeros(seat.other_actions)
+        self.last_play = spare(seat.other_actions)
         self.shrinking, self.eta, self.time = self.eta is None, self.eta or 0.0, 0
         self.unit = reward_unit(np.ptp(self.payoffs))
 
@@ -73,7 +73,7 @@ class GIGAWoLF(GIGA):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.baseline, self.before = self.pi.copy(), self.pi.copy()
+        self.baseline, self.before = self.pi.copy(), spare(seat.actions)
 
     def climb(self, rewards: Array) -> None:
         copy_into(self.before, self.baseline)

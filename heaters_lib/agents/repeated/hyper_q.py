@@ -15,7 +15,7 @@ from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.rows import against_into, approach, largest
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import copy_into
-from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.learner import About, Learner, Now, Seat, Step, spare
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Count, Number
 
@@ -84,9 +84,9 @@ class HyperQ(Learner):
         )
         self.visits = np.zeros(seat.states, np.int64)
         self.belief = np.zeros((seat.states, len(self.other_grid)))
-        self.earlier, self.fit = np.zeros((2, len(self.other_grid)))
-        self.last_play, self.evidence = np.zeros((2, seat.other_actions))
-        self.means, self.chosen = np.zeros(len(self.own_grid)), 0
+        self.earlier, self.fit = spare((2, len(self.other_grid)))
+        self.last_play, self.evidence = spare((2, seat.other_actions))
+        self.means, self.chosen = spare(len(self.own_grid)), 0
         for state in range(seat.states):
             self.estimate(state)
 
@@ -132,7 +132,7 @@ class HyperQ(Learner):
         softmax_into(self.belief[state], against_into(self.fit, self.log_grid, evidence), 1.0)
 
     def values(self, state: int) -> Array:
-        """The value of each own strategy, averaged over the belief."""
+        """The value of each own strategy, averaged over the belief, in a row that the next call reuses."""
         values = self.means
         values[:] = 0.0
         for y in range(len(self.other_grid)):

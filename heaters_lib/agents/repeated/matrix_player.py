@@ -1,12 +1,10 @@
 """What the learners of repeated matrix games share."""
 
-import numpy as np
-
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.rows import against_into, largest
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.equilibria.pure import write_pure
-from heaters_lib.learner import Learner, Now, Seat, Step
+from heaters_lib.learner import Learner, Now, Seat, Step, spare
 from heaters_lib.support.checks import Array
 
 
@@ -18,7 +16,7 @@ class MatrixPlayer(Learner):
     def start(self, seat: Seat) -> None:
         self.payoffs = seat.payoffs
         self.pi = strategy_table(self.initial_policy, seat)[0]
-        self.means = np.zeros(seat.actions)
+        self.means = spare(seat.actions)
 
     def against(self, mixture: Array) -> Array:
         """Each action's mean payoff against a mixture of the others' joint actions."""

@@ -12,7 +12,7 @@ from heaters_lib.agents.rows import against_into, largest, largest_gap
 from heaters_lib.equilibria import minimax
 from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.tables import copy_into
-from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.learner import About, Learner, Now, Seat, Step, spare
 from heaters_lib.support.checks import TOLERANCE, Array, Count, Probability
 
 BULLY, ANSWER_ALL, ANSWER_RECENT = range(3)
@@ -83,7 +83,7 @@ class MetaStrategy(Learner):
         self.pi, self.mode, self.defending = self.bully.copy(), BULLY, False
         self.time, self.earned, self.earned_recently = 0, 0.0, 0.0
         self.seen, self.seen_first, self.seen_recently = np.zeros((3, seat.other_actions))
-        self.means = np.zeros((2, seat.actions))
+        self.means = spare((2, seat.actions))
         self.last_actions, self.last_payoffs = np.zeros(self.window, np.int64), np.zeros(self.window)
 
     def act(self, now: Now) -> int:
