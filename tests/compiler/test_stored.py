@@ -21,7 +21,7 @@ from heaters_lib import agents, envs, equilibria, train
 def watched(work):
     with event.install_recorder("numba:compile") as recorder:
         answer = work()
-    print(json.dumps([answer, len(recorder.buffer) > 0]), file=sys.stderr)
+    print(json.dumps([answer, any(type(e.data["dispatcher"]).__name__ == "CPUDispatcher" for _, e in recorder.buffer)]), file=sys.stderr)
 
 def returns(*learners):
     return train(envs.chicken(), learners * (2 // len(learners)), 3, 50, 2).returns.values.tolist()

@@ -26,6 +26,7 @@ KILLED = f"""
 import os, signal, sys
 from heaters_lib import agents, envs, sweep
 
+sweep(envs.heaters, agents.QLearning, {GRID}, **{SIZE})  # compiled code is written to disk too
 syncs = iter(range(4, -1, -1))
 os.fsync = lambda file: next(syncs) or os.kill(os.getpid(), signal.SIGKILL)
 sweep(envs.heaters, agents.QLearning, {GRID}, store=sys.argv[1], **{SIZE})
