@@ -4,6 +4,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from heaters_report import pairs, render, stored
@@ -150,4 +151,6 @@ def _typeset(
         (scratch / "figures").mkdir()
         for name, content in figures.items():
             (scratch / "figures" / name).write_bytes(content)
-        return render.pdf(text, scratch), render.html(text, scratch)
+        with ThreadPoolExecutor(1) as beside:
+            page = beside.submit(render.html, text, scratch)
+            return render.pdf(text, scratch), page.result()

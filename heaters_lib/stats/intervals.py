@@ -124,7 +124,7 @@ def _of_mean(values: Array) -> Bounds:
 def _of_median(values: Array) -> Bounds:
     """The sign test's interval between two of the runs, which holds for any distribution."""
     runs, ordered, median = values.shape[-1], np.sort(values, axis=-1), np.median(values, axis=-1)
-    rank = int(scipy.stats.binom.ppf(TAIL, runs, 0.5))
+    rank = np.searchsorted(scipy.special.bdtr(np.arange(runs), runs, 0.5), TAIL)  # the binomial's quantile
     if rank == 0:  # below six runs even their range covers too little
         return _spanning((median, ordered[..., 0], ordered[..., -1]), _of_mean(values))
     return median, ordered[..., rank - 1], ordered[..., -rank]

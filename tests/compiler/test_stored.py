@@ -21,7 +21,8 @@ from heaters_lib import agents, envs, equilibria, train
 def watched(work):
     with event.install_recorder("numba:compile") as recorder:
         answer = work()
-    print(json.dumps([answer, any(type(e.data["dispatcher"]).__name__ == "CPUDispatcher" for _, e in recorder.buffer)]), file=sys.stderr)
+    compiled = {type(seen.data["dispatcher"]).__name__ for _, seen in recorder.buffer}
+    print(json.dumps([answer, "CPUDispatcher" in compiled]), file=sys.stderr)  # not a block left to Python
 
 def returns(*learners):
     return train(envs.chicken(), learners * (2 // len(learners)), 3, 50, 2).returns.values.tolist()
