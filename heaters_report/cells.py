@@ -8,11 +8,13 @@ from typing import Any
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.outputs import NOTE
+from heaters_lib.notebook.sliders import settings, slider_html
 from heaters_report.tex import protect, protect_html
 
 Part = dict[str, Any]
-HEADING = re.compile(r"^(#+) +(.*?)\s*$", re.MULTILINE)
+HEADING = re.compile(r"^(#+) +(.*?)[ \t\r]*$", re.MULTILINE)
 CODE_OR_COMMENT = re.compile(r"^(`{3,}|~{3,}).*?^\1|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
+LABEL_HEADING = re.compile(r"^(?:<h6\b[^>]*>(eq-[\w-]+)</h6>|#{6} +(eq-[\w-]+))\s*", re.MULTILINE)
 TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
@@ -22,12 +24,17 @@ PLOT_HANDLE = re.compile(r"<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Conta
 STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
 
 
+def headings(text: str) -> Iterator[re.Match[str]]:
+    """Each heading's marks and words, outside code and comments."""
+    return HEADING.finditer(CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text))
+
+
 def markdown_parts(cell: NotebookNode, exercises: int) -> Iterator[Part]:
     """A Markdown cell, cut only where exercises start or end. `exercises` is their heading's level, or 0."""
-    text, start = protect(cell.source), 0
+    text, start = protect(_anchored(cell.source)), 0
     attachments = {name: _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
     prose = {"kind": "prose", "attachments": attachments}
-    for heading in HEADING.finditer(CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text)):
+    for heading in headings(text):
         level, opens = len(heading[1]), heading[2] == "Exercises"
         if level <= exercises or (opens and not exercises):
             yield prose | {"text": text[start : heading.start()], "exercises": exercises}
@@ -39,7 +46,9 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
     """The code and its outputs in their order. Unless the cell is shown, only `nb`'s stay out of the fold."""
     shown = "show" in cell.metadata.get("tags", ())
     noted = [output for output in cell.outputs if NOTE in output.get("metadata", {})]
-    yield {"kind": "code", "text": cell.source, "folded": not shown}
+    notes = [output.metadata[NOTE] for output in noted]
+    makes = [note.get("label", "text") for note in notes if note["kind"] in ("figure", "table", "prose")]
+    yield {"kind": "code", "text": cell.source, "folded": not shown, "makes": makes}
     for output in cell.outputs if shown else sorted(cell.outputs, key=noted.__contains__):
         if output in noted:
             yield from _noted(output)
@@ -49,8 +58,19 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
             yield part | {"folded": not shown}
 
 
+def _anchored(text: str) -> str:
+    """An equation's label that is written as a heading, for JupyterLab's sake, as an ordinary anchor."""
+    pieces = re.split(r"(?ms)(^```.*?^```)", text)
+    pieces[::2] = [LABEL_HEADING.sub(r'<a id="\1\2"></a>\n', piece) for piece in pieces[::2]]
+    return "".join(pieces)
+
+
 def _noted(output: NotebookNode) -> Iterator[Part]:
     part = {"text": output.data.get("text/markdown", ""), "caption": ""} | output.metadata[NOTE]
+    if slider := part.get("slider"):
+        controls, start = slider["controls"], slider["start"]
+        pictures = [f"figures/{name}.svg" for name in slider["drawings"]]
+        part |= {"slider": slider_html(controls, start, pictures), "setting": settings(controls)[start]}
     if part["kind"] != "decoration":
         text = (_protect_table if part["kind"] == "table" else protect)(part["text"])
         yield part | {"text": text, "caption": protect(part["caption"])}
@@ -66,7 +86,8 @@ def _displayed(output: NotebookNode, shown: bool) -> Part | None:
     data, plain = output.data, output.data.get("text/plain", "")
     if address := _address(data):
         sizes = [output.metadata.get(kind, {}).get("width") for kind in IMAGES]
-        return {"kind": "image", "address": address, "width": str(next(filter(None, sizes), ""))}
+        width = str(next(filter(None, sizes), ""))
+        return {"kind": "image", "address": address, "width": width, "drawn": plain.startswith("<Figure")}
     if not data or PLOT_HANDLE.search(plain):
         return None
     if not shown:

@@ -23,7 +23,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.translators import Translator, papermill_translators
 
-from heaters_lib.notebook.outputs import FIGURES_VARIABLE
+from heaters_lib.notebook.figures import FIGURES_VARIABLE
 from heaters_report import pairs
 from heaters_report.paper import BuildError, Chapter
 from heaters_report.stored import Executed

@@ -4,10 +4,12 @@ import platform
 import re
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from heaters_report.cells import Part, code_parts, markdown_parts
 from heaters_report.paper import Chapter, FrontMatter, Parameter
+from heaters_report.solutions import linked_solutions
 from heaters_report.tex import protect
 
 PACKAGES = ("heaters_lib", "numpy", "scipy", "numba", "xarray", "pandas", "matplotlib")
@@ -15,7 +17,8 @@ PACKAGES = ("heaters_lib", "numpy", "scipy", "numba", "xarray", "pandas", "matpl
 
 def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) -> dict[str, Any]:
     """Everything that the paper shows; `whole` says that no notebook of it was left out."""
-    parts = [part for chapter in chapters for part in _parts(chapter)]
+    sources = [chapter.source for chapter in chapters]
+    parts = [part for chapter in chapters for part in _parts(chapter, sources)]
     opening = {"kind": "abstract", "text": protect(front.abstract) if whole else "", "place": "the abstract"}
     body = [part for part in parts if part["kind"] != "abstract"]
     parameters = [
@@ -32,6 +35,7 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
         "authors": list(front.authors),
         "bibliography": [str(path) for path in front.bibliography],
         "notebooks": [chapter.source.stem for chapter in chapters],
+        "neighbours": [neighbour._asdict() for neighbour in front.see_also],
         "whole": whole,
         "changed": list(changed),
         "abstract": [opening] + [part for part in parts if part["kind"] == "abstract"],
@@ -40,7 +44,7 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
     }
 
 
-def _parts(chapter: Chapter) -> Iterator[Part]:
+def _parts(chapter: Chapter, paper: Sequence[Path]) -> Iterator[Part]:
     appendix, exercises = False, 0
     for index, cell in enumerate(chapter.notebook.cells):
         tags = cell.metadata.get("tags", ())
@@ -49,11 +53,14 @@ def _parts(chapter: Chapter) -> Iterator[Part]:
             continue
         for part in code_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, exercises):
             exercises = part.pop("exercises", exercises)
+            if exercises and part["kind"] == "prose":
+                part["solutions"] = linked_solutions(part["text"], chapter.source.parent, paper)
             yield part | {
-                "notebook": chapter.source.absolute().with_suffix("").as_posix(),
+                "notebook": chapter.key,
                 "place": chapter.place(index),
                 "appendix": appendix,
                 "exercise": bool(exercises),
+                "teaching": "teaching" in tags,
             }
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import jupytext
 import nbformat
+from ipykernel.ipkernel import IPythonKernel
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.outputs import NOTE
+from heaters_report.prose import prose_cells
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
-PROSE_CALLS = ("nb.say(", "nb.abstract(")
 
 
 def read(source: Path) -> NotebookNode:
@@ -30,18 +31,19 @@ def read(source: Path) -> NotebookNode:
 
 def tidy(notebook: NotebookNode) -> NotebookNode:
     """Replace whatever differs from run to run, and collapse the code that only writes prose."""
+    prose = prose_cells(notebook)
     for number, cell in enumerate(notebook.cells, 1):
         tags = cell.metadata.get("tags", [])
         cell.id = f"cell-{number}"
         cell.metadata = {"tags": tags} if tags else {}
-        if cell.cell_type == "code" and "show" not in tags and any(c in cell.source for c in PROSE_CALLS):
+        if cell.source in prose and cell.cell_type == "code" and "show" not in tags:
             cell.metadata["jupyter"] = {"source_hidden": True}
         for output in cell.get("outputs", ()):
             # A widget lives only as long as its kernel, under a random id.
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     notebook.metadata = {
         "kernelspec": KERNEL,
-        "language_info": {"name": "python"},
+        "language_info": IPythonKernel.language_info,  # or else JupyterLab would put it in, and ask to save
         NOTE: {"sources": fingerprint(notebook)},
     }
     return notebook

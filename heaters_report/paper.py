@@ -11,6 +11,18 @@ class BuildError(Exception):
     """A failure that the command reports in words, without a traceback of its own."""
 
 
+def notebook_key(source: Path) -> str:
+    return source.absolute().with_suffix("").as_posix()
+
+
+class Neighbour(NamedTuple):
+    """Another paper, which is built into the same folder."""
+
+    name: str
+    title: str
+    notebooks: tuple[str, ...]  # their keys
+
+
 @dataclass(frozen=True)
 class FrontMatter:
     """Title, subtitle and authors are plain text; the abstract's opening words are Markdown."""
@@ -20,6 +32,7 @@ class FrontMatter:
     authors: tuple[str, ...] = ()
     abstract: str = ""
     bibliography: tuple[Path, ...] = ()
+    see_also: tuple[Neighbour, ...] = ()
 
 
 class Parameter(NamedTuple):
@@ -37,6 +50,11 @@ class Chapter:
     source: Path
     notebook: NotebookNode
     parameters: dict[str, Parameter]
+
+    @property
+    def key(self) -> str:
+        """What links to either of its files lead to."""
+        return notebook_key(self.source)
 
     def place(self, index: int) -> str:
         """A cell, in words that lead to it in either of the notebook's files."""

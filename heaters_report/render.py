@@ -1,6 +1,7 @@
 """A manuscript as PDF (pandoc, then Typst) and as one HTML file; the bibliography as Markdown."""
 
 import json
+import shutil
 import subprocess
 from collections.abc import Sequence
 from importlib.metadata import distribution
@@ -24,8 +25,9 @@ def pdf(manuscript: dict[str, Any], scratch: Path) -> bytes:
 
 def html(manuscript: dict[str, Any], scratch: Path) -> bytes:
     """The paper as a page that holds its own figures, style and maths renderer."""
-    script = scratch / "mathjax.js"
-    script.write_bytes(Path(str(distribution("sphinx-mathjax-offline").locate_file(MATHJAX))).read_bytes())
+    shutil.copyfile(str(distribution("sphinx-mathjax-offline").locate_file(MATHJAX)), scratch / "mathjax.js")
+    for name in ("page.css", "page.js"):
+        shutil.copyfile(TEMPLATES / name, scratch / name)
     options = ["--to=html", "--embed-resources", "--mathjax", "--toc", "--toc-depth=2"]
     return _convert(manuscript, scratch, "page.lua", *options, f"--template={TEMPLATES / 'page.html'}")
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from heaters_lib.support.checks import suggestion
 from heaters_report import settings
-from heaters_report.paper import BuildError, FrontMatter
+from heaters_report.paper import BuildError, FrontMatter, Neighbour, notebook_key
 
 TEXTS = ("title", "subtitle", "abstract", "folder", "check")
-LISTS = ("authors", "bibliography", "notebooks", "also_refresh")
+LISTS = ("authors", "bibliography", "notebooks", "also_refresh", "see_also")
 PROSE = ("title", "subtitle", "authors", "abstract")
 
 
@@ -40,15 +40,17 @@ class Volume:
     @classmethod
     def read(cls, path: Path, folder: Path | None = None) -> "Volume":
         """The paper that a file describes. `folder` replaces the one that it names."""
-        given, home = settings.read_file(path, PROSE), path.resolve().parent
+        home = path.resolve().parent
+        given = _settings(path)
         try:
-            given = {key: _checked(key, value) for key, value in given.items() if value not in ("", None)}
             if not given.get("notebooks"):
                 raise ValueError("it lists no notebooks. Add a line such as `notebooks: [study.py]`")
+            neighbours = tuple(_neighbour(file, folder) for file in _files(given.get("see_also", ()), home))
             folder = (folder or home / given.get("folder", "")).resolve()
             front = FrontMatter(
                 **{key: given[key] for key in PROSE if key in given},
                 bibliography=_files(given.get("bibliography", ()), home),
+                see_also=neighbours,
             )
             notebooks = tuple(map(source_of, _files(given["notebooks"], folder)))
             extras = tuple((folder / name).resolve() for name in given.get("also_refresh", ()))
@@ -87,6 +89,27 @@ def source_of(path: Path) -> Path:
     return (path.with_suffix(".py") if path.with_suffix(".py").is_file() else path).resolve()
 
 
+def _settings(path: Path) -> dict[str, Any]:
+    given = settings.read_file(path, PROSE)
+    try:
+        return {key: _checked(key, value) for key, value in given.items() if value not in ("", None)}
+    except ValueError as error:
+        raise BuildError(f"{path}: {error}") from None
+
+
+def _neighbour(path: Path, folder: Path | None) -> Neighbour:
+    """Only its title and the notebooks that exist: a paper builds even if its neighbour would not."""
+    given = _settings(path)
+    folder = folder or path.parent / given.get("folder", "")
+    names = [name for pattern in given.get("notebooks", ()) for name in _matches(pattern, folder)]
+    keys = tuple(notebook_key((folder / name).resolve()) for name in names)
+    return Neighbour(path.stem, given.get("title", path.stem), keys)
+
+
+def _matches(pattern: str, folder: Path) -> list[str]:
+    return [pattern] if (folder / pattern).is_file() else sorted(glob.glob(pattern, root_dir=folder))
+
+
 def _checked(key: str, value: Any) -> Any:
     if key in LISTS:
         items = value if isinstance(value, list) else [value]
@@ -106,8 +129,7 @@ def _files(patterns: Sequence[str], folder: Path) -> tuple[Path, ...]:
     """The files that the names or patterns stand for, in their order."""
     found = []
     for pattern in patterns:
-        names = [pattern] if (folder / pattern).is_file() else sorted(glob.glob(pattern, root_dir=folder))
-        if not names:
+        if not (names := _matches(pattern, folder)):
             raise ValueError(f"there is no {pattern} in {folder}")
         found += [(folder / name).resolve() for name in names]
     return tuple(dict.fromkeys(found))

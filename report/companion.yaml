@@ -6,6 +6,7 @@ abstract: >-
   We run the classic methods of tabular multi-agent reinforcement learning on games small enough to solve
   exactly, then return to the heaters to ask why they clash and what makes them cooperate.
 bibliography: ["references/*.bib"]
+see_also: [report.yaml]
 folder: ../notebooks
 notebooks: ["companion/[0-9]*.py"]
 also_refresh: [workbench.py]

@@ -17,6 +17,7 @@ local LIVE_TAGS = set("audio canvas embed iframe object svg video")
 local PICTURES = { ["image/png"] = "png", ["image/jpeg"] = "jpg", ["image/gif"] = "gif", ["image/svg+xml"] = "svg" }
 
 local function unhexed(hex) return string.char(tonumber(hex, 16)) end
+local function decoded(text) return (text:gsub("%%(%x%x)", unhexed)) end
 local function token(hex) return pandoc.json.decode((hex:gsub("..", unhexed))) end
 local function as_typed(text) return (text:gsub(HIDDEN, function(hex) return token(hex).source end)) end
 
@@ -84,7 +85,7 @@ local function picture(address, width, description, part)
   local name = address:match("^data:") and "in this cell" or address
   local attached = address:match("^attachment:(.*)")
   if attached then
-    address = (part.attachments or {})[attached:gsub("%%(%x%x)", unhexed)]
+    address = (part.attachments or {})[decoded(attached)]
     if not address then error("the picture " .. name .. " is missing: a .py file keeps no attachments", 0) end
   elseif address:match("^%a[%w+.-]+://") or address:match("^//") then
     error("a build downloads nothing: save the picture " .. name .. " beside the notebook", 0)
@@ -103,9 +104,11 @@ end
 
 -- What HTML says stays; how it is styled does not.
 local function from_html(page)
-  local plain = page:gsub("<style.-</style>", ""):gsub("<summary.->(.-)</summary>", "<p><b>%1</b></p>")
+  local plain = page:gsub("<style.-</style>", ""):gsub("<details.->", '<div class="details">'):gsub("</details>", "</div>")
+  plain = plain:gsub("<summary.->(.-)</summary>", '<div class="summary"><p><b>%1</b></p></div>')
   return pandoc.read(plain, "html-auto_identifiers").blocks:walk({
     Div = function(div)
+      if div.classes[1] == "details" or div.classes[1] == "summary" then return pandoc.Div(div.content, { class = div.classes[1] }) end
       local label = div.identifier ~= "" and pandoc.Plain(pandoc.Span({}, { id = div.identifier, class = "label" }))
       return pandoc.Blocks(label or {}) .. div.content
     end,
@@ -150,6 +153,7 @@ end
 
 return {
   blocks = blocks,
+  decoded = decoded,
   picture = picture,
   html = function(page, part) return finished(from_html(page), part) end,
   -- The tag, which is dropped, keeps a caption that starts with "1." from being a list.

@@ -1,6 +1,7 @@
 -- Numbers sections, equations, figures and tables, and turns the notebooks' links into references to them.
 
-local stringify = pandoc.utils.stringify
+package.path = pandoc.path.directory(PANDOC_SCRIPT_FILE) .. "/?.lua"
+local decoded, stringify = require("markdown").decoded, pandoc.utils.stringify
 local NAMES = { sec = "Section", app = "Appendix", eq = "Equation", fig = "Figure", tab = "Table" }
 
 local FEWEST_HEADINGS_FOR_CONTENTS = 8
@@ -8,7 +9,8 @@ local ROWS = { align = true, alignat = true, eqnarray = true, flalign = true, ga
 
 local targets = {} -- by notebook, then by the anchor that Jupyter knows; "" is the notebook itself
 local labelled = {} -- by label, in the whole paper: its target, and where it stands
-local counts = { eq = 0, fig = 0, tab = 0, ids = 0 }
+local counts = { ids = 0 }
+local neighbours = {} -- by notebook, the page of the other paper that holds it
 local section, open = {}, {} -- the current section's number, and the levels of the headings that it is under
 local titled, title -- whether the paper has a title yet, and the heading that became it
 local bibliography, cited = {}, pandoc.List()
@@ -16,10 +18,6 @@ local problems = pandoc.List()
 
 local function complain(part, message)
   problems:insert(part.attributes.place .. ": " .. message)
-end
-
-local function decoded(text)
-  return (text:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end))
 end
 
 -- Quotes and dashes are typeset by now, so a heading is matched by its letters and digits alone.
@@ -34,6 +32,7 @@ end
 
 local function register(part, name, target)
   local known = targets[part.attributes.notebook]
+  target.teaching = part.classes:includes("teaching")
   known[anchor(name)] = known[anchor(name)] or target
 end
 
@@ -44,14 +43,27 @@ local function label(part, name, target)
   register(part, name, target)
 end
 
-local function next_number(kind)
-  counts[kind] = counts[kind] + 1
-  return tostring(counts[kind])
+-- Teaching has a series of its own, so that all else has the same number in the PDF and on the page.
+local function next_number(part, kind)
+  local series = part.classes:includes("teaching") and "T" or ""
+  counts[series .. kind] = (counts[series .. kind] or 0) + 1
+  return series .. counts[series .. kind]
+end
+
+-- Where another paper finds a notebook, or a heading or label in it, whatever their numbers.
+local function lasting_id(notebook, fragment)
+  if fragment:match("^eq%-") or fragment:match("^fig%-") or fragment:match("^tab%-") then return fragment end
+  return "nb-" .. anchor(notebook:match("[^/]*$")) .. (fragment ~= "" and "-" .. anchor(fragment) or "")
 end
 
 -- A heading's level is its depth among the others, so a paper may start at ## or skip a level.
 local function number_heading(part, heading, appendix)
-  if not titled and not appendix then
+  if FORMAT ~= "typst" then heading.attributes.alias = lasting_id(part.attributes.notebook, "#" .. stringify(heading)) end
+  if part.classes:includes("teaching") then
+    heading.level, heading.identifier = 4, new_id("sec")
+    register(part, stringify(heading), { id = heading.identifier })
+    return heading
+  elseif not titled and not appendix then
     titled, title = true, heading.content
     for _, name in ipairs({ "", stringify(heading) }) do register(part, name, {}) end
     return {}
@@ -91,7 +103,7 @@ local function number_equation(part, maths, anchored)
   local function number_row(row)
     local tag, name = row:match("\\tag%*?%s*(%b{})"), row:match("\\label%s*{(.-)}")
     if not tag and not name then return row end
-    local number = tag and tag_text(part, tag) or next_number("eq")
+    local number = tag and tag_text(part, tag) or next_number(part, "eq")
     if name and name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
     first = first or number
     row = row:gsub("\\tag%*?%s*%b{}", "\0"):gsub("\\label%s*%b{}", "\0")
@@ -99,7 +111,7 @@ local function number_equation(part, maths, anchored)
   end
   maths.text = by_row and maths.text:gsub("\\\\", "\n"):gsub("[^\n]+", number_row):gsub("\n", "\\\\") or number_row(maths.text)
   if not first and not anchored then return nil end
-  local number = first or next_number("eq")
+  local number = first or next_number(part, "eq")
   if anchored then label(part, anchored, { id = id, kind = "eq", number = number }) end
   return pandoc.Span(maths, { id = id, class = "equation", number = not (by_row and first) and number or nil }), false
 end
@@ -108,7 +120,7 @@ local function number_part(part, appendix)
   local waiting -- the label of the next displayed equation
   local function number_float(float, kind)
     if float.identifier == "" then return nil end
-    float.attributes.number = next_number(kind)
+    float.attributes.number = next_number(part, kind)
     label(part, float.identifier, { id = float.identifier, kind = kind, number = float.attributes.number })
     return float
   end
@@ -136,6 +148,14 @@ local function number_part(part, appendix)
   })
   if waiting then complain(part, "no displayed equation follows the label " .. waiting) end
   return part
+end
+
+local function only_on_the_page(part) return part.classes:includes("exercise") or part.classes:includes("teaching") end
+
+local function check_reach(part, target, name)
+  if target.teaching and not only_on_the_page(part) then
+    complain(part, name .. " is in a cell tagged `teaching`, which the PDF leaves out: link to it only from such a cell")
+  end
 end
 
 local function reference(words, target)
@@ -211,8 +231,10 @@ local function resolve(part, link, whole)
   if file ~= "" then notebook = beside(notebook, stem or file) end
   if targets[notebook] then
     local target = targets[notebook][anchor(fragment)]
-    if target then return reference(link.content, target) end
+    if target then return check_reach(part, target, link.target) or reference(link.content, target) end
     complain(part, "the link " .. link.target .. " leads to no label or heading of that notebook")
+  elseif neighbours[notebook] and FORMAT ~= "typst" then
+    return pandoc.Link(link.content, neighbours[notebook] .. "#" .. lasting_id(notebook, fragment))
   elseif must_exist and not exists(notebook) then
     complain(part, "the link " .. link.target .. " leads to no notebook")
   end
@@ -226,6 +248,7 @@ local function resolve_maths(part, maths)
     maths.text = maths.text:gsub("\\" .. command .. "{(.-)}", function(name)
       local target = (labelled[name] or {}).target
       if not target then return complain(part, "nothing has the label " .. name) or "0" end
+      check_reach(part, target, name)
       local alone = maths.text:match("^\\%a+%b{}%s*$")
       link = alone and pandoc.Link(form:format(target.number), "#" .. target.id)
       return "\\text{" .. form:format(target.number) .. "}"
@@ -253,7 +276,7 @@ end
 
 -- Citeproc would drop a macro that it does not know, such as a journal's abbreviation, without a word.
 local function check_entry(entry)
-  local place = { attributes = { place = "the reference " .. stringify(entry.id) } }
+  local place = { classes = pandoc.List(), attributes = { place = "the reference " .. stringify(entry.id) } }
   for _, field in ipairs({ "title", "container-title", "publisher" }) do
     pandoc.Inlines(entry[field] or {}):walk({
       RawInline = function(raw) complain(place, "its " .. field .. " has an unknown macro: " .. raw.text) end,
@@ -278,12 +301,18 @@ function Pandoc(document)
   local meta = document.meta
   local abstract, body, appendix = table.unpack(document.blocks)
   for _, entry in ipairs(meta.references) do bibliography[stringify(entry.id)] = entry end
+  for _, paper in ipairs(meta.neighbours or {}) do
+    paper.page = paper.name:gsub("[^%w_.-]", function(sign) return ("%%%02X"):format(sign:byte()) end) .. ".html"
+    for _, notebook in ipairs(paper.notebooks) do neighbours[notebook] = paper.page end
+  end
   titled = meta.title
 
   for _, division in ipairs({ body, appendix }) do
     section, open = {}, {}
     division.content = division.content:map(function(part)
-      targets[part.attributes.notebook] = targets[part.attributes.notebook] or {}
+      local notebook = part.attributes.notebook
+      part.attributes.alias = not targets[notebook] and notebook ~= "" and lasting_id(notebook, "") or nil
+      targets[notebook] = targets[notebook] or {}
       if not part.classes:includes("exercise") then return number_part(part, division == appendix) end
       return part:walk({ Header = function(heading) return pandoc.Para(pandoc.Strong(heading.content)) end })
     end)
@@ -293,7 +322,7 @@ function Pandoc(document)
   end
   for _, division in ipairs({ abstract, body, appendix }) do
     division.content = division.content:map(function(part)
-      if part.classes:includes("exercise") and FORMAT == "typst" then return pandoc.Div({}) end
+      if only_on_the_page(part) and FORMAT == "typst" then return pandoc.Div({}) end
       return resolve_part(part, meta.whole)
     end)
   end

@@ -169,7 +169,12 @@ local for_typst = {
   end,
   Figure = function(figure)
     local file = figure.content[1].content[1].src
-    local arguments = { quoted(file), quoted(figure.identifier), typst(flat(figure.caption.long)), figure.attributes.at }
+    local caption, setting = flat(figure.caption.long), figure.attributes.setting
+    if setting then
+      local words = " Here " .. setting .. "; the HTML version has a slider."
+      caption:insert(pandoc.RawInline("typst", "#" .. quoted(words) .. ";"))
+    end
+    local arguments = { quoted(file), quoted(figure.identifier), typst(caption), figure.attributes.at }
     return pandoc.RawBlock("typst", typst_call("plot", arguments))
   end,
   Table = typst_table,

@@ -3,7 +3,40 @@
 package.path = pandoc.path.directory(PANDOC_SCRIPT_FILE) .. "/?.lua"
 local bibliography, markdown = require("bibliography"), require("markdown")
 
-local function prose(part) return markdown.blocks(part.text, part) end
+local readers
+
+-- A link in a solution starts from the solution's own file.
+local function solution(link, parts)
+  local file, blocks = link:match("^[^#]*"), pandoc.Blocks(pandoc.Div(pandoc.Plain("Solution"), { class = "summary" }))
+  for _, part in ipairs(parts) do blocks:extend(readers[part.kind](part)) end
+  return pandoc.Div(blocks, { class = "details" }):walk({
+    Header = function(heading) return pandoc.Para(pandoc.Strong(heading.content)) end,
+    Link = function(inner)
+      if inner.target:match("^%a[%w+.-]+:") then return nil end
+      inner.target = (inner.target:sub(1, 1) == "#" and file or file:match("^.*/") or "") .. inner.target
+      return inner
+    end,
+  })
+end
+
+local function prose(part)
+  local function with_solutions(paragraph)
+    local folds = pandoc.Blocks({})
+    paragraph = paragraph:walk({
+      Link = function(link)
+        for target, parts in pairs(part.solutions) do
+          if markdown.decoded(target) == markdown.decoded(link.target) then
+            folds:insert(solution(target, parts))
+            return {}
+          end
+        end
+      end,
+    })
+    return pandoc.Blocks(paragraph) .. folds
+  end
+  local blocks = markdown.blocks(part.text, part)
+  return part.solutions and blocks:walk({ Para = with_solutions, Plain = with_solutions }) or blocks
+end
 
 -- Plain text: no sign in it is markup, and no quote or dash is changed.
 local function literal(text) return pandoc.Inlines(pandoc.Span(text, { class = "literal" })) end
@@ -19,14 +52,19 @@ local function parameters(rows)
   return pandoc.utils.from_simple_table(pandoc.SimpleTable({}, each("AlignLeft"), each(0), head, body))
 end
 
-local readers = {
+readers = {
   prose = prose,
   abstract = prose,
+  finding = function(part) return { pandoc.Div(prose(part), { class = "finding" }) } end,
   html = function(part) return markdown.html(part.text, part) end,
   refused = function(part) error(part.text, 0) end,
-  code = function(part) return { pandoc.CodeBlock(part.text, { class = "python" }) } end,
+  code = function(part) return { pandoc.CodeBlock(part.text, { class = "python", makes = table.concat(part.makes or {}, " ") }) } end,
   printed = function(part) return part.text ~= "" and { pandoc.CodeBlock(part.text, { class = "printed" }) } or {} end,
-  image = function(part) return { pandoc.Para(markdown.picture(part.address, part.width, {}, part)) } end,
+  image = function(part)
+    local image = markdown.picture(part.address, part.width, {}, part)
+    image.classes = { part.drawn and "drawn" or nil }
+    return { pandoc.Para(image) }
+  end,
   closing = function(part)
     local blocks = #part.rows > 0 and { pandoc.Header(1, "Parameters and versions"), parameters(part.rows) } or {}
     if part.text ~= "" then table.insert(blocks, pandoc.Para(part.text)) end
@@ -37,7 +75,9 @@ local readers = {
     local drawing = io.open(file) or error("the drawing of " .. part.label .. " is missing: run this notebook again", 0)
     drawing:close()
     local image = pandoc.Image(pandoc.utils.stringify(caption), file, "", { class = "plot" })
-    return { pandoc.Figure(pandoc.Plain(image), { pandoc.Plain(caption) }, { id = part.label }) }
+    local attributes = { id = part.label, data = table.concat(part.data or {}, " "), setting = part.setting }
+    local content = { pandoc.Plain(image), part.slider and pandoc.RawBlock("html", part.slider) }
+    return { pandoc.Figure(content, { pandoc.Plain(caption) }, attributes) }
   end,
   table = function(part)
     local grid = markdown.blocks(part.text:match("\n\n(.*)"), part)[1]
@@ -55,7 +95,7 @@ local function parts(list)
     local read, blocks = pcall(readers[part.kind], part)
     if not read then problems:insert(part.place .. ": " .. tostring(blocks):gsub("\nstack traceback:.*", "")) end
     if read and part.folded then blocks = { pandoc.Div(blocks, { class = "folded" }) } end
-    local classes = { "part", part.exercise and "exercise" or nil }
+    local classes = { "part", part.exercise and "exercise" or part.teaching and "teaching" or nil }
     local origin = { notebook = part.notebook or "", place = part.place }
     return pandoc.Div(read and blocks or {}, pandoc.Attr("", classes, origin))
   end))
@@ -93,6 +133,10 @@ function Reader(input)
     name = manuscript.notebooks[1],
     notice = notice(manuscript),
     references = bibliography(manuscript.bibliography),
+    neighbours = #manuscript.neighbours > 0 and pandoc.List(manuscript.neighbours):map(function(paper)
+      return { name = paper.name, title = literal(paper.title), notebooks = paper.notebooks }
+    end) or nil,
+    downloads = manuscript.downloads,
     whole = manuscript.whole,
     lang = "en-GB",
     ["link-citations"] = true,

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from nbclient import NotebookClient
 
 from heaters_lib.notebook.digest import digest
-from heaters_lib.notebook.outputs import FIGURES_VARIABLE
+from heaters_lib.notebook.figures import FIGURES_VARIABLE
 
 VALUES = np.array([0.0, 0.125, 1.0, 12.5])
 DRAWINGS = {

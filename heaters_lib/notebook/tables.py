@@ -1,0 +1,85 @@
+"""Data as a numbered table, and as the flat frame that a figure's CSV file holds."""
+
+import numbers
+import re
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from heaters_lib.notebook.outputs import anchor, check_label, one_line, show
+
+NOISE = 1e-10  # a column that stays under this is taken for zeros with rounding errors
+Data: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
+
+
+def table(
+    rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] | None = None
+) -> None:
+    """Show a table under its caption. Text cells are Markdown; `digits` rounds floats, but no label."""
+    check_label(label, "tab")
+    frame = flat(rows)
+    levels = frame.shape[1] - _values(rows).shape[1]
+    columns = []
+    for number, (name, values) in enumerate(frame.items()):
+        heading = ", ".join(filter(None, map(in_full, name if isinstance(name, tuple) else [name])))
+        places = digits.get(name, digits.get(heading)) if isinstance(digits, Mapping) else digits
+        if places is None:
+            places = 1 if number < levels else _places(values)
+        cells = [_cell(value, places, is_label=number < levels) for value in values.array]
+        numeric = cells and all(re.fullmatch(r"[-−+–\d\s.,%()\[\]±×/eto]*", cell) for cell in cells)
+        columns.append([_cell(heading, 0), "--:" if numeric else ":--", *cells])
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+    caption = one_line(caption)
+    anchor(label)
+    show(f"**Table.** {caption}\n\n{grid}", kind="table", label=label, caption=caption, levels=levels)
+
+
+def _values(data: Data) -> pd.DataFrame:
+    if isinstance(data, xr.DataArray):
+        data = data.to_dataset(name=data.name or "value")
+    if isinstance(data, xr.Dataset):
+        data = data.to_dataframe()
+    if isinstance(data, pd.Series):
+        data = data.to_frame(data.name or "value")
+    if not isinstance(data, pd.DataFrame):
+        raise TypeError(f"Expected a pandas or xarray object (got {type(data).__name__})")
+    return data
+
+
+def flat(data: Data) -> pd.DataFrame:
+    """The data with its index as ordinary columns, unless the index only counts the rows."""
+    data = _values(data)
+    if data.index.name is None and pd.api.types.is_integer_dtype(data.index):
+        return data
+    names = [name or " " * level for level, name in enumerate(data.index.names)]
+    return data.reset_index(names=names, allow_duplicates=True)
+
+
+def in_full(label: Any) -> str:
+    """A label in full, but for the noise of arithmetic: 0.1 + 0.2 is 0.3."""
+    return str(float(f"{float(str(label)):.14g}") if isinstance(label, float | np.floating) else label)
+
+
+def _places(column: pd.Series) -> int:
+    """One decimal, or if that would leave only zeros, enough for two digits of the largest float."""
+    sizes = [abs(float(it)) for it in column.array if isinstance(it, float | np.floating) and np.isfinite(it)]
+    largest = max(sizes, default=0)
+    return 1 - int(f"{largest:.1e}".partition("e")[2]) if NOISE < largest < 0.05 else 1
+
+
+def _cell(value: Any, digits: int, *, is_label: bool = False) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if np.isscalar(value) is False and not (value is None or value is pd.NA):
+        value = str(value)
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, numbers.Real):
+        text = str(value) if isinstance(value, numbers.Integral) else f"{value:z.{digits}f}"
+        if is_label and isinstance(value, float | np.floating) and float(text) != float(in_full(value)):
+            text = in_full(value)
+        return text.replace("-", "−")
+    return one_line(str(value)).replace("|", r"\|")

@@ -1,0 +1,35 @@
+"""The files that the page holds inside itself for its readers: the figures' data, and the notebooks."""
+
+import base64
+import copy
+from collections.abc import Mapping, Sequence
+
+import nbformat
+
+from heaters_report import pairs
+from heaters_report.paper import Chapter
+
+LEFT_OUT = "# The author left this cell out of the paper."
+
+
+def downloads(chapters: Sequence[Chapter], figures: Mapping[str, bytes]) -> dict[str, str]:
+    """A data: address for each CSV file, by its name, and for each notebook, by its key."""
+    data = {name: _address("text/csv", content) for name, content in figures.items() if name.endswith(".csv")}
+    return data | {it.key: _address("application/x-ipynb+json", _runnable(it)) for it in chapters}
+
+
+def _runnable(chapter: Chapter) -> bytes:
+    """The notebook with the parameters of this build, and nothing that the paper does not show."""
+    notebook = nbformat.v4.new_notebook()
+    for cell in chapter.notebook.cells:
+        hidden = "notebook-only" in cell.metadata.get("tags", ()) or cell.cell_type == "raw"
+        if cell.cell_type == "code":
+            source = LEFT_OUT if hidden else cell.source
+            notebook.cells.append(nbformat.v4.new_code_cell(source, metadata=copy.deepcopy(cell.metadata)))
+        elif not hidden:
+            notebook.cells.append(copy.deepcopy(cell))
+    return pairs.to_bytes(pairs.tidy(notebook))
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
