@@ -43,7 +43,7 @@ bench: setup
 	set -e; for script in benchmarks/[!_]*.py; do echo "== $$script"; OPENBLAS_NUM_THREADS=1 $(BIN)/python $$script; done
 
 lab: setup
-	$(BIN)/jupyter-lab notebooks
+	$(BIN)/jupyter-lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks
 
 setup: $(INSTALLED)
 

@@ -13,6 +13,7 @@ from heaters_report.execute import execute
 from heaters_report.files import replace_together
 from heaters_report.manuscript import manuscript
 from heaters_report.paper import BuildError, Chapter
+from heaters_report.solutions import paired_solutions
 from heaters_report.stored import Executed
 from heaters_report.volume import Volume
 
@@ -54,6 +55,7 @@ def build(
 
     if in_place:
         _protect_edits(chapters, fatal=True)  # again, since someone may have saved a notebook in the meantime
+        files |= paired_solutions(chapters)
     earlier = [path for kind in ("svg", "csv") for path in figures.glob(f"fig-*.{kind}")]
     replace_together(files, stale=[path for path in earlier if path not in files])
     print(f"Wrote {pdf} and {html}")

@@ -1,14 +1,20 @@
 """The only ways in which the builder writes to a user's folders."""
 
 import os
+import re
 import signal
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import nbformat
+
 from heaters_lib.support.files import write_together
 from heaters_report import pairs, render
 from heaters_report.paper import BuildError
-from heaters_report.project import NOTEBOOKS, STARTER
+from heaters_report.project import MANUAL, NOTEBOOKS, ROOT, STARTER
+
+# Not in code, as in the manual's examples of links.
+UPWARD_LINK = re.compile(rb"(?<!`)\[([^][]*)\]\((\.\./[^)#\s]*)([^)\s]*)\)")
 
 
 def replace_together(files: Mapping[Path, bytes], stale: Iterable[Path] = ()) -> None:
@@ -24,17 +30,19 @@ def replace_together(files: Mapping[Path, bytes], stale: Iterable[Path] = ()) ->
 
 
 def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Copy out the notebooks that `folder` lacks. Returns the files written, and those left as they were."""
+    """Copy the notebooks and the manual that `folder` lacks. Returns the files written, and those left."""
     written: list[Path] = []
     kept: list[Path] = []
     patterns = ("*.py", "companion/*.py", "solutions/*.py", "solutions/companion/*.py", "*.md", "*.toml")
-    for source in sorted(path for pattern in patterns for path in NOTEBOOKS.glob(pattern)):
-        relative = source.relative_to(NOTEBOOKS)
-        files = {folder / relative: source.read_bytes()}
-        if source.suffix == ".py" and "solutions" not in relative.parts:
+    sources = [path for pattern in patterns for path in NOTEBOOKS.glob(pattern)] + [*MANUAL.glob("**/*.*")]
+    for source in sorted(sources):
+        files = {source: source.read_bytes()}
+        if source.suffix == ".py":
             paired = source.with_suffix(".ipynb")
-            content = paired.read_bytes() if paired.exists() else pairs.to_bytes(pairs.read(source))
-            files[folder / relative.with_suffix(".ipynb")] = content
+            notebook = nbformat.read(paired, as_version=4) if paired.exists() else pairs.read(source)
+            notebook.metadata.language_info = pairs.LANGUAGE
+            files[paired] = pairs.to_bytes(notebook)
+        files = {folder / _in_a_copy(path): _relinked(path, content) for path, content in files.items()}
         # A fresh half beside an edited one would count as newer, and jupytext would overwrite the edits.
         if existing := [path for path in files if os.path.lexists(path)]:
             kept += existing
@@ -42,6 +50,24 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
             replace_together(files)
             written += files
     return written, kept
+
+
+def _in_a_copy(path: Path) -> Path:
+    """JupyterLab opens nothing above its folder, so a copy has the manual among the notebooks."""
+    return path.relative_to(NOTEBOOKS if path.is_relative_to(NOTEBOOKS) else ROOT)
+
+
+def _relinked(source: Path, content: bytes) -> bytes:
+    """Links follow what they lead to into the copy. Those to anything else keep only their words."""
+
+    def relink(link: re.Match[bytes]) -> bytes:
+        target = (source.parent / link[2].decode()).resolve()
+        if not target.is_relative_to(NOTEBOOKS) and not target.is_relative_to(MANUAL):
+            return link[1]
+        path = os.path.relpath(_in_a_copy(target), _in_a_copy(source).parent)
+        return b"[%s](%s%s)" % (link[1], Path(path).as_posix().encode(), link[3])
+
+    return UPWARD_LINK.sub(relink, content)
 
 
 def write_starter(folder: Path) -> None:

@@ -14,6 +14,7 @@ from heaters_lib.notebook.outputs import NOTE
 from heaters_report.prose import prose_cells
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+LANGUAGE = IPythonKernel.language_info  # JupyterLab puts this into a notebook that differs, and asks to save
 
 
 def read(source: Path) -> NotebookNode:
@@ -43,7 +44,7 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     notebook.metadata = {
         "kernelspec": KERNEL,
-        "language_info": IPythonKernel.language_info,  # or else JupyterLab would put it in, and ask to save
+        "language_info": LANGUAGE,
         NOTE: {"sources": fingerprint(notebook)},
     }
     return notebook
@@ -86,6 +87,18 @@ def is_as_built(source: Path) -> bool:
         return bool(seal.get("sources") == fingerprint(read(source)))
     except (ValueError, nbformat.ValidationError):
         return False
+
+
+def is_untouched(paired: Path) -> bool:
+    """Whether an .ipynb is missing, or holds nothing but the cells that a build wrote."""
+    if not paired.exists():
+        return True
+    try:
+        notebook = nbformat.read(paired, as_version=4)
+    except (ValueError, nbformat.ValidationError):
+        return False
+    has_run = any(cell.get("execution_count") for cell in notebook.cells)
+    return not has_run and notebook.metadata.get(NOTE, {}).get("sources") == fingerprint(notebook)
 
 
 def _written(notebook: NotebookNode) -> list[NotebookNode]:

@@ -9,10 +9,11 @@ from heaters_report.paper import BuildError
 from heaters_report.volume import Volume, source_of
 
 _PACKAGE = Path(__file__).resolve().parent
-INSTALLED = (_PACKAGE / "shipped").is_dir()  # a wheel carries notebooks/ and report/ inside the package
+INSTALLED = (_PACKAGE / "shipped").is_dir()  # a wheel carries notebooks/, report/ and docs/ inside it
 ROOT = _PACKAGE / "shipped" if INSTALLED else _PACKAGE.parent
 NOTEBOOKS = ROOT / "notebooks"
 REPORT = ROOT / "report"
+MANUAL = ROOT / "docs"
 STARTER = _PACKAGE / "starter"
 VOLUMES = {name: REPORT / f"{name}.yaml" for name in ("report", "companion")}
 

@@ -1,7 +1,7 @@
 """The solutions that exercises link to, so that the page can open each in its place."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from heaters_report import pairs
 from heaters_report.cells import Part, headings, markdown_parts
-from heaters_report.paper import notebook_key
+from heaters_report.paper import Chapter, notebook_key
 from heaters_report.volume import source_of
 
 LINK = re.compile(r"\[solution\]\((([^)#\s]+\.(?:py|ipynb))#([^)\s]+))\)", re.IGNORECASE)
@@ -29,6 +29,23 @@ def linked_solutions(text: str, folder: Path, paper: Collection[Path]) -> dict[s
                 parts = [{"kind": "refused", "text": f"the link {link} leads to no solution: {error}"}]
             solutions[link] = [part | {"notebook": notebook_key(source)} for part in parts]
     return solutions
+
+
+def paired_solutions(chapters: Sequence[Chapter]) -> dict[Path, bytes]:
+    """The .ipynb halves, for those links to open in JupyterLab, but for any that someone ran or edited."""
+    paper = [chapter.source for chapter in chapters]
+    sources = {
+        source_of(chapter.source.parent / unquote(file))
+        for chapter in chapters
+        for cell in chapter.notebook.cells
+        for _, file, _ in LINK.findall(cell.source if cell.cell_type == "markdown" else "")
+    }
+    return {
+        source.with_suffix(".ipynb"): pairs.to_bytes(pairs.read(source))
+        for source in sorted(sources)
+        if source.suffix == ".py" and source.is_file() and source not in paper
+        if pairs.is_untouched(source.with_suffix(".ipynb"))
+    }
 
 
 def _section(cells: list[NotebookNode], wanted: str) -> list[NotebookNode]:

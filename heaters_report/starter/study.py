@@ -47,7 +47,19 @@ nb.figure(figure, "fig-returns", f"The mean of {runs} runs, with its 95% interva
 final = stats.interval(exact.evaluate(game, result, steps=10).sum("agent"))
 rows = {"Learned policies": f"{final:.1f}", "Optimum": f"{optimum:.1f}"}
 nb.table(pd.DataFrame({"Return": rows}), "tab-final", "Exact returns of both hunters, without exploration.")
+
+# %%
 nb.say(f"""With a stag worth {stag:g} and a hare worth {hare:g}, [the equation](#eq-trust)
     {"favours" if stag / 2 > hare else "does not favour"} the stag beside a partner who hunts at random.
     [The figure](#fig-returns) follows the training, and [the table](#tab-final) gives its outcome.""")
 nb.abstract(f"They earn {final.estimate:.0f} an episode, of a possible {optimum:.0f}.")
+
+# %% [markdown]
+# ## Exercises
+#
+# 1. How sure of its partner must a hunter be, to go after the stag?
+#    <details><summary>Solution</summary>
+#
+#    By [the equation](#eq-trust), it needs $p > \text{hare} / \text{stag}$.
+#
+#    </details>
