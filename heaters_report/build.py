@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from heaters_report import pairs, render, stored
-from heaters_report.downloads import downloads
 from heaters_report.execute import execute
 from heaters_report.files import replace_together
 from heaters_report.manuscript import manuscript
@@ -155,5 +154,5 @@ def _typeset(
         for name, content in figures.items():
             (scratch / "figures" / name).write_bytes(content)
         with ThreadPoolExecutor(1) as beside:
-            page = beside.submit(render.html, text | {"downloads": downloads(chapters, figures)}, scratch)
+            page = beside.submit(render.html, text, scratch)
             return render.pdf(text, scratch), page.result()

@@ -2,7 +2,8 @@
 
 import base64
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 import nbformat
 
@@ -12,10 +13,14 @@ from heaters_report.paper import Chapter
 LEFT_OUT = "# The author left this cell out of the paper."
 
 
-def downloads(chapters: Sequence[Chapter], figures: Mapping[str, bytes]) -> dict[str, str]:
-    """A data: address for each CSV file, by its name, and for each notebook, by its key."""
-    data = {name: _address("text/csv", content) for name, content in figures.items() if name.endswith(".csv")}
-    return data | {it.key: _address("application/x-ipynb+json", _runnable(it)) for it in chapters}
+def data_downloads(folder: Path) -> dict[str, str]:
+    """A data: address for each CSV file, by its name."""
+    return {file.name: _address("text/csv", file.read_bytes()) for file in folder.glob("*.csv")}
+
+
+def notebook_downloads(chapters: Sequence[Chapter]) -> dict[str, str]:
+    """A data: address for each notebook, by its key."""
+    return {chapter.key: _address("application/x-ipynb+json", _runnable(chapter)) for chapter in chapters}
 
 
 def _runnable(chapter: Chapter) -> bytes:

@@ -34,7 +34,8 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
     written: list[Path] = []
     kept: list[Path] = []
     patterns = ("*.py", "companion/*.py", "solutions/*.py", "solutions/companion/*.py", "*.md", "*.toml")
-    sources = [path for pattern in patterns for path in NOTEBOOKS.glob(pattern)] + [*MANUAL.glob("**/*.*")]
+    sources = [path for pattern in patterns for path in NOTEBOOKS.glob(pattern)]
+    sources += [path for pattern in ("*.md", "how-to/*.md", "*.png") for path in MANUAL.glob(pattern)]
     for source in sorted(sources):
         files = {source: source.read_bytes()}
         if source.suffix == ".py":

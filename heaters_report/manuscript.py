@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from heaters_report.cells import Part, code_parts, markdown_parts
+from heaters_report.downloads import notebook_downloads
 from heaters_report.paper import Chapter, FrontMatter, Parameter
 from heaters_report.solutions import linked_solutions
 from heaters_report.tex import protect
@@ -36,6 +37,7 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
         "bibliography": [str(path) for path in front.bibliography],
         "notebooks": [chapter.source.stem for chapter in chapters],
         "neighbours": [neighbour._asdict() for neighbour in front.see_also],
+        "downloads": notebook_downloads(chapters),
         "whole": whole,
         "changed": list(changed),
         "abstract": [opening] + [part for part in parts if part["kind"] == "abstract"],

@@ -10,6 +10,7 @@ from typing import Any
 
 import pypandoc
 
+from heaters_report.downloads import data_downloads
 from heaters_report.paper import BuildError
 from heaters_report.typeset import typeset
 
@@ -29,7 +30,8 @@ def html(manuscript: dict[str, Any], scratch: Path) -> bytes:
     for name in ("page.css", "page.js"):
         shutil.copyfile(TEMPLATES / name, scratch / name)
     options = ["--to=html", "--embed-resources", "--mathjax", "--toc", "--toc-depth=2"]
-    return _convert(manuscript, scratch, "page.lua", *options, f"--template={TEMPLATES / 'page.html'}")
+    complete = manuscript | {"downloads": manuscript["downloads"] | data_downloads(scratch / "figures")}
+    return _convert(complete, scratch, "page.lua", *options, f"--template={TEMPLATES / 'page.html'}")
 
 
 def references(bibliography: Sequence[Path]) -> bytes:

@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from heaters_lib import notebook as nb
-from heaters_lib.notebook import outputs
+from heaters_lib.notebook import figures, outputs
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_a_table_rounds_aligns_and_escapes(shown):
     columns = {"n": [1, -2], "x": [-0.001, np.nan], "holds": [True, False], "why": ["a | b", "two\nlines"]}
     frame = pd.DataFrame(columns, index=pd.Index(["Q", "PHC"], name="learner"))
     nb.table(frame, "tab-a", "Words.", digits={"x": 2})
-    assert shown[0]["text/markdown"].splitlines()[2:] == [
+    assert shown[-1]["text/markdown"].splitlines()[2:] == [
         "| learner | n | x | holds | why |",
         "| :-- | --: | --: | :-- | :-- |",
         r"| Q | 1 | 0.00 | yes | a \| b |",
@@ -48,11 +48,11 @@ def test_a_table_rounds_aligns_and_escapes(shown):
 )
 def test_a_column_is_all_zeros_only_by_choice_or_as_noise(shown, column, digits, cells):
     nb.table(pd.DataFrame({"x": column}, index=[0.01, 0.02]), "tab-a", "Words.", digits=digits)
-    assert shown[0]["text/markdown"].splitlines()[4:] == [f"| 0.01 | {cells[0]} |", f"| 0.02 | {cells[1]} |"]
+    assert shown[-1]["text/markdown"].splitlines()[4:] == [f"| 0.01 | {cells[0]} |", f"| 0.02 | {cells[1]} |"]
 
 
 def test_a_build_gets_one_csv_for_each_part_of_the_data(shown, monkeypatch, tmp_path):
-    monkeypatch.setenv(outputs.FIGURES_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(figures.FIGURES_VARIABLE, str(tmp_path))
     curve = xr.DataArray([0.5, 1.5], coords={"episode": [0, 10]}, name="returns")
     nb.figure(Figure(), "fig-a", "Words.", data={"mixed, hard": curve, "exact": pd.Series({"team": 463.0})})
     assert (tmp_path / "fig-a-mixed-hard.csv").read_text() == "episode,returns\n0,0.5\n10,1.5\n"
@@ -65,7 +65,7 @@ def test_a_build_gets_one_csv_for_each_part_of_the_data(shown, monkeypatch, tmp_
     [("fig-a", [], "fig-a.svg"), ("fig-a-b", [""], "fig-a-b.csv"), ("fig-c", [1, -1], "fig-c-1.csv")],
 )
 def test_no_figure_or_data_replaces_another(shown, monkeypatch, tmp_path, label, keys, file):
-    monkeypatch.setenv(outputs.FIGURES_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(figures.FIGURES_VARIABLE, str(tmp_path))
     nb.figure(Figure(), "fig-a", "Words.", data={"b": pd.Series([1])})
     with pytest.raises(ValueError, match=f"{file} would be written twice"):
         nb.figure(Figure(), label, "Words.", data=dict.fromkeys(keys, pd.Series([2])))
@@ -81,7 +81,7 @@ def test_a_table_rounds_no_label(shown):
     rows = pd.MultiIndex.from_arrays([[0.05, 0.1 + 0.2], np.float32([1e-7, 0.15])], names=["a", "b"])
     columns = pd.MultiIndex.from_tuples([("x", 0.001 * 9)])
     nb.table(pd.DataFrame([0.26, 1.0], rows, columns), "tab-a", "Words.")
-    assert shown[0]["text/markdown"].splitlines()[2:] == [
+    assert shown[-1]["text/markdown"].splitlines()[2:] == [
         "| a | b | x, 0.009 |",
         "| --: | --: | --: |",
         "| 0.05 | 1e−07 | 0.3 |",

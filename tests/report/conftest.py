@@ -3,13 +3,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+from nbformat.v4 import new_markdown_cell, new_notebook
 from pypdf import PdfReader
 
-from heaters_report import project
+from heaters_report import project, render
 from heaters_report.cli import main
+from heaters_report.manuscript import manuscript
+from heaters_report.paper import Chapter, FrontMatter
 from heaters_report.volume import Volume
 
 GUIDE = Path(__file__).parents[2] / "docs" / "writing.md"
+TITLED = FrontMatter("A title")
 SECOND = """# %% [markdown]
 # # Later on
 #
@@ -74,3 +78,20 @@ def contents():
 @pytest.fixture
 def text_of():
     return lambda pdf: " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
+
+
+@pytest.fixture
+def rendered(tmp_path):
+    """The text of the PDF and the body of the page, for one notebook. Both files stay in `tmp_path`."""
+
+    def both(*cells, whole=True, front=TITLED, parameters=None, name="01_a.py"):
+        cells = [new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        chapter = Chapter(tmp_path / name, new_notebook(cells=cells), parameters or {})
+        text = manuscript(front, [chapter], whole=whole)
+        (tmp_path / "a.pdf").write_bytes(render.pdf(text, tmp_path))
+        (tmp_path / "a.html").write_bytes(page := render.html(text, tmp_path))
+        pages = PdfReader(tmp_path / "a.pdf").pages
+        pdf = " ".join(" ".join(page.extract_text() for page in pages).split())
+        return pdf, page.decode().rpartition("<body>")[2]
+
+    return both

@@ -158,8 +158,23 @@ def test_a_path_to_one_of_our_notebooks_keeps_its_volume(monkeypatch, tmp_path, 
     assert dataclasses.replace(volumes[-1].front, bibliography=()) == FrontMatter("Mine")
 
 
+def test_every_link_of_a_copy_opens_a_file_inside_it(tmp_path):
+    assert cli.main([f"--copy-notebooks={tmp_path}"]) == 0
+    targets = {
+        (page.parent / file).resolve()
+        for page in tmp_path.rglob("*.*")
+        if page.suffix in (".md", ".py", ".ipynb") and page.name != "writing.md"  # its links are examples
+        for file in re.findall(
+            r"(?<!`)\[[^][]*\]\(([\w./-]+\.(?:md|ipynb|py|png))[#)]", page.read_text("utf-8")
+        )
+    }
+    assert tmp_path / "docs/sweeps.md" in targets
+    assert [file for file in targets if not (file.exists() and file.is_relative_to(tmp_path))] == []
+
+
 def test_copying_never_overwrites_or_shadows_an_edit(monkeypatch, refreshed, tmp_path, contents):
     monkeypatch.setattr(files, "NOTEBOOKS", refreshed / "notebooks")
+    monkeypatch.setattr(files, "MANUAL", refreshed / "docs")
     assert cli.main([f"--copy-notebooks={tmp_path}"]) == 0
     assert contents(tmp_path) == contents(refreshed / "notebooks")
     (tmp_path / "01_cooling.ipynb").write_text("edited")

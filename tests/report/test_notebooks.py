@@ -55,7 +55,9 @@ def test_the_executed_notebook_matches_its_source_and_every_cell_ran(source):
 @each(NUMBERED)
 def test_the_parameters_come_first_and_are_checked(source):
     notebook = pairs.read(source)
-    first, second, *_ = (cell for cell in notebook.cells if cell.cell_type == "code")
+    first, second, *_ = (
+        it for it in notebook.cells if it.cell_type == "code" and "jupyter" not in it.metadata
+    )
     assert "parameters" in first.metadata.tags
     assert "nb.check_parameters(globals(), ranges.check)" in second.source
 
@@ -78,10 +80,11 @@ def test_every_link_works_in_jupyterlab(source):
             text = (
                 prose(executed(target)) if target.suffix == ".ipynb" else target.read_text(encoding="utf-8")
             )
-            headings = [
+            headings = re.findall(r"<h6.*?>(.*?)</h6>", text) + [
                 re.sub("[`*]", "", words).replace(" ", "-") for words in re.findall(r"(?m)^#+ (.*)", text)
             ]
-            if anchor not in headings + re.findall(r'<a id="(.*?)">', text):
+            # In a notebook that is not yet open, JupyterLab finds only headings.
+            if anchor not in headings + re.findall(r'<a id="(.*?)">', "" if file else text):
                 broken.append(f"{file}#{anchor}")
         elif not target.exists():
             broken.append(file)
@@ -97,11 +100,31 @@ def test_the_page_of_references_is_current_and_no_key_is_used_twice():
     ), "run make report"
 
 
-@each(NUMBERED)
-def test_a_notebook_has_exercises_with_solutions_that_assert(source):
-    assert re.search(r"(?m)^# #+ Exercises$", source.read_text(encoding="utf-8"))
-    solutions = (NOTEBOOKS / "solutions" / source.relative_to(NOTEBOOKS)).read_text(encoding="utf-8")
-    assert solutions.count("assert") >= 2
+@each(SOURCES)
+def test_each_exercise_leads_to_a_solution_that_asserts(source):
+    exercises = source.read_text(encoding="utf-8").partition("# Exercises\n")[2].partition("# %%")[0]
+    numbers = re.findall(r"(?m)^# (\d+)\. ", exercises)
+    assert len(numbers) >= 2 and re.findall(r"\[Solution\]\(\S+#Exercise-(\d+)\)", exercises) == numbers
+    solutions = NOTEBOOKS / "solutions" / source.relative_to(NOTEBOOKS)
+    assert pairs.fingerprint(executed(solutions)) == pairs.fingerprint(pairs.read(solutions))
+    _, *sections = solutions.read_text(encoding="utf-8").split("# ## Exercise ")
+    assert len(sections) == len(numbers) and all("assert" in section for section in sections)
+
+
+@each(SOURCES)
+def test_prose_has_cells_of_its_own(source):
+    code = [cell for cell in pairs.read(source).cells if cell.cell_type == "code"]
+    speaking = [cell for cell in code if re.search(r"nb\.(say|abstract|finding)\(", cell.source)]
+    assert [cell.source for cell in speaking if "jupyter" not in cell.metadata] == []
+
+
+@each(VOLUMES["companion"].notebooks)
+def test_a_companion_notebook_opens_with_its_question_and_finding(source):
+    opening, finding, *_ = (
+        cell for cell in executed(source).cells if "notebook-only" not in str(cell.metadata)
+    )
+    assert "?" in opening.source
+    assert finding.outputs[0].metadata.heaters_lib.kind == "finding"
 
 
 @each([path for path in SOLUTIONS if ".ipynb_checkpoints" not in path.parts])

@@ -10,15 +10,15 @@ import matplotlib
 import pandas as pd
 import pypdf
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from heaters_lib import notebook as nb
 from heaters_lib.notebook import outputs
 from heaters_report import render
 from heaters_report.cells import code_parts
-from heaters_report.manuscript import manuscript
-from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
+from heaters_report.paper import BuildError, FrontMatter, Parameter
 
 EQUATION = '<a id="eq-a"></a>\n$$a\n+ b$$'
 TITLED = FrontMatter("A title")
@@ -42,24 +42,7 @@ def png():
 
 
 def words_of(page):
-    return " ".join(re.sub("(?s)<template>.*?</template>|<.*?>", "", page).split())
-
-
-@pytest.fixture
-def rendered(tmp_path):
-    """The text of the PDF and the body of the page, for one notebook. Both files stay in `tmp_path`."""
-
-    def both(*cells, whole=True, front=TITLED, parameters=None, name="01_a.py"):
-        cells = [new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
-        chapter = Chapter(tmp_path / name, new_notebook(cells=cells), parameters or {})
-        text = manuscript(front, [chapter], whole=whole)
-        (tmp_path / "a.pdf").write_bytes(render.pdf(text, tmp_path))
-        (tmp_path / "a.html").write_bytes(page := render.html(text, tmp_path))
-        pages = pypdf.PdfReader(tmp_path / "a.pdf").pages
-        pdf = " ".join(" ".join(page.extract_text() for page in pages).split())
-        return pdf, page.decode().rpartition("<body>")[2]
-
-    return both
+    return " ".join(re.sub("(?s)<template>.*?</template>|Notebook: [^<]*|<.*?>", "", page).split())
 
 
 @pytest.mark.parametrize(
@@ -149,7 +132,7 @@ def test_bars_and_dollars_stay_in_their_cells(rendered, monkeypatch):
 
     monkeypatch.setattr(outputs, "display", display)
     row = {"cost ($)": "$P(a | b)$", "n_runs": "$5|$10", "gain ($)": r"$\|x\|$ `a|b`", "last": 41}
-    outputs.table(pd.DataFrame([row]), "tab-a", "Words.")
+    nb.table(pd.DataFrame([row]), "tab-a", "Words.")
     pdf, page = rendered(cell)
     assert "cost ($) n_runs gain ($) last" in pdf and "a|b 41" in pdf
     assert r"\(P(a | b)\) $5|$10 \(\|x\|\) a|b 41" in words_of(page)

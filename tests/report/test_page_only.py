@@ -1,0 +1,93 @@
+"""What the page has and the PDF has not: teaching, solutions, downloads and links to other papers."""
+
+import base64
+import re
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from heaters_report.paper import BuildError, FrontMatter, Neighbour, notebook_key
+
+TEACHING = {"tags": ["teaching"]}
+SOLUTIONS = """# %% [markdown]
+# # Solutions
+# %%
+import this_first
+# %% [markdown]
+# ## Exercise 1
+# Seven.
+# %%
+assert first
+# %% [markdown]
+# ## Exercise 10
+# By [the equation](../01_a.ipynb#eq-a).
+# %%
+assert tenth
+"""
+
+
+def test_teaching_stays_out_of_the_pdf_and_moves_no_number(rendered):
+    aside = '## By hand\n<a id="eq-t"></a>\n$$t$$\nSee [the equation](#eq-t).'
+    main = '# Next\n<a id="eq-a"></a>\n$$a$$\nSee [the equation](#eq-a).'
+    pdf, page = rendered("# First", new_markdown_cell(aside, metadata=TEACHING), main)
+    assert "By hand" not in pdf and "2 Next" in pdf and "Equation (1)" in pdf
+    assert all(words in page for words in ("By hand", "Equation\xa0(T1)", "Equation\xa0(1)"))
+
+
+@pytest.mark.parametrize("link", ["[it](#eq-t)", r"\eqref{eq-t}"])
+def test_the_paper_cannot_lean_on_teaching(rendered, link):
+    with pytest.raises(BuildError, match=r"cell 2 .* which the PDF leaves out"):
+        rendered(new_markdown_cell('<a id="eq-t"></a>\n$$t$$', metadata=TEACHING), link)
+
+
+@pytest.mark.parametrize("label", ["###### eq-a", '<h6 class="tocSkip" style="font-size: 0">eq-a</h6>\n'])
+def test_a_label_may_be_a_heading(rendered, label):
+    pdf, page = rendered(f"Words\n{label}\n$$a$$\nSee [the equation](#eq-a).")
+    assert "See Equation (1)" in pdf and "eq-a" not in pdf and 'id="eq-a"' in page
+
+
+def test_an_exercise_holds_its_own_solution_and_the_code_that_it_needs(rendered, tmp_path):
+    (tmp_path / "my answers").mkdir()
+    (tmp_path / "my answers/a.py").write_text(SOLUTIONS)
+    links = [f"{n}. Why? [Solution](my%20answers/a.ipynb#Exercise-{n})" for n in (1, 10)]
+    pdf, page = rendered('<a id="eq-a"></a>\n$$a$$', "\n".join(["## Exercises", *links]))
+    first, tenth = re.findall(r"(?s)<summary>Solution.*?</details>", page)
+    assert "Seven" in first and "this_first" in first and "tenth" not in first
+    assert 'href="#eq-a"' in tenth and "this_first" in tenth and "Seven" not in tenth
+    assert "Seven" not in pdf
+    with pytest.raises(BuildError, match=r"cell 1 .* no such heading"):
+        rendered("## Exercises\n1. [Solution](my%20answers/a.py#Exercise-2)")
+
+
+def test_a_build_in_place_pairs_a_solution_but_keeps_one_that_was_run(checkout, refresh):
+    (checkout / "notebooks/answers").mkdir()
+    (checkout / "notebooks/answers/a.py").write_text(SOLUTIONS)
+    with (checkout / "notebooks/02_later.py").open("a") as notebook:
+        notebook.write("# ## Exercises\n# 1. [Solution](answers/a.ipynb#Exercise-1)\n")
+    assert refresh("--only", "2")[0] == 0
+    paired = checkout / "notebooks/answers/a.ipynb"
+    worked = nbformat.read(paired, 4)
+    worked.cells[1].execution_count = 1
+    nbformat.write(worked, paired)
+    assert refresh("--only", "2")[0] == 0
+    assert nbformat.read(paired, 4) == worked
+
+
+def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(rendered):
+    private = {"tags": ["notebook-only"]}
+    cells = new_code_cell("key = 'secret'", metadata=private), new_markdown_cell("secret", metadata=private)
+    _, page = rendered("# First", new_code_cell("x = 1"), *cells)
+    text = base64.b64decode(re.search(r'base64,([^"]*)" download="01_a.ipynb"', page)[1]).decode()
+    assert [cell.source for cell in nbformat.reads(text, 4).cells][:2] == ["# First", "x = 1"]
+    assert "secret" not in text
+
+
+def test_a_link_into_a_neighbouring_paper_finds_its_place_there(rendered, tmp_path):
+    (tmp_path / "02_b.py").touch()
+    _, theirs = rendered('# Théirs\n## A part\n<a id="eq-a"></a>\n$$a$$', name="02_b.py")
+    front = FrontMatter("Mine", see_also=(Neighbour("b & c", "<B>", (notebook_key(tmp_path / "02_b.py"),)),))
+    pdf, mine = rendered("[x](02_b.ipynb) [y](02_b.py#A-part) [z](02_b.ipynb#eq-a)", front=front)
+    places = re.findall(r'href="b%20%26%20c.html#(.*?)"', mine)
+    assert len(places) == 3 and all(f'id="{place}"' in theirs for place in places)
+    assert "&lt;B&gt;" in mine and pdf == "Mine x y z"
