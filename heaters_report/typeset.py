@@ -1,13 +1,16 @@
 """Typst's source as a PDF. A failure is traced to its cell by the marks that templates/pdf.lua leaves."""
 
+import json
 import os
 import re
 import shutil
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import typst
 
+from heaters_report.pagination import paginated
 from heaters_report.paper import BuildError
 
 MARK = re.compile(r"^// from (.*)$", re.MULTILINE)
@@ -21,8 +24,13 @@ def typeset(source: str, scratch: Path) -> bytes:
     fonts = _fonts(scratch)
     _check_glyphs(parts, fonts)
     compiler = typst.Compiler(root=scratch, font_paths=fonts)
+
+    def query(draft: str) -> list[dict[str, Any]]:
+        (file := scratch / "draft.typ").write_bytes(draft.encode())
+        return json.loads(typst.query(file, "<report>", "value", root=scratch, font_paths=fonts))
+
     try:
-        return compiler.compile(source.encode())  # type: ignore[return-value]
+        return compiler.compile(paginated(source, query).encode())  # type: ignore[return-value]
     except typst.TypstError as error:
         # Its trace may end in the template, so each part is set alone, without its links to the others.
         for place, text in parts:

@@ -1,6 +1,7 @@
 // What the page does: maths, the theme, previews, enlarged pictures, and signs on whatever scrolls.
 
 const SMALLEST_FORMULA = 0.6; // of its natural size; a wider one scrolls
+const SMALLEST_TABLE = 0.8;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 window.MathJax = {
@@ -24,6 +25,11 @@ window.MathJax = {
 
 function markWhatScrolls() {
   for (const sign of all(".more")) sign.remove();
+  for (const table of all("main .scrolls > table")) {
+    table.style.zoom = 1;
+    const fitting = (table.parentNode.clientWidth - 4) / table.offsetWidth;
+    if (fitting >= SMALLEST_TABLE && table.offsetWidth > table.parentNode.clientWidth) table.style.zoom = fitting;
+  }
   const wide = all("main :is(.scrolls, .math.display, pre)").filter(box => box.scrollWidth > box.clientWidth + 2);
   for (const box of wide) {
     box.tabIndex = 0;
@@ -93,6 +99,9 @@ addEventListener("DOMContentLoaded", () => {
   document.getElementById("theme").onclick = () => setTheme(document.documentElement.dataset.theme !== "dark");
   for (const link of all("main a[href^='#code-']")) {
     link.addEventListener("click", () => targetOf(link).closest("details")?.setAttribute("open", ""));
+  }
+  for (const line of all("code.sourceCode > span")) { // what wraps stays inside its block of Python
+    line.style.setProperty("--hanging", `${line.textContent.match(/^ */)[0].length + 2}ch`);
   }
   offerPreviews(document.getElementById("preview"));
   offerEnlargements(document.getElementById("enlarged"));

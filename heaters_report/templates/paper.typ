@@ -23,6 +23,10 @@
 #show quote.where(block: true): set pad(x: 2em)
 #let horizontalrule = line(start: (25%, 0%), end: (75%, 0%), stroke: 0.5pt)
 
+// What pagination.py measures the paper by.
+#let report(..facts) = [#metadata(facts.named())<report>]
+#let report-place() = context report(page: here().page(), y: here().position().y.pt())
+
 #let breakable(word) = word.text.clusters().join(box())
 #show regex("\\S{70,}"): breakable
 
@@ -55,13 +59,15 @@
   box(width: 2cm, align(right, text(font: "Libertinus Serif", "(" + number + ")"))),
 ))
 
+#let is-long(code) = code.lines.len() > 10 or code.text.len() > 1200
 #show raw.where(block: true): it => block(
   width: 100%,
   inset: (x: 7pt, y: 6pt),
   fill: if it.lang != none { luma(247) },
   stroke: (left: 0.8pt + luma(190)),
-  breakable: it.lines.len() > 10 or it.text.len() > 1200,
+  breakable: is-long(it),
   {
+    report(rigid: not is-long(it))
     set par(justify: false, leading: 0.5em)
     let longest = calc.max(1, ..it.lines.map(line => line.text.clusters().len()))
     // A letter is 0.602 of the size wide; a line too long for the smallest size wraps.
@@ -75,7 +81,7 @@
 )
 
 #set figure(gap: 0.8em)
-#show figure: set place(clearance: 1.6em)
+#show figure: set block(spacing: 1.6em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => block(sticky: it.position == top, {
   set text(size: 9.2pt)
@@ -83,12 +89,13 @@
   strong[#it.supplement #context it.counter.display(it.numbering).] + h(0.5em) + it.body
 })
 
-#let picture(file, width) = context {
+#let picture(file, width, scale: 1) = context {
   let size = measure(image(file, width: width))
-  box(image(file, width: size.width * calc.min(1, text-width / size.width, 19.5cm / size.height)))
+  let factor = scale * calc.min(1, text-width / size.width, 19.5cm / size.height)
+  box(report(rigid: true, picture: factor * size.height.pt()) + image(file, width: factor * size.width))
 }
-#let plot(file, name, caption, placement) = {
-  [#figure(picture(file, auto), kind: image, caption: caption, placement: placement) #label(name)]
+#let plot(file, name, caption, scale: 1) = {
+  [#figure(picture(file, auto, scale: scale), kind: image, caption: caption) #label(name)]
 }
 
 // A sheet is a table's `rows` and `aligns`, with the numbers of its header rows and of its columns of labels.
@@ -162,7 +169,7 @@
   }
 }
 
-// A table stays where it is written. A long one runs over pages, and turns them sideways if it is also wide.
+// A long table runs over pages, and turns them sideways if it is also wide.
 #let fitted-table(sheet, name, caption) = {
   let sizes = (9pt, 8.5pt, 8pt, 7pt, 6pt)
   if name == "" {
@@ -175,8 +182,8 @@
     let upright = fitted(sheet, text-width, sizes)
     let height = measure(upright).height
     let captioned(grid) = {
-      show figure: set block(breakable: height > 15cm, spacing: 1.6em)
-      [#figure(grid, kind: table, caption: caption) #label(name)]
+      show figure: set block(breakable: height > 15cm)
+      [#figure(report(rigid: height <= 15cm) + grid, kind: table, caption: caption) #label(name)]
     }
     let crowded = measured(sheet, 9pt, "body").map(column => calc.max(..column)).sum() > room(sheet, text-width)
     if height > 30cm and sheet.aligns.len() > 4 and crowded {
@@ -192,6 +199,7 @@
 #let closing(body) = context block(breakable: measure(body, width: text-width).height > 15cm, above: 2em, body)
 #let reference(body) = block(spacing: 0.7em, text(size: 9.5pt, par(hanging-indent: 1.4em, justify: false, body)))
 
+// front matter
 // from the title, authors, abstract or changed parameters
 $if(title)$
 #v(0.8cm)

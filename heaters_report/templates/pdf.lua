@@ -90,9 +90,6 @@ local function typst_equation(span)
   return pandoc.RawInline("typst", typst_call("equation", { quoted(span.attributes.number), quoted(span.identifier), body }))
 end
 
--- A figure early in a section goes to the foot of a page, so that it is never above the section's heading.
-local PAGE = 2500 -- letters, roughly
-local written = 0
 local before_typst = {
   traverse = "topdown",
   Meta = function(meta)
@@ -104,13 +101,6 @@ local before_typst = {
   Para = function(lone)
     if #lone.content ~= 1 or lone.content[1].t ~= "Image" then return nil end
     return pandoc.Para({ pandoc.RawInline("typst", "#align(center)["), lone.content[1], pandoc.RawInline("typst", "]") })
-  end,
-  Header = function(heading) written = heading.level == 1 and 0 or written end,
-  Str = function(word) written = written + #word.text end,
-  Figure = function(figure)
-    figure.attributes.at = written < PAGE and "bottom" or "auto"
-    written = PAGE
-    return figure, false
   end,
 }
 
@@ -150,8 +140,7 @@ local for_typst = {
   end,
   Header = function(heading)
     local arguments = { heading.level, quoted(heading.attributes.number), typst(heading.content) }
-    local flush = heading.level == 1 and "#place.flush()\n" or ""
-    return pandoc.RawBlock("typst", flush .. typst_call("section", arguments, heading.identifier))
+    return pandoc.RawBlock("typst", typst_call("section", arguments, heading.identifier))
   end,
   Span = function(span)
     if span.classes:includes("equation") then return typst_equation(span) end
@@ -174,7 +163,7 @@ local for_typst = {
       local words = " Here " .. setting .. "; the HTML version has a slider."
       caption:insert(pandoc.RawInline("typst", "#" .. quoted(words) .. ";"))
     end
-    local arguments = { quoted(file), quoted(figure.identifier), typst(caption), figure.attributes.at }
+    local arguments = { quoted(file), quoted(figure.identifier), typst(caption), "scale: 1" }
     return pandoc.RawBlock("typst", typst_call("plot", arguments))
   end,
   Table = typst_table,
@@ -193,4 +182,29 @@ local for_typst = {
   end,
 }
 
-return { before_typst, for_typst }
+-- Names each outermost block's kind, for pagination.py.
+local function units(blocks, before)
+  local marked = pandoc.Blocks({})
+  for _, block in ipairs(blocks) do
+    if block.t == "Div" and (block.classes:includes("part") or block.identifier == "refs") then
+      block.content, before = units(block.content, before)
+    else
+      local announced = before and before.t == "Para" and pandoc.utils.stringify(before):match(":%s*$")
+      local floats = (block.t == "Figure" or block.t == "Table" and block.identifier ~= "") and not announced
+      local opens = block.t == "Para" and not announced and not (block.content[1] or {}).mathtype
+        and pandoc.utils.stringify(block):match("^%u")
+      local kind = block.t == "Header" and "heading" or floats and block.t:lower() or opens and "text" or "sequel"
+      marked:insert(pandoc.RawBlock("typst", "// unit " .. kind))
+      before = block
+    end
+    marked:insert(block)
+  end
+  return marked, before
+end
+
+local function with_units(document)
+  document.blocks = units(document.blocks)
+  return document
+end
+
+return { before_typst, { Pandoc = with_units }, for_typst }

@@ -67,7 +67,7 @@ readers = {
   end,
   closing = function(part)
     local blocks = #part.rows > 0 and { pandoc.Header(1, "Parameters and versions"), parameters(part.rows) } or {}
-    if part.text ~= "" then table.insert(blocks, pandoc.Para(part.text)) end
+    if part.text ~= "" then table.insert(blocks, math.min(2, #blocks + 1), pandoc.Para(part.text)) end
     return #blocks > 0 and { pandoc.Div(blocks, { class = "closing" }) } or {}
   end,
   figure = function(part)

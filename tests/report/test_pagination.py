@@ -1,0 +1,34 @@
+import re
+
+import numpy as np
+import pypdf
+import pytest
+from nbformat.v4 import new_code_cell, new_output
+
+from heaters_lib.notebook.outputs import NOTE
+
+SENTENCE = "The room cools a little, and then a heater warms it up again. "
+PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="450pt" height="{}pt"><path d="M0 0H9V9"/></svg>'
+
+
+def heights_of_words(page):
+    heights = []
+    page.extract_text(visitor_text=lambda text, matrix, *_: text.strip() and heights.append(matrix[5]))
+    return heights
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_figures_stay_in_their_subsections_and_leave_no_large_gap(rendered, tmp_path, seed):
+    random, cells = np.random.default_rng(seed), ["# All"]
+    (tmp_path / "figures").mkdir()
+    for number in range(12):
+        (tmp_path / f"figures/fig-{number}.svg").write_text(PICTURE.format(random.integers(150, 330)))
+        note = {"kind": "figure", "label": f"fig-{number}", "caption": f"Caption{number}x"}
+        figure = new_output("display_data", {"text/plain": ""}, metadata={NOTE: note})
+        before, *after = (SENTENCE * random.integers(4, 12) for _ in range(3))
+        cells += [f"## Heading{number}x\n{before}", new_code_cell("draw()", outputs=[figure]), *after]
+    text = re.sub(r"\W", "", rendered(*cells)[0])
+    places = [text.rindex(f"{word}{number}x") for number in range(12) for word in ("Heading", "Caption")]
+    assert places == sorted(places)
+    for page in pypdf.PdfReader(tmp_path / "a.pdf").pages[1:-1]:
+        assert 70 < min(heights_of_words(page)) < 70 + 694 / 5
