@@ -6,15 +6,22 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.cbook import boxplot_stats
+from matplotlib.cbook import boxplot_stats, normalize_kwargs
+from matplotlib.lines import Line2D
 
 from heaters_lib import stats
-from heaters_lib.plots.style import INK
+from heaters_lib.plots.style import INK, layered
 from heaters_lib.stats import samples
+
+_TOUCHING = 0.01  # of the height of the data: about a line's width
+_HIDDEN = 1 / 3  # a line is hidden if another touches this share of it
 
 
 def band(axes: Axes, values: xr.DataArray, *, points: int = 100, **line: Any) -> pd.DataFrame:
-    """The mean of (run, x) with its 95% interval over runs, after averaging x in at most `points` blocks."""
+    """The mean of (run, x) with its 95% interval over runs, after averaging x in at most `points` blocks.
+
+    A line that would hide an earlier one is dashed, unless it is given a `linestyle`.
+    """
     if values.ndim != 2 or "run" not in values.dims:
         raise ValueError(
             f"band needs 'run' and one more dimension, not {values.dims}: use .sel or .sum first"
@@ -28,7 +35,27 @@ def band(axes: Axes, values: xr.DataArray, *, points: int = 100, **line: Any) ->
     mean = stats.interval(values) if values.sizes["run"] > 1 else stats.Interval(*[values.mean("run")] * 3)
     (drawn,) = axes.plot(values[along], mean.estimate, **line)
     axes.fill_between(values[along], mean.low, mean.high, color=drawn.get_color(), alpha=0.22, linewidth=0)
+    given = normalize_kwargs(line, Line2D)
+    if not given.keys() & {"linestyle", "dashes"} and (beneath := _lines_beneath(axes, drawn)):
+        style = layered(beneath, drawn.get_markersize())
+        drawn.set(**style | {name: given[name] for name in given.keys() & style.keys() - {"markersize"}})
     return mean.to_dataset().reset_coords(drop=True).to_dataframe()
+
+
+def _lines_beneath(axes: Axes, top: Line2D) -> int:
+    """How many of the other curves this one runs along."""
+    scale = axes.yaxis.get_transform().transform
+    x, y = np.transpose(top.get_xydata())
+    reach = _TOUCHING * np.ptp(scale(axes.dataLim.intervaly))
+    count = 0
+    for other in axes.lines:
+        along, height = np.transpose(other.get_xydata())
+        is_curve = other.get_transform() is axes.transData and len(along) and (np.diff(along) > 0).all()
+        if is_curve and other is not top and other.get_linestyle() != "None" and len(x):
+            gaps = scale(y) - np.interp(x, along, scale(height), left=np.nan, right=np.nan)
+            shared = gaps[~np.isnan(gaps)]
+            count += bool(len(shared) > 1 and np.mean(np.abs(shared) <= reach) >= _HIDDEN)
+    return count
 
 
 def boxes(axes: Axes, values: xr.DataArray, *, color: str, count: int = 25) -> pd.DataFrame:

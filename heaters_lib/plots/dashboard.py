@@ -12,7 +12,7 @@ from heaters_lib import stats
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.plots.curves import band, reference
 from heaters_lib.plots.plane import landing, payoff_plane
-from heaters_lib.plots.style import INK, VERMILION, agent_colour, figure
+from heaters_lib.plots.style import INK, VERMILION, agent_colour, figure, layered
 from heaters_lib.stats import samples
 
 MARGINS = {"left": 0.08, "right": 0.98, "bottom": 0.08, "top": 0.95, "wspace": 0.22, "hspace": 0.38}
@@ -28,18 +28,26 @@ def dashboard(
     degrees = np.array(game.states)
     for seat, (name, target) in enumerate(zip(names, game.settings["targets"], strict=True)):
         own: dict[str, Any] = {"color": agent_colour(seat), "label": f"Heater {seat + 1}: {name}"}
+        own |= layered(seat, markersize=2.5)
         band(curves, samples.complete_returns(result).sel(agent=seat), points=50, **own)
         on = result.policy.sel(agent=seat, action=1).assign_coords(state=degrees)
         if on.notnull().all():
-            band(policies, on, marker="o", markersize=2.5, **own)
+            band(policies, on, marker="o", **own)
         else:
             note = f"{own['label']} depends on history"
             policies.text(0.02, 0.55 - seat / 10, note, color=own["color"], transform=policies.transAxes)
-        policies.axvline(target, color=own["color"], linestyle=":", linewidth=1)
-        trace.axhline(target, color=own["color"], linestyle=":", linewidth=1)
+        # The dots of equal targets alternate.
+        dotted: dict[str, Any] = {
+            "color": own["color"],
+            "linestyle": (2.5 * seat, (1.5, 3.5)),
+            "linewidth": 1.3,
+        }
+        policies.axvline(target, **dotted)
+        trace.axhline(target, **dotted)
     reference(curves, np.sum(frontier, axis=1).max() / 2, "Half the team optimum")
     curves.set(title="Learning, with 95% intervals", xlabel="Episode", ylabel="Reward per episode")
-    curves.set_ylim(0, 1.35 * curves.get_ylim()[1])
+    top = curves.get_ylim()[1]
+    curves.set_ylim(-0.02 * top, 1.35 * top)  # so that the axis hides no curve at 0
     curves.legend(loc="upper left")
     policies.set(title="Final policies; the targets are dotted", xlabel="Temperature", ylabel="Chance of on")
     policies.set(xlim=(degrees[0] - 0.5, degrees[-1] + 0.5), ylim=(-0.04, 1.04), xticks=degrees[::2])

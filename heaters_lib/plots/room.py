@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from heaters_lib import exact, stats
 from heaters_lib.envs import MarkovGame
 from heaters_lib.plots.curves import band, boxes, reference
-from heaters_lib.plots.style import GREY, INK, agent_colour, figure
+from heaters_lib.plots.style import DASHES, GREY, INK, agent_colour, figure, layered
 from heaters_lib.stats import samples
 
 Games = Mapping[str, MarkovGame]
@@ -48,8 +48,8 @@ def heater_curves(games: Games, results: Results) -> Drawing:
     data = {}
     for mode, axes in panels.items():
         result, returns = results[mode], samples.complete_returns(results[mode])
-        for agent, style in enumerate(("-", (0, (4, 2)))):
-            line = {"color": agent_colour(agent), "linestyle": style, "label": f"Heater {agent + 1}"}
+        for agent in range(2):
+            line = {"color": agent_colour(agent), "linestyle": DASHES[agent], "label": f"Heater {agent + 1}"}
             data[mode, agent + 1] = band(axes, returns.sel(agent=agent), points=100, **line)
         reference(axes, exact.team_optimum(games[mode], result.attrs["steps"]) / 2, "Half the exact optimum")
         axes.set(ylim=(0, None), xlim=(0, None))
@@ -88,11 +88,8 @@ def learned_policies(games: Games, results: Results) -> Drawing:
         axes.bar(degrees, columns["share of time"], color="0.85", label="Share of time")
         for agent in range(2):
             on = stats.interval(policy.sel(agent=agent, action=1, drop=True))
-            line: dict[str, Any] = {
-                "marker": "os"[agent],
-                "markersize": 3,
-                "label": f"Heater {agent + 1} is on",
-            }
+            line: dict[str, Any] = {"marker": "o", "label": f"Heater {agent + 1} is on"}
+            line |= layered(agent, markersize=3)
             axes.plot(degrees, on.estimate, color=agent_colour(agent), **line)
             axes.fill_between(degrees, on.low, on.high, color=agent_colour(agent), alpha=0.2, linewidth=0)
             columns |= {f"heater {agent + 1} {name}": part.values for name, part in on._asdict().items()}

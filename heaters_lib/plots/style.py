@@ -16,6 +16,9 @@ GREY, INK = "#888888", "#222222"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INDIGO, OLIVE, WINE, TEAL, PINK, FOREST)
 AGENT_COLOURS = (TEAL, WINE, OLIVE, INDIGO, SKY, PINK, FOREST, ORANGE)
 
+# For a line that lies on none, one, two or three others: those beneath show through its gaps.
+DASHES = ("-", (0, (3, 2.5)), (0, (1, 2)), (2, (1, 5)))
+
 # There are more learners than safe colours, so those that share one never share a figure.
 LEARNER_COLOURS = {
     "QLearning": BLUE,
@@ -84,6 +87,13 @@ def colour(learner: Any) -> str:
     name = learner if isinstance(learner, str) else getattr(learner, "__name__", type(learner).__name__)
     name += " as printed" * (getattr(learner, "as_printed", False) is True)
     return LEARNER_COLOURS.get(name, PALETTE[zlib.crc32(name.encode()) % len(PALETTE)])
+
+
+def layered(beneath: int, markersize: float) -> dict[str, Any]:
+    """The style of a line that leaves so many equal ones visible: dashes, and rings around their markers."""
+    rings = {"markerfacecolor": "none", "markeredgewidth": 0.7} if beneath else {}
+    dashes = DASHES[min(beneath, len(DASHES) - 1)]
+    return {"linestyle": dashes, "markersize": markersize + 2.5 * beneath, **rings}
 
 
 def agent_colour(agent: int) -> str:

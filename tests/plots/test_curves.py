@@ -2,9 +2,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import xarray as xr
+from matplotlib.colors import to_rgb
 
 from heaters_lib import agents, envs, plots, train
 from heaters_lib.plots import room
+from heaters_lib.plots.dashboard import dashboard
 
 plt.switch_backend("agg")
 VALUES = xr.DataArray(np.arange(5)[:, None] + 10.0 * np.arange(8), dims=("run", "episode"))
@@ -44,6 +46,41 @@ def test_the_rooms_figures_leave_out_a_cut_episode_even_if_unmarked():
     assert (shown[["median", "median as printed"]] == 20).all(axis=None)
     assert (room.heater_curves(games, results)[1] == 10).all(axis=None)
     assert room.temperatures(games, results, dict.fromkeys("ab", 10))[1].loc["a"].size == 4
+    plt.close("all")
+
+
+def test_a_band_is_dashed_only_if_it_would_hide_another_and_has_no_style_of_its_own():
+    figure, axes = plots.figure()
+    plots.reference(axes, 0.5)
+    for values, style in [(VALUES, {}), (VALUES + 30, {}), (VALUES + 0.1, {}), (VALUES, {"ls": "-"})]:
+        plots.band(axes, values, **style)
+    plt.close(figure)
+    assert [line.is_dashed() for line in axes.lines[1:]] == [False, False, True, False]
+
+
+def pixels_of(drawing, axes, colour):
+    """How many of them lie in the axes, the legend aside."""
+    if axes.get_legend():
+        axes.get_legend().remove()
+    drawing.set_dpi(200)
+    drawing.canvas.draw()
+    left, bottom, right, top = axes.bbox.extents.astype(int)
+    image = np.asarray(drawing.canvas.buffer_rgba())[::-1][bottom:top, left:right, :3]
+    return (np.abs(image / 255 - to_rgb(colour)).max(axis=2) < 0.05).sum()
+
+
+def test_two_heaters_that_agree_are_both_visible():
+    game = envs.heaters("cooperative")
+    result = train(game, agents.Fixed([0.25, 0.75]), episodes=20, runs=2, trace=0)
+    games, results = dict.fromkeys("ab", game), dict.fromkeys("ab", result)
+    own, axes = plots.figure()
+    for seat in (0, 1):
+        plots.band(axes, result.returns.sel(agent=seat), color=plots.agent_colour(seat))
+    board = dashboard(game, result, "ab", [[400, 400]], [])
+    drawings = [own, room.heater_curves(games, results)[0], room.learned_policies(games, results)[0]]
+    for drawing, panel in [*((each, 0) for each in drawings), (board, 0), (board, 1)]:
+        counts = [pixels_of(drawing, drawing.axes[panel], plots.agent_colour(seat)) for seat in (0, 1)]
+        assert min(counts) > max(counts) / 3
     plt.close("all")
 
 
