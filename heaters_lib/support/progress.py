@@ -1,12 +1,164 @@
-"""The progress bar of everything that takes a while."""
+"""One line that says what is running and how far it has come, and is wiped when the work ends."""
 
+import contextvars
+import dataclasses
 import os
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+DELAY = 0.3  # seconds before a line shows, so that quick calls show none
+TICK = 0.2  # seconds between redraws
+MOST_OUTPUTS = 8  # for one cell's lines: a wiped output still counts towards the 50 that JupyterLab shows
 
-def progress_bar(label: str, total: int, wanted: bool, **options: Any) -> Any:
-    """A tqdm bar that shows only to a person, only after half a second, and leaves nothing behind."""
-    from tqdm.auto import tqdm  # in a notebook this loads the widgets, so not before it is needed
 
+class Task:
+    """Work in progress. It only notes where it stands; another thread reads that, and draws."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.inner: Task | None = None  # the latest that began within this one
+        self.enter("preparing")
+
+    def enter(self, phase: str, share: Callable[[], float] | None = None) -> None:
+        """Begin a phase. `share` tells how much of it is done, from 0 to 1, if that can be known."""
+        self._stage = phase, share, share() if share else 0.0, time.monotonic()
+
+    def count(self, phase: str, total: int, unit: str = "", done: int = 0) -> None:
+        """Begin a phase of so many parts. If they have a name, their count becomes the label."""
+        self._done, self._total, self._unit = done, total, unit
+        self.enter(phase, lambda: self._done / max(1, total))
+        self.update(0)
+
+    def update(self, parts: int = 1) -> None:
+        """Note that more of those parts are done."""
+        self._done += parts
+        self.label = f"{self._done}/{self._total} {self._unit}" if self._unit else ""
+
+    def line(self, plain: bool = False) -> str:
+        """The label comes last, since a narrow terminal cuts the end. `plain` keeps the bar to ASCII."""
+        from tqdm import tqdm
+
+        phase, share, first, began = self._stage
+        style = "{percentage:3.0f}% |{bar:10}| {elapsed}<{remaining}" if share else "{elapsed}"
+        done, seconds = share() if share else 0, time.monotonic() - began
+        meter = tqdm.format_meter(done, 1, seconds, ascii=plain, bar_format=style, initial=first)
+        inner = self.inner
+        within = f"{inner._stage[0]} {inner.label}" if inner else ""
+        words = ": ".join(filter(None, [self.label, within]))
+        return f"{phase} {meter}  {' '.join(words.split())}"
+
+
+@dataclasses.dataclass
+class _History:
+    """What the lines so far leave to the next."""
+
+    cell: Any = None  # the request that the kernel is running
+    calls: int = 0  # in that cell
+    outputs: list[str] = dataclasses.field(default_factory=list)  # likewise
+    prompt_until: float = 0.0  # slow calls in a row show at once, or the line would blink between them
+
+
+_history = _History()
+_running: contextvars.ContextVar[Task | None] = contextvars.ContextVar("task", default=None)
+
+
+@contextmanager
+def reporting(label: str, wanted: bool, *, in_terminal: bool = True) -> Iterator[Task]:
+    """Show a task to a person, if one is watching. A task within another shares the outer one's line."""
+    task, outer = Task(label), _running.get()
+    if outer:
+        outer.inner = task
+        yield task
+        return
     hidden = not wanted or os.environ.get("HEATERS_PROGRESS") == "0"
-    return tqdm(desc=label, total=total, delay=0.5, leave=False, disable=hidden or None, **options)
+    draw = None if hidden else _in_notebook() or (_in_terminal() if in_terminal else None)
+    if draw is None:
+        yield task
+        return
+
+    began, ended = time.monotonic(), threading.Event()
+    delay = 0.02 if began < _history.prompt_until else DELAY
+    # The context tells a kernel which cell the thread writes to.
+    context = contextvars.copy_context()
+    drawer = threading.Thread(target=context.run, args=(_keep_drawing, task, draw, delay, ended), daemon=True)
+    token = _running.set(task)
+    try:
+        drawer.start()
+        yield task
+    finally:
+        ended.set()
+        _running.reset(token)
+        if drawer.is_alive():
+            drawer.join()
+        now = time.monotonic()
+        _history.prompt_until = now + DELAY if now - began > DELAY else 0.0
+
+
+@contextmanager
+def progress_bar(phase: str, total: int, wanted: bool, unit: str = "") -> Iterator[Task]:
+    """A task that is one count from start to end."""
+    with reporting("", wanted) as task:
+        task.count(phase, total, unit)
+        yield task
+
+
+Draw = Callable[[Task | None], None]  # None wipes the line
+
+
+def _keep_drawing(task: Task, draw: Draw, delay: float, ended: threading.Event) -> None:
+    if ended.wait(delay):
+        return
+    try:
+        draw(task)
+        while not ended.wait(TICK):
+            draw(task)
+    finally:
+        draw(None)
+
+
+def _in_notebook() -> Draw | None:
+    """Plain text in an output that is updated. A widget would leave an error in the saved notebook."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
+    if shell is None or not hasattr(shell, "kernel"):
+        return None
+    cell = shell.get_parent().get("header", {}).get("msg_id")
+    if cell != _history.cell:
+        _history.cell, _history.calls, _history.outputs = cell, 0, []
+    _history.calls += 1
+    number = f" (call {_history.calls})" * (_history.calls > 1)
+    outputs, output = _history.outputs, ""
+
+    def draw(task: Task | None) -> None:
+        nonlocal output
+        is_new = not output and len(outputs) < MOST_OUTPUTS
+        if is_new:
+            outputs.append(uuid.uuid4().hex)
+        output = output or outputs[-1]
+        data = {"text/plain": task.line() + number} if task else {}
+        shell.display_pub.publish(data, metadata={}, transient={"display_id": output}, update=not is_new)
+
+    return draw
+
+
+def _in_terminal() -> Draw | None:
+    stream, drawn = sys.stderr, 0
+    try:
+        os.get_terminal_size(stream.fileno())
+    except (AttributeError, OSError, ValueError):  # a file or a pipe, or no stream at all
+        return None
+
+    def draw(task: Task | None) -> None:
+        nonlocal drawn
+        plain = "utf" not in (stream.encoding or "").lower()
+        width = (os.get_terminal_size(stream.fileno()).columns or 80) - 1
+        text = task.line(plain)[:width] if task else ""
+        print("\r" + text.ljust(min(drawn, width)), end="" if task else "\r", file=stream, flush=True)
+        drawn = len(text)
+
+    return draw

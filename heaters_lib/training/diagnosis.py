@@ -14,11 +14,12 @@ from heaters_lib.compiler.complaints import complaint
 from heaters_lib.compiler.entries import LOOP_FILE
 from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
 from heaters_lib.compiler.loop import LANES
-from heaters_lib.learner import SIGHTS, LearnerError, quote
+from heaters_lib.learner import LearnerError, quote
 from heaters_lib.support.settings import Configurable
 from heaters_lib.training import players
 from heaters_lib.training.batch import Batch
 from heaters_lib.training.plain_loop import play
+from heaters_lib.training.tracebacks import hint
 
 _LIBRARY = str(Path(__file__).parent.parent)
 _TRIAL_STEPS = 200  # of plain Python, to tell a plain mistake from code that only the compiler rejects
@@ -80,9 +81,8 @@ def _replay(batch: Batch, steps: int) -> None:
         )
         number = next(number for number, own in zip(batch.numbers, batch.runs, strict=True) if own is run)
         moment = f"run {number}, episode {run.episode}, step {run.step}"
-        raise LearnerError(
-            f"{actor[0]} failed in {moment}: {type(error).__name__}: {error}{_quoted(places)}{_hint(error)}"
-        ) from error
+        message = f"{actor[0]} failed in {moment}: {type(error).__name__}: {error}{_quoted(places)}"
+        raise LearnerError(f"{message}\n{hint(error)}".rstrip()) from error
     finally:
         sys.setprofile(profiler)
 
@@ -114,16 +114,6 @@ def _quoted(places: list[tuple[str, int]]) -> str:
 def _is_users(file: str) -> bool:
     parts = set(Path(file).parts)
     return not file.startswith((_LIBRARY, LOOP_FILE)) and not parts & {"numpy", "numba", "scipy"}
-
-
-def _hint(error: Exception) -> str:
-    if isinstance(error, AttributeError) and isinstance(error.obj, tuple):
-        acting = type(error.obj).__name__.startswith("Now")
-        for name, sight in SIGHTS.items():
-            if error.name in (sight.acting if acting else sight.learning):
-                return f"\nA learner gets only what it declares: add {name!r} to its `sees`."
-        return f"\nThe fields here are: {', '.join(getattr(error.obj, '_fields', ()))}."
-    return ""
 
 
 def _names(batch: Batch) -> str:

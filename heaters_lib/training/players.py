@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
-from heaters_lib.learner import checked_action, observation_type
+from heaters_lib.learner import LearnerError, checked_action, observation_type
 from heaters_lib.support.checks import Array
 from heaters_lib.training.protocol import Protocol
 
@@ -30,7 +30,12 @@ class Player:
 
     def act(self, facts: dict[str, Any], **own: Any) -> Any:
         now = self._told("acting", facts | own)
-        return np.int64(checked_action(self.learner._the_act(now), self.actions))
+        action = self.learner._the_act(now)
+        try:
+            return np.int64(checked_action(action, self.actions))
+        except ValueError as error:  # `act` has returned, so no traceback would show it
+            error.add_note(str(LearnerError.at(self.learner._the_act, f"In {type(self.learner).__name__}:")))
+            raise
 
     def learn(self, facts: dict[str, Any], **own: Any) -> None:
         others = list(facts["actions"])

@@ -43,6 +43,12 @@ def seated(game: MarkovGame, learners: Learner | Sequence[Learner]) -> tuple[Lea
     return lineup
 
 
+def described(game: MarkovGame, lineup: Sequence[Learner]) -> str:
+    """Who plays what, in a few words."""
+    names = [type(learner).__name__ for learner in lineup]
+    return f"{' + '.join(names if len(set(names)) > 1 else names[:1])} in {game.name}"
+
+
 def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str | None:
     sees = set(lineup[index].sees)
     if sees & {"payoffs", "all_payoffs"} and game.n_states > 1:

@@ -16,9 +16,11 @@ from heaters_lib.support.checks import Array, Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import progress_bar
+from heaters_lib.training.tracebacks import with_short_tracebacks
 from heaters_lib.training.train import train
 
 
+@with_short_tracebacks
 @validated
 def self_play(
     game: MarkovGame,
@@ -66,10 +68,8 @@ def self_play(
         result = _dataset(latest, mixture, rewards).isel(generation=slice(done))
         return stamped(result, game, steps).assign_attrs(inherited | settings)
 
-    with keeping(so_far, results):
-        for generation in progress_bar(
-            "self-play", generations, progress, iterable=range(1, generations + 1)
-        ):
+    with keeping(so_far, results), progress_bar("self-play", generations, progress, "generations") as bar:
+        for generation in range(1, generations + 1):
             for seat in (0,) if shared else (0, 1):
                 opponent = Fixed(mixture[:, generation - 1, 1 - seat])
                 results[seat] = result = train(
@@ -90,6 +90,7 @@ def self_play(
             oldest = 0 if pool is None else max(0, generation + 1 - pool)
             mixture[:, generation] = latest[:, oldest : generation + 1].mean(axis=1)
             done += 1
+            bar.update()
     return so_far()
 
 

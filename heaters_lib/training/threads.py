@@ -5,7 +5,6 @@ import time
 from collections import deque
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 
-from heaters_lib.support.progress import progress_bar
 from heaters_lib.training import diagnosis
 from heaters_lib.training.results import Recorder
 
@@ -13,7 +12,7 @@ TURN_SECONDS = 0.05  # between looks at Ctrl-C
 PATIENCE = 1.0  # seconds to wait for a thread to stop, which an endless loop in a learner never does
 
 
-def play_out(recorders: list[Recorder], threads: int, compiled: bool, progress: bool) -> None:
+def play_out(recorders: list[Recorder], threads: int, compiled: bool) -> None:
     waiting, stop = deque(recorders), threading.Event()
 
     def work() -> None:
@@ -28,20 +27,17 @@ def play_out(recorders: list[Recorder], threads: int, compiled: bool, progress: 
 
     if not compiled:  # in the caller's thread, where a debugger can stop
         return work()
-    style = "{desc} {percentage:3.0f}% {bar} {elapsed}<{remaining}"
     pool = ThreadPoolExecutor(threads)
     pending: set[Future[None]] = set()
     try:
-        with progress_bar("training", 1, progress, bar_format=style) as bar:
-            pending.update(pool.submit(work) for _ in range(threads))
-            while pending:
-                done, pending = wait(pending, 0.2, FIRST_EXCEPTION)
-                for future in done:
-                    if isinstance(crash := future.exception(), diagnosis.Crash):
-                        stop.set()
-                        diagnosis.explain_crash(*crash.args)
-                    future.result()
-                bar.update(sum(recorder.batch.progress for recorder in recorders) / len(recorders) - bar.n)
+        pending.update(pool.submit(work) for _ in range(threads))
+        while pending:
+            done, pending = wait(pending, 0.2, FIRST_EXCEPTION)
+            for future in done:
+                if isinstance(crash := future.exception(), diagnosis.Crash):
+                    stop.set()
+                    diagnosis.explain_crash(*crash.args)
+                future.result()
     finally:
         stop.set()
         wait(pending, PATIENCE)

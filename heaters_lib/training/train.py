@@ -13,12 +13,14 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import available_cores, require_memory
+from heaters_lib.support.progress import reporting
 from heaters_lib.training import diagnosis, results
 from heaters_lib.training.batch import Batch
 from heaters_lib.training.protocol import Protocol
 from heaters_lib.training.results import Probe, Recorder
-from heaters_lib.training.seating import Seating, seated
+from heaters_lib.training.seating import Seating, described, seated
 from heaters_lib.training.threads import play_out
+from heaters_lib.training.tracebacks import with_short_tracebacks
 
 _PIECES = 8  # batches for each thread, if the runs are many: enough to even out their speeds
 _LARGEST_BATCH = 200  # runs, all of which take a step between two looks at Ctrl-C
@@ -29,6 +31,7 @@ _RESERVED = {
 }
 
 
+@with_short_tracebacks
 @validated
 def train(
     game: MarkovGame,
@@ -70,13 +73,21 @@ def train(
     protocol = Protocol.of(episodes, steps, budget, trace)
     compiled = compiled and not DISABLED
     recorders: list[Recorder] = []
-    with keeping(lambda: results.dataset(recorders), recorders):
-        seating = Seating(game, seated(game, learners), runs, seed, start)
+    lineup = seated(game, learners)
+    with (
+        keeping(lambda: results.dataset(recorders), recorders),
+        # In a terminal, the line would overwrite what a plain learner prints, and a debugger's prompt.
+        reporting(described(game, lineup), progress, in_terminal=compiled) as task,
+    ):
+        seating = Seating(game, lineup, runs, seed, start)
         probes = _probes(every, probes)
         first = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), Sampler.of(game))
         _refuse_oversize(first, protocol, every, probes)
-        if compiled and (rejection := _compile(first)):
-            diagnosis.explain_rejection(first, rejection)
+        if compiled:
+            task.enter("compiling")
+            if rejection := _compile(first):
+                diagnosis.explain_rejection(first, rejection)
+            task.enter("preparing")
 
         threads = min(runs, workers or available_cores()) if compiled else 1
         size = min(_LARGEST_BATCH, max(LANES, runs // (threads * _PIECES)))
@@ -84,7 +95,9 @@ def train(
         edges = [runs * piece // pieces for piece in range(pieces + 1)]
         batches = [Batch(seating, range(*ends), protocol, first.game) for ends in itertools.pairwise(edges)]
         recorders += [Recorder(batch, probes, every, compiled) for batch in batches]
-        play_out(recorders, threads, compiled, progress)
+        task.enter("training", lambda: sum(batch.progress for batch in batches) / len(batches))
+        play_out(recorders, threads, compiled)
+        task.enter("gathering")
         return results.dataset(recorders)
 
 

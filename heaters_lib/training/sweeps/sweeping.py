@@ -12,7 +12,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Count, Index, suggestion, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
-from heaters_lib.support.progress import progress_bar
+from heaters_lib.support.progress import reporting
 from heaters_lib.training.overview import scores
 from heaters_lib.training.protocol import Protocol
 from heaters_lib.training.results import Probe
@@ -21,10 +21,12 @@ from heaters_lib.training.sweeps.cell import Cell, Method, Summary, blaming
 from heaters_lib.training.sweeps.grid import Grid, Place
 from heaters_lib.training.sweeps.layout import Manifest, checksum
 from heaters_lib.training.sweeps.writer import writing
+from heaters_lib.training.tracebacks import with_short_tracebacks
 
 BYTES_PER_CELL = 30_000  # for a small summary and its labels, while the cells are being joined
 
 
+@with_short_tracebacks
 @validated
 def sweep(
     game: Any,
@@ -65,17 +67,18 @@ def sweep(
     method = Method(protocol | {"runs": runs, "seed": seed, "every": every, "probes": probes}, summary)
     shared = method.origin()
     places = {plan.grid.key(place): place for place in plan.grid}
-    # Every cell is built now, since a bad value in the last should not wait for the others to train.
-    origins = {key: plan.cell(place).origin() for key, place in places.items()}
-    manifest = Manifest(plan.grid, shared, {key: checksum(origin) for key, origin in origins.items()})
+    axes = ", ".join(plan.grid.axes)
 
     with ExitStack() as stack:
+        task = stack.enter_context(reporting(f"a sweep of {axes}", progress))
+        # Every cell is built now, since a bad value in the last should not wait for the others to train.
+        origins = {key: plan.cell(place).origin() for key, place in places.items()}
+        manifest = Manifest(plan.grid, shared, {key: checksum(origin) for key, origin in origins.items()})
         writer = None if store is None else stack.enter_context(writing(store, manifest))
         done = writer.resume(origins) if writer else {}
         stack.enter_context(keeping(lambda: manifest.assemble(done), done))
         wanted = [place for key, place in places.items() if key not in done]
-        bar = progress_bar("sweeping", plan.grid.size, progress, initial=len(done), unit="cell")
-        stack.enter_context(bar)
+        task.count(f"sweeping {axes}", len(places), "cells", len(done))
         results = stack.enter_context(closing(_results(map(plan.cell, wanted), method, workers, client)))
         for cell, result in results:
             key = plan.grid.key(cell.place)
@@ -85,7 +88,7 @@ def sweep(
                 size = 3 * result.nbytes * plan.grid.size
                 require_memory(size, f"sweep: this summary, for each of {plan.grid.size:,} cells,")
             done[key] = result
-            bar.update()
+            task.update()
     return manifest.assemble(done)
 
 

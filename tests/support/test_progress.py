@@ -1,0 +1,123 @@
+import os
+import pty
+import queue
+import sys
+import termios
+from types import SimpleNamespace
+
+import pytest
+
+import heaters_lib.training.train as training
+from heaters_lib import agents, envs, self_play, sweep, train
+from heaters_lib.support import progress
+from heaters_lib.support.progress import reporting
+
+
+@pytest.fixture(autouse=True)
+def prompt(monkeypatch):
+    monkeypatch.delenv("HEATERS_PROGRESS", raising=False)
+    monkeypatch.setattr(progress, "_history", progress._History())
+    monkeypatch.setattr(progress, "DELAY", 0)
+    monkeypatch.setattr(progress, "TICK", 0.005)
+
+
+@pytest.fixture
+def cell(monkeypatch):
+    """A kernel's cell. `outputs` is what would be saved, and `until(words)` waits for a line with them."""
+    outputs, lines = {}, queue.Queue()
+
+    def publish(data, metadata, transient, update):
+        assert update == (transient["display_id"] in outputs)
+        outputs[transient["display_id"]] = data
+        lines.put(data.get("text/plain", ""))
+
+    def until(words):
+        while words not in (line := lines.get(timeout=120)):
+            pass
+        return line
+
+    shell = SimpleNamespace(kernel=None, get_parent=dict, display_pub=SimpleNamespace(publish=publish))
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
+    return SimpleNamespace(outputs=outputs, until=until)
+
+
+def test_train_names_its_learners_game_and_phase(cell, monkeypatch):
+    lines = []
+
+    def pausing(name, phase):
+        function = getattr(training, name)
+        monkeypatch.setattr(
+            training, name, lambda *args: (lines.append(cell.until(phase)), function(*args))[1]
+        )
+
+    pausing("Seating", "preparing")
+    pausing("_compile", "compiling")
+    pausing("play_out", "training   0%")
+    train(envs.heaters(), [agents.QLearning(), agents.WoLFPHC()], episodes=2, runs=2)
+    assert [line.endswith("QLearning + WoLFPHC in heaters, mixed hard") for line in lines] == [True] * 3
+    assert list(cell.outputs.values()) == [{}]
+
+
+@pytest.mark.parametrize(
+    ("work", "unit"),
+    [
+        (lambda game: sweep(game, agents.QLearning, {"alpha": [0.1, 0.2]}, episodes=2), "cells"),
+        (lambda game: self_play(game, agents.QLearning(), 2, 10, shared=True), "generations"),
+    ],
+)
+def test_sweeps_and_self_play_show_their_training_on_one_line(cell, monkeypatch, work, unit):
+    lines, play_out = [], training.play_out
+
+    def pausing(*args):
+        lines.append(cell.until(f"{len(lines)}/2 {unit}: training QLearning"))
+        play_out(*args)
+
+    monkeypatch.setattr(training, "play_out", pausing)
+    work(envs.chicken())
+    assert " 0%" in lines[0] and "50%" in lines[1] and list(cell.outputs.values()) == [{}]
+
+
+def test_many_calls_are_numbered_and_leave_few_outputs_all_empty_even_if_they_fail(cell):
+    for call in range(1, 21):
+        with pytest.raises(KeyboardInterrupt), reporting("work", True):
+            cell.until(f"work (call {call})" if call > 1 else "work")
+            raise KeyboardInterrupt
+    assert list(cell.outputs.values()) == [{}] * progress.MOST_OUTPUTS
+
+
+def test_a_quick_call_shows_nothing(cell, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", 1000)
+    for _ in range(100):
+        with reporting("work", True):
+            pass
+    assert not cell.outputs
+
+
+@pytest.mark.parametrize(("wanted", "setting"), [(False, "1"), (True, "0")])
+def test_it_can_be_turned_off(cell, monkeypatch, wanted, setting):
+    monkeypatch.setenv("HEATERS_PROGRESS", setting)
+    train(envs.chicken(), agents.QLearning(), episodes=5, compiled=False, progress=wanted)
+    assert not cell.outputs
+
+
+def test_a_pipe_gets_nothing(capfd):
+    train(envs.chicken(), agents.QLearning(), episodes=50)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_terminal_gets_one_line_that_fits_and_is_wiped(monkeypatch):
+    reader, writer = pty.openpty()
+    termios.tcsetwinsize(writer, (24, 50))
+    with open(reader, "rb", buffering=0) as screen, open(writer, "w", encoding="ascii") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        text = b""
+        with reporting("a long\nlabel " * 9, True) as task:
+            shares = iter([0])
+            task.enter("training", lambda: next(shares, 0.5))
+            while b"50% |#####     |" not in text:
+                text += screen.read(4096)
+        os.write(writer, b"$")
+        while not text.endswith(b"$"):
+            text += screen.read(4096)
+    assert b"\n" not in text and max(map(len, text.split(b"\r"))) == 49
+    assert text.endswith(b"\r" + b" " * 49 + b"\r$")
