@@ -3,6 +3,7 @@
 import contextvars
 import dataclasses
 import os
+import re
 import sys
 import threading
 import time
@@ -12,8 +13,10 @@ from contextlib import contextmanager
 from typing import Any
 
 DELAY = 0.3  # seconds before a line shows, so that quick calls show none
-TICK = 0.2  # seconds between redraws
+TICK = 0.1  # seconds between redraws
 MOST_OUTPUTS = 8  # for one cell's lines: a wiped output still counts towards the 50 that JupyterLab shows
+
+Draw = Callable[[str], None]  # empty text wipes the line
 
 
 class Task:
@@ -39,18 +42,28 @@ class Task:
         self._done += parts
         self.label = f"{self._done}/{self._total} {self._unit}" if self._unit else ""
 
-    def line(self, plain: bool = False) -> str:
-        """The label comes last, since a narrow terminal cuts the end. `plain` keeps the bar to ASCII."""
+    def line(self) -> str:
+        """The label comes last, since a narrow terminal cuts the end."""
         from tqdm import tqdm
 
         phase, share, first, began = self._stage
         style = "{percentage:3.0f}% |{bar:10}| {elapsed}<{remaining}" if share else "{elapsed}"
         done, seconds = share() if share else 0, time.monotonic() - began
-        meter = tqdm.format_meter(done, 1, seconds, ascii=plain, bar_format=style, initial=first)
+        meter = tqdm.format_meter(done, 1, seconds, bar_format=style, initial=first)
         inner = self.inner
         within = f"{inner._stage[0]} {inner.label}" if inner else ""
         words = ": ".join(filter(None, [self.label, within]))
         return f"{phase} {meter}  {' '.join(words.split())}"
+
+
+@dataclasses.dataclass(eq=False)
+class _Line:
+    task: Task
+    draw: Draw
+    due: float
+    text: str = ""  # as last drawn
+    # This tells a kernel which cell the drawing thread writes to.
+    context: contextvars.Context = dataclasses.field(default_factory=contextvars.copy_context)
 
 
 @dataclasses.dataclass
@@ -61,9 +74,12 @@ class _History:
     calls: int = 0  # in that cell
     outputs: list[str] = dataclasses.field(default_factory=list)  # likewise
     prompt_until: float = 0.0  # slow calls in a row show at once, or the line would blink between them
+    drawer: threading.Thread | None = None
 
 
 _history = _History()
+_lines: set[_Line] = set()
+_drawing = threading.Lock()
 _running: contextvars.ContextVar[Task | None] = contextvars.ContextVar("task", default=None)
 
 
@@ -81,20 +97,22 @@ def reporting(label: str, wanted: bool, *, in_terminal: bool = True) -> Iterator
         yield task
         return
 
-    began, ended = time.monotonic(), threading.Event()
-    delay = 0.02 if began < _history.prompt_until else DELAY
-    # The context tells a kernel which cell the thread writes to.
-    context = contextvars.copy_context()
-    drawer = threading.Thread(target=context.run, args=(_keep_drawing, task, draw, delay, ended), daemon=True)
+    began = time.monotonic()
+    line = _Line(task, draw, due=began if began < _history.prompt_until else began + DELAY)
     token = _running.set(task)
     try:
-        drawer.start()
+        with _drawing:
+            _lines.add(line)
+            if not (_history.drawer and _history.drawer.is_alive()):
+                _history.drawer = threading.Thread(target=_keep_drawing, daemon=True)
+                _history.drawer.start()
         yield task
     finally:
-        ended.set()
+        _lines.discard(line)
         _running.reset(token)
-        if drawer.is_alive():
-            drawer.join()
+        with _drawing:
+            if line.text:
+                draw("")
         now = time.monotonic()
         _history.prompt_until = now + DELAY if now - began > DELAY else 0.0
 
@@ -107,18 +125,18 @@ def progress_bar(phase: str, total: int, wanted: bool, unit: str = "") -> Iterat
         yield task
 
 
-Draw = Callable[[Task | None], None]  # None wipes the line
-
-
-def _keep_drawing(task: Task, draw: Draw, delay: float, ended: threading.Event) -> None:
-    if ended.wait(delay):
-        return
-    try:
-        draw(task)
-        while not ended.wait(TICK):
-            draw(task)
-    finally:
-        draw(None)
+def _keep_drawing() -> None:
+    """One thread serves all the calls that follow closely, since starting one would slow a tiny call."""
+    while True:
+        time.sleep(TICK)
+        with _drawing:
+            if not _lines:
+                _history.drawer = None
+                return
+            for line in list(_lines):
+                if time.monotonic() >= line.due and (text := line.task.line()) != line.text:
+                    line.text = text
+                    line.context.run(line.draw, text)
 
 
 def _in_notebook() -> Draw | None:
@@ -134,13 +152,13 @@ def _in_notebook() -> Draw | None:
     number = f" (call {_history.calls})" * (_history.calls > 1)
     outputs, output = _history.outputs, ""
 
-    def draw(task: Task | None) -> None:
+    def draw(text: str) -> None:
         nonlocal output
         is_new = not output and len(outputs) < MOST_OUTPUTS
         if is_new:
             outputs.append(uuid.uuid4().hex)
         output = output or outputs[-1]
-        data = {"text/plain": task.line() + number} if task else {}
+        data = {"text/plain": text + number} if text else {}
         shell.display_pub.publish(data, metadata={}, transient={"display_id": output}, update=not is_new)
 
     return draw
@@ -153,12 +171,11 @@ def _in_terminal() -> Draw | None:
     except (AttributeError, OSError, ValueError):  # a file or a pipe, or no stream at all
         return None
 
-    def draw(task: Task | None) -> None:
+    def draw(text: str) -> None:
         nonlocal drawn
-        plain = "utf" not in (stream.encoding or "").lower()
         width = (os.get_terminal_size(stream.fileno()).columns or 80) - 1
-        text = task.line(plain)[:width] if task else ""
-        print("\r" + text.ljust(min(drawn, width)), end="" if task else "\r", file=stream, flush=True)
+        text = text[:width] if "utf" in stream.encoding.lower() else re.sub(r"[^ -~]", "#", text[:width])
+        print("\r" + text.ljust(min(drawn, width)), end="" if text else "\r", file=stream, flush=True)
         drawn = len(text)
 
     return draw
