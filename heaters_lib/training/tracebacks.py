@@ -1,5 +1,6 @@
 """Show a user's mistake with the user's own lines, and none of the library's."""
 
+import difflib
 import dis
 import functools
 from collections.abc import Callable
@@ -8,7 +9,6 @@ from typing import ParamSpec, TypeVar
 
 from heaters_lib.compiler.inspection import OUTSIDE
 from heaters_lib.learner import SIGHTS, LearnerError, Seat
-from heaters_lib.support.checks import suggestion
 from heaters_lib.support.settings import Configurable
 
 P = ParamSpec("P")
@@ -44,7 +44,8 @@ def hint(error: BaseException) -> str:
                 return f"A learner gets only what it declares: add {name!r} to its `sees`."
         return f"The fields here are: {', '.join(error.obj._fields)}."
     if isinstance(error.obj, Configurable | Seat):
-        return suggestion(error.name, [name for name in dir(error.obj) if not name.startswith("_")])
+        for name in difflib.get_close_matches(error.name, dir(error.obj), n=1):
+            return f"Did you mean {name!r}?"
     return ""
 
 
