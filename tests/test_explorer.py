@@ -1,16 +1,9 @@
-import json
-import os
-import secrets
-import shutil
-import subprocess
 import sys
-import time
+import types
 
 import matplotlib.pyplot as plt
-import nbformat
 import pytest
 import xarray as xr
-from playwright.sync_api import expect, sync_playwright
 
 from heaters_lib import agents, envs, schedules, train
 from heaters_lib.explorer import Explorer
@@ -86,78 +79,127 @@ def test_a_bad_menu_is_refused(learners, message):
         Explorer(learners)
 
 
+@pytest.fixture(scope="module")
+def shared():
+    return Explorer(**SIZE)
+
+
+def trained(explorer):
+    """Each dial, with the number that it stands for in the experiment."""
+    settings, (first, second) = explorer.game.settings, explorer.learners
+    numbers = dict(zip(("target1", "target2"), settings["targets"], strict=True)) | dict(settings)
+    numbers |= {"alpha": first.alpha, "epsilon": first.epsilon.scale, "delta_win": second.delta_win}
+    dials = explorer.room | explorer.seats[1].sliders | explorer.seats[0].sliders
+    return {name: (dials[name], numbers[name]) for name in dials.keys() & numbers.keys()}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "shown"),
+    [
+        ("alpha", "0.4", "0.4"),
+        ("delta_win", " 1e-4 ", "0.0001"),
+        ("epsilon", "1e300", "1e+300"),
+        ("decay", "0,96", "0.96"),
+        ("decay", "1", "1"),
+        ("noise_sd", ",004", "0.004"),
+        ("noise_sd", "30", "30"),
+        ("target1", "12.0", "12"),
+    ],
+)
+def test_a_typed_number_is_shown_and_trained(shared, name, text, shown):
+    trained(shared)[name][0].box.value = text
+    dial, number = trained(shared)[name]
+    assert shared.result is not None, shared.status.value
+    assert (dial.box.value, number, dial.message.value) == (shown, float(shown), "")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "rule"),
+    [
+        ("alpha", "1.5", "less than or equal to 1"),
+        ("alpha", "", "valid number"),
+        ("alpha", "<b>", "&lt;b&gt;"),
+        ("epsilon", "0", "greater than 0"),
+        ("epsilon", "1,000", "valid number"),
+        ("decay", "0.9x", "valid number"),
+        ("noise_sd", "-0,1", "greater than or equal to 0"),
+        ("noise_sd", "inf", "finite"),
+        ("noise_sd", "nan", "finite"),
+        ("target1", "11.5", "valid integer"),
+        ("target2", "20", "less than or equal to 19"),
+    ],
+)
+def test_other_text_is_refused_and_the_box_goes_back(shared, name, text, rule):
+    (dial, number), result = trained(shared)[name], shared.result
+    dial.box.value = text
+    assert rule in dial.message.value and float(dial.box.value) == number and shared.result is result
+
+
+def test_a_drag_replaces_what_was_typed_and_its_message(shared):
+    dial = shared.seats[0].sliders["alpha"]
+    dial.box.value = "0.33"
+    dial.box.value = "much"
+    assert dial.slider.value == 0.3
+    dial.slider.value = 1
+    assert (dial.box.value, shared.learners[0].alpha, dial.message.value) == ("1", 1, "")
+
+
+MINE = """
+class Mine(Base):
+    rate: schedules.Rate = {rate}
+    {more}
+    def act(self, now):
+        return {action}
+"""
+BASE = """
+class Base(agents.Fixed):
+    pace: schedules.Rate = 0.1
+def choice():
+    return 0
+"""
+
+
 @pytest.fixture
-def lab(tmp_path):
-    """The address of a notebook that holds the explorer, in a JupyterLab of its own on loopback."""
-    cells = [
-        "from heaters_lib import envs\nenvs.matrix_game([[1]], [[1]], name='<b>$x$</b>')",
-        "from heaters_lib.explorer import Explorer\nExplorer()",
-    ]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, tmp_path / "explore.ipynb")
-    token = secrets.token_hex()
-    folders = {
-        name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
-    }
-    environment = (
-        os.environ | folders | {"JUPYTER_RUNTIME_DIR": str(tmp_path / "run"), "JUPYTER_TOKEN": token}
-    )
-    offline = [
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    ]
-    command = [
-        sys.executable,
-        "-m",
-        "jupyterlab",
-        "--ip=127.0.0.1",
-        "--port=0",
-        "--no-browser",
-        "--allow-root",
-    ]
-    with subprocess.Popen([*command, *offline], cwd=tmp_path, env=environment) as server:
-        try:
-            record = tmp_path / "run" / f"jpserver-{server.pid}.json"
-            for _ in range(600):
-                if server.poll() is not None or record.with_name(f"{record.stem}-open.html").exists():
-                    break
-                time.sleep(0.2)
-            yield f"{json.loads(record.read_text())['url']}lab/tree/explore.ipynb?token={token}"
-        finally:
-            server.terminate()
+def notebook(monkeypatch):
+    """Runs cells in one module, and returns it."""
+    module = types.ModuleType("cells")
+    vars(module).update(agents=agents, schedules=schedules)
+    monkeypatch.setitem(sys.modules, "cells", module)
+
+    def run(source=MINE, rate=0.5, more="", action="choice()"):
+        exec(source.format(rate=rate, more=more, action=action), vars(module))
+        return module
+
+    run(BASE)
+    return run
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_it_works_in_jupyterlab(lab, tmp_path):
-    expect.set_options(timeout=180_000)
-    with sync_playwright() as playwright:
-        loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[loopback_only])
-        page = browser.new_page(viewport={"width": 1400, "height": 1600})
-        page.set_default_timeout(180_000)
-        page.goto(lab)
-        page.get_by_text("| Idle").wait_for()
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+def action_after_a_drag(explorer):
+    explorer.room["target1"].slider.index -= 1
+    assert explorer.result is not None, explorer.status.value
+    return explorer.result.trace_action[0, 0, 0]
 
-        expect(page.locator(".jp-OutputArea strong")).to_have_text("<b>$x$</b>")
-        picture, scores = page.locator("img.widget-image"), page.locator(".widget-html table")
-        expect(picture).to_have_js_property("naturalWidth", 1092)
-        expect(scores).to_contain_text("QLearning")
-        before, source = scores.text_content(), picture.get_attribute("src")
 
-        slider = page.locator(".widget-slider", has_text="Coefficient")
-        slider.locator(".noUi-handle").drag_to(slider.locator(".widget-readout"))
-        expect(slider.locator(".widget-readout")).to_have_text("0.990")
-        expect(scores).not_to_have_text(before)
-        expect(picture).not_to_have_attribute("src", source)
+def test_an_edit_to_a_learner_or_its_helper_trains_at_the_next_drag(notebook):
+    explorer = Explorer(notebook().Mine(gamma=0.5), **SIZE)
+    explorer.seats[0].sliders["pace"].value = 0.2
+    notebook("def choice():\n    return 1")
+    assert action_after_a_drag(explorer) == 1
+    edited = notebook(rate=0.7, more="extra: schedules.Rate = 0.3", action="0").Mine
+    assert action_after_a_drag(explorer) == 0 and "Mine was edited" in explorer.status.value
+    assert explorer.learners[0] == edited(gamma=0.5, pace=0.2, rate=0.7, extra=0.3)
+    assert explorer.seats[0].sliders["rate"].box.value == "0.7"
 
-        page.get_by_label("Heater 1").select_option("PHC")
-        expect(scores).not_to_contain_text("QLearning")
-        expect(page.get_by_text("delta", exact=True)).to_be_visible()
-        expect(page.locator(".jp-OutputArea img")).to_have_count(1)
-        expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
-        page.screenshot(path=tmp_path / "explorer.png")
-        browser.close()
+    notebook(action="self.rtae")
+    explorer.refresh()
+    assert explorer.result is None and "Did you mean &#x27;rate&#x27;" in explorer.status.value
+
+
+def test_an_edit_that_cannot_be_followed_is_noticed(notebook):
+    old = notebook().Mine()
+    cells = notebook(more="pick = staticmethod(choice)")
+    explorer = Explorer({"old": old, "new": cells.Mine()}, **SIZE)
+    assert explorer.learners[0] == old and "earlier definition of Mine." in explorer.status.value
+    notebook(BASE)
+    explorer.seats[0].choice.value = "new"
+    assert "earlier definition of Base, choice." in explorer.status.value

@@ -24,7 +24,7 @@ Summary = Callable[[MarkovGame, xr.Dataset], Any]
 Origin = dict[str, Any]  # text and numbers, by name: all that a result depends on
 
 # What is left out is listed, not what is hashed, so that a new module counts without being named here.
-_ONLY_PRESENTS = {"explorer.py", "notebook", "plots"}
+_ONLY_PRESENTS = {"explorer", "notebook", "plots"}
 
 
 def _library_code(root: Path) -> str:

@@ -1,30 +1,35 @@
-"""A playground for the heater room, for JupyterLab: move a slider, and the heaters train again."""
+"""The explorer itself: it trains what its controls say, and shows the result."""
 
-import dataclasses
 import functools
-import html
 import io
 import time
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import traceback
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 import xarray as xr
+from pydantic import Field
 
 from heaters_lib import agents, envs, exact, schedules
+from heaters_lib.explorer import dial, edits
+from heaters_lib.explorer.dial import Dial
+from heaters_lib.explorer.seat import SeatControls
+from heaters_lib.explorer.still import Still
+from heaters_lib.explorer.text import text_html
 from heaters_lib.plots.dashboard import dashboard
-from heaters_lib.support.checks import Array, Count, Index, validated
+from heaters_lib.support.checks import Array, Count, Index, Integer, NonNegative, Probability, validated
 from heaters_lib.support.html import table_html
+from heaters_lib.support.progress import reporting
 from heaters_lib.training.overview import overview
+from heaters_lib.training.tracebacks import with_short_tracebacks
 from heaters_lib.training.train import train
 
 STEPS = 500
-RATES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
-SCALES = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)  # of a hyperbolic schedule
-PARTS = {schedules.Hyperbolic: "scale", schedules.Linear: "end"}  # what the slider of a schedule moves
-_CONTROL: dict[str, Any] = {"style": {"description_width": "7em"}, "layout": {"width": "96%"}}
-_SLIDER = _CONTROL | {"continuous_update": False}  # train when the handle is let go
+WIDTH = 840  # of the picture, in pixels
+DEGREES = range(20)
+Degree = Annotated[Integer, Field(ge=DEGREES[0], le=DEGREES[-1])]
 
 
 class Explorer(widgets.VBox):
@@ -45,19 +50,11 @@ class Explorer(widgets.VBox):
         own = _labelled(learners)
         menu = own | {name: each for name, each in _built_in(episodes).items() if name not in own}
         self.room = {
-            "target1": widgets.IntSlider(11, 0, 19, description="Target 1", **_SLIDER),
-            "target2": widgets.IntSlider(14, 0, 19, description="Target 2", **_SLIDER),
-            "decay": widgets.FloatSlider(
-                0.95,
-                min=0.9,
-                max=0.99,
-                step=0.005,
-                readout_format=".3f",
-                description="Coefficient",
-                **_SLIDER,
-            ),
-            "noise_sd": widgets.FloatSlider(0.25, min=0, max=1, step=0.05, description="Noise", **_SLIDER),
-            "reward": widgets.Dropdown(options=["hard", "soft"], description="Reward", **_CONTROL),
+            "target1": Dial("Target 1", 11, DEGREES, Degree),
+            "target2": Dial("Target 2", 14, DEGREES, Degree),
+            "decay": Dial("Coefficient", 0.95, [stop / 200 for stop in range(180, 199)], Probability),
+            "noise_sd": Dial("Noise", 0.25, [stop / 20 for stop in range(21)], NonNegative),
+            "reward": widgets.Dropdown(options=["hard", "soft"], description="Reward", **dial.LABELLED),
         }
         for control in self.room.values():
             control.observe(self.refresh, "value")
@@ -66,32 +63,59 @@ class Explorer(widgets.VBox):
             for seat, first in enumerate([next(iter(menu)), "WoLFPHC"])
         ]
         self.status, self.scores = widgets.HTML(), widgets.HTML()
-        self.picture = widgets.Image(format="png", layout={"width": "840px", "max_width": "100%"})
+        self.picture = widgets.Image(format="png", layout={"width": f"{WIDTH}px", "max_width": "100%"})
         columns = [widgets.VBox(list(self.room.values())), *self.seats]
         panel = widgets.GridBox(
             columns, layout={"grid_template_columns": "repeat(auto-fit, minmax(270px, 1fr))"}
         )
-        widgets.VBox.__init__(self, [panel, self.status, self.picture, self.scores])
-        self.refresh()
+        style = widgets.HTML(dial.STYLE, layout={"display": "none"})
+        widgets.VBox.__init__(self, [style, panel, self.status, self.picture, self.scores])
+        self._still = Still(self, WIDTH)
+        with reporting("the explorer", wanted=True):  # its own status is not on the screen yet
+            self.refresh()
 
     def refresh(self, _: Any = None) -> None:
         """Train and draw with the controls as they stand. A failure is shown in place of the picture."""
         began = time.perf_counter()
         self.status.value = "Training… A new pair of learners takes a few seconds to compile."
+        notices: list[str] = []
         try:
-            self._show()
+            self._show(notices)
         except (Exception, KeyboardInterrupt) as error:  # Jupyter would hide a callback's error in its log
             self.result = None
             self.picture.layout.display, self.scores.value = "none", ""
-            message = html.escape(f"{type(error).__name__}: {error}")
-            self.status.value = f'<pre class="mathjax_ignore" style="white-space: pre-wrap">{message}</pre>'
-            return
-        self.seconds = time.perf_counter() - began
-        self.status.value = "{runs} runs of {episodes} episodes of {steps} steps.".format(**self._size)
+            # A LearnerError quotes its own line.
+            frames = None if isinstance(error, agents.LearnerError) else error.__traceback__
+            lines = traceback.format_exception_only(error) + traceback.format_tb(frames, limit=-1)
+            status = text_html("".join(lines), code=True)
+        else:
+            self.seconds = time.perf_counter() - began
+            status = "{runs} runs of {episodes} episodes of {steps} steps.".format(**self._size)
+        self.status.value = text_html("\n".join(notices), alert=True) + status
+        self._update_still()
 
-    def _show(self) -> None:
-        self.game, frontier, equilibria = _solved(**{name: each.value for name, each in self.room.items()})
+    def _update_still(self) -> None:
+        room = [f"{control.description}: {control.value}" for control in self.room.values()]
+        rows = [["Room", ", ".join(room)]]
+        for seat in self.seats:
+            rates = [f"{slider.description}: {slider.box.value}" for slider in seat.sliders.values()]
+            rows.append([seat.choice.description, ", ".join([seat.choice.value, *rates])])
+        settings = table_html(rows, title="A still picture of the explorer. Run this cell for its controls.")
+        png = None if self.result is None else bytes(self.picture.value)
+        self._still.update(settings + self.status.value + self.scores.value, png)
+
+    @with_short_tracebacks
+    def _show(self, notices: list[str]) -> None:
+        edited = [seat.choice.value for seat in self.seats if seat.follow_edits()]
+        notices += [f"{name} was edited. This is its new code." for name in dict.fromkeys(edited)]
         self.learners = [seat.learner() for seat in self.seats]
+        for seat, learner in zip(self.seats, self.learners, strict=True):
+            if stale := ", ".join(edits.outdated(learner)):
+                notices.append(
+                    f"{seat.choice.description} trains with an earlier definition of {stale}. "
+                    "For the new one, run the learner's cell again, and then the explorer's."
+                )
+        self.game, frontier, equilibria = _solved(**{name: each.value for name, each in self.room.items()})
         last = self._size["episodes"] - 1
         self.result = train(self.game, self.learners, trace=last, progress=False, **self._size)
         png, names = io.BytesIO(), [seat.choice.value for seat in self.seats]
@@ -104,55 +128,11 @@ class Explorer(widgets.VBox):
         self.picture.value, self.picture.layout.display = png.getvalue(), None
         self.scores.value = table_html(rows, header=["", *scores.columns])
 
+    def _ipython_display_(self) -> None:
+        self._still.display()
+
     def __repr__(self) -> str:
         return "<Explorer: run this cell in JupyterLab to use it>"
-
-
-class SeatControls(widgets.VBox):
-    """A menu of learners, and a slider for each rate of the one that is chosen."""
-
-    def __init__(
-        self, title: str, menu: Mapping[str, agents.Learner], first: str, changed: Callable[..., None]
-    ) -> None:
-        super().__init__()
-        self._menu, self._changed = menu, changed
-        self.choice = widgets.Dropdown(options=list(menu), value=first, description=title, **_CONTROL)
-        self.choice.observe(self._choose, "value")
-        self._make_sliders()
-
-    def learner(self) -> agents.Learner:
-        base = self._menu[self.choice.value]
-        changes = {}
-        for name, slider in self.sliders.items():
-            rate = getattr(base, name)
-            part = PARTS.get(type(rate))
-            changes[name] = rate.replace(**{part: slider.value}) if part else slider.value
-        return base.replace(**changes)
-
-    def _choose(self, _: Any) -> None:
-        old = list(self.sliders.values())
-        self._make_sliders()
-        for slider in old:
-            slider.close()
-        self._changed()
-
-    def _make_sliders(self) -> None:
-        base = self._menu[self.choice.value]
-        self.sliders: dict[str, widgets.SelectionSlider] = {}
-        for field in dataclasses.fields(base):
-            rate = getattr(base, field.name)
-            if part := PARTS.get(type(rate)):
-                stops = SCALES if part == "scale" else RATES
-                self.sliders[field.name] = self._slider(f"{field.name} {part}", getattr(rate, part), stops)
-            elif isinstance(rate, float) and field.type in (schedules.Rate, schedules.Chance):
-                self.sliders[field.name] = self._slider(field.name, rate, RATES)
-        self.children = [self.choice, *self.sliders.values()]
-
-    def _slider(self, title: str, value: float, stops: Sequence[float]) -> widgets.SelectionSlider:
-        options = [(f"{stop:g}", float(stop)) for stop in sorted({value, *stops})]
-        slider = widgets.SelectionSlider(options=options, value=value, description=title, **_SLIDER)
-        slider.observe(self._changed, "value")
-        return slider
 
 
 def _built_in(episodes: int) -> dict[str, agents.Learner]:

@@ -1,0 +1,3 @@
+"""A playground for the heater room, for JupyterLab: move a slider, and the heaters train again."""
+
+from heaters_lib.explorer.playground import Explorer as Explorer

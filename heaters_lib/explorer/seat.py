@@ -1,0 +1,79 @@
+"""The controls of one heater."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import ipywidgets as widgets
+
+from heaters_lib import schedules
+from heaters_lib.explorer import edits
+from heaters_lib.explorer.dial import LABELLED, Dial
+from heaters_lib.learner import Learner
+from heaters_lib.support.checks import NonNegative, Positive, Probability
+
+RATES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
+SCALES = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)
+# What the slider of a schedule moves, with its stops and the numbers that may be typed.
+PARTS = {schedules.Hyperbolic: ("scale", SCALES, Positive), schedules.Linear: ("end", RATES, NonNegative)}
+
+
+class SeatControls(widgets.VBox):
+    """A menu of learners, and a slider for each rate of the one that is chosen."""
+
+    def __init__(
+        self, title: str, menu: Mapping[str, Learner], first: str, changed: Callable[..., None]
+    ) -> None:
+        super().__init__()
+        self._menu, self._changed = dict(menu), changed
+        # One that was outdated from the start is there to be compared with its successor.
+        self._followed = {name for name, each in menu.items() if edits.latest(type(each)) is type(each)}
+        self.sliders: dict[str, Dial] = {}
+        self._defaults: dict[str, float] = {}
+        self.choice = widgets.Dropdown(options=list(menu), value=first, description=title, **LABELLED)
+        self.choice.observe(self._choose, "value")
+        self._make_sliders({})
+
+    def follow_edits(self) -> bool:
+        """Take up a new definition of the chosen learner, if it has one. Sliders that were moved stay."""
+        name = self.choice.value
+        old = self._menu[name]
+        if name not in self._followed or (new := edits.renewed(old)) is old:
+            return False
+        self._menu[name] = new
+        dials = self.sliders.values()
+        self._make_sliders(
+            {each.description: each.value for each in dials if each.value != self._defaults[each.description]}
+        )
+        return True
+
+    def learner(self) -> Learner:
+        base = self._menu[self.choice.value]
+        changes = {}
+        for name, slider in self.sliders.items():
+            rate = getattr(base, name)
+            part = PARTS.get(type(rate))
+            changes[name] = rate.replace(**{part[0]: slider.value}) if part else slider.value
+        return base.replace(**changes)
+
+    def _choose(self, _: Any) -> None:
+        self._make_sliders({})
+        self._changed()
+
+    def _make_sliders(self, moved: Mapping[str, float]) -> None:
+        base, old = self._menu[self.choice.value], self.sliders
+        self.sliders = {}
+        for field in dataclasses.fields(base):
+            rate = getattr(base, field.name)
+            if type(rate) in PARTS:
+                part, stops, kind = PARTS[type(rate)]
+                self.sliders[field.name] = Dial(f"{field.name} {part}", getattr(rate, part), stops, kind)
+            elif isinstance(rate, float) and field.type in (schedules.Rate, schedules.Chance):
+                self.sliders[field.name] = Dial(field.name, rate, RATES, Probability)
+        self._defaults = {dial.description: dial.value for dial in self.sliders.values()}
+        for dial in self.sliders.values():
+            dial.value = moved.get(dial.description, dial.value)
+            dial.observe(self._changed, "value")
+        self.children = [self.choice, *self.sliders.values()]
+        for dial in old.values():
+            dial.close()

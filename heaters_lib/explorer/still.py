@@ -1,0 +1,44 @@
+"""A still copy of a widget, which a saved notebook shows in its place.
+
+JupyterLab saves no widget's state by default, and prints an error where one was. It does save ordinary
+outputs. So two of those follow the widget, and a style sheet shows either them or it.
+"""
+
+import base64
+from typing import Any
+
+import ipywidgets as widgets
+from IPython.display import DisplayHandle, display
+
+_OUTPUT = ".jp-OutputArea-child"
+_LIVE = ":has(.heaters-live:not(.jupyter-widgets-disconnected))"
+_STYLE = f"""<style>
+{_OUTPUT}:has(+ {_OUTPUT} .heaters-still):not({_LIVE}),
+{_OUTPUT}{_LIVE} + {_OUTPUT}:has(.heaters-still),
+{_OUTPUT}{_LIVE} + {_OUTPUT}:has(.heaters-still) + {_OUTPUT} {{ display: none }}
+</style>"""
+
+
+class Still:
+    def __init__(self, widget: widgets.DOMWidget, width: int) -> None:
+        self._widget, self._metadata = widget, {"image/png": {"width": width}}
+        self._outputs: list[tuple[DisplayHandle, dict[str, Any]]] = [(DisplayHandle(), {}) for _ in range(2)]
+        self._is_displayed = False
+        widget.add_class("heaters-live")
+
+    def display(self) -> None:
+        """Put the widget in the running cell, and the copy after it."""
+        display(self._widget._repr_mimebundle_(), raw=True)
+        for handle, data in self._outputs:
+            handle.display(data, raw=True, metadata=self._metadata)
+        self._is_displayed = True
+
+    def update(self, words: str, png: bytes | None) -> None:
+        """Replace the copy's HTML and picture, wherever they are displayed."""
+        text = {"text/html": f'<div class="heaters-still">{_STYLE}{words}</div>'}
+        picture = {"image/png": base64.b64encode(png).decode()} if png else {}
+        self._outputs = [
+            (handle, data) for (handle, _), data in zip(self._outputs, (text, picture), strict=True)
+        ]
+        for handle, data in self._outputs if self._is_displayed else ():
+            handle.update(data, raw=True, metadata=self._metadata)
