@@ -95,3 +95,16 @@ def rendered(tmp_path):
         return pdf, page.decode().rpartition("<body>")[2]
 
     return both
+
+
+@pytest.fixture(scope="session")
+def interactive(tmp_path_factory):
+    """A user's folder, after two papers that link to each other were built in place."""
+    root = Path(
+        shutil.copytree(Path(__file__).with_name("papers"), tmp_path_factory.mktemp("papers") / "mine")
+    )
+    shutil.copy(project.NOTEBOOKS / "jupytext.toml", root)
+    shutil.copy(project.STARTER / "references.bib", root)
+    for paper in ("cooling.yaml", "sequel.yaml"):
+        assert main([str(root / paper), "--in-place"]) == 0
+    return root

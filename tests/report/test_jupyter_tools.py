@@ -49,3 +49,12 @@ def test_nbval_fails_on_exactly_the_cells_with_a_changed_number(checkout):
     done = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
     assert done.returncode == 1
     assert f"2 failed, {cells - 2} passed" in done.stdout
+
+
+def test_nbval_compares_a_finding_once_and_a_slider_by_its_digest(interactive, tmp_path):
+    text = (interactive / "cooling.ipynb").read_text(encoding="utf-8")
+    changed = text.replace("base64,iVBOR", "base64,other").replace("ends at 0.4", "ends at 0.5")
+    (tmp_path / "a.ipynb").write_text(changed, encoding="utf-8")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "a.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "1 failed, 4 passed" in done.stdout and "a.ipynb::Cell 4" in done.stdout

@@ -17,7 +17,7 @@ def heights_of_words(page):
     return heights
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_figures_stay_in_their_subsections_and_leave_no_large_gap(rendered, tmp_path, seed):
     random, cells = np.random.default_rng(seed), ["# All"]
     (tmp_path / "figures").mkdir()

@@ -1,0 +1,4 @@
+title: Cooling
+notebooks: [cooling.py]
+bibliography: [references.bib]
+see_also: [sequel.yaml]

@@ -1,0 +1,4 @@
+# %% [markdown]
+# # Later on
+#
+# Recall [the law](cooling.ipynb#eq-law).

@@ -1,0 +1,3 @@
+title: The sequel
+notebooks: [sequel.py]
+see_also: [cooling.yaml]

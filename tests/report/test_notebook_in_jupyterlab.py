@@ -1,0 +1,42 @@
+"""A built notebook, as a reader meets it."""
+
+import os
+import shutil
+
+from playwright.sync_api import expect
+
+
+def test_links_work_at_the_first_click_and_sliders_need_no_run(page, jupyterlab, interactive, tmp_path):
+    folder = shutil.copytree(interactive, tmp_path / "mine")
+    for source in folder.rglob("*.py"):  # as after a build, the .ipynb is the newer of a pair
+        os.utime(source, (0, 1e9))
+    with jupyterlab(folder) as address:
+        page.goto(address("sequel.ipynb"))
+        shown = page.locator(".jp-MainAreaWidget:not(.lm-mod-hidden)")
+        shown.get_by_role("link", name="the law").click()
+        expect(shown.locator("mjx-container").first).to_be_in_viewport()
+        expect(shown.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+
+        shown.get_by_role("link", name="Solution").click()
+        expect(shown.get_by_text("Seven steps.").last).to_be_visible()
+        expect(shown.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+        expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)  # nothing will ask to be saved
+
+        page.locator(".lm-TabBar-tab[title*='Path: cooling.ipynb']").click()
+        shown.locator(".jp-WindowedPanel-outer").evaluate("cells => cells.scrollTo(0, 0)")
+        expect(shown.get_by_text("The room ends at 0.4 degrees.").first).to_be_in_viewport()
+        expect(shown.locator(".slider img:visible")).to_have_count(3)  # not yet trusted
+        page.keyboard.press("Control+Shift+C")
+        page.locator(".lm-CommandPalette-input").fill("Trust Notebook")
+        page.get_by_text("Trust Notebook", exact=True).click()
+        page.get_by_role("button", name="Trust").click()
+        shown.get_by_role("slider", name="Share kept").press("ArrowLeft")
+        expect(shown.locator(".slider img:visible")).to_have_attribute("alt", "Share kept = 0.5")
+
+        shown.get_by_role("link", name="the figure", exact=True).click()
+        expect(shown.locator(".jp-RenderedImage img")).to_be_in_viewport()
+        text = " ".join(shown.locator(".jp-RenderedMarkdown").all_inner_texts())
+        assert "Figure. One curve." in text
+        assert not any(markup in text for markup in ("<", "](", "$", "**"))
+        shown.get_by_role("link", name="Watkins and Dayan").click()
+        expect(shown.get_by_text("Watkins, Christopher")).to_be_visible()
