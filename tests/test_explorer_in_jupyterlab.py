@@ -105,15 +105,14 @@ def test_a_saved_notebook_reopens_with_a_still_picture_and_no_bar(lab, page):
     nbformat.write(saved, lab.folder / "foreign.ipynb")
     page.set_viewport_size(WINDOW)
     page.goto(lab.address("trusted.ipynb") + "&reset")
-    shown = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
-
-    def expect_a_still():
-        expect(shown.get_by_text("epsilon scale: 7")).to_be_visible()
-        expect(shown.locator(".jp-OutputArea img:visible")).to_have_js_property("naturalWidth", 1092)
-        assert not re.search("Error displaying|Loading widget|preparing|display: none", shown.inner_text())
-
-    expect(shown.get_by_text("model not found")).to_be_attached()  # JupyterLab has given up on the widget
-    expect_a_still()
+    expect_a_still(page, "trusted.ipynb", in_place_of="model not found")
     page.locator(".jp-DirListing-item", has_text="foreign.ipynb").dblclick()
-    expect(shown.get_by_text("<Explorer:")).to_be_attached()
-    expect_a_still()
+    expect_a_still(page, "foreign.ipynb", in_place_of="<Explorer:")
+
+
+def expect_a_still(page, name, in_place_of):
+    shown = page.get_by_role("tabpanel", name=name)
+    expect(shown.get_by_text(in_place_of)).to_be_attached()  # JupyterLab has given up on the widget
+    expect(shown.get_by_text("epsilon scale: 7")).to_be_visible()
+    expect(shown.locator(".jp-OutputArea img:visible")).to_have_js_property("naturalWidth", 1092)
+    assert not re.search("Error displaying|Loading widget|preparing|display: none", shown.inner_text())
