@@ -10,7 +10,9 @@ game = envs.soccer()
 solution = exact.minimax_iteration(game, steps=None)
 
 # %% [markdown]
-# ## 1. The minimax policy without chance
+# ## Exercise 1
+#
+# **The minimax policy without chance.**
 #
 # It wins nothing. Wherever it had to mix, the defender now knows what is coming.
 
@@ -21,7 +23,9 @@ print(f"won {wins / (wins + losses):.1%}")
 assert wins == 0 and losses > 0
 
 # %% [markdown]
-# ## 2. Own goals
+# ## Exercise 2
+#
+# **Own goals.**
 #
 # A good player never scores one, so the values stay. A random player often does, so games end sooner.
 # Littman's Minimax-Q champions completed 6500 and 7200 games, which fits the version without own goals.
@@ -39,7 +43,9 @@ assert np.allclose(other.values, solution.values)
 assert 6500 < without < 7200 and with_them > 1.2 * without
 
 # %% [markdown]
-# ## 3. The hand-built player
+# ## Exercise 3
+#
+# **The hand-built player.**
 #
 # The minimax policy gains from its mistakes, but a best response gains more.
 
