@@ -1,20 +1,48 @@
 # %% [markdown]
 # # Equilibrium learners
 #
-# Minimax-Q assumes that the other player is an enemy. When interests overlap, a learner can instead keep a
-# table $Q_i(s, a_1, a_2)$ for each player $i$, read the two tables of a state as a matrix game, and solve it.
-# The solution is a distribution $\sigma_s$ over joint actions, which gives both the policy and the target:
+# If two players are neither enemies nor a team, can they learn an equilibrium, and is it worth having?
+#
+# [Minimax-Q](01_soccer.ipynb#Soccer) assumes that the other player is an enemy. When interests overlap, a
+# learner can instead keep a table $Q_i(s, \mathbf{a})$ for each player $i$, over the *joint action*
+# $\mathbf{a} = (a_1, a_2)$. It reads the two tables of a state as the payoffs of a game with one round, and
+# solves that game. The solution is a distribution $\sigma_s$ over joint actions, which gives both the policy
+# and the target:
 #
 # <a id="eq-equilibrium-q"></a>
 # $$Q_i(s, \mathbf{a}) \leftarrow (1 - \alpha) \, Q_i(s, \mathbf{a})
 #   + \alpha \, [r_i + \gamma \sum_{\mathbf{b}} \sigma_{s'}(\mathbf{b}) \, Q_i(s', \mathbf{b})].$$
 #
-# The learners of this section differ only in what they call a solution.
+# This is Q-learning with the solution's payoff in place of the maximum. The learners of this section differ
+# only in what they call a solution.
+
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown] tags=["notebook-only"]
+# **Terms used here.**
+#
+# - A *policy* gives each action a probability in each state. It is *pure* if it leaves nothing to chance, and
+#   *mixed* otherwise. A *best response* is the policy that earns most against a given policy of the other
+#   player.
+# - An *equilibrium* is a way of playing that no player can improve on by changing alone.
+# - A game is *zero-sum* if one player wins what the other loses. A *minimax* policy is one whose worst case
+#   is as good as can be, and what it guarantees is the game's *value*.
+# - In the *room*, two heaters each switch off or on, and each earns 1 for a step that ends at its own target
+#   temperature (the *hard* reward). In the *mixed* game their targets differ: 11 and 14 degrees. A *return*
+#   is the sum of an episode's rewards.
+# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
+#   discount, and $\varepsilon$ the chance of exploring.
+# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
+#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
+#   rules of the game, without sampling.
 
 # %% tags=["parameters"]
-grid_training: int = 5000  # Episodes in a grid game, at an effort of 1
-room_training: int = 200  # Episodes of an equilibrium learner in the room, at an effort of 1
-room_epsilon = 0.5  # Chance that it explores there
+grid_training: int = 5000  # Training episodes in each of Hu and Wellman’s grid games, at an effort of 1
+room_training: int = 200  # Training episodes of the equilibrium learners in the room, at an effort of 1
+room_epsilon = 0.5  # Chance that one of those learners acts at random in the room
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -24,13 +52,12 @@ import numpy as np
 import pandas as pd
 
 from heaters_lib import agents, envs, equilibria, exact, plots, schedules, stats, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
 
 common = {"seed": seed, "workers": workers}
-settling = schedules.Hyperbolic(clock="visit", power=0.6)
+settling = schedules.Hyperbolic(clock="visit", power=0.6)  # a step size of 1 / visits ** 0.6
 
 # %% [markdown]
 # ## Three kinds of solution
@@ -68,27 +95,42 @@ nb.table(
     "Three solutions of chicken: each outcome's probability, and the payoffs.",
     digits=2,
 )
-nash_sum, correlated_sum, _ = solved[cells[-2:]].sum(axis=1)
-nb.say(f"""The referee is worth something ([the table](#tab-chicken)). It raises the best stable sum from
-    {nash_sum:.2f} to {correlated_sum:.2f}, because it never tells both to dare.""")
 
 # %%
+# The best stable sums; then what each learner's policy earns after a spell of random play.
+nash_sum, correlated_sum, _ = solved[cells[-2:]].sum(axis=1)
 kinds = agents.NashQ, agents.CorrelatedQ, agents.AsymmetricQ
 explorers = [kind(alpha=settling, epsilon=1) for kind in kinds]
 found = [train(chicken, learner, 1, 500, runs=nb.scaled(10, effort), **common) for learner in explorers]
 earned = [exact.evaluate(chicken, each, 1).mean("run").values for each in found]
-nash_q, ce_q, asymmetric_q = (f"{first:.2f} and {second:.2f}" for first, second in earned)
+
+# %%
+nb.say(f"""The referee is worth something ([the table](#tab-chicken)). It raises the best stable sum from
+    {nash_sum:.2f} to {correlated_sum:.2f}, because it never tells both to dare.""")
 nb.say(f"""The learners are not told the payoffs. After 500 random rounds, the policies of two Nash-Q learners
-    are worth {nash_q}, those of CE-Q {ce_q}, and those of Asymmetric-Q, whose leader can commit itself,
-    {asymmetric_q}.""")
+    are worth {earned[0][0]:.2f} and {earned[0][1]:.2f}, those of CE-Q {earned[1][0]:.2f} and
+    {earned[1][1]:.2f}, and those of Asymmetric-Q, whose leader can commit itself, {earned[2][0]:.2f} and
+    {earned[2][1]:.2f}.""")
+
+# %% [markdown] tags=["teaching"]
+# #### Why the referee is obeyed
+#
+# Let the referee draw “both swerve” half the time, and each outcome with one darer a quarter of the time. A
+# driver who is told to dare knows that the other will swerve, and 7 is better than 6.
+#
+# A driver who is told to swerve knows less: the other swerves with probability $2/3$. Obeying then earns
+# $\frac{2}{3} \cdot 6 + \frac{1}{3} \cdot 2 = \frac{14}{3}$, and daring earns
+# $\frac{2}{3} \cdot 7 = \frac{14}{3}$. Neither order is worth disobeying, so this is a correlated
+# equilibrium.
 
 # %% [markdown]
 # ## Nash-Q on the grid games
 #
-# In Hu and Wellman's games two agents cross a board from its bottom corners. The first to reach its goal gets
-# 100, or both do if they arrive together. Aiming at the same cell costs each 1, and moves neither. In game 1
-# their paths must cross. In game 2 they share one goal, and a move up from either corner fails half the time.
-# The paper has no rule for a move off the board. At first we let it leave the agent where it was.
+# In Hu and Wellman's games two agents, A and B, cross a board from its bottom corners
+# ([the figure](#fig-grid-games)). The first to reach its goal gets 100, or both do if they arrive together.
+# Aiming at the same cell costs each 1, and moves neither. In game 1 their paths must cross. In game 2 they
+# share one goal, and a move up from either corner fails half the time. The paper has no rule for a move off
+# the board. At first we let the agent *stay* where it was.
 #
 # With the rules known, repeating [the update](#eq-equilibrium-q) in all states at once gives exact Nash
 # Q-values. We select the equilibrium with the highest sum.
@@ -112,9 +154,9 @@ nb.figure(
 
 # %% [markdown]
 # We then train as the paper does: random play from random positions, with $\alpha$ one over the number of
-# visits. Its learners take the first or the second equilibrium that the method of
-# [Lemke and Howson (1964)](../references.md#lemke1964) finds. We say that a run *reaches Nash* if, from the
-# corners, neither agent could gain anything by leaving its final policy.
+# visits. A state may have several equilibria, so the paper's learners take the *first* or the *second* that
+# the method of [Lemke and Howson (1964)](../references.md#lemke1964) finds. We say that a run *reaches Nash*
+# if, from the corners, neither agent could gain anything by leaving its final policy.
 
 # %% tags=["show"]
 lineups = {
@@ -136,6 +178,7 @@ barred = {n: envs.grid_game(n, "anywhere", off_board="barred") for n in grids}
 legal = {n: (barred[n].expected_rewards >= -1).all(axis=0) for n in grids}  # no fine
 
 # %%
+# Train each pair of learners in both games, under both readings of a move off the board.
 PUBLISHED_EPISODES = 5000
 grid_episodes, grid_runs = nb.scaled(grid_training, effort, minimum=100), nb.scaled(25, effort)
 longer = {n: round(grid_episodes / legal[n].mean()) for n in grids}
@@ -150,12 +193,14 @@ for name, learner in lineups.items():
             trained[name, n, "barred"] = train(barred[n], learner, episodes, runs=count, **common)
 patient = train(barred[2], lineups["Q-learning"], longer[2], runs=q_runs, **common)
 
+# %%
 # Hu and Wellman (2003): both agents' Q-values at the corners, and the percentage of 50 runs that reach Nash.
 OPENINGS = [("right", "left"), ("right", "up"), ("up", "left"), ("up", "up")]
 PUBLISHED_Q = {1: ["95.1, 95.1", "97, 97", "97, 97", "97, 97"], 2: ["96, 47", "98, 49", "49, 98", "73, 61"]}
 PUBLISHED_LEARNED_Q = ["86, 87", "83, 85", "96, 91", "95, 95"]  # their Table 8
 PUBLISHED_NASH = {"Nash-Q, first": (100, 68), "Nash-Q, second": (100, 90), "Q-learning": (20, 50)}
 READINGS = ("stay", "barred")
+SHORT = {"Nash-Q, first": "first Nash", "Nash-Q, second": "second Nash", "Q-learning": "Q-learning"}
 
 moves = grids[1].actions[0]
 first_moves, second_moves = ([moves.index(opening[agent]) for opening in OPENINGS] for agent in (0, 1))
@@ -166,6 +211,7 @@ learned_q = {
 }
 
 
+# %%
 def pairs(values):
     return [f"{a:z.1f}, {b:z.1f}".replace("-", "−") for a, b in values.T]
 
@@ -188,12 +234,16 @@ nb.table(
 )
 
 
+# %%
+# The percentage of runs in which neither agent could gain by leaving its final policy.
 def reaching_nash(result, number, reading):
     gain = exact.best_response_gain(envs.grid_game(number, off_board=reading), result.policy, None)
     return stats.Interval(*(100 * part for part in stats.share(gain.max("agent") < 1e-6)))
 
 
 percent = {key: reaching_nash(result, *key[1:]) for key, result in trained.items()}
+
+# %%
 rows = [
     {"Game": n, "Both agents": name, "Paper": published[n - 1]}
     | {f"Ours, {each}": f"{percent[name, n, each]:.0f}" for each in READINGS if (name, n, each) in percent}
@@ -210,26 +260,29 @@ nb.table(
 
 
 # %%
+# Where do we differ from the paper?
 def numbers(printed):
     return np.array([pair.split(",") for pair in printed], dtype=float)
 
 
-def missed(reading):
-    """Words for the published rates that lie outside our intervals."""
-    cases = [
-        f"{name} in game {n}".replace("Nash-Q, first", "first Nash").replace("Nash-Q, second", "second Nash")
-        for (name, n, each), ours in percent.items()
-        if each == reading and not ours.low - 1e-9 <= PUBLISHED_NASH[name][n - 1] <= ours.high + 1e-9
-    ]
-    tested = sum(each == reading for *_, each in percent)
-    return f"{len(cases)} of {tested} ({', '.join(cases)})" if cases else "none"
-
+tested, missed = dict.fromkeys(READINGS, 0), {reading: [] for reading in READINGS}
+for (name, n, reading), ours in percent.items():
+    tested[reading] += 1
+    if not ours.low - 1e-9 <= PUBLISHED_NASH[name][n - 1] <= ours.high + 1e-9:
+        missed[reading].append((name, n))
 
 misfit = max(np.abs(numbers(PUBLISHED_Q[n]) - exact_q[n].T).max() for n in grids)
 length = {reading: float(trained["Q-learning", 1, reading].lengths.mean()) for reading in READINGS}
 level = {reading: values.mean(axis=(1, 2)) for reading, values in learned_q.items()}
+median_level = {reading: np.median(values) for reading, values in level.items()}
 their_level = numbers(PUBLISHED_LEARNED_Q).mean()
 as_high = int((level["barred"] >= their_level).sum())
+first, second, alone = (
+    {reading: percent[name, 2, reading].estimate for reading in READINGS} for name in PUBLISHED_NASH
+)
+patient_percent = reaching_nash(patient, 2, "barred")
+
+# %%
 unexplained = (
     "We have no explanation for what remains."
     if grid_episodes >= PUBLISHED_EPISODES
@@ -246,14 +299,15 @@ nb.say(f"""With barred moves, game 1 has {legal[1].sum()} legal pairs of {legal[
 
     The exact values are within {misfit:.1f} of the published ones ([the table](#tab-nash-q-values)), and in
     game 1 they average {exact_q[1].mean():.0f}. The learned values of our median run average
-    {np.median(level["stay"]):.0f}, or {np.median(level["barred"]):.0f} with barred moves. A step of one over
+    {median_level["stay"]:.0f}, or {median_level["barred"]:.0f} with barred moves. A step of one over
     the visits gives the early targets, which were near zero, as much weight as the late ones. The paper's
     table of learned values averages {their_level:.0f}, and does not say of how many runs. {one_run}""")
 
-first, second, alone = (
-    {reading: percent[name, 2, reading].estimate for reading in READINGS} for name in PUBLISHED_NASH
-)
-remainder = f" {unexplained}" * (missed("barred") != "none")
+stay_cases = ", ".join(f"{SHORT[name]} in game {n}" for name, n in missed["stay"])
+barred_cases = ", ".join(f"{SHORT[name]} in game {n}" for name, n in missed["barred"])
+stay_misses = f"{len(missed['stay'])} of {tested['stay']} ({stay_cases})" if stay_cases else "none"
+barred_misses = f"{len(missed['barred'])} of {tested['barred']} ({barred_cases})" if barred_cases else "none"
+remainder = f" {unexplained}" * bool(missed["barred"])
 nb.say(f"""A policy can be right while its values are loose. In game 1, with moves that stay put, Nash-Q with
     the first equilibrium reaches Nash in {percent["Nash-Q, first", 1, "stay"].estimate:.0f}% of runs, and
     Q-learning in {percent["Q-learning", 1, "stay"].estimate:.0f}% ([the table](#tab-nash-reached)). Our test
@@ -266,11 +320,11 @@ nb.say(f"""A policy can be right while its values are loose. In game 1, with mov
     to the middle. Our Q-learners reach Nash in {alone["stay"]:.0f}% of runs if moves stay put, and in
     {alone["barred"]:.0f}% if they are barred. The paper's account is about settled values, and with barred
     moves and {longer[2]:,} episodes rather than {grid_episodes:,} the rate is
-    {reaching_nash(patient, 2, "barred"):.0f}%. For Nash-Q, barring takes the rate from {first["stay"]:.0f}%
+    {patient_percent:.0f}%. For Nash-Q, barring takes the rate from {first["stay"]:.0f}%
     to {first["barred"]:.0f}% with the first equilibrium, and from {second["stay"]:.0f}% to
     {second["barred"]:.0f}% with the second.
 
-    Of the published rates, our intervals miss {missed("stay")} if moves stay put, and {missed("barred")} if
+    Of the published rates, our intervals miss {stay_misses} if moves stay put, and {barred_misses} if
     they are barred.{remainder} The paper's rates have a sampling error of their own. And which equilibrium
     comes first depends on the order of the actions, where ours include moves that the paper's lack.""")
 
@@ -286,6 +340,7 @@ nb.say(f"""A policy can be right while its values are loose. In game 1, with mov
 # limits of the rates, so their decay is ours.
 
 # %%
+# Train each learner once, read the entry at intervals, and compute its exact targets.
 pitch = envs.small_soccer()
 budget = nb.scaled(1_000_000, effort, minimum=20_000)
 decay = agents.GREENWALD_HALL_2003["alpha"].decay ** (1_000_000 / budget)
@@ -320,6 +375,7 @@ minimax_entry = minimax_q[here, south, stick]
 friendly_entry = exact.value_iteration(pitch, steps=None, weights=(1, 0)).q[here, south, stick]
 targets = {"CE-Q": minimax_entry, "Foe-Q": minimax_entry, "Friend-Q": friendly_entry}
 
+# %%
 figure, (top, bottom) = plots.figure(2, 4, height=3.3, sharex=True, sharey="row")
 for upper, lower, (name, lineup) in zip(top, bottom, watchers.items(), strict=True):
     style = {"color": plots.colour(lineup[0]), "linewidth": 0.6}
@@ -343,11 +399,14 @@ nb.figure(
 )
 
 # %%
+# How far is each learner from its target, and how much does its entry still move?
 last = entries.iloc[-1]
 ce_error, foe_error = (
     np.abs(followed[name].agent0_joint_q.values[0, :, 0] - minimax_q).mean() for name in ("CE-Q", "Foe-Q")
 )
 wandering = entries.iloc[len(entries) // 2 :].agg(np.ptp)
+
+# %%
 nb.say(f"""In a zero-sum game every correlated equilibrium pays the minimax value, so CE-Q and Foe-Q have one
     target, here {minimax_entry:.1f}. They end at {last["CE-Q"]:.1f} and {last["Foe-Q"]:.1f}
     ([the figure](#fig-convergence-of-values)), and over the whole table their mean errors are {ce_error:.1f}
@@ -374,6 +433,7 @@ heaters = {
 }
 
 # %%
+# Score each learner's policies exactly, beside an exact equilibrium and the best that the pair could do.
 room_episodes, room_runs = nb.scaled(room_training, effort, minimum=20), nb.scaled(6, effort)
 earned, rows = {}, {}
 for name, learner in heaters.items():
@@ -391,6 +451,8 @@ rows["Exact Nash"] = [
     f"{stable_gain:.2f}",
 ]
 rows["Best joint policy"] = [None, None, f"{optimum:.0f}", None]
+
+# %%
 nb.table(
     pd.DataFrame(rows, ["Heater 1", "Heater 2", "Sum", "Gain from deviating"]).T.rename_axis("Both heaters"),
     "tab-equilibrium-heaters",
@@ -400,8 +462,11 @@ nb.table(
 )
 
 # %%
+# Do Nash-Q and CE-Q end within 5% of the equilibrium's sum?
 sums = {name: float(values.mean()) for name, values in earned.items()}
 settled = all(abs(sums[name] / stable_payoffs.sum() - 1) < 0.05 for name in ("Nash-Q", "CE-Q"))
+
+# %%
 verdict = "They do not escape the conflict" if settled else "Not all end within 5% of the equilibrium's sum"
 nb.say(f"""{verdict}
     ([the table](#tab-equilibrium-heaters)). Nash-Q earns a sum of {sums["Nash-Q"]:.0f} and CE-Q
@@ -409,15 +474,25 @@ nb.say(f"""{verdict}
     best joint policy. Solving each state's game aims at a stable policy, which is not the same as a good
     one. The referee can only choose among outcomes that neither heater would leave, and no heater remembers
     whether the other kept its side of a bargain. [The dilemma](07_dilemma.ipynb) takes this up.""")
-nb.abstract(f"""In the mixed room, two heaters that learn by CE-Q earn
-    {sums["CE-Q"] / optimum:.0%} of what they could earn together.""")
+
+# %%
+lesson = " An equilibrium is stable, which does not make it good." * settled
+nb.finding(f"""In a game of crossing paths, Nash-Q, which solves a small game at every step, reaches an
+    equilibrium in {percent["Nash-Q, first", 1, "stay"].estimate:.0f}% of runs, and Q-learning in
+    {percent["Q-learning", 1, "stay"].estimate:.0f}%. Two heaters with different targets that learn by Nash-Q
+    earn {sums["Nash-Q"] / optimum:.0%} of what they could earn together.{lesson}""")
 
 # %% [markdown]
 # ## Exercises
 #
-# 1. Train two `CorrelatedQ` learners on chicken under each of the four rules, and evaluate
-#    `result.joint_policy`. Under which rule is the outcome not an equilibrium, and why?
+# 1. `CorrelatedQ` has four rules for choosing among equilibria: `"utilitarian"` maximises the sum of the
+#    payoffs, `"egalitarian"` the smaller, `"republican"` the larger, and `"libertarian"` each player's own.
+#    Train two such learners on chicken under each, and evaluate `result.joint_policy`. Under which rule is
+#    the outcome not an equilibrium, and why?
+#    [Solution](../solutions/companion/02_equilibrium_learners.ipynb#Exercise-1)
 # 2. Grid game 2 is symmetric, so one might expect either agent to take the middle. List the equilibria of its
 #    opening move, from `nash[2].q[:, 0]`, and explain what you find.
+#    [Solution](../solutions/companion/02_equilibrium_learners.ipynb#Exercise-2)
 # 3. In a game with row payoffs `[[2, 4], [1, 3]]` and column payoffs `[[1, 0], [0, 1]]`, what does the row
 #    player earn as `NashQ`, and as the leading `AsymmetricQ`?
+#    [Solution](../solutions/companion/02_equilibrium_learners.ipynb#Exercise-3)

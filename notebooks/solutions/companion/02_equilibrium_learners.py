@@ -10,7 +10,9 @@ size = {"episodes": 2, "runs": 1, "compiled": False}  # too short to be worth co
 rates = {"alpha": schedules.Hyperbolic(clock="visit", power=0.6), "epsilon": 1}
 
 # %% [markdown]
-# ## 1. Four rules in chicken
+# ## Exercise 1
+#
+# **Four rules in chicken.**
 #
 # Each libertarian plays its part of the equilibrium that is best for itself. Both therefore dare, and crash.
 
@@ -25,7 +27,9 @@ assert np.allclose(list(paid.values()), [[5.25, 5.25], [5.25, 5.25], [7, 2], [0,
 assert [rule for rule, gain in gains.items() if gain > 1e-6] == ["libertarian"]
 
 # %% [markdown]
-# ## 2. The opening of grid game 2
+# ## Exercise 2
+#
+# **The opening of grid game 2.**
 #
 # There is only one. The Q-values assume that A takes the middle whenever the two are back in the corners, so
 # a collision costs A little, and B must give way. The mirror image is an equilibrium with Q-values of its
@@ -39,7 +43,9 @@ print(listed)
 assert listed == [["right", "up"]]
 
 # %% [markdown]
-# ## 3. The value of moving first
+# ## Exercise 3
+#
+# **The value of moving first.**
 #
 # The top row is always better for the row player, so the only Nash equilibrium pays it 2. A leader can commit
 # to the bottom row, which the follower answers with the right column.
