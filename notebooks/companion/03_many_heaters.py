@@ -1,18 +1,42 @@
 # %% [markdown]
 # # Many heaters
 #
+# What gets harder as a team of learners grows, and how should the team be organised?
+#
 # Three things make learning in a team harder than learning alone ([Hanna](../references.md#hanna)). A shared
-# reward does not say whose action earned it. Each learner changes the problem that the others are solving.
-# And the number of joint actions grows exponentially with the team. This section measures each of the three,
-# and then compares three ways to organise a team.
+# reward does not say whose action earned it: *credit assignment*. Each learner changes the problem that the
+# others are solving: *non-stationarity*. And the number of *joint actions*, which hold one action for each
+# member, grows exponentially with the team. This section measures each of the three, and then compares three
+# ways to organise a team.
 #
 # The test bed is the cooperative room with a hard reward. Its total heating power is fixed and is split among
 # the heaters, so a larger team faces the same task with less power for each member.
 
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown] tags=["notebook-only"]
+# **Terms used here.**
+#
+# - In the *room*, each heater sees the temperature $s$ and switches off or on. The game is *cooperative*: all
+#   want 13 degrees. The reward is *hard*: each earns 1 for a step that ends there, and otherwise nothing.
+# - A *policy* $\pi(a \mid s)$ is the probability of action $a$ at temperature $s$; the *uniform* one tosses a
+#   coin. A *return* is the sum of an episode's rewards, and the *optimum* is the largest that a team can
+#   expect.
+# - $Q(s, \mathbf{a})$ is the discounted reward to be expected after the joint action $\mathbf{a}$, and $V(s)$
+#   its mean under the team's policy.
+# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
+#   discount, and $\varepsilon$ the chance of exploring.
+# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
+#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
+#   rules of the game, without sampling.
+
 # %% tags=["parameters"]
-team_sizes = (2, 4, 6, 8)  # Numbers of heaters to compare
-random_spell: int = 1000  # Steps of random play before mistakes are counted
-actor_step = 0.05  # Step size of COMA’s policies
+team_sizes = (2, 4, 6, 8)  # Numbers of heaters in the teams that are compared
+random_spell: int = 1000  # Steps of random play from which a heater learns, before its mistakes are counted
+actor_step = 0.05  # Learning rate of each heater’s policy in COMA, the team that trains with a shared critic
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -25,20 +49,22 @@ import pandas as pd
 import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, stats, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
 
-SIZES, LENGTH = list(team_sizes), 100
+# %%
+# A room for each size of team, and what is known exactly when every heater acts at random.
+SIZES, LENGTH = list(team_sizes), 100  # LENGTH is the number of steps in an episode
+CHANGE = ("higher", "lower", "not measurably different")  # words for the sign of a difference
 few, many = SIZES[0], SIZES[-1]
 repeats = nb.scaled(16, effort, minimum=4)
 run = functools.partial(train, steps=LENGTH, runs=repeats, seed=seed, workers=workers)
 rooms = {n: envs.heaters("cooperative", "hard", n_heaters=n) for n in range(few, many + 1)}
 target = rooms[few].settings["targets"][0]
 uniform = {n: exact.uniform_policy(room) for n, room in rooms.items()}
-visits = {n: exact.occupancy(rooms[n], uniform[n], steps=LENGTH) / LENGTH for n in rooms}
-replies = {n: exact.reply_values(rooms[n], uniform[n], 0, steps=None) for n in SIZES}
+visits = {n: exact.occupancy(rooms[n], uniform[n], steps=LENGTH) / LENGTH for n in rooms}  # by state
+replies = {n: exact.reply_values(rooms[n], uniform[n], 0, steps=None) for n in SIZES}  # heater 1's true Q
 
 
 def stacked(dim, labels, measure):
@@ -51,12 +77,6 @@ def steady(epsilon):
     return schedules.Linear(start=epsilon, end=epsilon, duration=1)
 
 
-def change(before, after, than=""):
-    """Words for how two sets of runs compare."""
-    same = "not measurably different" + than.replace("than", "from")
-    return stats.difference(after, before).in_words("higher" + than, "lower" + than, same)
-
-
 # %% [markdown]
 # ## Three ways to organise a team
 #
@@ -64,9 +84,11 @@ def change(before, after, than=""):
 # take the others for part of the room. A *centralised* learner runs the same rule once, with the joint action
 # $\mathbf{a} = (a_1, \dots, a_n)$ as its action, and has to command every heater for ever after.
 #
-# COMA ([Foerster et al., 2018](../references.md#foerster2018)) centralises only the training. A critic learns
-# the value $Q(s, \mathbf{a})$ of the team's present policy. Heater $i$ has a softmax policy $\pi_i$ with
-# logits $\theta_i$, which it moves along
+# COMA ([Foerster et al., 2018](../references.md#foerster2018)) centralises only the training. One *critic*
+# learns the value $Q(s, \mathbf{a})$ of the team's present policy. Each heater $i$ is an *actor*: it keeps a
+# number $\theta_i(s, a)$ for each action, its *logit*, and acts with probability
+# $\pi_i(a \mid s) \propto e^{\theta_i(s, a)}$. With $\mathbf{a}_{-i}$ for the others' actions, it moves its
+# logits along the *gradient*
 #
 # <a id="eq-coma"></a>
 # $$g_i = \Big( Q(s, \mathbf{a}) - \sum_b \pi_i(b \mid s) \, Q(s, b, \mathbf{a}_{-i}) \Big)
@@ -75,6 +97,17 @@ def change(before, after, than=""):
 # The sum is the *counterfactual baseline*: what the team could expect if heater $i$ drew its action again and
 # the others kept theirs. After training, the critic is thrown away and each heater acts alone. The original
 # uses neural networks. Ours uses tables, so its critic cannot generalise between joint actions.
+
+# %% [markdown] tags=["teaching"]
+# #### One step by hand
+#
+# Heater 1 is on, and its policy was to toss a coin. The critic values what the team did at 5. With heater 1
+# off and the others unchanged, it would say 4. The baseline is then 4.5, and the bracket in
+# [the gradient](#eq-coma) is 0.5. For a fair coin, $\nabla \log \pi_1(\text{on})$ is $(-1/2, 1/2)$ over off
+# and on, so $g_1 = (-1/4, 1/4)$: on becomes likelier.
+#
+# Had the heater been off, the bracket would be $-0.5$, and $g_1$ the same. Without the baseline, $g_1$ would
+# be $(-2.5, 2.5)$ after on and $(2, -2)$ after off. That has the same mean, and far more noise.
 
 # %% tags=["show"]
 settling = schedules.Hyperbolic(clock="visit", power=0.6)
@@ -101,17 +134,21 @@ credit = pd.Series({n: exact.credit(rooms[n], uniform[n], visits[n])[0] for n in
 
 
 def mistakes(n):
+    """The share of its visits on which a learner prefers the action that is really worse."""
     policy = run(rooms[n], independent.replace(epsilon=steady(1)), budget=random_spell).policy
     worse = xr.DataArray(np.eye(2)[replies[n].argmin(axis=1)] * visits[n][:, None], dims=("state", "action"))
     return (policy * worse).sum(["state", "action"]).mean("agent")
 
 
 wrong = stacked("heaters", SIZES, mistakes)
+wrong_percent = {n: stats.interval(100 * wrong.sel(heaters=n)) for n in (few, many)}
+more_wrong = stats.difference(wrong.sel(heaters=many), wrong.sel(heaters=few))
+
+# %%
 nb.say(f"""A heater's own action explains {credit[few]:.0%} of the variance in a team of {few}, and
     {credit[many]:.0%} in a team of {many} ([the figure](#fig-credit)). After {random_spell:,} steps, a
-    learner prefers the worse action on {stats.interval(100 * wrong.sel(heaters=few)):.0f}% of its visits in
-    the small team. In the large team that share is {change(wrong.sel(heaters=few), wrong.sel(heaters=many))},
-    at {stats.interval(100 * wrong.sel(heaters=many)):.0f}%.""")
+    learner prefers the worse action on {wrong_percent[few]:.0f}% of its visits in the small team. In the
+    large team that share is {more_wrong.in_words(*CHANGE)}, at {wrong_percent[many]:.0f}%.""")
 
 # %%
 figure, (left, right) = plots.figure(1, 2, height=2.3)
@@ -136,6 +173,9 @@ nb.figure(
 # training at intervals and compute that table, to see how far the learner's goal moves. Exploration is held
 # constant, so all the movement comes from the others' learning. The centralised learner has no such trouble:
 # its goal is the team's optimal table, which depends on the room alone.
+#
+# We follow the *advantage* of switching on, $Q(s, \text{on}) - Q(s, \text{off})$. When its sign changes, the
+# better action has *reversed*.
 
 # %%
 EXPLORATION, SPAN, EVERY = 0.3, 3000, 150
@@ -152,12 +192,15 @@ def true_advantage(n):
 goal = stacked("heaters", SIZES, true_advantage)
 reversals = (np.sign(goal).diff("time") != 0).sum("time")
 shown = reversals.sel(heaters=many).to_series().sort_values(kind="stable").index[repeats // 2]
+mean_reversals = {n: stats.interval(reversals.sel(heaters=n)) for n in (few, many)}
+more_reversals = stats.difference(reversals.sel(heaters=many), reversals.sel(heaters=few))
+
+# %%
 nb.say(f"""In the first {SPAN:,} steps, the better action for heater 1 at the target temperature reverses
-    {stats.interval(reversals.sel(heaters=few)):.1f} times in a team of {few}. In a team of {many} the count
-    is {change(reversals.sel(heaters=few), reversals.sel(heaters=many))}, at
-    {stats.interval(reversals.sel(heaters=many)):.1f} ([the figure](#fig-moving-goal)). These are lower
-    bounds, since we look only every {EVERY} steps. A reversal turns what the heater had got right there into
-    bad advice.""")
+    {mean_reversals[few]:.1f} times in a team of {few}. In a team of {many} the count is
+    {more_reversals.in_words(*CHANGE)}, at {mean_reversals[many]:.1f} ([the figure](#fig-moving-goal)). These
+    are lower bounds, since we look only every {EVERY} steps. A reversal turns what the heater had got right
+    there into bad advice.""")
 
 # %%
 figure, (left, right) = plots.figure(1, 2, height=2.3, width_ratios=(3, 2))
@@ -194,7 +237,7 @@ RIVALS = {"Centralised": central, "Independent": independent}
 
 
 def table_error(learner, n):
-    """After LITTLE and MUCH steps: the root of the errors' variance within states, weighted by visits."""
+    """Every LITTLE steps: the root of the errors' variance within states, weighted by visits."""
     joint = learner is central
     limit = exact.value_iteration(rooms[n], steps=None).q / n if joint else replies[n]
 
@@ -205,37 +248,48 @@ def table_error(learner, n):
     result = run(
         rooms[n], learner.replace(epsilon=steady(1)), budget=MUCH, every=LITTLE, probes={"error": error}
     )
-    return result.error.sel(time=[LITTLE, MUCH])
+    return result.error
 
 
 errors = {name: stacked("heaters", SIZES, functools.partial(table_error, x)) for name, x in RIVALS.items()}
-(central_few, central_many), (alone_few, alone_many) = (
-    errors[name].sel(time=MUCH, heaters=[few, many]) for name in RIVALS
+central_few, central_many, alone_few, alone_many = (
+    stats.interval(errors[name].sel(time=MUCH, heaters=n)) for name in RIVALS for n in (few, many)
 )
-growth = float(central_many.mean() / central_few.mean())
-nb.say(f"""From {few} heaters to {many}, the centralised table grows {2 ** (many - few)}-fold. Its error after
-    {MUCH:,} steps goes from {stats.interval(central_few):.3f} to {stats.interval(central_many):.2f}, a factor
-    of {growth:.0f} ([the figure](#fig-curse)). An independent learner's goes from
-    {stats.interval(alone_few):.3f} to {stats.interval(alone_many):.3f}. The large team's centralised error is
-    then {change(errors["Centralised"].sel(time=LITTLE, heaters=few), central_many, " than")} the small team's
-    after only {LITTLE:,} steps.""")
+growth = float(central_many.estimate / central_few.estimate)
+lag = stats.difference(
+    errors["Centralised"].sel(time=MUCH, heaters=many), errors["Centralised"].sel(time=LITTLE, heaters=few)
+)
 
 # %%
-figure, panels = plots.figure(1, 2, height=2.3, sharey=True)
-drawn = {}
-for axes, budget in zip(panels, (LITTLE, MUCH), strict=True):
-    for name, learner in RIVALS.items():
-        style = {"color": plots.colour(learner), "marker": "o", "markersize": 3.5, "label": name}
-        drawn[name, budget] = plots.band(axes, errors[name].sel(time=budget), **style)
-    axes.set(xlabel="Heaters", yscale="log", xticks=SIZES, title=f"After {budget:,} steps")
-panels[0].set_ylabel("Error of the table")
-panels[1].legend(loc="upper left")
-nb.figure(
-    figure,
+nb.say(f"""From {few} heaters to {many}, the centralised table grows {2 ** (many - few)}-fold. Its error after
+    {MUCH:,} steps goes from {central_few:.3f} to {central_many:.2f}, a factor of {growth:.0f}
+    ([the figure](#fig-curse)). An independent learner's goes from {alone_few:.3f} to {alone_many:.3f}. The
+    large team's centralised error is then {lag.in_words("higher than", "lower than")} the small team's after
+    only {LITTLE:,} steps.""")
+
+
+# %%
+def draw_errors(later):
+    figure, panels = plots.figure(1, 2, height=2.3, sharey=True)
+    drawn = {}
+    for axes, side, budget in zip(panels, ("left", "right"), (LITTLE, later), strict=True):
+        for name, learner in RIVALS.items():
+            style = {"color": plots.colour(learner), "marker": "o", "markersize": 3.5, "label": name}
+            drawn[name, side] = plots.band(axes, errors[name].sel(time=budget), **style)
+        axes.set(xlabel="Heaters", yscale="log", xticks=SIZES, title=f"After {budget:,} steps")
+    panels[0].set_ylabel("Error of the table")
+    panels[0].legend(loc="upper left")
+    return figure, pd.concat(drawn, names=["learner", "panel"])
+
+
+nb.slider(
+    draw_errors,
     "fig-curse",
     """Root-mean-square error in the differences between action values, against the exact table, in units of
-    one heater's reward. On this scale a straight, rising line is exponential growth.""",
-    data=pd.concat(drawn, names=["learner", "steps"]),
+    one heater's reward. On this scale a straight, rising line is exponential growth. Compare the panels to
+    see how much of it more experience removes.""",
+    {"Training steps on the right": [LITTLE, 2 * LITTLE, 4 * LITTLE, 8 * LITTLE, MUCH]},
+    default=MUCH,
 )
 
 # %% [markdown]
@@ -247,6 +301,7 @@ nb.figure(
 # itself, with its actors frozen: once with the exact critic, and once with the critic that it has learned.
 
 # %%
+# The exact variance under each baseline, and the variance that a frozen learner samples.
 SAMPLES = 40_000
 BASELINES = {"none": "None", "state": "State value", "counterfactual": "Counterfactual"}
 gradients = {
@@ -261,6 +316,7 @@ warm = {n: run(rooms[n], frozen, budget=SAMPLES) for n in SIZES}
 
 
 def sampled_variance(baseline, critic, n):
+    """Of heater 1's gradient, from the running sums that COMA keeps of it and of its square."""
     learner, start = frozen.replace(baseline=baseline == "counterfactual"), warm[n].copy(deep=True)
     if critic == "exact":
         start.agent0_critic[:] = exact.action_values(rooms[n], uniform[n], steps=None)[0].reshape(-1, 2**n)
@@ -277,12 +333,18 @@ sampled = {
     for baseline in ("none", "counterfactual")
     for critic in ("exact", "learned")
 }
+
+# %%
+# By what factor does COMA's baseline cut the variance, and do the samples agree?
 cut = variance.div(variance["counterfactual"], axis=0)
 mismatch = max(
     np.abs(sampled[baseline, "exact"].mean("run").values / variance[baseline][SIZES].values - 1).max()
     for baseline in ("none", "counterfactual")
 )
 learned_cut = sampled["none", "learned"].mean("run") / sampled["counterfactual", "learned"].mean("run")
+samples_needed = variance.div(signal, axis=0)  # for an error as large as the gradient itself
+
+# %%
 nb.say(f"""COMA's baseline divides the variance by {cut["none"][few]:.0f} with {few} heaters, and by
     {cut["none"][many]:.0f} with {many} ([the figure](#fig-gradient-variance)). Any baseline near $V(s)$
     removes the value that all joint actions have in common. The counterfactual one also removes the others'
@@ -293,9 +355,9 @@ nb.say(f"""COMA's baseline divides the variance by {cut["none"][few]:.0f} with {
     ([the table](#tab-gradient-variance)). A learned critic adds its own errors, and with {many} heaters the
     factor is then {float(learned_cut.sel(heaters=many)):.0f}. What matters is the noise beside the signal.
     Given the exact critic, to estimate the gradient with an error no larger than itself takes
-    {variance["counterfactual"][many] / signal[many]:.0f} independent samples with {many} heaters and
-    {variance["counterfactual"][few] / signal[few]:.0f} with {few}. Without a baseline it takes
-    {variance["none"][many] / signal[many]:,.0f} and {variance["none"][few] / signal[few]:,.0f}.""")
+    {samples_needed["counterfactual"][many]:.0f} independent samples with {many} heaters and
+    {samples_needed["counterfactual"][few]:.0f} with {few}. Without a baseline it takes
+    {samples_needed["none"][many]:,.0f} and {samples_needed["none"][few]:,.0f}.""")
 
 # %%
 figure, axes = plots.figure(height=2.7, width=5.2)
@@ -340,8 +402,9 @@ nb.table(pd.DataFrame(rows), "tab-gradient-variance", caption, digits=4)
 # %% [markdown]
 # ## Which organisation learns fastest?
 #
-# Each team now learns in earnest, on four budgets. For all of them, exploration falls from 1 to 0.02 over the
-# first half of the budget. The policy that results is scored exactly, without exploration.
+# Each team now learns in earnest, with four *budgets*, or numbers of training steps. For all of them,
+# exploration falls from 1 to 0.02 over the first half of the budget. The policy that results is scored
+# exactly, without exploration.
 
 # %%
 BUDGETS = [1000, 3000, 10_000, 30_000]
@@ -365,19 +428,27 @@ scores = {
     for name, learner in TEAMS.items()
     for n in SIZES
 }
+
+# %%
+# The largest team, early and late in training.
 short, long = BUDGETS[1], BUDGETS[-1]
 early, late = ({name: scores[name, many].sel(budget=budget) for name in TEAMS} for budget in (short, long))
 optimal = exact.value_iteration(rooms[many], steps=None).q[target]
+optimal_actions = np.isclose(optimal, optimal.max()).sum()
+early_mean, late_mean = ({name: stats.interval(stage[name]) for name in TEAMS} for stage in (early, late))
+lead = {name: stats.difference(early[name], early["Independent"]) for name in ("Centralised", "COMA")}
+without_baseline = stats.difference(late["COMA, no baseline"], late["COMA"])
+
+# %%
 nb.say(f"""With {many} heaters and {short:,} steps, independent learners reach
-    {stats.interval(early["Independent"]):.0f}% of the optimum. The centralised learner's score is
-    {change(early["Independent"], early["Centralised"])}, at {stats.interval(early["Centralised"]):.0f}%, and
-    COMA's is {change(early["Independent"], early["COMA"])}, at {stats.interval(early["COMA"]):.0f}%
-    ([the figure](#fig-teams)). After {long:,} steps COMA reaches {stats.interval(late["COMA"]):.0f}%; without
-    its baseline its score is {change(late["COMA"], late["COMA, no baseline"])}, at
-    {stats.interval(late["COMA, no baseline"]):.0f}% ([the table](#tab-teams)).
+    {early_mean["Independent"]:.0f}% of the optimum. The centralised learner's score is
+    {lead["Centralised"].in_words(*CHANGE)}, at {early_mean["Centralised"]:.0f}%, and COMA's is
+    {lead["COMA"].in_words(*CHANGE)}, at {early_mean["COMA"]:.0f}% ([the figure](#fig-teams)). After {long:,}
+    steps COMA reaches {late_mean["COMA"]:.0f}%; without its baseline its score is
+    {without_baseline.in_words(*CHANGE)}, at {late_mean["COMA, no baseline"]:.0f}% ([the table](#tab-teams)).
 
     This room is forgiving, which limits what the comparison shows. Only the number of heaters that are on
-    matters, so at the target {np.isclose(optimal, optimal.max()).sum()} of the {optimal.size} joint actions
+    matters, so at the target {optimal_actions} of the {optimal.size} joint actions
     are optimal. So a team can act well long before its tables are accurate.
     [The coordination games](05_coordination.ipynb) punish miscoordination far harder.""")
 
@@ -406,9 +477,13 @@ columns = {
 }
 caption = f"Exact return after {long:,} steps of training, as a percentage of the optimum."
 nb.table(pd.DataFrame(columns).rename_axis("Team"), "tab-teams", caption)
-nb.abstract(f"""From {few} heaters to {many}, the error of a centralised learner's table is multiplied by
-    {growth:.0f}; with {many}, COMA's baseline divides the exact variance of its gradient by
-    {cut["none"][many]:.0f}.""")
+
+# %%
+nb.finding(f"""From {few} heaters to {many}, the share of the variance in the team's value that one heater's
+    action explains goes from {credit[few]:.0%} to {credit[many]:.0%}. One learner that commands them all
+    avoids that problem, but the error of its table is multiplied by {growth:.0f}. With {many} heaters and
+    {short:,} steps of training that learner earns {early_mean["Centralised"].estimate:.0f}% of the optimum,
+    and heaters that each learn alone earn {early_mean["Independent"].estimate:.0f}%.""")
 
 # %% [markdown]
 # ## Exercises
@@ -416,6 +491,10 @@ nb.abstract(f"""From {few} heaters to {many}, the error of a centralised learner
 # 1. In a game with one state, $n$ agents each pick 0 or 1 at random, and all are paid the sum. Work out by
 #    hand one agent's share of the variance, and the variance of its gradient under each of the three
 #    baselines. Check with `exact.credit` and `exact.policy_gradient`.
+#    [Solution](../solutions/companion/03_many_heaters.ipynb#Exercise-1)
 # 2. Add 100 to every reward of the room with two heaters. Which of the three gradient variances change?
-# 3. In the *mixed* room, `CentralisedQ` maximises the sum of the two rewards. How close does it come to the
-#    optimum, how does it share the reward, and would either heater disobey it if it could?
+#    [Solution](../solutions/companion/03_many_heaters.ipynb#Exercise-2)
+# 3. In the *mixed* room the two heaters have different targets, and `CentralisedQ` maximises the sum of their
+#    rewards. How close does it come to the optimum, how does it share the reward, and would either heater
+#    disobey it if it could?
+#    [Solution](../solutions/companion/03_many_heaters.ipynb#Exercise-3)

@@ -15,7 +15,9 @@ def variances(game):
 
 
 # %% [markdown]
-# ## 1. Paid the sum
+# ## Exercise 1
+#
+# **Paid the sum.**
 #
 # The sum has variance $n/4$, of which one agent supplies $1/4$, so its share is $1/n$.
 #
@@ -32,7 +34,9 @@ for n in (2, 3, 8):
     assert np.allclose(variances(game), [(n**2 + n - 1) / 8, (n - 1) / 8, 0])
 
 # %% [markdown]
-# ## 2. A constant added to the reward
+# ## Exercise 2
+#
+# **A constant added to the reward.**
 #
 # Every value rises by the same amount, which either baseline subtracts again. Without one, the constant is
 # multiplied by a score of random sign, and swamps the gradient.
@@ -45,7 +49,9 @@ assert ratios[0] > 10_000
 assert np.allclose(ratios[1:], 1)
 
 # %% [markdown]
-# ## 3. A controller in the mixed room
+# ## Exercise 3
+#
+# **A controller in the mixed room.**
 #
 # It comes close to the optimum, by holding the room at one heater's target and giving the other almost
 # nothing. The neglected heater would gain by disobeying, so the plan is no equilibrium: it needs the
