@@ -1,16 +1,41 @@
 # %% [markdown]
 # # Opponents and self-play
 #
-# Minimax-Q prepares for the worst opponent. This section takes up two other ideas
+# What does a learner risk by exploiting its opponent, and can it become safe by playing against itself?
+#
+# [Minimax-Q](01_soccer.ipynb#Soccer) prepares for the worst opponent. This section takes up two other ideas
 # ([Hanna](../references.md#hanna)): to model the opponent that one really has, and to make one's own
-# opponents out of one's past selves. The yardstick is *exploitability*: how far below the game's value a
-# policy falls against an exact best response, averaged over the two seats where both are trained. It is zero
-# for a minimax policy.
+# opponents out of one's past selves, which is *self-play*. The yardstick is *exploitability*: how far below
+# the game's value a policy falls against an exact best response, averaged over the two players where both are
+# trained. It is zero for a minimax policy.
+
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown] tags=["notebook-only"]
+# **Terms used here.**
+#
+# - A *policy* gives each action a probability in each state. It is *pure* if it leaves nothing to chance, and
+#   *mixed* otherwise. A *best response* is the policy that earns most against a given policy of the other
+#   player.
+# - A game is *zero-sum* if one player wins what the other loses. A *minimax* policy is one whose worst case
+#   is as good as can be, and what it guarantees is the game's *value*. *Minimax-Q* learns such a policy.
+# - In *rock-paper-scissors* each move beats one other: a win pays 1, a loss −1 and a draw 0. The only safe
+#   policy is the *uniform* one, which plays each move a third of the time.
+# - In [soccer](01_soccer.ipynb#Soccer) two players on a small grid each try to carry the ball into a goal.
+#   Both games are zero-sum and fair: their value is 0.
+# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
+#   discount, and $\varepsilon$ the chance of exploring.
+# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
+#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
+#   rules of the game, without sampling.
 
 # %% tags=["parameters"]
-rock_share = 0.5  # How often the biased opponent plays rock
-short_pool: int = 5  # Past policies in the smaller pool
-generation_steps: int = 200_000  # Training steps of a generation in soccer
+rock_share = 0.5  # Share of the rounds in which the biased opponent plays rock
+short_pool: int = 5  # Recent policies that self-play keeps as opponents, in the smaller of its pools
+generation_steps: int = 200_000  # Steps of soccer that self-play trains for, before it renews its opponent
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -21,7 +46,6 @@ import pandas as pd
 import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, self_play, stats, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -32,12 +56,8 @@ common = {"seed": seed, "workers": workers}
 
 
 def exploitability(game, policy):
-    """In a zero-sum game, the mean of the two seats' gains is the mean of their exploitabilities."""
+    """In a zero-sum game, the mean of the two players' gains is the mean of their exploitabilities."""
     return exact.best_response_gain(game, policy, steps=None).mean("agent")
-
-
-def compared(first, second):
-    return stats.difference(first, second).in_words()
 
 
 # %% [markdown]
@@ -57,6 +77,14 @@ def compared(first, second):
 # Three learners watch random rounds of rock-paper-scissors against an opponent who likes rock. Each averages
 # its samples. At intervals we score its policy exactly: against that opponent, and against the worst one.
 
+# %% [markdown] tags=["teaching"]
+# #### The rule by hand
+#
+# Suppose that JAL has seen rock in half of the rounds, and paper and scissors in a quarter each. Paper beats
+# rock and loses to scissors, so $\bar{Q}(\text{paper}) = 1/2 - 1/4 = 1/4$. In the same way rock is worth 0
+# and scissors $-1/4$. So JAL always plays paper, and wins $1/4$ a round. An opponent who noticed would switch
+# to scissors, and win every round.
+
 # %% tags=["show"]
 bias = np.array([rock_share, (1 - rock_share) / 2, (1 - rock_share) / 2])
 watching = {"alpha": schedules.Hyperbolic(clock="visit"), "epsilon": 1}
@@ -67,6 +95,7 @@ learners = {
 }
 
 # %%
+# What each policy wins from the biased opponent, and what it would lose to the worst one.
 ROUNDS, EVERY, EARLY = 400, 20, 100
 matches = nb.scaled(200, effort, minimum=20)
 payoffs = rps.expected_rewards[0, 0]
@@ -81,9 +110,13 @@ for name, learner in learners.items():
 early = {name: values.sel(time=EARLY) for name, values in won.items()}
 late, exposed = ({name: stats.interval(x[name].sel(time=ROUNDS)) for name in learners} for x in (won, risked))
 priced = all(x["JAL"].low > x["Minimax-Q"].high for x in (late, exposed))
+early_mean = {name: stats.interval(values) for name, values in early.items()}
+head_start = stats.difference(early["JAL"], early["Q-learning"])
+
+# %%
 nb.say(f"""A best response wins {best:.2f} a round. After {EARLY} rounds JAL's policy wins
-    {stats.interval(early["JAL"]):.3f}, which is {compared(early["JAL"], early["Q-learning"])} Q-learning's
-    {stats.interval(early["Q-learning"]):.3f} ([the figure](#fig-biased)). Brackets and bands are 95%
+    {early_mean["JAL"]:.3f}, which is {head_start.in_words()} Q-learning's
+    {early_mean["Q-learning"]:.3f} ([the figure](#fig-biased)). Brackets and bands are 95%
     intervals, here over {matches} runs.
 
     After {ROUNDS} rounds JAL wins {late["JAL"].estimate:z.2f} a round, and would
@@ -120,8 +153,9 @@ nb.figure(
 #
 # The remedy is to keep a *pool* of past policies. Our opponent draws a member of the pool afresh at every
 # step, so in each state it plays their mean. That *mixture* is an ordinary policy, and can be scored exactly.
-# With one state, a full pool and exact best responses, this is fictitious play
-# ([Brown, 1951](../references.md#brown1951)), whose mixture tends to a minimax policy.
+# With one state, a full pool and exact best responses, this is *fictitious play*
+# ([Brown, 1951](../references.md#brown1951)), whose mixture tends to a minimax policy. *Naive* self-play has
+# a pool of one.
 
 # %% tags=["show"]
 recent = f"Last {short_pool}"
@@ -135,14 +169,18 @@ rps_results = {
 }
 
 # %%
+# How often does a naive generation play the move that beats the last, and how safe is each mixture?
 played = rps_results["Latest only"].latest.sel(agent=0, state=0).argmax("action")
 circling = float((played.diff("generation") % len(moves) == 1).mean())
 rps_curves = {name: exploitability(rps, result.mixture) for name, result in rps_results.items()}
-last = {name: curve.isel(generation=-1) for name, curve in rps_curves.items()}
+rps_start = float(rps_curves["Latest only"][:, 0].mean())
+last = {name: stats.interval(curve.isel(generation=-1)) for name, curve in rps_curves.items()}
+
+# %%
 nb.say(f"""Starting from rock, {circling:.0%} of naive generations play the move that beats the one before
     ([the figure](#fig-cycle)). After {settings["generations"]} of them, the policy's exploitability is
-    {float(last["Latest only"].mean()):.2f}; it began at {float(rps_curves["Latest only"][:, 0].mean()):.2f}.
-    With a full pool the mixture's is {stats.interval(last["All"]):.2f}, over {settings["runs"]} runs.""")
+    {last["Latest only"].estimate:.2f}; it began at {rps_start:.2f}.
+    With a full pool the mixture's is {last["All"]:.2f}, over {settings["runs"]} runs.""")
 
 # %%
 figure, panels = plots.figure(3, 1, height=2.9, sharex=True)
@@ -166,6 +204,42 @@ nb.figure(
     data=strips,
 )
 
+# %% [markdown] tags=["teaching"]
+# #### How large must the pool be?
+#
+# A learner keeps to one move until the mixture has changed enough to make another better. A larger pool
+# changes more slowly, so each move is held for longer. We repeat the first run with pools of several sizes:
+# drag [the figure](#fig-pool-size), and see whether a longer memory ends the cycle or only slows it.
+
+# %% tags=["teaching", "show"]
+one_run = settings | {"runs": 1, "shared": True, "initial_policy": rock}
+sizes = {size: size for size in sorted({1, 3, 10, 20, short_pool})} | {"all": None}
+by_size = {name: self_play(rps, student, pool=size, **one_run) for name, size in sizes.items()}
+risk_by_size = {name: exploitability(rps, result.mixture)[0] for name, result in by_size.items()}
+
+
+# %% tags=["teaching"]
+def draw_pool(size):
+    figure, (top, bottom) = plots.figure(2, 1, height=2.7, sharex=True, height_ratios=[1, 1.6])
+    newest, risk = by_size[size].latest.sel(run=0, agent=0, state=0, drop=True), risk_by_size[size]
+    top.pcolormesh(newest.generation, newest.action, newest.T, cmap="Blues", vmin=0, vmax=1)
+    top.set(yticks=range(len(moves)), yticklabels=moves, title="The newest policy’s move")
+    bottom.plot(risk.generation, risk, color=plots.colour(student), label="The pool’s mixture")
+    plots.reference(bottom, 0, "Minimax policy")
+    bottom.set(xlabel="Generation", ylabel="Exploitability", ylim=(-0.05, 1.05))
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure, {"newest": newest, "exploitability": risk}
+
+
+nb.slider(
+    draw_pool,
+    "fig-pool-size",
+    """One run of self-play in rock-paper-scissors. Above, a staircase is a cycle. Below, the mixture is safe
+    only while the pool holds the three moves in equal shares.""",
+    {"Policies in the pool": list(sizes)},
+    default=short_pool,
+)
+
 # %% [markdown]
 # ## What a pool does to exploitability
 #
@@ -182,6 +256,7 @@ for name, pool in POOLS.items():
     soccer_results[name] = self_play(soccer, player, pool=pool, **season, **common)
 
 # %%
+# Score the mixtures at a few generations, and at the end the other policies that one might play.
 SCORED = [0, 2, 5, 10, 20]
 soccer_curves = {
     name: exploitability(soccer, result.mixture.sel(generation=SCORED))
@@ -198,20 +273,29 @@ for game, results, curves in ((rps, rps_results, rps_curves), (soccer, soccer_re
         ("All", "Newest policy"): exploitability(game, results["All"].latest[:, -1]),
         ("All", "Mixture"): curves["All"][:, -1],
     }
-naive, averaged, window, newest, pooled = final[soccer.name].values()
-nb.say(f"""Random play in soccer has an exploitability of {float(soccer_curves["All"][:, 0].mean()):.2f}, in
-    discounted goals. After {season["generations"]} generations of {season["budget"]:,} steps, the full pool's
-    mixture has {stats.interval(pooled):.2f}. That is {compared(pooled, naive)} naive self-play's
-    {stats.interval(naive):.2f}, and {compared(pooled, window)} the {stats.interval(window):.2f} of a pool of
-    {short_pool} ([the figure](#fig-pool)). These intervals rest on {season["runs"]} runs.
+each_run = dict(
+    zip(["naive", "averaged", "window", "newest", "pooled"], final[soccer.name].values(), strict=True)
+)
+naive, averaged, window, newest, pooled = map(stats.interval, each_run.values())
+over_naive, over_window = (stats.difference(each_run["pooled"], each_run[k]) for k in ("naive", "window"))
+averaged_excess = stats.difference(each_run["averaged"], each_run["pooled"])
+newest_excess = stats.difference(each_run["newest"], each_run["pooled"])
+soccer_start = float(soccer_curves["All"][:, 0].mean())
+rps_averaged = float(final[rps.name]["Latest only", "Mean of all generations"].mean())
+
+# %%
+nb.say(f"""Random play in soccer has an exploitability of {soccer_start:.2f}, in discounted goals. After
+    {season["generations"]} generations of {season["budget"]:,} steps, the full pool's mixture has
+    {pooled:.2f}. That is {over_naive.in_words()} naive self-play's {naive:.2f}, and {over_window.in_words()}
+    the {window:.2f} of a pool of {short_pool} ([the figure](#fig-pool)). These intervals rest on
+    {season["runs"]} runs.
 
     A pool does two things: it varies the opponent, and it yields an average to play.
     [The table](#tab-pool) separates them. The newest policy trained against the full pool has an
-    exploitability of {stats.interval(newest):.2f}, {compared(newest, pooled)} the mixture's. Averaging the
-    naive generations afterwards, with no pool in training, gives {stats.interval(averaged):.2f}, which is
-    {compared(averaged, pooled)} the mixture's. In rock-paper-scissors the same average has
-    {float(final[rps.name]["Latest only", "Mean of all generations"].mean()):.2f}; there a full turn of
-    the cycle averages to the minimax policy.""")
+    exploitability of {newest:.2f}, {newest_excess.in_words()} the mixture's. Averaging the naive generations
+    afterwards, with no pool in training, gives {averaged:.2f}, which is {averaged_excess.in_words()} the
+    mixture's. In rock-paper-scissors the same average has {rps_averaged:.2f}; there a full turn of the cycle
+    averages to the minimax policy.""")
 
 # %%
 figure, panels = plots.figure(1, 2, height=2.5)
@@ -238,8 +322,12 @@ columns = {
 }
 table = pd.DataFrame(columns).rename_axis(["Pool in training", "What is scored"])
 nb.table(table, "tab-pool", "Exact exploitability after the last generation.")
-nb.abstract(f"""In soccer, naive self-play ends with an exact exploitability of {float(naive.mean()):.2f}, and
-    the mixture of a pool of past policies with {float(pooled.mean()):.2f}.""")
+
+# %%
+nb.finding(f"""A learner that models a biased opponent in rock-paper-scissors wins {late["JAL"].estimate:z.2f}
+    a round, and would lose {exposed["JAL"].estimate:z.2f} to one who knew its policy. In soccer, training
+    against one's latest self ends with an exploitability of {naive.estimate:.2f} goals. Training against the
+    mean of all one's past selves, and playing that mean, ends with {pooled.estimate:.2f}.""")
 
 # %% [markdown]
 # ## Exercises
@@ -247,7 +335,11 @@ nb.abstract(f"""In soccer, naive self-play ends with an exact exploitability of 
 # 1. Train JAL for 2000 rounds against the opponent who likes rock. Continue, with `start=`, against one who
 #    always plays scissors. Predict from [its rule](#eq-jal) how many rounds pass before it gives up paper,
 #    and check.
-# 2. Naive self-play does not always circle. Run it in the prisoner's dilemma, starting from cooperation.
-#    Where does it end, and why does it stay there?
+#    [Solution](../solutions/companion/04_opponents_and_self_play.ipynb#Exercise-1)
+# 2. Naive self-play does not always circle. In `envs.prisoners_dilemma()`, defecting pays more than
+#    cooperating whatever the other does. Run it there, starting from cooperation. Where does it end, and why
+#    does it stay there?
+#    [Solution](../solutions/companion/04_opponents_and_self_play.ipynb#Exercise-2)
 # 3. Run self-play with a full pool in rock-paper-scissors, with `MinimaxQ` as the learner. Is its newest
 #    policy exploitable? Why does it not need the pool?
+#    [Solution](../solutions/companion/04_opponents_and_self_play.ipynb#Exercise-3)

@@ -9,7 +9,9 @@ from heaters_lib import agents, envs, exact, schedules, self_play, train
 rps = envs.rock_paper_scissors()
 
 # %% [markdown]
-# ## 1. An opponent who changes
+# ## Exercise 1
+#
+# **An opponent who changes.**
 #
 # JAL never forgets. After $t$ rounds of scissors its counts are about $(1000, 500, 500 + t)$. Paper is worth
 # rock's count less scissors', $500 - t$, and rock is worth scissors' less paper's, $t$. So it keeps playing
@@ -25,7 +27,9 @@ print(f"It gives up paper after {delay:.0f} rounds")
 assert abs(delay - 250) < 20
 
 # %% [markdown]
-# ## 2. Where naive self-play works
+# ## Exercise 2
+#
+# **Where naive self-play works.**
 #
 # Defection is the best reply to everything, itself included, so the first generation finds it and the rest
 # keep it. A policy that naive self-play leaves unchanged is a best reply to itself: an equilibrium.
@@ -37,7 +41,9 @@ assert (result.latest.sel(action=1)[:, 1:] == 1).all()
 assert (exact.best_response_gain(dilemma, result.latest[:, -1], steps=1) == 0).all()
 
 # %% [markdown]
-# ## 3. A learner that needs no pool
+# ## Exercise 3
+#
+# **A learner that needs no pool.**
 #
 # Minimax-Q learns the payoff of each pair of moves and solves the game, so its policy does not depend on how
 # often the opponent plays what. It needs only an opponent who tries everything, as generation 0 does.
