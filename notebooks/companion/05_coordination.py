@@ -1,15 +1,40 @@
 # %% [markdown]
 # # Can they coordinate?
 #
-# Agents that share one reward have nothing to fight over, and can still fail. A good action may look bad
-# because the partner was exploring. Two optima may be equally good, and each agent may aim at another. A
-# lucky reward may pass for a good choice. Four small games separate these three troubles, and the
-# cooperative learners of [Buşoniu et al. (2008)](../references.md#busoniu2008) each answer some of them.
+# Agents that share one reward have nothing to fight over. Why do they still miss their best outcome, and
+# which learners find it?
+#
+# A good action may look bad because the partner was exploring. Two optima may be equally good, and each agent
+# may aim at another. A lucky reward may pass for a good choice. Four small games separate these three
+# troubles, and the cooperative learners of [Buşoniu et al. (2008)](../references.md#busoniu2008) each answer
+# some of them.
+
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown] tags=["notebook-only"]
+# **Terms used here.**
+#
+# - In one *play* of a game, each of two agents picks an action. The pair is a *cell* of a table of payoffs,
+#   and an *optimum* is a cell with the highest mean. A *policy* gives each action a probability; a *greedy*
+#   one takes the action that looks best.
+# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
+#   discount, and $\varepsilon$ the chance of exploring.
+#   [Boltzmann exploration](../01_theory.ipynb#Exploration) instead picks an action with probability
+#   proportional to $e^{Q/T}$. A high *temperature* $T$ is nearly random play, and *cooling* it makes the
+#   learner greedy.
+# - In the *room*, two heaters each switch off or on. In the *cooperative* game with the *hard* reward, each
+#   earns 1 for a step that ends at 13 degrees. A *return* is the sum of an episode's rewards.
+# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
+#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
+#   rules of the game, without sampling.
 
 # %% tags=["parameters"]
-plays: int = 2000  # Plays of each coordination game
-fmq_weight = 10  # Weight of FMQ’s bonus in the four games
-long_plays: int = 250_000  # Plays that JAL is given for its climb
+plays: int = 2000  # Times that a pair of learners plays each coordination game
+fmq_weight = 10  # Optimism of the FMQ learner: the weight c of an action’s best reward in its ranking
+long_plays: int = 250_000  # Times that joint-action learners play the climbing game, in the long experiment
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -21,7 +46,6 @@ import numpy as np
 import pandas as pd
 
 from heaters_lib import agents, catalogue, envs, exact, plots, schedules, stats, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -50,18 +74,29 @@ def listing(names, none="none"):
 # cell pays one of two amounts ([Kapetanakis and Kudenko, 2002](../references.md#kapetanakis2002)). The means
 # stay the same, and so does the optimum.
 #
-# An independent Q-learner judges an action by its mean over whatever the partner did. JAL learns every cell,
-# but still averages over its partner's habits. The other four do not:
+# An independent Q-learner judges an action by its mean over whatever the partner did. The *joint-action
+# learner*, [JAL](04_opponents_and_self_play.ipynb), learns every cell, but still averages over its partner's
+# habits, which it counts. The other four do not:
 #
-# - **FMQ** ([Kapetanakis and Kudenko, 2002](../references.md#kapetanakis2002)) ranks an action by $Q(a) + c
-#   \, f(a) \, r_{\max}(a)$, where $r_{\max}$ is its best reward so far and $f$ is how often it paid that.
-# - **Distributed-Q** ([Lauer and Riedmiller, 2000](../references.md#lauer2000)) never lowers a value: $Q(s,
-#   a) \leftarrow \max \{ Q(s, a), \, r + \gamma \max_b Q(s', b) \}$. Its policy changes only with a new
-#   record.
+# - **FMQ**, for *frequency maximum Q* ([Kapetanakis and Kudenko, 2002](../references.md#kapetanakis2002)),
+#   ranks an action by $Q(a) + c \, f(a) \, r_{\max}(a)$. Here $r_{\max}$ is its best reward so far, $f$ is
+#   how often it paid that, and $c$ is the weight of this *bonus*.
+# - **Distributed-Q** ([Lauer and Riedmiller, 2000](../references.md#lauer2000)) never lowers a value:
+#   $Q(s, a) \leftarrow \max \{ Q(s, a), \, r + \gamma \max_b Q(s', b) \}$. Its policy changes only with a new
+#   record. It is guaranteed to find an optimum if the game has no noise.
 # - **Team-Q** ([Littman, 2001](../references.md#littman2001)) learns every cell, and plays its part of the
 #   best.
-# - **OAL** ([Wang and Sandholm, 2002](../references.md#wang2002)) learns a model, marks the cells that are
-#   nearly the best, and best-responds to a sample of recent play until the team keeps to one of them.
+# - **OAL**, for *optimal adaptive learning* ([Wang and Sandholm, 2002](../references.md#wang2002)), learns a
+#   model of the game and marks the cells that are nearly the best. It plays the best answer to a sample of
+#   recent play, until the team keeps to one of them.
+
+# %% [markdown] tags=["teaching"]
+# #### The first trap by hand
+#
+# Against a partner who plays at random, the rows of the climbing game are worth $-19/3$, $-17/3$ and $5/3$.
+# The row that holds the optimum looks the worst, and a learner that averages is drawn to the third. An
+# optimist ranks the rows by their best entries, 11, 7 and 5, and is right. But if the 7 is sometimes 14, the
+# same optimist prefers the second row.
 
 # %% tags=["show"]
 games = {
@@ -90,21 +125,24 @@ for name, game in games.items():
         payoff[name, title(learner)] = exactly.values[:, 0]
 
 # %%
+# The share of runs that end at an optimum, and who solves what.
 best = {name: game.expected_rewards.max() for name, game in games.items()}
 shares = {key: stats.share(values > best[key[0]] - 1e-9) for key, values in payoff.items()}
 titles = [title(learner) for learner in learners]
 solves = {who: [name for name in games if shares[name, who].estimate >= 0.9] for who in titles}
 everywhere = [who for who in titles if len(solves[who]) == len(games)]
 nowhere = [who for who in titles if not solves[who]]
-missed = [
-    f"{who} misses the {listing(name.lower() for name in games if name not in solves[who])} game"
-    + "s" * (len(solves[who]) < len(games) - 1)
-    for who in titles
-    if who not in everywhere + nowhere
-]
+unsolved = {who: [name.lower() for name in games if name not in solves[who]] for who in titles}
+partly = {who: listing(unsolved[who]) for who in titles if who not in everywhere + nowhere}
+all_rounders = listing(everywhere, "no learner")
+
+# %%
+missed = "; ".join(
+    f"{who} misses the {them} game" + "s" * (len(unsolved[who]) > 1) for who, them in partly.items()
+)
 nb.say(f"""Say that a learner solves a game if at least 90% of its runs end at an optimum. All four games are
-    solved by {listing(everywhere, "no learner")}{f", and none by {' or '.join(nowhere)}" if nowhere else ""}.
-    {"; ".join(missed)}{"." * bool(missed)} [The figure](#fig-coordination) gives the shares, and
+    solved by {all_rounders}{f", and none by {' or '.join(nowhere)}" if nowhere else ""}.
+    {missed}{"." * bool(missed)} [The figure](#fig-coordination) gives the shares, and
     [the table](#tab-coordination) what the final policies earn.""")
 
 # %%
@@ -141,12 +179,16 @@ nb.table(
 )
 
 # %%
+# What FMQ's bonus adds, and how often Distributed-Q and Team-Q fall into their traps.
 fmq_gain = stats.difference(*(payoff["Climbing", who] == best["Climbing"] for who in ("FMQ", "Q-learning")))
+fmq_points = stats.Interval(*(100 * part for part in fmq_gain))
 lured = np.mean(np.isclose(payoff["Partly noisy", "Distributed-Q"], 7))
 torn = np.mean(np.isclose(payoff["Penalty", "Team-Q"], (10 - 100) / 2))
+
+# %%
 nb.say(f"""**Optimism is a bet that bad rewards are the partner's fault.** FMQ differs from our Q-learner
     only in its bonus, which changes the share of optimal runs in the climbing game by
-    {stats.Interval(*(100 * part for part in fmq_gain)):.0f} points. Distributed-Q takes the bet to the
+    {fmq_points:.0f} points. Distributed-Q takes the bet to the
     limit, so it cannot tell luck from merit: in {lured:.0%} of the partly noisy runs it settles on the cell
     that sometimes pays 14, and earns 7. FMQ discounts a record by how rarely it comes, and is optimal in
     {shares["Partly noisy", "FMQ"].estimate:.0%} of them. When every cell is noisy it is optimal in
@@ -162,6 +204,49 @@ nb.say(f"""**Optimism is a bet that bad rewards are the partner's fault.** FMQ d
     earn the mean of 10 and −100. OAL breaks ties by what the team has been doing, and is optimal in
     {shares["Penalty", "OAL"].estimate:.0%}. Distributed-Q needs no such device, because a record is set for
     all agents in the same step: {shares["Penalty", "Distributed-Q"].estimate:.0%}.""")
+
+# %% [markdown] tags=["teaching"]
+# #### How much optimism?
+#
+# FMQ's weight $c$ sets how far a record counts against a mean. Near zero it is our Q-learner. A large bonus
+# also outweighs the temperature sooner, so a learner may stop exploring before it has seen the optimum.
+#
+# We train it with several weights, and count where the teams end. Drag [the figure](#fig-optimism): is more
+# optimism always better, and does any weight solve the fully noisy game?
+
+# %% tags=["teaching", "show"]
+weights = sorted({0.1, 1, 3, 30, 100, fmq_weight})
+endings = {}  # the percentage of the final policies' play that falls in each cell
+for weight in weights:
+    for name, game in games.items():
+        result = train(game, fmq.replace(weight=weight), 1, plays, repeats, seed, workers)
+        rows_played, columns_played = result.policy.values[:, :, 0].swapaxes(0, 1)
+        endings[weight, name] = 100 * rows_played.T @ columns_played / repeats
+
+
+# %% tags=["teaching"]
+def draw_endings(weight):
+    figure, panels = plots.figure(1, 4, height=2, sharey=True)
+    for axes, (name, game) in zip(panels, games.items(), strict=True):
+        percent, places = endings[weight, name], [1, 2, 3]
+        axes.pcolormesh(places, places, percent, cmap="Blues", vmin=0, vmax=200)  # pale enough for text
+        for (row, column), share in np.ndenumerate(percent):
+            axes.text(column + 1, row + 1, f"{share:.0f}", ha="center", va="center")
+        for row, column in np.argwhere(np.isclose(game.expected_rewards[0, 0], best[name])):
+            axes.plot(column + 1, row + 1, "o", markersize=21, markerfacecolor="none", color=plots.INK)
+        axes.set(title=name, xticks=places, yticks=places, ylim=(3.5, 0.5), aspect="equal", xlabel="Column")
+    panels[0].set_ylabel("Row")
+    return figure, {name: pd.DataFrame(endings[weight, name], places, places) for name in games}
+
+
+nb.slider(
+    draw_endings,
+    "fig-optimism",
+    f"""Where two FMQ learners end, as a percentage of {repeats} runs. The cells are those of
+    [the payoff tables](#eq-climbing), and rings mark the optima: a number outside a ring is a failure.""",
+    {"Weight c of the bonus": weights},
+    default=fmq_weight,
+)
 
 # %% [markdown]
 # ## How long JAL takes to climb
@@ -180,6 +265,7 @@ climbers = {
 }
 
 # %%
+# The exact payoff of the greedy policies, every thousand plays.
 climb_runs = nb.scaled(20, effort)
 climbs = {}
 for name, learner in climbers.items():
@@ -189,25 +275,33 @@ for name, learner in climbers.items():
 
 
 def arrival(name, level):
-    """Words for when every run has come to earn this much for good."""
+    """The play from which every run earns this much for good, or None."""
     short = (climbs[name] < level - 1e-9).any("run")
-    if short[-1]:
-        return f"do not all reach {level} in {long_plays:,} plays"
-    return f"all reach {level} by {int(short.time[short[::-1].cumsum()[::-1] == 0][0]):,} plays"
+    return None if short[-1] else int(short.time[short[::-1].cumsum()[::-1] == 0][0])
 
 
+arrivals = {name: {level: arrival(name, level) for level in (6, 7)} for name in climbers}
 climbed = all(climbs[name][:, -1].min() > 7 - 1e-9 for name in ("JAL", "JAL, hotter start"))
 head_start = stats.difference(*(climbs[name].mean("time") for name in ("Fading counts", "JAL")))
-nb.say(f"""With our temperature, the {climb_runs} runs {arrival("JAL", 6)}, and {arrival("JAL", 7)}
-    ([the figure](#fig-jal-climb)). With the hotter start they {arrival("JAL, hotter start", 6)}, and
-    {arrival("JAL, hotter start", 7)}.
+
+# %%
+REACH = "all reach {0} by {1:,} plays"
+MISS = "do not all reach {0} in " + f"{long_plays:,} plays"
+ordinary = ", and ".join((REACH if at else MISS).format(level, at) for level, at in arrivals["JAL"].items())
+hot = ", and ".join(
+    (REACH if at else MISS).format(level, at) for level, at in arrivals["JAL, hotter start"].items()
+)
+faded = f"{REACH if arrivals['Fading counts'][7] else MISS}".format(7, arrivals["Fading counts"][7])
+nb.say(f"""With our temperature, the {climb_runs} runs {ordinary}
+    ([the figure](#fig-jal-climb)). With the hotter start they {hot}.
     {"So the climb is there, and needs only time" if climbed else "So not every run completes the climb"}.
-    With fading counts they {arrival("Fading counts", 7)}, which
+    With fading counts they {faded}, which
     {"supports" if head_start.low > 0 else "does not clearly support"} the explanation.
 
     We chose the default length and the hotter start because they show the climb. We have not seen the
     paper, so we cannot say whether its learners took as long.""")
 
+# %%
 figure, axes = plots.figure(height=2.1, width=4.8)
 lines = [{"color": plots.colour(jal)}, {"color": plots.colour(jal), "ls": ":"}, {"color": plots.GREY}]
 drawn = {
@@ -229,11 +323,13 @@ nb.figure(
 # ## Against published numbers
 #
 # [Wei and Luke (2016)](../references.md#wei2016) ran three of these learners, and
-# [WoLF-PHC](../04_wolf_phc.ipynb), on the same games, but with a penalty of −10. They tuned each learner to
-# each game, and counted the runs that were optimal after 15,000 plays. We take their settings as printed, and
-# tune nothing. Where they are silent, values start at zero and FMQ cools as before.
+# [WoLF-PHC](../04_wolf_phc.ipynb), which moves its policy in small steps towards the best action. They used
+# the same games, but with a penalty of −10. They tuned each learner to each game, and counted the runs that
+# were optimal after 15,000 plays. We take their settings as printed, and tune nothing. Where they are silent,
+# values start at zero and FMQ cools as before.
 
 # %%
+# Repeat each of their cases, and note where the two 95% intervals do not overlap.
 their_games = games | {"Penalty": envs.penalty(-10)}
 THEIR_RUNS, THEIR_PLAYS = 10_000, 15_000
 
@@ -275,6 +371,10 @@ for name, learner, count in WEI_LUKE:
         differing.setdefault(who, []).append(name.lower())
     rows.setdefault((who, "ours"), {})[name] = f"{stats.Interval(*(100 * part for part in ours)):.1f}"
     rows.setdefault((who, "theirs"), {})[name] = f"{100 * theirs.estimate:.1f}"
+agreeing = len(WEI_LUKE) - sum(map(len, differing.values()))
+differing_games = {who: listing(names) for who, names in differing.items()}
+
+# %%
 nb.table(
     pd.DataFrame.from_dict(rows, orient="index").rename_axis(["Learner", "Source"]),
     "tab-wei-luke",
@@ -283,9 +383,8 @@ nb.table(
 )
 
 # %%
-agreeing = len(WEI_LUKE) - sum(map(len, differing.values()))
 exceptions = "; ".join(
-    f"{who} in the {listing(names)} game" + "s" * (len(names) > 1) for who, names in differing.items()
+    f"{who} in the {differing_games[who]} game" + "s" * (len(names) > 1) for who, names in differing.items()
 )
 nb.say(
     f"""Our interval overlaps that of their count in {agreeing} of the {len(WEI_LUKE)} cases
@@ -320,6 +419,7 @@ for name, room in rooms.items():
         earned[name, title(learner)] = stats.plateau(result).sum("agent")
 
 # %%
+# Who comes within 1% of the optimum in nine runs of ten, and what does noise cost Distributed-Q?
 optimum = {name: exact.team_optimum(room) for name, room in rooms.items()}
 near = {key: int((values >= 0.99 * optimum[key[0]]).sum()) for key, values in value.items()}
 reliable = {
@@ -327,11 +427,13 @@ reliable = {
 }
 noise_cost = stats.difference(*(100 * value[name, "Distributed-Q"] / optimum[name] for name in rooms))
 oal_lead = stats.difference(earned["With noise", "OAL"], earned["With noise", "Team-Q"])
+reliable_names = {name: listing(who, "no learner") for name, who in reliable.items()}
+
+# %%
 loss = "a clear loss" if noise_cost.high < 0 else "no clear loss"
-effect = oal_lead.in_words("helps", "costs", "makes no clear difference")
 nb.say(f"""With noise, at least nine runs in ten come within 1% of the optimum for
-    {listing(reliable["With noise"], "no learner")}; without it, for
-    {listing(reliable["Without noise"], "no learner")} ([the figure](#fig-coordination-room),
+    {reliable_names["With noise"]}; without it, for
+    {reliable_names["Without noise"]} ([the figure](#fig-coordination-room),
     [the table](#tab-coordination-room)). Noise changes Distributed-Q's exact value by {noise_cost:.0f}
     percent of the optimum, which is {loss}. Its guarantee stops at noise, because
     it values an action by the luckiest thing that ever followed.
@@ -339,7 +441,7 @@ nb.say(f"""With noise, at least nine runs in ten come within 1% of the optimum f
     Team-Q comes within 1% in {near["With noise", "Team-Q"]} of {room_runs} noisy runs, tie or no tie. Its
     agents see the same data and so make the same errors of estimation, and those can serve as a convention.
     During training OAL earns {oal_lead:.0f} an episode relative to Team-Q,
-    so its way of agreeing {effect} here.""")
+    so its way of agreeing {oal_lead.in_words("helps", "costs", "makes no clear difference")} here.""")
 
 # %%
 figure, panels = plots.figure(1, 2, height=2.1, sharex=True, sharey=True)
@@ -387,15 +489,26 @@ nb.table(
 # %%
 sources = catalogue.sources("FMQ", "DistributedQ", "TeamQ", "OAL")
 nb.table(sources, "tab-coordination-sources", "What each cooperative learner sees, and what we chose.")
-nb.abstract(f"""Of {len(learners)} learners with a shared reward, {listing(everywhere, "none")}
-    {"find" if len(everywhere) > 1 else "finds"} the optimum reliably in all four coordination games.""")
+
+# %%
+nb.finding(f"""Where the best outcome lies next to heavy penalties, two Q-learners find it in
+    {shares["Climbing", "Q-learning"].estimate:.0%} of runs. Distributed-Q, which remembers only its best
+    rewards, finds it in {shares["Climbing", "Distributed-Q"].estimate:.0%}, and in
+    {shares["Partly noisy", "Distributed-Q"].estimate:.0%} once one payoff is noisy. Of {len(learners)}
+    learners, {all_rounders} {"solve" if len(everywhere) > 1 else "solves"} all four games.""")
+nb.abstract(f"""In a team game, Distributed-Q finds the optimum in
+    {shares["Climbing", "Distributed-Q"].estimate:.0%} of runs, and in
+    {shares["Partly noisy", "Distributed-Q"].estimate:.0%} once one payoff is noisy.""")
 
 # %% [markdown]
 # ## Exercises
 #
 # 1. How much of Q-learning's trouble in the penalty game is due to the penalty? Compare `envs.penalty(0)`
 #    with `envs.penalty(-100)`.
+#    [Solution](../solutions/companion/05_coordination.ipynb#Exercise-1)
 # 2. Let the middle cell of the climbing game pay $7 + d$ or $7 - d$. Predict the $d$ above which
 #    Distributed-Q is fooled, then check it.
+#    [Solution](../solutions/companion/05_coordination.ipynb#Exercise-2)
 # 3. Rescue Team-Q in the penalty game in two ways: by changing one payoff by 0.01, and by giving both agents
 #    the same rule for ties, as `agents.FriendQ` has.
+#    [Solution](../solutions/companion/05_coordination.ipynb#Exercise-3)

@@ -16,7 +16,9 @@ def final_payoffs(game, learner, runs=20):
 
 
 # %% [markdown]
-# ## 1. The size of the penalty
+# ## Exercise 1
+#
+# **The size of the penalty.**
 #
 # Against a partner who explores at random, the outer actions are worth $(10 + k)/3$ and the middle one $2/3$.
 # Under $k = -8$ the safe action therefore looks best at first, and many teams never leave it.
@@ -28,7 +30,9 @@ print(f"Optimal runs: {harmless:.0%} without the penalty, {harsh:.0%} with it")
 assert harmless > harsh + 0.25
 
 # %% [markdown]
-# ## 2. How much luck fools Distributed-Q
+# ## Exercise 2
+#
+# **How much luck fools Distributed-Q.**
 #
 # It ranks cells by their best reward, so it prefers the middle one as soon as $7 + d$ exceeds 11: at $d > 4$.
 
@@ -49,7 +53,9 @@ assert (final_payoffs(noisy_climbing(3.9), learner).round(6) == 11).all()
 assert (final_payoffs(noisy_climbing(4.1), learner).round(6) == 7).all()
 
 # %% [markdown]
-# ## 3. Rescuing Team-Q
+# ## Exercise 3
+#
+# **Rescuing Team-Q.**
 #
 # Team-Q assumes that the best cell is unique, and any difference makes it so. A shared rule for ties does the
 # same without touching the game, but someone must have agreed on it beforehand.
