@@ -1,18 +1,41 @@
 # %% [markdown]
 # # Do they converge?
 #
+# When two learners each adapt to the other, does their play ever settle?
+#
 # A learner that improves against its opponent changes the problem that the opponent is solving. If the only
 # equilibrium is mixed, the two can chase each other round it for ever. This section follows that chase in
 # games small enough to draw. Every chase starts away from the equilibrium, which is uniform play in each of
 # them.
 #
 # *Distance* is the Euclidean distance from the equilibrium of both players' probabilities together. A path is
-# the first run: it starts at a ring, darkens with time and ends at a dot, and a cross marks the equilibrium.
+# the first run: it starts at a ring, gains colour with time and ends at a dot, and a cross marks the
+# equilibrium.
+
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown] tags=["notebook-only"]
+# **Terms used here.**
+#
+# - These games have one state, so a policy, or *strategy*, is one probability for each action. It is *pure*
+#   if it leaves nothing to chance, *mixed* otherwise, and *uniform* if all actions are equally likely.
+# - A *best response* is the strategy that earns most against the opponent's. In an *equilibrium* each
+#   player's strategy is a best response to the other's. In *self-play* both players use the same learning
+#   rule.
+# - In *matching pennies* each player shows heads or tails. The first, or *row* player, wins 1 from the other
+#   if they match, and loses 1 if not. In *rock-paper-scissors* each move beats one other, for the same stake.
+#   Both games are *zero-sum*: one player wins what the other loses.
+# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
+#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
+#   rules of the game, without sampling.
 
 # %% tags=["parameters"]
-losing_speed = 2  # How many times as fast WoLF-IGA learns when it is losing
-rock_bias = 0.6  # How often the exploited opponents play rock at first
-chase_steps: int = 300_000  # Steps of fictitious play and of AWESOME
+losing_speed = 2  # How many times as fast the WoLF-IGA learner changes its strategy while it is losing
+rock_bias = 0.6  # Share of rock in the opening strategy of the opponents that learners try to exploit
+chase_steps: int = 300_000  # Rounds of self-play for the learners fictitious play and AWESOME
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -23,10 +46,12 @@ import pandas as pd
 import xarray as xr
 
 from heaters_lib import agents, catalogue, envs, equilibria, plots, schedules, stats, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
+
+# %%
+# The three games, and how a chase is started and measured.
 pennies, rps, shapley = envs.matching_pennies(), envs.rock_paper_scissors(), envs.shapley_game()
 repeats = nb.scaled(12, effort, minimum=4)
 
@@ -56,17 +81,29 @@ def in_thousands(values):
 # %% [markdown]
 # ## Gradient ascent orbits
 #
-# In matching pennies let $p$ and $q$ be the two chances of heads. IGA
-# ([Singh et al., 2000](../references.md#singh2000)) is told the opponent's strategy, and climbs its own
-# expected payoff $V$:
+# In matching pennies let $p$ and $q$ be the two chances of heads. IGA, or *infinitesimal gradient ascent*
+# ([Singh et al., 2000](../references.md#singh2000)), is told the opponent's strategy. It climbs its own
+# expected payoff $V$, with a small step $\eta$ and a speed $\ell$:
 #
 # <a id="eq-iga"></a>
 # $$p \leftarrow p + \eta \, \ell \, \frac{\partial V(p, q)}{\partial p}.$$
 #
-# With $\ell = 1$ each player's velocity is proportional to the other's offset, which makes a circle.
-# WoLF-IGA ([Bowling and Veloso, 2002](../references.md#bowling2002)) wins or learns fast: it raises $\ell$
-# whenever its equilibrium strategy would do at least as well against $q$. Each quarter of the circle becomes
-# a quarter of an ellipse that ends closer in, by the square root of the ratio of the speeds.
+# With $\ell = 1$ each player's velocity is proportional to the other's offset from the equilibrium, which
+# makes a circle. WoLF-IGA ([Bowling and Veloso, 2002](../references.md#bowling2002)) *wins or learns fast*:
+# it raises $\ell$ while it is *losing*, that is, while its equilibrium strategy would do at least as well
+# against $q$. Each quarter of the circle becomes a quarter of an ellipse that ends closer in, by the square
+# root of the ratio of the speeds.
+
+# %% [markdown] tags=["teaching"]
+# #### Why a circle
+#
+# The row player's expected payoff is $V = (2p - 1)(2q - 1)$, and the column player's is $-V$. Write
+# $x = p - 1/2$ and $y = q - 1/2$, so that $V = 4xy$. The row player then moves $x$ in proportion to $y$, and
+# the column player moves $y$ in proportion to $-x$. The step $(y, -x)$ is at right angles to the position
+# $(x, y)$, so it goes round the equilibrium and never towards it.
+#
+# Whoever is losing is the one who is moving towards $1/2$. To speed that player up is to bend the path
+# inwards. Drag [the figure](#fig-orbits) to see by how much.
 
 # %% tags=["show"]
 wolf_iga = agents.WoLFIGA(eta=0.0002, speed_win=1, speed_lose=losing_speed)
@@ -74,42 +111,58 @@ gradient = [agents.IGA(eta=0.0002), wolf_iga]
 orbits = [from_apart(pennies, each, 24_000, 1200, lean=0.5, runs=1) for each in gradient]
 
 # %%
+# By how much does each quarter turn shrink the orbit? Then the same chase at other speeds.
 radii = [distance(orbit.policy_history).isel(run=0) for orbit in orbits]
 offsets = orbits[1].policy_history.isel(run=0, action=0) - 0.5
 crossings = np.flatnonzero(np.diff(np.sign(offsets.prod("agent"))))
 shrinkage = (radii[1][crossings[4]] / radii[1][crossings[0]]).item() ** (1 / 4)
 predicted = (gradient[1].speed_win / gradient[1].speed_lose) ** 0.5
+spirals = {
+    speed: from_apart(pennies, wolf_iga.replace(speed_lose=speed), 24_000, 1200, lean=0.5, runs=1)
+    for speed in sorted({1, 1.25, 1.5, 2, 3, losing_speed})
+}
+
+# %%
 nb.say(f"""Both start {radii[0][0]:.2f} from the equilibrium. IGA ends {radii[0][-1]:.2f} from it, and
     WoLF-IGA {radii[1][-1]:.3f} ([the figure](#fig-orbits)). WoLF-IGA's first four quarters multiply the
     distance by {shrinkage:.3f} each, where the theory says {predicted:.3f}. IGA's orbit would close if its
     steps were infinitesimal; finite ones leave along the tangent. Neither learner samples anything, so one
     run tells all.""")
 
-figure, panels = plots.figure(1, 3, height=2.3, width_ratios=[1, 1, 1.15])
-paths = {}
-for axes, learner, orbit, radius in zip(panels, gradient, orbits, radii, strict=False):
-    name, colour = learner.about.title, plots.colour(learner)
-    paths[name] = plots.square(
-        axes, orbit.policy_history, color=colour, action="heads", equilibrium=(0.5, 0.5)
-    )
-    axes.set_title(name)
-    panels[2].semilogy(radius.time / 1000, radius, color=colour, label=name)
-panels[2].set(xlabel="Thousand steps", ylabel="Distance")
-panels[2].legend()
-nb.figure(
-    figure,
+
+# %%
+def draw_orbits(speed):
+    figure, panels = plots.figure(1, 3, height=2.3, width_ratios=[1, 1, 1.15])
+    paths = {}
+    for axes, learner, orbit in zip(panels, gradient, (orbits[0], spirals[speed]), strict=False):
+        name, colour = learner.about.title, plots.colour(learner)
+        history = orbit.policy_history.thin(time=4)
+        paths[name] = plots.square(axes, history, color=colour, action="heads", equilibrium=(0.5, 0.5))
+        axes.set_title(name)
+        line = "--" if learner is wolf_iga else "-"  # at one speed the two lines coincide
+        panels[2].semilogy(history.time / 1000, distance(history)[0], line, color=colour, label=name)
+    panels[2].set(xlabel="Thousand steps", ylabel="Distance")
+    panels[2].legend(loc="lower left")
+    return figure, paths
+
+
+nb.slider(
+    draw_orbits,
     "fig-orbits",
-    "Matching pennies. One speed gives a circle; two give a spiral, whose distance falls geometrically.",
-    data=paths,
+    """Matching pennies. One speed gives a circle. A higher speed while losing gives a spiral, whose distance
+    falls geometrically.""",
+    {"Speed while losing": list(spirals)},
+    default=losing_speed,
 )
 
 # %% [markdown]
 # ## The same without being told
 #
-# PHC sees only its own rewards. It learns action values, and moves its policy a step $\delta$ towards the
-# best action. WoLF-PHC does not know the equilibrium, so it counts as winning while its policy beats its own
-# long-run average. PD-WoLF ([Banerjee and Peng, 2003](../references.md#banerjee2003)) needs neither. On the
-# circle, a player is winning exactly while it slows down, so it tests
+# PHC, or *policy hill-climbing*, sees only its own rewards. It learns action values, and moves its policy a
+# step $\delta$ towards the best action. [WoLF-PHC](../04_wolf_phc.ipynb) takes a larger step while it is
+# losing. It does not know the equilibrium, so it counts as winning while its policy beats its own long-run
+# average. PD-WoLF ([Banerjee and Peng, 2003](../references.md#banerjee2003)) needs neither. On the circle, a
+# player is winning exactly while it slows down, so it tests
 #
 # <a id="eq-pd-wolf"></a>
 # $$\Delta \cdot \Delta^2 < 0,$$
@@ -138,27 +191,29 @@ climb = nb.scaled(800_000, effort, minimum=300_000)
 climbs = {name: from_apart(rps, each, climb, 200) for name, each in climbers.items()}
 
 # %%
+# Each climber's distance, at the end and over the whole run.
 away = {name: distance(result.policy_history) for name, result in climbs.items()}
 ends = {name: late(values) for name, values in away.items()}
 overall = {name: away[name].mean("time") for name in ("PD-WoLF", "WoLF-PHC")}
-versus_phc = {
-    name: stats.difference(ends[name], ends["PHC"]).in_words("further out than", "closer than")
-    for name in climbers
-}
-finish = stats.difference(ends["PD-WoLF"], ends["WoLF-PHC"]).in_words("further out than", "closer than")
-pace = stats.difference(*overall.values()).in_words("is reversed here", "appears here", "is not clear here")
+climber_end, climber_overall = ({name: stats.interval(x[name]) for name in x} for x in (ends, overall))
+versus_phc = {name: stats.difference(ends[name], ends["PHC"]) for name in climbers}
+finish, pace = stats.difference(ends["PD-WoLF"], ends["WoLF-PHC"]), stats.difference(*overall.values())
+SIDES = ("further out than", "closer than")  # words for the sign of a difference
+
+# %%
 nb.say(f"""Over the last fifth of {climb:,} steps of rock-paper-scissors, PHC's mean distance is
-    {stats.interval(ends["PHC"]):.2f} ([the figure](#fig-climbers)). WoLF-PHC, at
-    {stats.interval(ends["WoLF-PHC"]):.2f}, is {versus_phc["WoLF-PHC"]} PHC. Our PD-WoLF, at
-    {stats.interval(ends["PD-WoLF"]):.2f}, is {versus_phc["PD-WoLF"]} PHC, and the literal one, at
-    {stats.interval(ends["PD-WoLF, literal"]):.2f}, is {versus_phc["PD-WoLF, literal"]} it.
+    {climber_end["PHC"]:.2f} ([the figure](#fig-climbers)). WoLF-PHC, at {climber_end["WoLF-PHC"]:.2f}, is
+    {versus_phc["WoLF-PHC"].in_words(*SIDES)} PHC. Our PD-WoLF, at {climber_end["PD-WoLF"]:.2f}, is
+    {versus_phc["PD-WoLF"].in_words(*SIDES)} PHC, and the literal one, at
+    {climber_end["PD-WoLF, literal"]:.2f}, is {versus_phc["PD-WoLF, literal"].in_words(*SIDES)} it.
 
-    PD-WoLF is known for converging faster than WoLF-PHC. That advantage {pace}: averaged over the whole run,
-    their distances are {stats.interval(overall["PD-WoLF"]):.3f} and
-    {stats.interval(overall["WoLF-PHC"]):.3f}. In the last fifth it is {finish} WoLF-PHC. These are verdicts
-    on our reconstruction, whose smoothing we chose by trying a few values in this game and in matching
-    pennies.""")
+    PD-WoLF is known for converging faster than WoLF-PHC. That advantage
+    {pace.in_words("is reversed here", "appears here", "is not clear here")}: averaged over the whole run,
+    their distances are {climber_overall["PD-WoLF"]:.3f} and {climber_overall["WoLF-PHC"]:.3f}. In the last
+    fifth it is {finish.in_words(*SIDES)} WoLF-PHC. These are verdicts on our reconstruction, whose smoothing
+    we chose by trying a few values in this game and in matching pennies.""")
 
+# %%
 figure, panels = plots.figure(2, 4, height=3.7, height_ratios=[1, 1.15])
 for axes in panels[1]:
     axes.remove()
@@ -180,17 +235,20 @@ curves.legend(ncols=4, loc="upper right")
 nb.figure(
     figure,
     "fig-climbers",
-    f"""Rock-paper-scissors. The triangles follow the first player's policy: look for a path that closes in
-    on the cross. The curves are means over {repeats} runs, with 95% intervals.""",
+    f"""Rock-paper-scissors. The triangles follow the first player's policy: a corner is a pure strategy. Look
+    for a path that closes in on the cross. The curves are means over {repeats} runs, with 95%
+    intervals.""",
     data=drawn,
 )
 
 # %% [markdown]
 # ## No regret is not convergence
 #
-# *Regret* is what a player would have gained by playing its best single action throughout. GIGA
-# ([Zinkevich, 2003](../references.md#zinkevich2003)) climbs the vector $r$ of what each action would have
-# earned against the opponent's last one, and projects back onto the mixed strategies:
+# *Regret* is what a player would have gained by playing its best single action throughout, and a learner has
+# *no regret* if its regret per step tends to zero. GIGA, a generalised IGA
+# ([Zinkevich, 2003](../references.md#zinkevich2003)), moves its strategy $x$ along the vector $r$ of what
+# each action would have earned against the opponent's last one. It then *projects* the result, by taking the
+# nearest valid probabilities:
 #
 # <a id="eq-giga"></a>
 # $$x \leftarrow \operatorname{Proj}(x + \eta_t r), \qquad \eta_t = 1 / \sqrt{t}.$$
@@ -198,8 +256,8 @@ nb.figure(
 # In matching pennies its expected regret after $T$ steps is under $3 \sqrt{T}$, whatever sequence the
 # opponent plays. That says nothing of where its strategy goes. GIGA-WoLF
 # ([Bowling, 2004](../references.md#bowling2004)) also keeps a baseline that climbs at a third of the speed,
-# and after each step moves towards it by as much as the baseline moved. We give each learner sampled
-# payoffs, and then the *expected* ones that IGA gets.
+# and after each step moves towards it by as much as the baseline moved. We give each learner these
+# *sampled* payoffs, and then the *expected* ones, against the opponent's strategy, that IGA gets.
 
 # %% tags=["show"]
 rounds = nb.scaled(50_000, effort, minimum=10_000)
@@ -224,25 +282,30 @@ def regret_per_step(result):
 
 
 # %%
+# Play converges if its distance in the last fifth is under 0.01 in every run.
 away = {key: distance(result.policy_history) for key, result in gigas.items()}
 regrets = {key: regret_per_step(result) for key, result in gigas.items()}
 del gigas  # the traces are large
 ends = {key: late(values) for key, values in away.items()}
 worst = max(values.isel(time=-1).mean().item() for values in regrets.values())
 bound = 3 / np.sqrt(regrets["GIGA", "sampled"].time)
-settles = {key: "converges" if values.max() < 0.01 else "does not converge" for key, values in ends.items()}
-closer = stats.difference(ends["GIGA-WoLF", "sampled"], ends["GIGA", "sampled"]).in_words(
-    "further", "closer", "not clearly closer"
-)
+converges = {key: bool(values.max() < 0.01) for key, values in ends.items()}
+giga_end = {key: stats.interval(values) for key, values in ends.items()}
+wolf_gap = stats.difference(ends["GIGA-WoLF", "sampled"], ends["GIGA", "sampled"])
+
+# %%
 nb.say(f"""After {rounds:,} steps the largest of the four mean regrets is {worst:.4f} a step,
     {"under" if worst < bound[-1] else "over"} GIGA's bound of {bound[-1]:.4f} ([the figure](#fig-regret)).
     Say that play converges if its distance in the last fifth is under 0.01 in every run. With expected
-    payoffs GIGA {settles["GIGA", "expected"]} ({ends["GIGA", "expected"].mean():.3f}) and GIGA-WoLF
-    {settles["GIGA-WoLF", "expected"]} ({ends["GIGA-WoLF", "expected"].mean():.3f}). With sampled payoffs
-    GIGA-WoLF {settles["GIGA-WoLF", "sampled"]}, and is {closer}:
-    {stats.interval(ends["GIGA-WoLF", "sampled"]):.2f} against GIGA's
-    {stats.interval(ends["GIGA", "sampled"]):.2f}.""")
+    payoffs GIGA {"converges" if converges["GIGA", "expected"] else "does not converge"}
+    ({giga_end["GIGA", "expected"].estimate:.3f}) and GIGA-WoLF
+    {"converges" if converges["GIGA-WoLF", "expected"] else "does not converge"}
+    ({giga_end["GIGA-WoLF", "expected"].estimate:.3f}). With sampled payoffs GIGA-WoLF
+    {"converges" if converges["GIGA-WoLF", "sampled"] else "does not converge"}, and is
+    {wolf_gap.in_words("further", "closer", "not clearly closer")}: {giga_end["GIGA-WoLF", "sampled"]:.2f}
+    against GIGA's {giga_end["GIGA", "sampled"]:.2f}.""")
 
+# %%
 figure, (left, right) = plots.figure(1, 2, height=2.7)
 drawn = {}
 for name, feedback in away:
@@ -271,10 +334,12 @@ nb.figure(
 # pays 1 and nothing else pays anything, and there each phase of the chase can outlast all earlier ones.
 #
 # AWESOME ([Conitzer and Sandholm, 2003](../references.md#conitzer2003)) does not try to learn its way out.
-# It computes an equilibrium beforehand, best-responds only while everyone looks stationary, and otherwise
-# goes back to it. Left alone it would start there, so we make it open with a pure strategy.
+# It computes an equilibrium beforehand, and tests the play in *epochs* of growing length. It best-responds
+# only while everyone looks *stationary*, or fixed in strategy, and otherwise goes back to the equilibrium.
+# Left alone it would start there, so we make it open with a pure strategy.
 
 # %%
+# Fictitious play in both games, and AWESOME in Shapley's.
 chase, chase_runs = chase_steps, max(3, repeats // 2)
 tally = {"counts": lambda seats: [seats[1].counts, seats[0].counts]}  # each counts the other's actions
 
@@ -289,6 +354,7 @@ cycling, settling = frequencies(shapley), frequencies(rps)
 awesome = from_apart(shapley, agents.AWESOME(tolerance=0.05), chase, 300, lean=1, runs=chase_runs)
 
 # %%
+# How far from the equilibrium does each end?
 away = {
     "Fictitious play, frequencies": distance(cycling),
     "The same in rock-paper-scissors": distance(settling),
@@ -297,14 +363,17 @@ away = {
 in_shapley, in_rps, retreat = away.values()
 home = late(retreat) < 1e-9
 kept_away = int((late(in_shapley) > 0.1).sum())
-nb.say(f"""In Shapley's game the frequencies of fictitious play stay away from the equilibrium, by more than
-    0.1 on average, in {kept_away} of {chase_runs} runs. Their distance in
-    the last fifth of {chase:,} steps is {stats.interval(late(in_shapley)):.2f}, against
-    {stats.interval(late(in_rps)):.3f} in rock-paper-scissors ([the figure](#fig-shapley)). AWESOME spends
-    that fifth exactly at the equilibrium in {int(home.sum())} of {chase_runs} runs. Its tests need long
-    epochs, and we last see it elsewhere at step
-    {retreat.time.where(retreat > 1e-9).max().item():,.0f}.""")
+shapley_end, rps_end = stats.interval(late(in_shapley)), stats.interval(late(in_rps))
+runs_home, last_away = int(home.sum()), retreat.time.where(retreat > 1e-9).max().item()
 
+# %%
+nb.say(f"""In Shapley's game the frequencies of fictitious play stay away from the equilibrium, by more than
+    0.1 on average, in {kept_away} of {chase_runs} runs. Their distance in the last fifth of {chase:,} steps
+    is {shapley_end:.2f}, against {rps_end:.3f} in rock-paper-scissors ([the figure](#fig-shapley)). AWESOME
+    spends that fifth exactly at the equilibrium in {runs_home} of {chase_runs} runs. Its tests need long
+    epochs, and we last see it elsewhere at step {last_away:,.0f}.""")
+
+# %%
 figure, (left, right) = plots.figure(1, 2, height=2.4, width_ratios=[1, 1.6])
 olive, uniform = plots.colour("FictitiousPlay"), [1 / 3] * 3
 path = cycling.sel(run=0, agent=0)
@@ -337,13 +406,17 @@ nb.figure(
 #   opponent on.
 # - **MetaStrategy** ([Powers and Shoham, 2004](../references.md#powers2004)) first *bullies*: it commits to
 #   what is best if the opponent adapts. It then best-responds if the opponent looks stationary or will not
-#   be bullied, and plays maximin whenever its average falls under the security level.
+#   be bullied. Whenever its average falls under what it could guarantee, it plays the strategy that
+#   guarantees it.
 # - **EXORL** ([Suematsu and Hayashi, 2002](../references.md#suematsu2002)) best-responds to a moving average
 #   $\hat\pi$ of the opponent, but pays a price $\beta$ for whatever the opponent could gain by changing:
 #
 # <a id="eq-exorl"></a>
 # $$\max_\pi \; \pi^\top Q_1 \hat\pi -
 # \beta \left( \max_b \, (\pi^\top Q_2)_b - \pi^\top Q_2 \hat\pi \right).$$
+#
+# Here $Q_1$ and $Q_2$ are its own and the opponent's tables of payoffs. These four, and plain Q-learning,
+# each meet three opponents that start with a liking for rock: a fixed one, PHC and GIGA.
 
 # %% tags=["show"]
 bias, early = [rock_bias, (1 - rock_bias) / 2, (1 - rock_bias) / 2], shrinking(200, 1)
@@ -367,6 +440,7 @@ half, duels = nb.scaled(100_000, effort, minimum=35_000), max(3, repeats // 2)
 
 # %%
 def second_half(game, pair):
+    """The first player's reward per step, in the second half of each run."""
     returns = train(game, pair, 2, half, duels, seed, workers).returns
     return returns.sel(episode=1, agent=0) / half
 
@@ -378,14 +452,15 @@ gains = {
 }
 
 # %%
+# The mean gains, and the most that the fixed opponent and GIGA can be made to give.
 gained = {key: stats.interval(values) for key, values in gains.items()}
 titles = [learner.about.title for learner in exploiters]
 ceilings = {"Fixed": (rps.expected_rewards[0, 0] @ bias).max(), "GIGA": opponents["GIGA"].eta}
 leader = {name: max(titles, key=lambda who: gained[name, who].estimate) for name in opponents}
 beats = [name for name in ("PHC", "GIGA") if gained[name, "Hyper-Q"].low > 0]
-hyper_rank = stats.difference(gains["PHC", "Hyper-Q"], gains["PHC", "Q-learning"]).in_words(
-    "less", "more", "no clearly different amount"
-)
+hyper_lead = stats.difference(gains["PHC", "Hyper-Q"], gains["PHC", "Q-learning"])
+
+# %%
 nb.say(f"""The largest mean gain is {leader["Fixed"]}'s against the fixed opponent, {leader["PHC"]}'s against
     PHC and {leader["GIGA"]}'s against GIGA ([the figure](#fig-gains), [the table](#tab-gains)). GIGA has
     little to give: with a constant step, its regret bound holds any opponent's expected long-run gain to
@@ -396,11 +471,13 @@ nb.say(f"""The largest mean gain is {leader["Fixed"]}'s against the fixed oppone
     {gained["PHC", "NSCP"]:.3f}.
 
     Tesauro reports that Hyper-Q exploits both a hill-climber and a gradient learner. Here it clearly gains
-    against {" and ".join(beats) or "neither"}. Plain Q-learning takes {hyper_rank} from PHC,
+    against {" and ".join(beats) or "neither"}. Plain Q-learning takes
+    {hyper_lead.in_words("less", "more", "no clearly different amount")} from PHC,
     {gained["PHC", "Q-learning"].estimate:.2f} against {gained["PHC", "Hyper-Q"].estimate:.2f}, and earns
     {gained["GIGA", "Q-learning"]:.3f} against GIGA. Our opponents' rates are not his, and he resets both
     players every thousand steps, so the sizes of the gains are not comparable.""")
 
+# %%
 figure, panels = plots.figure(1, 3, height=2.1, sharey=True)
 for axes, name in zip(panels, opponents, strict=True):
     for place, learner in enumerate(exploiters):
@@ -426,18 +503,20 @@ nb.table(
 )
 
 # %% [markdown]
-# Bullying cannot pay in a zero-sum game. It can in chicken, whose two pure equilibria pay 7 to the player
-# who dares and 2 to the one who swerves.
+# Bullying cannot pay in a zero-sum game. It can in
+# [chicken](02_equilibrium_learners.ipynb#Three-kinds-of-solution), where two drivers each dare or swerve. Its
+# two pure equilibria pay 7 to the one who dares and 2 to the one who swerves.
 
 # %% tags=["show"]
 chicken, adapter = envs.chicken(), agents.FictitiousPlay()
 bullying = second_half(chicken, [bully, adapter])
 adapting = second_half(chicken, [adapter, adapter])
+bully_wins, adapter_wins = (int((each > 6.9).sum()) for each in (bullying, adapting))
 
 # %%
-nb.say(f"""Against fictitious play, MetaStrategy takes the 7 in {int((bullying > 6.9).sum())} of {duels}
+nb.say(f"""Against fictitious play, MetaStrategy takes the 7 in {bully_wins} of {duels}
     runs, and earns {bullying.mean():.2f} a step. A second fictitious player takes it in
-    {int((adapting > 6.9).sum())}, and earns {adapting.mean():.2f}.""")
+    {adapter_wins}, and earns {adapting.mean():.2f}.""")
 
 # %% [markdown]
 # ## What these learners rest on
@@ -452,16 +531,29 @@ by_gradient = ["IGA", "WoLFIGA", "PDWoLF", "GIGA", "GIGAWoLF"]
 by_reply = ["FictitiousPlay", "AWESOME", "NSCP", "HyperQ", "MetaStrategy", "EXORL"]
 sources = catalogue.sources(*by_gradient, *by_reply)
 nb.table(sources, "tab-convergence-sources", "What each learner sees, and what we chose.")
-climbed = {name: late(distance(climbs[name].policy_history)).mean() for name in ("PHC", "WoLF-PHC")}
-nb.abstract(f"""In rock-paper-scissors, learning faster when losing changes a hill-climber's final distance
-    from the equilibrium from {climbed["PHC"]:.2f} to {climbed["WoLF-PHC"]:.2f}.""")
+
+# %%
+nb.finding(f"""Whether play settles depends on the learner and on the game. In rock-paper-scissors, two
+    learners that inch towards their best actions end {climber_end["PHC"].estimate:.2f} from the equilibrium,
+    or {climber_end["WoLF-PHC"].estimate:.2f} if each learns faster while it is losing. If each answers all of
+    the other's past play, their average play ends {rps_end.estimate:.3f} from it, but
+    {shapley_end.estimate:.2f} once a loss costs nothing and the game is no longer zero-sum.""")
+nb.abstract(
+    "Fictitious play settles in a zero-sum game, and circles in one that is not."
+    if rps_end.high < 0.05 and kept_away > chase_runs / 2
+    else f"""Fictitious play ends {rps_end.estimate:.2f} from equilibrium in a zero-sum game, and
+    {shapley_end.estimate:.2f} in one that is not."""
+)
 
 # %% [markdown]
 # ## Exercises
 #
 # 1. By what factor does one full turn shrink WoLF-IGA's orbit if it is three times as fast when losing?
 #    Predict it, then measure it.
+#    [Solution](../solutions/companion/06_convergence.ipynb#Exercise-1)
 # 2. Write an opponent for matching pennies that alternates heads and tails. What do fictitious play and GIGA
 #    earn against it, and why?
+#    [Solution](../solutions/companion/06_convergence.ipynb#Exercise-2)
 # 3. In matching pennies against a coin that shows heads with chance $q$, how large must $q$ be before EXORL
 #    with $\beta = 0.2$ leaves the equilibrium to exploit it?
+#    [Solution](../solutions/companion/06_convergence.ipynb#Exercise-3)

@@ -9,7 +9,9 @@ from heaters_lib import agents, envs, schedules, train
 pennies = envs.matching_pennies()
 
 # %% [markdown]
-# ## 1. A tighter spiral
+# ## Exercise 1
+#
+# **A tighter spiral.**
 #
 # Each quarter multiplies the distance by $\sqrt{1/3}$, so a full turn multiplies it by $1/9$. A turn that
 # starts on an axis ends on the same one, at the next peak of the row player's chance of heads.
@@ -23,7 +25,9 @@ print(f"One turn multiplies the distance by {factor:.4f}")
 assert abs(factor - 1 / 9) < 0.002
 
 # %% [markdown]
-# ## 2. An opponent that alternates
+# ## Exercise 2
+#
+# **An opponent that alternates.**
 #
 # Fictitious play is undecided before every other step, and earns 0 there. In the steps between, it copies
 # the side that has come up once more, just as the opponent switches: it loses $1/2$ a step. GIGA makes the
@@ -51,11 +55,13 @@ assert abs(fictitious + 0.5) < 0.01
 assert abs(giga) < 0.02
 
 # %% [markdown]
-# ## 3. When EXORL exploits
+# ## Exercise 3
+#
+# **When EXORL exploits.**
 #
 # Always playing heads earns $g = 2q - 1$, and offers the opponent a gain of $1 + g$. The equilibrium earns
-# and offers nothing. Heads is better if $g > \beta (1 + g)$, which for $\beta = 0.2$ means $g > 1/4$, or $q
-# > 0.625$. A slow average keeps the estimate of $q$ on the right side of that.
+# and offers nothing. Heads is better if $g > \beta (1 + g)$, which for $\beta = 0.2$ means $g > 1/4$, or
+# $q > 0.625$. A slow average keeps the estimate of $q$ on the right side of that.
 
 # %%
 settling = schedules.Hyperbolic(clock="visit", power=0.6)
