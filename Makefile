@@ -36,7 +36,7 @@ test-library: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-notebooks: setup
-	HEATERS_PROGRESS=0 PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 MATPLOTLIBRC=/dev/null \
+	PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 MATPLOTLIBRC=/dev/null \
 		$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval --nbval-current-env notebooks/*.ipynb notebooks/companion/*.ipynb
 
 bench: setup

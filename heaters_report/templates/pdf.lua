@@ -160,7 +160,7 @@ local for_typst = {
     local file = figure.content[1].content[1].src
     local caption, setting = flat(figure.caption.long), figure.attributes.setting
     if setting then
-      local words = " Here " .. setting .. "; the HTML version has a slider."
+      local words = " (" .. setting .. ". The HTML version has a slider.)"
       caption:insert(pandoc.RawInline("typst", "#" .. quoted(words) .. ";"))
     end
     local arguments = { quoted(file), quoted(figure.identifier), typst(caption), "scale: 1" }

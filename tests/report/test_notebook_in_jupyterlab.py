@@ -12,14 +12,14 @@ def test_links_work_at_the_first_click_and_sliders_need_no_run(page, jupyterlab,
         os.utime(source, (0, 1e9))
     with jupyterlab(folder) as address:
         page.goto(address("sequel.ipynb"))
-        shown = page.locator(".jp-MainAreaWidget:not(.lm-mod-hidden)")
-        shown.get_by_role("link", name="the law").click()
+        sequel, shown, solutions = map(page.locator(".jp-NotebookPanel").nth, range(3))
+        sequel.get_by_role("link", name="the law").click()
         expect(shown.locator("mjx-container").first).to_be_in_viewport()
         expect(shown.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
 
         shown.get_by_role("link", name="Solution").click()
-        expect(shown.get_by_text("Seven steps.").last).to_be_visible()
-        expect(shown.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+        expect(solutions.get_by_text("Seven steps.").last).to_be_in_viewport()
+        expect(solutions.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
         expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)  # nothing will ask to be saved
 
         page.locator(".lm-TabBar-tab[title*='Path: cooling.ipynb']").click()
@@ -39,4 +39,4 @@ def test_links_work_at_the_first_click_and_sliders_need_no_run(page, jupyterlab,
         assert "Figure. One curve." in text
         assert not any(markup in text for markup in ("<", "](", "$", "**"))
         shown.get_by_role("link", name="Watkins and Dayan").click()
-        expect(shown.get_by_text("Watkins, Christopher")).to_be_visible()
+        expect(page.get_by_text("Watkins, Christopher")).to_be_visible()
