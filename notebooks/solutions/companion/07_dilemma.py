@@ -8,7 +8,7 @@ room = envs.heaters("mixed", "hard")
 price = exact.price_of_anarchy(room)
 
 # %% [markdown]
-# ## 1. Soft rewards
+# ## Exercise 1
 #
 # Yes. The tug of war stays, but the temperatures between the targets now pay something. The optimum hardly
 # visits them, so it gains little.
@@ -20,7 +20,7 @@ assert 1 < exact.price_of_anarchy(soft) < 0.7 * price
 assert exact.team_optimum(soft) < 1.03 * exact.team_optimum(room)
 
 # %% [markdown]
-# ## 2. More noise
+# ## Exercise 2
 #
 # The optimum changes more. It lives by holding one temperature, which noise spoils. At the equilibrium the
 # temperature wanders anyway.
@@ -34,7 +34,7 @@ assert abs(optima[1] - optima[0]) > abs(sums[1] - sums[0])
 assert exact.price_of_anarchy(noisy) < price
 
 # %% [markdown]
-# ## 3. A better fallback
+# ## Exercise 3
 #
 # Half. On a frontier of slope $-1$, Nash's solution splits equally whatever the fallbacks leave over.
 
