@@ -2,15 +2,48 @@
 # # How robust are the 2018 conclusions?
 #
 # [Berka (2018)](../references.md#berka2018) drew two conclusions from one setting of the room and the
-# learners: WoLF-PHC earns more than Q-learning, and heater 1 earns more than heater 2. For the second he
-# suspected the room's asymmetry, in which a heater can add heat but must wait for the room to lose it. This
-# section moves the settings to see where each conclusion holds, tests the suspicion by changing the room, and
-# asks whether careful learners end up poorer, and why.
+# learners: WoLF-PHC earns more than Q-learning, and heater 1 earns more than heater 2. Do they hold at other
+# settings, and what causes them?
+
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown]
+# For heater 1's lead, Berka suspected the room's asymmetry, in which a heater can add heat but must wait for
+# the room to lose it. We map where each conclusion holds, test the suspicion by changing the room, and ask
+# whether careful learners end up poorer, and why.
+#
+# A *map* varies two settings, and each of its *cells* is one experiment. Some maps vary the learners'
+# learning rate $\alpha$ and exploration rate $\epsilon$. Others vary the room's noise and its
+# *coefficient* $c$, the share of its temperature that it keeps in a step.
+
+# %% [markdown] tags=["notebook-only"]
+# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
+# of 2018.
+#
+# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
+#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
+#   by noise. An *episode* is 500 steps, starting at 9 degrees.
+# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
+#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
+#   episode.
+# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
+#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
+#   value is computed from the room's probabilities, with no sampling.
+# - **The cooperative game** is the same room, with both heaters paid at 13 degrees.
+# - **WoLF-PHC** is [the report's second learner](../04_wolf_phc.ipynb). It learns values as Q-learning does,
+#   but moves its chances of acting only gradually towards the better action: slowly when it is winning, and
+#   fast when it is losing.
+# - **The benchmarks.** The *optimum* is the most that the two heaters can earn between them. At an
+#   *equilibrium*, neither gains by changing its own policy. [The room's equilibrium](07_dilemma.ipynb) is a
+#   tug of war, which keeps the temperature mostly between the targets, where nobody is paid.
 
 # %% tags=["parameters"]
-cell_runs: int = 10  # Runs in each cell of the maps, at an effort of 1
-other_noises = (0.15, 0.35, 0.5)  # Noises of the room to map, beside the report’s
-other_epsilons = (0.01, 0.02, 0.08)  # Final exploration rates to map, beside the report’s
+cell_runs: int = 10  # Independent trainings at each setting on the maps; effort multiplies it
+other_noises = (0.15, 0.35, 0.5)  # Standard deviations of the room’s noise to try, beside the report’s 0.25
+other_epsilons = (0.01, 0.02, 0.08)  # Chances of a random action as training ends, beside the report’s 0.04
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -21,7 +54,6 @@ import pandas as pd
 import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, schedules, stats, sweep, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -37,6 +69,7 @@ EPSILON = 0.04  # where the report's schedule ends
 
 
 def lead(values):
+    """Heater 1's return less heater 2's."""
     return values.sel(agent=0) - values.sel(agent=1)
 
 
@@ -45,18 +78,18 @@ def advantage(values):
     return (values.sel(kind="WoLF-PHC") - values.sel(kind="Q-learning")).sum("agent")
 
 
-def tally(sides, above, below):
-    ahead, behind = (int((sides == sign).sum()) for sign in (1, -1))
-    return f"{above} in {ahead} of {sides.size} cells and {below} in {behind}"
+def tally(signs):
+    """How many cells of a map lie measurably above zero, how many below, and how many there are."""
+    return int((signs == 1).sum()), int((signs == -1).sum()), signs.size
 
 
 # %%
 nb.say(rf"""Every cell of the maps is {repeats} runs of {length} episodes of 500 steps, with hard rewards; the
     report used 20 runs of 5000. A run's score is its plateau, the mean return over its last tenth.
-    Exploration follows the report's $\min(1, k/(t+1))$, and is labelled by the rate at which it ends,
-    {EPSILON} in the report. Differences are taken between runs with the same seed, and brackets hold 95%
-    intervals. They are not corrected for the number of cells, so trust a region of a map rather than a single
-    cell.""")
+    As in the report, the exploration rate in episode $t$ is $\min(1, k/(t+1))$. We choose $k$ by the rate at
+    which that ends, {EPSILON} in the report. Differences are taken between runs with the same seed, and
+    brackets hold 95% intervals. They are not corrected for the number of cells, so trust a region of a map
+    rather than a single cell.""")
 
 
 # %% tags=["show"]
@@ -76,6 +109,15 @@ by_room = over(envs.heaters, mode=MODES, **physics)
 
 # %% [markdown]
 # ## Where WoLF-PHC beats Q-learning
+#
+# In each cell we take the *gap*: the summed plateau of two WoLF-PHC heaters, less that of two Q-learners.
+
+# %%
+gap_maps = [
+    (f"{mode.capitalize()} game", stats.interval(advantage(swept.plateau.sel(mode=mode))))
+    for swept in (by_rates, by_room)
+    for mode in MODES
+]
 
 
 # %%
@@ -97,21 +139,18 @@ def draw(panels, label, caption, *, below, above, scale):
 
 REPORT = {"alpha": 0.9, "final_epsilon": EPSILON, "decay": 0.95, "noise_sd": 0.25}
 draw(
-    [
-        (f"{mode.capitalize()} game", stats.interval(advantage(swept.plateau.sel(mode=mode))))
-        for swept in (by_rates, by_room)
-        for mode in MODES
-    ],
+    gap_maps,
     "fig-robust-learners",
     """WoLF-PHC's summed plateau less Q-learning's, as the learners' rates change (top) and as the room does
-    (bottom). Orange cells favour WoLF-PHC and blue ones Q-learning; in white ones the interval holds zero.
-    The report's setting is outlined.""",
+    (bottom). Orange cells favour WoLF-PHC and blue ones Q-learning; in uncoloured ones the interval holds
+    zero. The report's setting is outlined.""",
     below=plots.colour("QLearning"),
     above=plots.colour("WoLFPHC"),
     scale=60,
 )
 
 # %%
+# Where is the gap measurably positive, and does that depend on the learning rate?
 wins = stats.interval(advantage(by_rates.plateau)).sign
 wins_by_room = stats.interval(advantage(by_room.plateau)).sign
 hasty, careful = wins.sel(alpha=0.9), wins.sel(alpha=[0.02, 0.1])
@@ -119,20 +158,25 @@ at_report = by_rates.sel(final_epsilon=EPSILON)
 gaps = advantage(at_report.plateau.sel(mode="cooperative"))
 fast_gap, slow_gap = (stats.interval(gaps.sel(alpha=alpha)) for alpha in (0.9, 0.1))
 frozen = stats.interval(advantage(at_report.exact.sel(mode="cooperative", alpha=0.9)))
-frozen_verdict = frozen.in_words(
-    "WoLF-PHC also ends with the better policy",
-    "Q-learning ends with the better policy",
-    "WoLF-PHC cannot be said to end with a better policy",
-)
 needs_haste = stats.interval(gaps.sel(alpha=0.9) - gaps.sel(alpha=0.1)).low > 0 and (
     (hasty == 1).mean() > 0.5 > (careful == 1).mean()
 )
+hasty_cells, careful_cells, room_cells = tally(hasty), tally(careful), tally(wins_by_room)
+
+# %%
+ahead = "ahead in {0} of {2} cells and behind in {1}"
+if frozen.sign == 1:
+    frozen_verdict = "WoLF-PHC also ends with the better policy"
+elif frozen.sign == -1:
+    frozen_verdict = "Q-learning ends with the better policy"
+else:
+    frozen_verdict = "WoLF-PHC cannot be said to end with a better policy"
 nb.say(rf"""WoLF-PHC's lead {"belongs to" if needs_haste else "cannot be pinned on"} the report's high
     learning rate ([the figure](#fig-robust-learners)). At $\alpha = 0.9$ it is
-    {tally(hasty, "ahead", "behind")}. At $\alpha \le 0.1$ it is {tally(careful, "ahead", "behind")}. In the
+    {ahead.format(*hasty_cells)}. At $\alpha \le 0.1$ it is {ahead.format(*careful_cells)}. In the
     cooperative game, with the report's exploration, the gap is {fast_gap:.1f} at $\alpha = 0.9$ and
     {slow_gap:.1f} at $\alpha = 0.1$. With $\alpha = 0.9$ kept and the room changed, it is
-    {tally(wins_by_room, "ahead", "behind")}.
+    {ahead.format(*room_cells)}.
 
     {"The likely reason is that" if needs_haste else "The rate could matter because"} a learning rate of 0.9
     makes each action value little more than its latest sample. Q-learning acts on every such swing at once,
@@ -162,17 +206,22 @@ nb.table(
 
 # %% [markdown]
 # ## Where heater 2 wins
+#
+# The same runs give heater 1's *lead* in the mixed game: its plateau less heater 2's.
+
+# %%
+lead_maps = [
+    (kind, stats.interval(lead(swept.plateau.sel(mode="mixed", kind=kind))))
+    for swept in (by_rates, by_room)
+    for kind in KINDS
+]
 
 # %%
 draw(
-    [
-        (kind, stats.interval(lead(swept.plateau.sel(mode="mixed", kind=kind))))
-        for swept in (by_rates, by_room)
-        for kind in KINDS
-    ],
+    lead_maps,
     "fig-robust-heaters",
     """Heater 1's plateau less heater 2's in the mixed game. Green cells favour heater 1 and purple ones
-    heater 2; in white ones the interval holds zero. The report's setting is outlined.""",
+    heater 2; in uncoloured ones the interval holds zero. The report's setting is outlined.""",
     below=plots.agent_colour(1),
     above=plots.agent_colour(0),
     scale=150,
@@ -180,6 +229,12 @@ draw(
 
 # %%
 leaders = [stats.interval(lead(swept.plateau.sel(mode="mixed"))).sign for swept in (by_rates, by_room)]
+by_rates_cells, by_room_cells = map(tally, leaders)
+printed = stats.interval(
+    lead(by_room.plateau.sel(mode="mixed", kind="Q-learning", decay=0.96, noise_sd=0.25))
+)
+
+# Where does the room settle with one heater on, and does the heater on that side win?
 power, offset = (published.settings[name] for name in ("power", "offset"))
 cold, warm = published.settings["targets"]
 middle = (cold + warm) / 2
@@ -187,18 +242,20 @@ balance = (power / 2 + offset) / (1 - by_room.decay)
 tilted = abs(balance - middle) > 1
 foretold = (leaders[1] == np.sign(middle - balance)).sel(decay=tilted)
 missed = (~foretold).any(["kind", "decay"])
+noises_missed = missed.noise_sd[missed].values.tolist()
+balance_sorts = foretold.mean() > 0.75
+
+# %%
+winners = "heater 1 wins in {0} of {2} cells and heater 2 in {1}"
 noisiest_miss = (
-    f", and the exceptions have a noise of at most {missed.noise_sd[missed].max():g}" if missed.any() else ""
+    f", and the exceptions have a noise of at most {max(noises_missed):g}" if noises_missed else ""
 )
-printed = stats.interval(
-    lead(by_room.plateau.sel(mode="mixed", kind="Q-learning", decay=0.96, noise_sd=0.25))
-)
-nb.say(rf"""Over the learners' rates, {tally(leaders[0], "heater 1 wins", "heater 2")}. Over the rooms,
-    {tally(leaders[1], "heater 1 wins", "heater 2")} ([the figure](#fig-robust-heaters)). The report's code
-    has the coefficient 0.95 and its text 0.96, and with the text's, heater 1's lead under Q-learning is
+nb.say(rf"""Over the learners' rates, {winners.format(*by_rates_cells)}. Over the rooms,
+    {winners.format(*by_room_cells)} ([the figure](#fig-robust-heaters)). The 2018 code
+    has the coefficient 0.95 and the 2018 text 0.96, and with the text's, heater 1's lead under Q-learning is
     {printed:.0f}.
 
-    One number {"sorts" if foretold.mean() > 0.75 else "might be expected to sort"} the rooms.
+    One number {"sorts" if balance_sorts else "might be expected to sort"} the rooms.
     Between their targets, {cold} and {warm}, heater 1 wants to be off and heater
     2 on. With one heater on and a coefficient $c$, the mean temperature drifts towards the *balance point*
 
@@ -239,6 +296,14 @@ def altered(room, starts):
 interventions = lead(over(altered, room=ROOMS, starts=STARTS).plateau)
 
 # %%
+# The same lead with no learning at all: exactly, at each room's equilibrium.
+exact_leads = {
+    (name, begin): float(lead(exact.find_equilibria(altered(ROOMS[name], STARTS[begin]), starts=3).payoff[0]))
+    for name in ROOMS
+    for begin in STARTS
+}
+
+# %%
 figure, grid = plots.figure(1, 3, height=2.2, sharex=True, sharey=True)
 rows = []
 for axes, begin in zip(grid, STARTS, strict=True):
@@ -248,7 +313,7 @@ for axes, begin in zip(grid, STARTS, strict=True):
             gap = stats.interval(interventions.sel(room=name, starts=begin, kind=kind))
             plots.whisker(axes, y + shift, gap, color=plots.colour(KINDS[kind]), label=kind)
             rows.append((name, begin, kind, *gap))
-        rest = float(lead(exact.find_equilibria(altered(ROOMS[name], STARTS[begin]), starts=3).payoff[0]))
+        rest = exact_leads[name, begin]
         axes.plot(rest, y + 0.24, "X", color=plots.INK, markeredgewidth=0, label="Equilibrium, exact")
         rows.append((name, begin, "Equilibrium", rest, rest, rest))
     axes.set(title=f"Starting at {begin}")
@@ -267,37 +332,37 @@ nb.figure(
 )
 
 # %%
+# Does the lead survive a change of room? Does it change sides with the start?
 leads = interventions.mean("kind")
+lead_in = {name: stats.interval(leads.sel(room=name, starts="9")) for name in ROOMS}
+lead_from = {begin: stats.interval(leads.sel(room="Published", starts=begin)) for begin in STARTS}
+survives = lead_in["Symmetric"].sign == 1 and lead_in["Mirrored"].sign == 1
+start_decides = lead_from["9"].sign == 1 and lead_from["16"].sign == -1
 
-
-def lead_in(room, starts="9"):
-    return stats.interval(leads.sel(room=room, starts=starts))
-
-
-survives = all(lead_in(room).sign == 1 for room in ("Symmetric", "Mirrored"))
-start_decides = lead_in("Published").sign == 1 and lead_in("Published", "16").sign == -1
+# One more room: the coefficient 0.96, with the balance point put back in the middle.
 balanced = envs.heaters(decay=0.96, offset=middle * (1 - 0.96) - power / 2)
 rebalanced = stats.interval(lead(over(balanced).plateau).mean("kind"))
 leaning = by_room.plateau.sel(mode="mixed", decay=0.96, noise_sd=0.25)
 leaning = stats.interval(lead(leaning).mean("kind"))
 restored = leaning.sign == -1 and rebalanced.sign == 1
-resting = changed.set_index(["player", "room", "start"]).estimate["Equilibrium"]["Published"]
-resting = resting.map(lambda value: f"{value:z.0f}".replace("-", "−"))
+
+# %%
 nb.say(
     f"""{"The asymmetry is not the cause" if survives else "These runs do not rule the asymmetry out"}
     ([the figure](#fig-robust-interventions)). Averaged over the two learners, heater 1 leads by
-    {lead_in("Published"):.0f} in the published room, by {lead_in("Symmetric"):.0f} in the symmetric one and
-    by {lead_in("Mirrored"):.0f} in the mirrored one. There was little asymmetry to remove: against a
+    {lead_in["Published"]:.0f} in the published room, by {lead_in["Symmetric"]:.0f} in the symmetric one and
+    by {lead_in["Mirrored"]:.0f} in the mirrored one. There was little asymmetry to remove: against a
     background of one heater on, switching off pulls the temperature down exactly as hard as switching on
     pushes it up.
 
     {"The start is the cause" if start_decides and survives else "The start is the other candidate"}. In the
-    published room, starting at 16 makes the lead {lead_in("Published", "16"):.0f}. From either side at random
-    it is {lead_in("Published", "9 or 16"):.0f}, so with a fair start
-    {lead_in("Published", "9 or 16").in_words("heater 1 wins", "heater 2 wins", "neither clearly wins")}.
-    The start matters without any learning: the equilibrium's exact lead is {resting["9"]} from 9 and
-    {resting["16"]} from 16. Coming from below, the room reaches {cold} first, and rounding to whole degrees
-    holds it there for many steps, in every episode.
+    published room, starting at 16 makes the lead {lead_from["16"]:.0f}. From either side at random
+    it is {lead_from["9 or 16"]:.0f}, so with a fair start
+    {lead_from["9 or 16"].in_words("heater 1 wins", "heater 2 wins", "neither clearly wins")}.
+    The start matters without any learning: the equilibrium's exact lead
+    is {exact_leads["Published", "9"]:z.0f} from 9 and {exact_leads["Published", "16"]:z.0f} from 16.
+    Coming from below, the room reaches {cold} first, and rounding to whole degrees holds it there for many
+    steps, in every episode.
 
     The balance point can be tested in the same way. With the text's coefficient, 0.96, the lead is
     {leaning:.0f}. If the constant term is then changed to bring the balance point back to {middle}, it is
@@ -312,7 +377,7 @@ nb.say(
 # We measure that error against the exact values of replying to the other heater's final policy, in the four
 # states from one target to the other.
 #
-# We also record what the heaters do, by letting each pair learn on for ten traced episodes. At the
+# We also record what the heaters do, by letting each pair learn on for ten more episodes. At the
 # [equilibrium](07_dilemma.ipynb) they are in a *stand-off* in those states, with heater 1 off and heater 2
 # on. We call any other joint action there a *lapse*. The recorded frequencies of the joint actions form a
 # policy, whose return can be computed exactly. So can that of the equilibrium with the recorded play put into
@@ -338,6 +403,7 @@ def recorded(pair, result):
 
 
 def measured(kind, alpha):
+    """Train a pair, then score its values against the true ones and its play against the stand-off."""
     pair = learner(KINDS[kind], alpha)
     result = train(published, pair, length, seed=seed, **size)
     played = exact.with_exploration(published, result.policy, EPSILON)
@@ -360,6 +426,7 @@ def measured(kind, alpha):
             "between": with_lapses(BETWEEN),
             "targets": with_lapses([cold, warm]),
             "everywhere": with_lapses(published.states),
+            "play": 100 * counts / visits.sum("state"),  # % of the steps, by state and joint action
         }
     )
 
@@ -391,7 +458,7 @@ nb.figure(
 )
 
 # %%
-found = accuracy["Q-learning"]
+found = accuracy["Q-learning"].drop_vars("play")
 columns = {
     "plateau": "Plateau",
     "everywhere": "All states",
@@ -414,6 +481,7 @@ nb.table(
 )
 
 # %%
+# From the lowest learning rate to the highest: what rises, and which lapses account for it?
 low, high = found.sel(alpha=ALPHAS[0]), found.sel(alpha=ALPHAS[-1])
 rise = {name: stats.interval(high[name] - low[name]) for name in found}
 poorer = rise["error"].sign == 1 and rise["plateau"].sign == 1
@@ -422,6 +490,8 @@ explained = poorer and rise["lapses"].sign == 1 and gift.sign == 1 and slip.sign
 misfit = max(float(abs((each.everywhere - each.plateau).mean("run")).max()) for each in accuracy.values())
 best_rate = found.plateau.mean("run").idxmax().item()
 low, high = low.mean("run"), high.mean("run")
+
+# %%
 moral = """Giving way is a mistake for the heater that does it, so an accurate learner stops, and both lose
     what the other's mistakes gave them."""
 opening = "Accurate learners earn less because they keep up the stand-off"
@@ -439,22 +509,67 @@ nb.say(rf"""{opening if explained else "These runs do not show that " + opening.
     by {slip:.0f}. Of the rates tried, $\alpha = {best_rate:g}$ has the highest mean plateau.
     {moral if explained else ""}""")
 
+# %% [markdown] tags=["teaching"]
+# #### Watch the stand-off break
+#
+# [The figure](#fig-robust-play) shows the Q-learners' recorded steps. Heater 1 gives way by switching on,
+# which warms the room towards heater 2's target. Heater 2 gives way by switching off. Start from the lowest
+# learning rate, drag upwards, and watch the two middle bars.
+
+# %% tags=["teaching"]
+play = accuracy["Q-learning"].play.mean("run")
+JOINT_ACTIONS = {
+    "1 off, 2 on: the stand-off": (0, 1, "#bbbbbb"),
+    "Both off": (0, 0, plots.agent_colour(0)),
+    "Both on": (1, 1, plots.agent_colour(1)),
+    "1 on, 2 off": (1, 0, plots.INK),
+}
+
+
+def draw_play(rate):
+    figure, axes = plots.figure(height=2.4)
+    shares, below = pd.DataFrame(index=pd.Index(published.states, name="temperature")), 0
+    for name, (first, second, colour) in JOINT_ACTIONS.items():
+        shares[name] = play.sel(alpha=rate).isel(action0=first, action1=second).values
+        axes.bar(shares.index, shares[name], 0.85, bottom=below, color=colour, label=name)
+        below = below + shares[name]
+    paid = {cold: "\npays heater 1", warm: "\npays heater 2"}
+    axes.set_xticks(range(9, 17), [f"{degree}{paid.get(degree, '')}" for degree in range(9, 17)])
+    axes.set(xlabel="Temperature", ylabel="Share of steps (%)", xlim=(8.4, 16.6))
+    figure.legend(loc="outside upper center", ncols=4)
+    return figure, shares
+
+
+caption = f"""Where two Q-learners keep the room, and what they do there, as a mean over {repeats} runs. The
+    grey part of each bar is the stand-off. Between the targets, the rest is lapses."""
+nb.slider(draw_play, "fig-robust-play", caption, {"Learning rate α": ALPHAS}, default=ALPHAS[0])
+
 # %%
-rests = "rests" if needs_haste else "is not shown to rest"
-findings = [
-    f"WoLF-PHC's lead over Q-learning {rests} on a high learning rate",
-    "heater 1's lead comes from the starting temperature and not from the room's asymmetry"
+cause = (
+    "Heater 1's lead comes from the starting temperature, and not from the room's asymmetry."
     if survives and start_decides
-    else "the cause of heater 1's lead is left open",
-]
-nb.abstract(f"Of the 2018 conclusions, {findings[0]}, and {findings[1]}.")
+    else "The cause of heater 1's lead is left open."
+)
+nb.finding(f"""WoLF-PHC's lead over Q-learning {"rests" if needs_haste else "is not shown to rest"} on a high
+    learning rate. {cause} With different targets, two Q-learners earn {high.plateau:.0f} at a learning rate
+    of {ALPHAS[-1]} and {low.plateau:.0f} at
+    {ALPHAS[0]}{", because accurate learners no longer give way by mistake" if explained else ""}.""")
+if explained:
+    nb.abstract(f"""Better selfish learning is no cure: as Q-learners grow more accurate they stop giving way
+        by mistake, and fall from {high.plateau:.0f} to {low.plateau:.0f}.""")
+else:
+    nb.abstract(f"""Selfish Q-learners earn {high.plateau:.0f} with a high learning rate, and
+        {low.plateau:.0f} with a low one.""")
 
 # %% [markdown]
 # ## Exercises
 #
 # 1. A head start is a fixed prize, so it should count for less in a longer episode. Compute the equilibrium's
 #    exact lead in the published room for episodes of 100, 500 and 5000 steps. Who wins the long one, and why?
+#    [Solution](../solutions/companion/08_robustness.ipynb#Exercise-1)
 # 2. Would any noise do as well as a high learning rate? Use `exact.with_exploration` to find the exploration
 #    rate at which the equilibrium's summed return is highest, and compare that with the plateaus.
+#    [Solution](../solutions/companion/08_robustness.ipynb#Exercise-2)
 # 3. Sweep the room's `offset` so that the balance point runs from 11.5 to 13.5, with short runs of
 #    Q-learning. At which balance point does the lead change hands, and why is that above 12.5?
+#    [Solution](../solutions/companion/08_robustness.ipynb#Exercise-3)

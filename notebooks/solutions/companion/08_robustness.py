@@ -8,9 +8,10 @@ from heaters_lib import agents, envs, exact, schedules, stats, sweep, train
 
 game = envs.heaters("mixed", "hard")
 equilibrium = exact.find_equilibria(game).policy[0]
+learner = agents.QLearning(alpha=0.9, epsilon=schedules.Hyperbolic(scale=40))
 
 # %% [markdown]
-# ## 1. A longer episode
+# ## Exercise 1
 #
 # Heater 1 collects its head start early. After that the room has forgotten where it began, and the balance
 # point of 12.6 gives heater 2 a little more in every step, which in the end outweighs any fixed prize.
@@ -21,7 +22,7 @@ print({steps: round(lead, 1) for steps, lead in leads.items()})
 assert leads[100] > leads[500] > 0 > leads[5000]
 
 # %% [markdown]
-# ## 2. Any noise
+# ## Exercise 2
 #
 # Exploration helps up to a rate of about 0.3, but even then it earns less than Q-learning does at
 # $\alpha = 0.9$. Exploration is as frequent at a target as between the targets, and is drawn anew at each
@@ -31,13 +32,12 @@ assert leads[100] > leads[500] > 0 > leads[5000]
 rates = np.linspace(0, 1, 21)
 sums = [float(exact.evaluate(game, exact.with_exploration(game, equilibrium, rate)).sum()) for rate in rates]
 best = rates[np.argmax(sums)]
-learner = agents.QLearning(alpha=0.9, epsilon=schedules.Hyperbolic(scale=40))
 plateau = stats.interval(stats.plateau(train(game, learner, episodes=1000, runs=10)).sum("agent"))
 print(f"epsilon {best:.2f} earns {max(sums):.0f}; Q-learning earns {plateau:.0f}")
 assert 0.2 <= best <= 0.4 and sums[0] < max(sums) < plateau.low
 
 # %% [markdown]
-# ## 3. Where the lead changes hands
+# ## Exercise 3
 #
 # A balance point of 12.5 would be fair with a fair start. The room has to lean towards heater 2 by a few
 # tenths of a degree more to make up for starting on heater 1's side.
