@@ -14,7 +14,7 @@ def bells(*centres):
 
 
 # %% [markdown]
-# ## 1. The geometric pool of two bell curves
+# ## Exercise 1
 #
 # The logarithm of each is a parabola, and the pool's is their weighted mean: a parabola of the same width,
 # centred on $(1 - w)$ times one's own target plus $w$ times the other's. Heater 1's centre is $11 + 3w$,
@@ -27,7 +27,7 @@ for weight, peaks in ((0.16, [11, 14]), (0.17, [12, 13])):
     assert [pool(ideals, seat, weight, "geometric").argmax() for seat in range(2)] == peaks
 
 # %% [markdown]
-# ## 2. Other targets
+# ## Exercise 2
 #
 # With 11 and 13 the pool aims at 12, which pays nobody. With 12 and 13 there is no temperature in between, so
 # the pool is content with either target, and one heater or the other is paid at nearly every step.
