@@ -12,7 +12,7 @@ def earned(learners):
 
 
 # %% [markdown]
-# ## 1. Shorter turns
+# ## Exercise 1
 #
 # Each change of turn wastes about three steps on the way between the targets. That is a few per cent of a
 # turn of 50 steps, and about a quarter of a turn of 10.
@@ -24,7 +24,7 @@ assert 0.93 < fifty / whole < 0.98
 assert 0.65 < ten / whole < 0.85
 
 # %% [markdown]
-# ## 2. Unequal settings
+# ## Exercise 2
 #
 # Most pairs get only the equilibrium. One of them stops exploring first, so they plan at different times and
 # from different counts. Unless their plans and turns happen to coincide, each sees the other break the deal,
@@ -36,7 +36,7 @@ print(mismatched.round())
 assert abs(mismatched.sum() / exact.find_equilibria(room).payoff[0].sum() - 1) < 0.15
 
 # %% [markdown]
-# ## 3. Repayment
+# ## Exercise 3
 #
 # One. The breach pays 5, which is 2 more than the deal's 3, and each play of the equilibrium pays 1, which is
 # 2 less. So a rare cheat only breaks even. One that cheats again soon is given a doubled sentence, and loses.
