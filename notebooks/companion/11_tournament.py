@@ -1,13 +1,54 @@
 # %% [markdown]
 # # A tournament
 #
-# So far most learners have met only their own kind. Here ten of them meet each other in the mixed room, in
-# both seats. The *thermostat* is the equilibrium policy, and FPD pools the two goals linearly and equally.
-# They do not play on equal terms, so [the table](#tab-entrants) says what each one observes.
+# So far most learners have met only their own kind. Which does best when it cannot choose its neighbour, and
+# which would last if everyone used it?
+
+# %%
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown]
+# Ten *entrants* meet each other in the mixed room, in both *seats*: as heater 1 and as heater 2. Each also
+# meets its *twin*, a second learner of its own kind. They do not play on equal terms, so [the
+# table](#tab-entrants) says what each one observes. The *thermostat* is the equilibrium policy, and FPD pools
+# the two goals linearly and equally.
+
+# %% [markdown] tags=["notebook-only"]
+# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
+# of 2018.
+#
+# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
+#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
+#   by noise. An *episode* is 500 steps, starting at 9 degrees.
+# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
+#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
+#   episode.
+# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
+#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
+#   value is computed from the room's probabilities, with no sampling.
+# - **The benchmarks.** The *optimum* is the most that the two heaters can earn between them. At an
+#   *equilibrium*, neither gains by changing its own policy. [The room's equilibrium](07_dilemma.ipynb) is a
+#   tug of war, which keeps the temperature mostly between the targets, where nobody is paid.
+#
+# **The entrants**, besides Q-learning and the thermostat, which learns nothing:
+#
+# - [WoLF-PHC](../04_wolf_phc.ipynb) learns values as Q-learning does, but shifts its policy only gradually.
+# - [JAL](05_coordination.ipynb), the joint-action learner, learns a value for each pair of actions, and plays
+#   its best reply to how often the other takes each of its own.
+# - [Minimax-Q](01_soccer.ipynb) learns such values too, and plans for the worst that the other could do.
+# - [Nash-Q and CE-Q](02_equilibrium_learners.ipynb) learn both heaters' values, and play an equilibrium of
+#   them at each temperature. CE-Q's is *correlated*: both may act on one shared random draw.
+# - [EXORL](06_convergence.ipynb) replies to the other's recent play, while giving it little reason to change.
+# - [FPD](09_sharing_goals.ipynb), fully probabilistic design, ignores rewards and is content at either
+#   target.
+# - [The Bargainer](10_taking_turns.ipynb) learns a model of the room, offers to take turns, and plays the
+#   equilibrium against a neighbour that does not keep to them.
 
 # %% tags=["parameters"]
-match_episodes: int = 1000  # Episodes in a match of the tournament
-match_runs: int = 6  # Runs of each match, at an effort of 1
+match_episodes: int = 1000  # Episodes for which each pair of entrants learns together
+match_runs: int = 6  # Independent repeats of each match; effort multiplies it
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -19,7 +60,6 @@ import xarray as xr
 from scipy.special import softmax
 
 from heaters_lib import agents, catalogue, envs, exact, plots, schedules, stats, train
-from heaters_lib import notebook as nb
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -55,6 +95,7 @@ def entrants(seat):
 
 
 # %%
+# Every entrant as heater 1 meets every entrant as heater 2.
 runs, names = nb.scaled(match_runs, effort), list(entrants(0))
 
 
@@ -129,12 +170,8 @@ caption = f"""Mean reward per episode of the entrant in each row against the opp
     the widest spans {widths.max():.0f}."""
 nb.figure(figure, "fig-tournament", caption, data=spread.to_dataset().drop_vars("agent", errors="ignore"))
 
-
 # %%
-def called(name):
-    return {"Bargainer": "The Bargainer", "Thermostat": "The thermostat"}.get(name, name)
-
-
+# Means over both seats, as average[opponent][entrant], and what they say of the leaders and the Bargainer.
 average = means.mean("heater").to_pandas()
 field = average.mean(axis=1)
 lead = stats.interval(
@@ -142,9 +179,13 @@ lead = stats.interval(
 )
 against_others = average.drop(columns="Bargainer").mean(axis=1)
 answers = average["Bargainer"].sort_values(ascending=False)
-nb.say(f"""{called(ranked[0])} leads, with {field.iloc[0]:.0f} an episode. {called(ranked[1])} is second,
+fpd_with_strangers = average.loc["FPD"].drop("FPD").max()
+called = {name: name for name in names} | {"Bargainer": "The Bargainer", "Thermostat": "The thermostat"}
+
+# %%
+nb.say(f"""{called[ranked[0]]} leads, with {field.iloc[0]:.0f} an episode. {called[ranked[1]]} is second,
     behind by {lead:.0f}{"" if lead.low > 0 else ", which these runs cannot tell from a tie"}.
-    {called(ranked[-1])} comes last, with {field.iloc[-1]:.0f}.
+    {called[ranked[-1]]} comes last, with {field.iloc[-1]:.0f}.
 
     [The figure](#fig-tournament) shows where the Bargainer's score comes from. Against the other nine it
     falls back on the equilibrium, and averages {against_others.Bargainer:.0f} to the thermostat's
@@ -154,25 +195,34 @@ nb.say(f"""{called(ranked[0])} leads, with {field.iloc[0]:.0f} an episode. {call
     {answers.iloc[1]:.0f}.
 
     The Bargainer is fair only to those who keep its deal. FPD earns {average.FPD.FPD:.0f} beside a twin, but
-    at most {average.loc["FPD"].drop("FPD").max():.0f} beside anyone else, and the Bargainer takes
+    at most {fpd_with_strangers:.0f} beside anyone else, and the Bargainer takes
     {average.FPD.Bargainer:.0f} from a room that they share. Firmness counts for much here: the thermostat
     learns nothing, but it never explores either, and it averages {field.Thermostat:.0f}.""")
 
 # %% [markdown]
 # ## Which conventions would last?
 #
-# A ranking depends on who enters. A question that depends on it less is whether a learner, once everyone uses
-# it, can be displaced: does any other entrant earn more against it than it earns against itself?
+# A ranking depends on who enters. A question that depends on it less is whether a *convention*, a learner
+# that everyone uses, can be displaced: does any other entrant earn more against it than its twin does?
+
+# %%
+both_seats, contests, lasting = earned.mean("heater"), {}, []
+order = sorted(ranked, key=lambda name: average[name][name])
+for name in order:
+    rival = average[name].drop(name).idxmax()  # the other entrant that earns most against this one
+    own, other = (both_seats.sel(entrant=entrant, opponent=name) for entrant in (name, rival))
+    contests[name] = rival, stats.interval(own), stats.interval(other)
+    if stats.interval(own - other).low > 0:
+        lasting.append(name)
+
+# A convention is good if it pays half as much again as the equilibrium, and safe if it also lasts.
+good = [name for name in order if average[name][name] > 1.5 * equilibrium.payoff.mean().item()]
+safe = [name for name in good if name in lasting]
 
 # %%
 figure, axes = plots.figure(height=3.2)
-both_seats, rows, lasting = earned.mean("heater"), {}, []
-order = sorted(ranked, key=lambda name: average[name][name])
-for row, name in enumerate(order):
-    rival = average[name].drop(name).idxmax()
-    own, other = (both_seats.sel(entrant=entrant, opponent=name) for entrant in (name, rival))
-    twin, invader = stats.interval(own), stats.interval(other)
-    lasting += [name] * (stats.interval(own - other).low > 0)
+rows = {}
+for row, (name, (rival, twin, invader)) in enumerate(contests.items()):
     colour = plots.colour(entrants(0)[name])
     axes.plot([twin.estimate, invader.estimate], [row, row], color=colour, linewidth=2.5, alpha=0.3)
     plots.whisker(axes, row, invader, color=plots.INK, markerfacecolor="white", markersize=5)
@@ -201,14 +251,23 @@ caption = f"""What each learner earns beside a twin (filled), and what the best 
 nb.figure(figure, "fig-conventions", caption, data=pd.DataFrame(rows).T.rename_axis("learner"))
 
 # %%
-good = [name for name in order if average[name][name] > 1.5 * equilibrium.payoff.mean().item()]
-safe = [name for name in good if name in lasting]
 nb.say(f"""Of the {len(order)} entrants, {len(good)} earn at least half as much again as the equilibrium
     beside a twin: {", ".join(good)}. Of these,
     {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"}
     {"do" if len(safe) > 1 else "does"} measurably better against a twin than any other entrant does in the
     twin's place ([the figure](#fig-conventions)). This holds for these entrants, and is no proof against all
     others.""")
+
+# %%
+if lead.low > 0:
+    podium = f"{called[ranked[0]]} earns most, {field.iloc[0]:.0f} an episode over all neighbours."
+else:
+    podium = f"""{called[ranked[0]]} and {called[ranked[1]].replace("The ", "the ")} earn most,
+        {field.iloc[0]:.0f} and {field.iloc[1]:.0f} an episode over all neighbours: too close to rank."""
+nb.finding(f"""{podium} Of the {len(good)} learners that do well beside their own kind,
+    {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"}
+    {"are" if len(safe) > 1 else "is"} shown to last, in the sense that a neighbour earns most by being of the
+    same kind.""")
 
 # %% [markdown]
 # # Conclusion
@@ -217,6 +276,8 @@ nb.say(f"""Of the {len(order)} entrants, {len(good)} earn at least half as much 
 optimum, stalemate = exact.team_optimum(room), equilibrium.payoff.sum().item()
 twins = {name: 2 * average[name][name] for name in names}
 stable = "Bargainer" in lasting
+
+# %%
 nb.say(f"""The 2018 report asked whether two heaters with different goals can learn to get along, and found a
     plateau. Exact values say what the plateau means. The room can pay {optimum:.0f}, and selfish play that is
     learned well pays {stalemate:.0f}. In this tournament the report's two learners earn
@@ -236,14 +297,14 @@ nb.say(f"""The 2018 report asked whether two heaters with different goals can le
 
     The room is small, both heaters see it perfectly, and there are only two of them. We have not shown that
     any of this survives noisy observations or a third heater.""")
-places = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "last"]
-nb.abstract(f"The Bargainer comes {places[ranked.index('Bargainer')]} in a tournament of ten.")
 
 # %% [markdown]
 # ## Exercises
 #
 # 1. Enter `agents.QLearning(alpha=0.02)`. Does it stand up to the thermostat better than the report's
 #    Q-learner?
+#    [Solution](../solutions/companion/11_tournament.ipynb#Exercise-1)
 # 2. In a building full of thermostats, a share $p$ of the heaters are replaced by Bargainers, and neighbours
 #    are paired at random. From the four matches between the two kinds, find the $p$ above which a Bargainer
 #    earns more over all 1000 episodes, its exploring included.
+#    [Solution](../solutions/companion/11_tournament.ipynb#Exercise-2)

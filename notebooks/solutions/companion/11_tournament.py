@@ -8,7 +8,7 @@ room = envs.heaters("mixed", "hard")
 thermostats = [agents.Fixed(policy) for policy in exact.find_equilibria(room).policy.values[0]]
 
 # %% [markdown]
-# ## 1. A careful Q-learner
+# ## Exercise 1
 #
 # Yes. With a small step it remembers that its target can be reached, and keeps pulling towards it.
 
@@ -22,7 +22,7 @@ print({alpha: round(reward) for alpha, reward in rewards.items()})
 assert rewards[0.02] > 20 > 5 > rewards[0.9]
 
 # %% [markdown]
-# ## 2. How many Bargainers does it take?
+# ## Exercise 2
 #
 # Write $u(x, y)$ for what $x$ earns beside $y$, averaged over the seats. A Bargainer does better when
 # $p \, u(B, B) + (1 - p) \, u(B, T) > p \, u(T, B) + (1 - p) \, u(T, T)$. Exploring beside a thermostat costs
