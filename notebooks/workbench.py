@@ -277,8 +277,11 @@ explorer
 #
 # 1. A fine makes fishing hard less attractive. Charge one to a boat that fishes hard, raise it in steps
 #    of 0.25, and find the smallest fine at which every equilibrium found has both boats fishing lightly.
+#    [Solution](solutions/workbench.ipynb#Exercise-1)
 # 2. Write `Averager`, which learns each action's mean reward with the step 1/(times it was tried). Pass
 #    `check_learner`, and show that against a fixed opponent in rock, paper, scissors it finds the best
 #    response.
+#    [Solution](solutions/workbench.ipynb#Exercise-2)
 # 3. Optimism can be misplaced. Make a one-state game in which an action pays 1 for sure, and another pays 10
 #    or −10 with equal chances. Which does `Hysteretic` choose, and what does that cost?
+#    [Solution](solutions/workbench.ipynb#Exercise-3)

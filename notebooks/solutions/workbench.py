@@ -8,10 +8,10 @@ from heaters_lib import agents, envs, exact, schedules, train
 from heaters_lib.testing import check_learner
 
 # %% [markdown]
-# ## 1. A fine
+# ## Exercise 1
 #
-# Fishing hard adds 1 to the catch when the stock is high. The fine need not be that large, because a boat
-# also bears its own share of the harm to tomorrow's stock.
+# The smallest fine is 0.75. Fishing hard adds 1 to the catch when the stock is high. The fine need not be
+# that large, because a boat also bears its own share of the harm to tomorrow's stock.
 
 # %%
 stock, *hard = np.indices((2, 2, 2))
@@ -30,7 +30,10 @@ print("The smallest fine is", smallest)
 assert smallest == 0.75
 
 # %% [markdown]
-# ## 2. A learner that averages
+# ## Exercise 2
+#
+# A step of one over the number of tries keeps each value at the mean of its rewards so far. Against an
+# opponent that mostly plays rock, paper has the highest mean, and no other policy would earn more.
 
 
 # %%
@@ -59,7 +62,7 @@ result = train(game, [Averager(), agents.Fixed([0.6, 0.2, 0.2])], episodes=10, r
 assert (exact.best_response_gain(game, result.policy).sel(agent=0) < 1e-9).all()
 
 # %% [markdown]
-# ## 3. Misplaced optimism
+# ## Exercise 3
 #
 # The learner cannot tell a partner's mistake from bad luck, and forgives both. Its value for the gamble
 # settles where $\alpha (10 - Q) = \beta (Q + 10)$, at $10 (\alpha - \beta) / (\alpha + \beta)$, or about 8.
