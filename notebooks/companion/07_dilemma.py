@@ -365,7 +365,7 @@ nb.finding(f"""The room is {conflict}. The heaters could earn {optimum:.0f} betw
     can do better alone they earn {stalemate.sum():.0f}. The report's learners earn {rough:.0f} and
     {wolf:.0f}, and Q-learning with a lower learning rate earns
     {change.in_words("more", "less", "about the same")}: {careful:.0f}.""")
-nb.abstract(f"""The two heaters lie outside those classes: their room is {conflict}, whose selfish equilibrium
+nb.abstract(f"""Rival heaters lie outside those classes: their room is {conflict}, whose selfish equilibrium
     pays {stalemate.sum():.0f} of a possible {optimum:.0f}.""")
 
 # %% [markdown]
