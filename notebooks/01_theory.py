@@ -17,13 +17,18 @@
 # [judge each claim](05_cooperative_vs_mixed.ipynb#What-replicates) of the original. Captions say which of its
 # figures and tables they mirror.
 
+# %% tags=["notebook-only"]
+from heaters_lib import notebook as nb
+
+nb.finding()
+
 # %% tags=["parameters"]
 seed = 0  # Root of every random stream
-gamma = 0.9  # Discount factor
-decay = 0.95  # Share of its temperature the room keeps
-noise_sd = 0.25  # Standard deviation of the room’s noise, in degrees
-cooperative_target = 13  # Target of both heaters in the cooperative game
-start = 9  # Temperature at the start of an episode
+gamma = 0.9  # Discount: what a reward is worth if it comes one step later
+decay = 0.95  # Share of its temperature that the room keeps from one step to the next
+noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
+cooperative_target = 13  # Temperature at which both heaters are paid in the cooperative game
+start = 9  # Temperature at the start of every episode
 
 # %%
 import numpy as np
@@ -63,37 +68,36 @@ nb.figure(
 # $r_1, r_2, \dots$, where a discount $0 \le \gamma < 1$ makes the distant ones count for less. The *value* of
 # a state, and of an action taken in it, are
 #
-# <a id="eq-values"></a>
+# <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-values</h6>
+#
 # $$V^\pi(s) = \mathrm{E}_\pi \Big[ \sum_{t \ge 0} \gamma^t r_{t+1} \;\Big\vert\; s_0 = s \Big], \qquad
 # Q^\pi(s, a) = \mathrm{E}_\pi \Big[ \sum_{t \ge 0} \gamma^t r_{t+1} \;\Big\vert\; s_0 = s, a_0 = a \Big].$$
 #
 # Splitting off the first step ties each value to those of the next states:
 #
-# <a id="eq-expectation"></a>
+# <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-expectation</h6>
+#
 # $$V^\pi(s) = \sum_a \pi(a \mid s) \sum_{s'} P(s' \mid s, a) [R(s, a, s') + \gamma V^\pi(s')].$$
 #
 # Some policy is best in every state at once. Its values $Q^*$ solve the optimality equation of
 # [Bellman (1952)](references.md#bellman1952), and it takes the action with the largest of them:
 #
-# <a id="eq-bellman"></a>
+# <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-bellman</h6>
+#
 # $$Q^*(s, a) = \sum_{s'} P(s' \mid s, a) \Big[ R(s, a, s') + \gamma \max_{a'} Q^*(s', a') \Big].$$
 #
 # With $P$ and $R$ known, either equation is solved by applying its right-hand side until nothing changes, or
 # once for each step of a finite episode. For [the equation](#eq-bellman) this is *value iteration*. Every
 # number that we call *exact* is a solution of these equations, with no sampling.
+
+# %% [markdown] tags=["teaching"]
+# #### Value iteration in NumPy
 #
-# ## Q-learning
-#
-# Without $P$ and $R$, the agent can still use each step $(s, a, r, s')$ as one sample of the bracket in
-# [the equation](#eq-bellman), and move its estimate a share $\alpha$ of the way there:
-#
-# <a id="eq-q-update"></a>
-# $$Q(s, a) \leftarrow Q(s, a) + \alpha \Big[ r + \gamma \max_{a'} Q(s', a') - Q(s, a) \Big].$$
-#
-# [Watkins and Dayan (1992)](references.md#watkins1992) proved that $Q$ tends to $Q^*$ if every action keeps
-# being tried in every state, and the step sizes there shrink, but not too fast: $\sum \alpha = \infty$ and
-# $\sum \alpha^2 < \infty$. Here is the whole method, for one agent that holds the switches of both heaters of
-# [the room](02_environment.ipynb). It acts at random, and still aims at the values of the best policy.
+# Take the room, and let one agent hold both switches. The state is the temperature, a whole number from 0 to
+# 19. At each step the room loses a little heat, gains some from each heater that is on, and is disturbed by
+# noise. There are four actions: 0 is both off, 1 and 2 are one heater on, and 3 is both on. In the
+# *cooperative* game the heaters share a target temperature, and each is paid 1 for a step that ends there.
+# The agent collects both rewards.
 
 # %%
 room = envs.heaters(
@@ -105,23 +109,109 @@ room = envs.heaters(
     discount=gamma,
 )
 
+# %% [markdown] tags=["teaching"]
+# The right-hand side of [the equation](#eq-bellman) makes a better table $Q$ from any table. That is a
+# *backup*, and it is one line. We take $P$ from the library; [the next notebook](02_environment.ipynb)
+# derives it.
+
+# %% tags=["teaching", "show"]
+P = room.transitions.reshape(20, 4, 20)  # P[s, a, s_next]
+R = 2.0 * (np.arange(20) == cooperative_target)  # R[s_next]: here the reward depends on nothing else
+
+
+def backup(q):
+    """The right-hand side of Bellman's equation, for every state and action at once."""
+    return P @ (R + gamma * q.max(axis=1))
+
+
+# %% [markdown] tags=["teaching"]
+# #### One backup by hand
+#
+# Start from a table of zeros. The first backup gives each action's expected reward. Here is one entry of the
+# second, with a term for each temperature that may come next.
+
+# %% tags=["teaching", "show"]
+first = backup(np.zeros((20, 4)))
+here, both_on = max(cooperative_target - 1, 0), 3
+
+chance = P[here, both_on]
+best_next = first.max(axis=1)
+terms = chance * (R + gamma * best_next)
+by_hand, by_backup = terms.sum(), backup(first)[here, both_on]
+likeliest = chance.argmax()
+
+# %% tags=["teaching"]
+working = {"Probability": chance, "Reward": R, "Best value there": best_next, "Term": terms}
+nb.table(
+    pd.DataFrame(working).rename_axis("Next temperature")[chance >= 0.0005],
+    "tab-backup",
+    f"The second backup of both heaters on at {here} degrees. Terms too unlikely to show are left out.",
+    digits=3,
+)
+
+# %% tags=["teaching"]
+nb.say(rf"""From {here} degrees with both heaters on, the room most likely goes to {likeliest}
+    ([the table](#tab-backup)). That outcome contributes its probability, times its reward plus the discounted
+    value of the best action there:
+
+    $${chance[likeliest]:.3f} \times ({R[likeliest]:g} + {gamma:g} \times {best_next[likeliest]:.3f})
+    = {terms[likeliest]:.3f}.$$
+
+    All the terms add up to {by_hand:.3f}, and `backup` gives {by_backup:.3f}. Each backup looks one step
+    further ahead, and shrinks the largest error to at most $\gamma$ times what it was. So we repeat it.""")
+
+# %% tags=["teaching", "show"]
+table, backups, change = np.zeros((20, 4)), 0, np.inf
+while change > 1e-9 and backups < 10_000:
+    better = backup(table)
+    table, backups, change = better, backups + 1, abs(better - table).max()
+
+heaters_on = np.array([0, 1, 1, 2])[table.argmax(axis=1)]  # the best policy, by temperature
+distance = abs(table - exact.value_iteration(room, steps=None).q.reshape(20, 4)).max()
+
+# %% tags=["teaching"]
+nb.say(f"""After {backups} backups, the table is
+    {"within a millionth of" if distance < 1e-6 else "still short of"} the $Q^*$ of the library's
+    `exact.value_iteration`. The largest entry of each row marks the action to take: the number of heaters on
+    is {heaters_on[here]} at {here} degrees, and {heaters_on[here + 1]} at
+    {here + 1}.""")
+
+# %% [markdown]
+# ## Q-learning
+#
+# Without $P$ and $R$, the agent can still use each step $(s, a, r, s')$ as one sample of the bracket in
+# [the equation](#eq-bellman), and move its estimate a share $\alpha$ of the way there:
+#
+# <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-q-update</h6>
+#
+# $$Q(s, a) \leftarrow Q(s, a) + \alpha \Big[ r + \gamma \max_{a'} Q(s', a') - Q(s, a) \Big].$$
+#
+# [Watkins and Dayan (1992)](references.md#watkins1992) proved that $Q$ tends to $Q^*$ if every action keeps
+# being tried in every state, and the step sizes there shrink, but not too fast: $\sum \alpha = \infty$ and
+# $\sum \alpha^2 < \infty$. Here is the whole method, for one agent that holds the switches of both heaters of
+# [the room](02_environment.ipynb). It acts at random, and still aims at the values of the best policy. Its
+# steps come in *episodes*, each from the same starting temperature, and a *run* is a series of episodes.
+
 
 # %% tags=["show"]
 def q_learning(env, step_size, episodes=400, steps=250):
     """One learner for both heaters. Yields its table after each episode."""
     rng = np.random.default_rng(seed)
-    q, visits = np.zeros((2, 20, 4))
+    q, visits = np.zeros((20, 4)), np.zeros((20, 4))  # [temperature, setting of both switches]
     for _ in range(episodes):
         s = env.reset()
         for _ in range(steps):
             a = rng.integers(4)
-            s_next, rewards, _ = env.step(divmod(a, 2))
+            s_next, rewards, _ = env.step(divmod(a, 2))  # a, as two switches
             visits[s, a] += 1
             target = rewards.sum() + gamma * q[s_next].max()
             q[s, a] += step_size(visits[s, a]) * (target - q[s, a])
             s = s_next
         yield q.copy()
 
+
+# %% [markdown] tags=["notebook-only"]
+# Run it with a constant step and with a shrinking one, and measure each table's distance from $Q^*$.
 
 # %%
 optimal = exact.value_iteration(room, steps=None).q.reshape(20, 4)
@@ -134,7 +224,12 @@ errors = pd.DataFrame(
     }
 ).rename_axis("episode")
 constant, shrinking = errors.tail(40).mean()
+typical_value = time_spent @ optimal.mean(axis=1)
 
+# %% [markdown] tags=["notebook-only"]
+# The figure's second panel is for [the rules of exploration](#Exploration), which come next.
+
+# %%
 values, temperature = np.array([1.0, 0.9, 0.0]), 0.2
 chances = pd.DataFrame(
     {
@@ -144,6 +239,7 @@ chances = pd.DataFrame(
     index=pd.Index(values, name="value"),
 )
 
+# %%
 figure, (left, right) = plots.figure(1, 2, height=2.3, width_ratios=[3, 2])
 for name, colour in zip(errors, (plots.GREY, plots.colour("QLearning")), strict=True):
     left.plot(errors[name], color=colour, label=name)
@@ -163,9 +259,14 @@ nb.figure(
 
 # %%
 nb.say(rf"""With shrinking steps the table ends {shrinking:.2f} from the exact values, which average
-    {time_spent @ optimal.mean(axis=1):.1f} ([the figure](#fig-theory)a). With the constant step of the 2018
+    {typical_value:.1f} ([the figure](#fig-theory)a). With the constant step of the 2018
     report, $\alpha = 0.9$, it ends {constant:.2f} from them. Such a learner keeps little but its latest
     sample, and the theorem does not cover it.""")
+
+# %% tags=["notebook-only"]
+nb.finding(f"""The room is small enough to solve exactly, so we can measure a learner's error. With shrinking
+    steps, Q-learning's values end {shrinking:.2f} from the exact ones, which average {typical_value:.1f}.
+    With the 2018 report's constant step they end {constant:.2f} from them.""")
 
 # %% [markdown]
 # ## Exploration
@@ -175,7 +276,8 @@ nb.say(rf"""With shrinking steps the table ends {shrinking:.2f} from the exact v
 # *Boltzmann's* rule prefers better actions smoothly, with a temperature $\tau$ that runs from greedy (near
 # zero) to uniform (large):
 #
-# <a id="eq-boltzmann"></a>
+# <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-boltzmann</h6>
+#
 # $$\pi(a \mid s) = \frac{\exp (Q(s, a) / \tau)}{\sum_b \exp (Q(s, b) / \tau)}.$$
 #
 # The first explores a near miss and a blunder equally often; the second does not ([the
@@ -191,7 +293,8 @@ nb.say(rf"""With shrinking steps the table ends {shrinking:.2f} from the exact v
 # What is best for one agent now depends on the others. Policies form a *Nash equilibrium* if no agent gains
 # by changing its own, that is, if every agent's *best-response gain* is zero:
 #
-# <a id="eq-gain"></a>
+# <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-gain</h6>
+#
 # $$g^i(\pi) = \max_{\sigma} V^{i, (\sigma, \pi^{-i})}(s_0) - V^{i, \pi}(s_0).$$
 #
 # Here $\pi^{-i}$ are the others' policies. While those are fixed, agent $i$ faces an ordinary decision
@@ -199,6 +302,7 @@ nb.say(rf"""With shrinking steps the table ends {shrinking:.2f} from the exact v
 # shows:
 
 # %% tags=["show"]
+# Each player's payoffs [row's action, column's action]; action 0 cooperates, and 1 defects.
 dilemma = envs.matrix_game([[3, 0], [5, 1]], [[3, 5], [0, 1]])
 for name, play in [("both cooperate", [1, 0]), ("both defect", [0, 1])]:
     policy = [[play], [play]]  # [agent, state, action]
@@ -240,10 +344,15 @@ nb.table(
 #
 # 1. Make `q_learning` average all its samples equally, with a step of $1/n$. The theorem covers this. Is the
 #    table closer to $Q^*$ after the same number of episodes, or further? Why?
+#    [Solution](solutions/01_theory.ipynb#Exercise-1)
 # 2. At what temperature does Boltzmann's rule take the better of two actions, valued 1 and 0, as often as
-#    ε-greedy does with $\varepsilon = 0.1$?
+#    ε-greedy does with $\varepsilon = 0.1$? [Solution](solutions/01_theory.ipynb#Exercise-2)
 # 3. In chicken, the row player's payoffs are `[[6, 2], [7, 0]]` and the column player's are their transpose.
 #    Use `exact.best_response_gain` to find a mixed policy that is an equilibrium when both play it.
+#    [Solution](solutions/01_theory.ipynb#Exercise-3)
+# 4. Change one word of `backup`, so that repeating it gives the values of acting at random. What is the
+#    starting temperature then worth? Check with `exact.evaluate`.
+#    [Solution](solutions/01_theory.ipynb#Exercise-4)
 
 # %% [markdown] tags=["appendix"]
 # # The learners in the library
@@ -268,9 +377,13 @@ entries = pd.DataFrame(
     }
 )
 counts = learners.drop("Fixed").checked.value_counts()
-nb.say(f"""[The table](#tab-catalogue) is generated from the library. Of its {counts.sum()} learners,
+
+# %%
+nb.say(f"""[The table](#tab-catalogue) is generated from the library. Of its {sum(counts)} learners,
     {counts["paper"]} were checked against their papers, {counts["secondary source"]} follow a survey, a
     textbook or another description, {counts["reconstructed"]} are reconstructions whose constants are ours,
     and the rest are our own. The guarantees are those that the authors state, under conditions that default
     settings need not meet.""")
+
+# %%
 nb.table(entries.drop("Fixed").reset_index(drop=True), "tab-catalogue", "Every learner in the library.")
