@@ -7,7 +7,9 @@ import numpy as np
 from heaters_lib import envs, exact
 
 # %% [markdown]
-# **1.** A standard deviation of 0.28: the published plateau leaves very little room for more noise.
+# ## Exercise 1
+#
+# A standard deviation of 0.28: the published plateau leaves very little room for more noise.
 
 # %%
 levels = np.arange(20, 35) / 100
@@ -15,7 +17,9 @@ largest = max(sd for sd in levels if exact.team_optimum(envs.heaters("cooperativ
 assert largest == 0.28
 
 # %% [markdown]
-# **2.** At 18 degrees, and then at 7, no number of heaters brings the drift near zero: the room's loss of
+# ## Exercise 2
+#
+# At 18 degrees, and then at 7, no number of heaters brings the drift near zero: the room's loss of
 # $0.05 s + 0.02$ falls between two multiples of 0.65, so the temperature keeps slipping a degree either way.
 
 # %%
@@ -26,7 +30,9 @@ optima = {
 assert set(sorted(optima, key=optima.get)[:2]) == {7, 18}
 
 # %% [markdown]
-# **3.** About 462 and 461: nearly the whole joint optimum, with almost nothing for the other heater.
+# ## Exercise 3
+#
+# About 462 and 461: nearly the whole joint optimum, with almost nothing for the other heater.
 
 # %%
 served = [exact.value_iteration(envs.heaters("mixed"), weights=weights).value for weights in ((1, 0), (0, 1))]
