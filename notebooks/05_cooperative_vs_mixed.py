@@ -1,25 +1,70 @@
 # %% [markdown]
 # # Cooperative against mixed
+
+# %% tags=["notebook-only"]
+from heaters_lib import notebook as nb
+
+nb.finding()
+
+# %% [markdown] tags=["notebook-only"]
+# What does it cost two learning heaters to want different temperatures? And which claims of the study that we
+# repeat survive? We compare the learners, move the targets apart, judge one claim by hand, and then the rest.
 #
+# **The room.** Two heaters share a room, whose temperature $s$ is a whole number from 0 to 19. At each *step*
+# heater $i$ is off ($a^i = 0$) or on ($a^i = 1$). The room keeps a share $c$ of its temperature, and is
+# disturbed by normal noise with standard deviation $\sigma$:
+#
+# $$s' = c \, s + 0.65 \, (a^1 + a^2) - 0.02 + \sigma z, \qquad z \sim \mathcal{N}(0, 1),$$
+#
+# rounded, and kept within range. A heater's *reward* depends on how near $s'$ is to its *target*. A *hard*
+# reward is 1 at the target and 0 elsewhere; a *soft* one also pays 0.2 a degree away and 0.05 two away. In
+# the *cooperative* game the heaters share a target, and in the *mixed* game each has its own. That makes four
+# *modes*. The experiment is that of [Berka (2018)](references.md#berka2018), *the 2018 report*.
+#
+# **The measures.**
+#
+# | Term | Meaning |
+# |:--|:--|
+# | Policy | A heater's rule: its probability of each action at each temperature |
+# | Exploring | Acting at random, to find out what an action is worth |
+# | Episode | A fixed number of steps, from a fixed starting temperature |
+# | Return | The plain sum of a heater's rewards in an episode; we add both heaters' unless we name one |
+# | Run | Many episodes in a row, through which the heaters learn, starting from nothing |
+# | Plateau | A run's mean return over its last tenth, while the heaters still explore and learn |
+# | Frozen | The policies at the end of a run, with learning and exploring switched off |
+# | Exact | Computed from the room's probabilities, with no sampling |
+# | Optimum | The exact return of the best pair of policies |
+#
+# **The brackets.** Runs differ by chance. A result such as 500 [498, 503] is an estimate from all the runs,
+# then its 95% confidence interval. If the runs agree closely, rounding can leave 903 [903, 903]. A difference
+# is *measurable* if its interval excludes zero.
+#
+# **The learners.** Each heater learns alone, from its own rewards. [Q-learning](03_q_learning.ipynb)
+# estimates what each action is worth, and takes the best. [WoLF-PHC](04_wolf_phc.ipynb) moves a random policy
+# towards that action, slowly when it is doing well and fast when it is not. *As printed* is the 2018 report's
+# version, in which a misprint all but removes the fast speed. In episode $t = 0, 1, \dots$ each explores with
+# probability $\varepsilon_t = \min(1, k / (t + 1))$.
+
+# %% [markdown]
 # We now put the learners side by side. Each mode has its own optimum, so
 # [the figure](#fig-comparison) shows each plateau against its own.
 
 # %% tags=["parameters"]
-episodes = 5000  # Episodes in a run
-steps = 500  # Steps in an episode
-runs = 20  # Independent runs of an experiment
+episodes = 5000  # Episodes in a run; the heaters keep what they learn from one to the next
+steps = 500  # Steps in an episode; at each, both heaters choose off or on
+runs = 20  # Independent repeats of an experiment, each from empty tables
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
-alpha = 0.9  # Learning rate of the action values
-gamma = 0.9  # Discount factor
-delta_win = 0.05  # Policy step of WoLF-PHC when winning
-delta_lose = 0.2  # Policy step of WoLF-PHC when losing
-exploration = 200  # Episodes of purely random play, before epsilon starts to fall
-decay = 0.95  # Share of its temperature the room keeps
-noise_sd = 0.25  # Standard deviation of the room’s noise, in degrees
-targets = (11, 14)  # Targets of the two heaters in the mixed game
-cooperative_target = 13  # Target of both heaters in the cooperative game
-start = 9  # Temperature at the start of an episode
+alpha = 0.9  # Learning rate: the share of the way that a value moves towards each new estimate
+gamma = 0.9  # Discount: what a reward is worth if it comes one step later
+delta_win = 0.05  # Probability that WoLF-PHC moves to its best action in a step, when winning
+delta_lose = 0.2  # Probability that WoLF-PHC moves to its best action in a step, when losing
+exploration = 200  # Episodes of purely random play, k; later, in the nth episode, k/n of it is random
+decay = 0.95  # Share of its temperature that the room keeps from one step to the next
+noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
+targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
+cooperative_target = 13  # Temperature at which both heaters are paid in the cooperative game
+start = 9  # Temperature at the start of every episode
 
 # %%
 import numpy as np
@@ -33,24 +78,35 @@ from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
 
+# %% [markdown] tags=["notebook-only"]
+# Train each learner in each mode. `experiment` will serve again when we vary $k$ and $c$.
+
 # %%
 Q, PRINTED, WOLF = "Q-learning", "WoLF-PHC as printed", "WoLF-PHC"
-CH, CS, MH, MS = "cooperative hard", "cooperative soft", "mixed hard", "mixed soft"
+COOP_HARD, COOP_SOFT, MIXED_HARD = "cooperative hard", "cooperative soft", "mixed hard"
+
+
+def learners(k=exploration):
+    """The three learners, by name."""
+    shared = {"alpha": alpha, "gamma": gamma, "epsilon": schedules.Hyperbolic(scale=k)}
+    wolf = agents.WoLFPHC(delta_win=delta_win, delta_lose=delta_lose, **shared)
+    return {Q: agents.QLearning(**shared), PRINTED: wolf.replace(as_printed=True), WOLF: wolf}
 
 
 def experiment(names, modes, k=exploration, coefficient=decay):
-    """The rooms, and a result for each learner and mode, under one reading of the 2018 report."""
+    """The rooms by mode, and a result for each (learner, mode)."""
     rooms = replication.rooms(targets, cooperative_target, decay=coefficient, noise_sd=noise_sd, start=start)
-    shared = {"alpha": alpha, "gamma": gamma, "epsilon": schedules.Hyperbolic(scale=k)}
-    wolf = agents.WoLFPHC(delta_win=delta_win, delta_lose=delta_lose, **shared)
-    learners = {Q: agents.QLearning(**shared), PRINTED: wolf.replace(as_printed=True), WOLF: wolf}
     size = episodes, steps, runs, seed, workers
-    trace = episodes * 4 // 5 - 1
-    return rooms, {(n, m): train(rooms[m], learners[n], *size, trace=trace) for n in names for m in modes}
+    trace = episodes * 4 // 5 - 1  # the episode to record; the 2018 report shows number 4000 of 5000
+    return rooms, {(n, m): train(rooms[m], learners(k)[n], *size, trace=trace) for n in names for m in modes}
 
 
-games, results = experiment([Q, PRINTED, WOLF], [CH, CS, MH, MS])
+games, results = experiment([Q, PRINTED, WOLF], [COOP_HARD, COOP_SOFT, MIXED_HARD, "mixed soft"])
+
+# %%
+# Each run's plateau, summed over the heaters, and the exact returns to measure it by.
 levels = {key: level(result) for key, result in results.items()}
+medians = {key: stats.interval(plateaus, np.median) for key, plateaus in levels.items()}
 optimum = {mode: exact.team_optimum(game, steps) for mode, game in games.items()}
 random = {mode: exact.evaluate(game, exact.uniform_policy(game), steps).sum() for mode, game in games.items()}
 
@@ -66,7 +122,7 @@ for axes, mode in zip(panels, games, strict=True):
         axes.plot(
             x + np.linspace(-0.3, 0.3, runs), levels[name, mode], ".", color=colour, markersize=3, label=name
         )
-        median = stats.interval(levels[name, mode], np.median)
+        median = medians[name, mode]
         offset = 4 if median.high < 0.8 * optimum[mode] else -12  # clear of the optimum's line
         axes.annotate(
             f"{median.estimate:.0f}", (x, median.high), (0, offset), textcoords="offset points", ha="center"
@@ -109,17 +165,107 @@ nb.table(
     one beats a run of the other ([Agarwal et al., 2021](references.md#agarwal2021)).""",
 )
 
+# %%
+# The least and the most of the optimum that a learner reaches in each game, and how often WoLF-PHC is ahead.
+attained = {}
+for kind in ("cooperative", "mixed"):
+    shares = [median.estimate / max(optimum[m], 1e-9) for (_, m), median in medians.items() if kind in m]
+    attained[kind] = f"{min(shares):.0%} to {max(shares):.0%}"
+ahead = sum(exceeds(levels[WOLF, mode], levels[Q, mode]).holds for mode in games)
 
 # %%
-def attained(modes):
-    shares = [np.median(levels[name, mode]) / max(optimum[mode], 1e-9) for name in colours for mode in modes]
-    return f"{min(shares):.0%} to {max(shares):.0%}"
-
-
-ahead = sum(exceeds(levels[WOLF, mode], levels[Q, mode]).holds for mode in games)
-nb.say(f"""The learners reach {attained([CH, CS])} of the optimum in the cooperative modes, and
-    {attained([MH, MS])} in the mixed ones. WoLF-PHC is measurably ahead of Q-learning in {ahead} of the
+nb.say(f"""The learners reach {attained["cooperative"]} of the optimum in the cooperative modes, and
+    {attained["mixed"]} in the mixed ones. WoLF-PHC is measurably ahead of Q-learning in {ahead} of the
     {len(games)} modes ([the table](#tab-comparison)).""")
+
+# %% [markdown]
+# ## Moving the targets apart
+#
+# The cooperative game is the mixed one with no distance between the targets. To see what distance costs, we
+# keep heater 1's target and move heater 2's, with hard rewards. Beside the optimum we set an *equilibrium*: a
+# pair of policies from which neither heater gains by changing alone. We find one exactly, by
+# *best-response iteration*: the heaters take turns to adopt the best policy against the other's, with the
+# learners' discount, until neither changes. If that finds several, we take the one with the lowest sum.
+
+# %%
+few = min(runs, 4)  # runs at each target
+away = np.sign(targets[1] - targets[0]) or (1 if targets[0] < 10 else -1)
+seconds = sorted({*np.clip(targets[0] + away * np.arange(5), 0, 19).tolist(), targets[1]})
+
+earned, best_sum, equilibrium = {}, {}, {}
+for second in seconds:
+    game = envs.heaters(targets=(targets[0], second), decay=decay, noise_sd=noise_sd, start=start)
+    best_sum[second] = exact.team_optimum(game, steps)
+    payoffs = exact.find_equilibria(game, steps, search_discount=gamma).payoff.values  # lowest sum first
+    equilibrium[second] = payoffs[0] if len(payoffs) else np.full(2, np.nan)
+    for name in (Q, WOLF):
+        if second == targets[1]:
+            result = results[name, MIXED_HARD].head(run=few)
+        else:
+            result = train(game, learners()[name], episodes, steps, few, seed, workers)
+        earned[name, second] = stats.plateau(result)  # [run, heater]
+
+sums = {key: stats.interval(plateaus.sum("agent")) for key, plateaus in earned.items()}
+resting_sum = {second: payoffs.sum() for second, payoffs in equilibrium.items()}
+by_distance = sorted(seconds, key=lambda second: abs(second - targets[0]))
+same, nearest, farthest = by_distance[0], by_distance[1], by_distance[-1]
+solved = [second for second in seconds if second != same and np.isfinite(resting_sum[second])]
+beaten = sum(all(sums[name, second].low > resting_sum[second] for name in (Q, WOLF)) for second in solved)
+
+
+# %%
+def draw_targets(second):
+    figure, (left, right) = plots.figure(1, 2, height=2.8, width_ratios=[2, 3])
+    exact_line = {"color": plots.INK, "linestyle": "--", "linewidth": 0.8}
+    cross = {"color": plots.INK, "marker": "x", "markersize": 5, "linestyle": ""}
+    means = {}
+    for name, marker in ((Q, "o"), (WOLF, "s")):
+        style = {"color": colours[name], "marker": marker, "markersize": 3}
+        left.plot(*earned[name, second].values.T, linestyle="", **style)
+        means[name] = mean = pd.DataFrame([sums[name, each] for each in seconds], seconds, dtype=float)
+        right.plot(mean.estimate, label=name, **style)
+        right.fill_between(seconds, mean.low, mean.high, color=colours[name], alpha=0.22, linewidth=0)
+    left.plot([0, best_sum[second]], [best_sum[second], 0], **exact_line)
+    left.plot(*equilibrium[second], **cross)
+    right.plot(pd.Series(best_sum), label="Exact optimum", **exact_line)
+    right.plot(pd.Series(resting_sum), label="Exact equilibrium", **cross)
+    right.axvline(second, color=plots.GREY, linewidth=5, alpha=0.3, zorder=0)
+    limits = -0.03 * steps, 1.03 * steps
+    left.set(xlabel="Return of heater 1", ylabel="Return of heater 2", xlim=limits, ylim=limits)
+    left.set_title(f"(a) Targets {targets[0]} and {second}", loc="left")
+    right.set(xlabel="Target of heater 2", ylabel="Sum of both heaters' returns", xticks=seconds)
+    right.set_ylim(bottom=limits[0])
+    right.set_title("(b) The sum at each target", loc="left")
+    figure.legend(loc="outside upper center", ncols=4)
+    each_run = pd.concat({name: earned[name, second].to_series() for name in means}, names=["learner"])
+    summed = pd.concat(means, names=["learner", "target"])
+    solutions = pd.DataFrame(equilibrium, ["equilibrium, heater 1", "equilibrium, heater 2"]).T
+    solutions = solutions.assign(optimum=pd.Series(best_sum)).rename_axis("target")
+    return figure, {"runs": each_run, "sums": summed, "exact": solutions}
+
+
+nb.slider(
+    draw_targets,
+    "fig-targets",
+    f"""Hard rewards, with heater 1's target at {targets[0]} degrees. (a) Each heater's plateau in {few} runs
+    of each learner. On the dashed line the two would add up to the optimum. (b) The mean sum, with an upright
+    bar at the target of (a). See where the learners lie between the optimum and the equilibrium.""",
+    {"Target of heater 2": seconds},
+    default=targets[1],
+)
+
+# %%
+beyond = f"""With heater 2's target at {farthest} the optimum is {best_sum[farthest]:.0f}, and they earn
+    {sums[Q, farthest].estimate:.0f} and {sums[WOLF, farthest].estimate:.0f}."""
+versus = f"""Both learners earn measurably more than the equilibrium at {beaten} of the {len(solved)} unequal
+    targets for which we found one. They are not bound to it, since they never stop exploring or changing
+    their policies."""
+nb.say(f"""When both heaters want {same} degrees, the optimum is {best_sum[same]:.0f}; over {few} runs,
+    Q-learning earns {sums[Q, same].estimate:.0f} on average and WoLF-PHC {sums[WOLF, same].estimate:.0f}
+    ([the figure](#fig-targets)). One degree apart, a step can pay only one heater. The optimum is then
+    {best_sum[nearest]:.0f}, and the learners earn {sums[Q, nearest].estimate:.0f} and
+    {sums[WOLF, nearest].estimate:.0f}. {beyond if farthest != nearest else ""}
+    {versus if solved else "Best-response iteration finds no equilibrium at these unequal targets."}""")
 
 # %% [markdown]
 # # What replicates
@@ -128,7 +274,8 @@ nb.say(f"""The learners reach {attained([CH, CS])} of the optimum in the coopera
 #
 # The 2018 report describes its experiment twice, in its text and in an appendix of code, and the two differ
 # ([the table](#tab-disagreements)). Our copy has the captions of its figures but not the figures, and some
-# differences may be errors of transcription. So we judge the claims of its text, under several readings.
+# differences may be errors of transcription. So we judge the claims of its text under several *readings*,
+# each of which is one way to settle the differences.
 
 # %%
 other_decay = 0.95 if decay == 0.96 else 0.96
@@ -198,137 +345,206 @@ nb.table(
 # %%
 TOLERANCE, ROUGH, MUCH = 0.05, 1 / 3, 1.5
 
+# %% [markdown] tags=["teaching"]
+# #### One claim by hand
+#
+# The 2018 report says that Q-learning's plateau in the cooperative hard game is about 900. We judge that from
+# the raw returns, under the reading that we have run so far, which we call A.
+
+# %% tags=["teaching", "show"]
+returns = results[Q, COOP_HARD].returns.values  # [run, episode, heater]
+run_plateaus = returns.sum(axis=2)[:, -(episodes // 10) :].mean(axis=1)
+our_median = np.median(run_plateaus)
+
+at_least, at_most = 900 * (1 - TOLERANCE), 900 * (1 + TOLERANCE)
+passes_by_hand = at_least <= our_median <= at_most
+
+# %% tags=["teaching"]
+nb.say(f"""1. **Measure.** Add the two heaters' returns, and average each run's last {episodes // 10}
+       episodes. That gives {runs} plateaus, from {min(run_plateaus):.0f} to {max(run_plateaus):.0f}.
+    2. **Summarise.** Their median is {our_median:.1f}.
+    3. **Compare.** "About 900" allows {at_least:.0f} to {at_most:.0f}, so under reading A the claim
+       **{"passes" if passes_by_hand else "fails"}**.
+
+    One reading is not yet a verdict. We first do the same for every claim, under every reading.""")
+
+# %% [markdown] tags=["notebook-only"]
+# Each function below takes the results `at[learner, mode]` of one reading, and yields claims: a name, what
+# the 2018 report says, and a `Finding`, which holds our number and whether it passes. `near` is the rule for
+# *about*, and `exceeds` the rule for *higher*. First come the claims that name a number or a likeness.
+
+
+# %%
+def claims_of_size(at, random_play):
+    median = {key: float(level(result).median()) for key, result in at.items()}
+    published = {
+        (Q, COOP_HARD): 900,
+        (Q, COOP_SOFT): 900,
+        (WOLF, COOP_HARD): 900,
+        (WOLF, COOP_SOFT): 900,
+        (Q, MIXED_HARD): 230,
+        (WOLF, MIXED_HARD): 270,
+    }
+    for (name, mode), number in published.items():
+        yield f"Plateau of {name}, {mode}", f"about {number}", near(median[name, mode], number, TOLERANCE)
+
+    for name in (Q, WOLF):
+        length = replication.start_up(at[name, COOP_HARD], random_play)
+        yield f"Start-up of {name}, in episodes", "about 300", near(length, 300, ROUGH)
+
+    for name in (Q, WOLF):
+        hard, soft = median[name, COOP_HARD], median[name, COOP_SOFT]
+        alike = near(hard, soft, TOLERANCE).holds
+        yield f"Hard against soft, {name}", "alike", Finding(f"{hard:.0f} against {soft:.0f}", alike)
+
+    temperature = float(at[Q, COOP_HARD].trace_state.mean())
+    yield "Cooperative temperature, Q-learning", "around 13", near(temperature, 13, 0.5 / 13, digits=1)
+
+
+# %% [markdown] tags=["notebook-only"]
+# Then the claims that one thing is higher than another, or than zero. Each measure has a value for each run.
+
+
+# %%
+def relative_spread(result):
+    """The spread, in percent of the plateau."""
+    return 100 * spread(result) / level(result).clip(1e-9)
+
+
+def rise(result):
+    """The plateau, less the mean return in the first fiftieth of the episodes."""
+    return level(result) - result.returns.sum("agent").head(episode=episodes // 50).mean("episode")
+
 
 def lead(result):
+    """Heater 1's plateau, less heater 2's."""
     return stats.plateau(result) @ replication.FIRST_MINUS_SECOND
 
 
-def claims(rooms, trained, wolf):
-    """Each claim, with the published statement, judged under one reading."""
-    found = {}
-    pair = {Q: Q, WOLF: wolf}
-    at = {(name, mode): trained[pair[name], mode] for name in pair for mode in (CH, CS, MH)}
-    median = {key: float(level(result).median()) for key, result in at.items()}
-    published = {(Q, CH): 900, (Q, CS): 900, (WOLF, CH): 900, (WOLF, CS): 900, (Q, MH): 230, (WOLF, MH): 270}
-    for (name, mode), number in published.items():
-        found[f"Plateau of {name}, {mode}", f"about {number}"] = near(median[name, mode], number, TOLERANCE)
-    untrained = exact.evaluate(rooms[CH], exact.uniform_policy(rooms[CH]), steps).sum()
-    for name in pair:
-        length = replication.start_up(at[name, CH], untrained)
-        found[f"Start-up of {name}, in episodes", "about 300"] = near(length, 300, ROUGH)
-    for name in pair:
-        alike = near(median[name, CH], median[name, CS], TOLERANCE).holds
-        found[f"Hard against soft, {name}", "alike"] = Finding(
-            f"{median[name, CH]:.0f} against {median[name, CS]:.0f}", alike
-        )
-    mean = float(at[Q, CH].trace_state.mean())
-    found["Cooperative temperature, Q-learning", "around 13"] = near(mean, 13, 0.5 / 13, digits=1)
-    for mode in (CH, MH):
-        found[f"WoLF-PHC against Q-learning, {mode}", "higher"] = exceeds(
-            level(at[WOLF, mode]), level(at[Q, mode])
-        )
-    found["Cooperative spread, Q-learning against WoLF-PHC", "higher"] = exceeds(
-        spread(at[Q, CH]), spread(at[WOLF, CH])
-    )
-    for name in pair:
-        mixed, cooperative = at[name, MH], at[name, CH]
-        found[f"Spread, mixed against cooperative, {name}", "much higher"] = exceeds(
-            spread(mixed), spread(cooperative), MUCH
-        )
-        relative = (100 * spread(result) / level(result).clip(1e-9) for result in (mixed, cooperative))
-        found[f"The same in percent of the plateau, {name}", "much higher"] = exceeds(*relative, MUCH)
-    for name in pair:
-        rise = level(at[name, MH]) - at[name, MH].returns.sum("agent").head(episode=episodes // 50).mean(
-            "episode"
-        )
-        found[f"Rise of the mixed return, {name}", "positive"] = exceeds(rise)
-    for name in pair:
-        found[f"Lead of heater 1 over heater 2, {name}", "positive"] = exceeds(lead(at[name, MH]))
-    return found
+def claims_of_order(at):
+    for mode in (COOP_HARD, MIXED_HARD):
+        higher = exceeds(level(at[WOLF, mode]), level(at[Q, mode]))
+        yield f"WoLF-PHC against Q-learning, {mode}", "higher", higher
+
+    wider = exceeds(spread(at[Q, COOP_HARD]), spread(at[WOLF, COOP_HARD]))
+    yield "Cooperative spread, Q-learning against WoLF-PHC", "higher", wider
+
+    for name in (Q, WOLF):
+        mixed, cooperative = at[name, MIXED_HARD], at[name, COOP_HARD]
+        wider = exceeds(spread(mixed), spread(cooperative), MUCH)
+        yield f"Spread, mixed against cooperative, {name}", "much higher", wider
+        wider = exceeds(relative_spread(mixed), relative_spread(cooperative), MUCH)
+        yield f"The same in percent of the plateau, {name}", "much higher", wider
+
+    for name in (Q, WOLF):
+        yield f"Rise of the mixed return, {name}", "positive", exceeds(rise(at[name, MIXED_HARD]))
+
+    for name in (Q, WOLF):
+        yield f"Lead of heater 1 over heater 2, {name}", "positive", exceeds(lead(at[name, MIXED_HARD]))
 
 
-others = {"C": {"k": exploration / 2}, "D": {"k": exploration / 4}, "E": {"coefficient": other_decay}}
-findings = {"A": claims(games, results, PRINTED), "B": claims(games, results, WOLF)}
-q_leads = {"A": lead(results[Q, MH])}
-for letter, reading in others.items():
-    rooms, trained = experiment([Q, PRINTED], [CH, CS, MH], **reading)
-    findings[letter], q_leads[letter] = claims(rooms, trained, PRINTED), lead(trained[Q, MH])
-    del trained
+# %% [markdown] tags=["notebook-only"]
+# Readings A and B use the results that we have, with WoLF-PHC as printed and as corrected. C, D and E each
+# change one setting, so they need new training.
+
+# %%
+CLAIMED_MODES = COOP_HARD, COOP_SOFT, MIXED_HARD
+
+
+def judge(rooms, trained, wolf):
+    """Every claim's finding under one reading, in which the learner `wolf` stands for WoLF-PHC."""
+    at = {(Q, mode): trained[Q, mode] for mode in CLAIMED_MODES}
+    at |= {(WOLF, mode): trained[wolf, mode] for mode in CLAIMED_MODES}
+    random_play = exact.evaluate(rooms[COOP_HARD], exact.uniform_policy(rooms[COOP_HARD]), steps).sum()
+    claims = [*claims_of_size(at, random_play), *claims_of_order(at)]
+    return {(claim, statement): finding for claim, statement, finding in claims}
+
+
+findings = {"A": judge(games, results, PRINTED), "B": judge(games, results, WOLF)}
+q_leads = {"A": lead(results[Q, MIXED_HARD])}
+changes = {"C": {"k": exploration / 2}, "D": {"k": exploration / 4}, "E": {"coefficient": other_decay}}
+for letter, change in changes.items():
+    rooms, trained = experiment([Q, PRINTED], CLAIMED_MODES, **change)
+    findings[letter], q_leads[letter] = judge(rooms, trained, PRINTED), lead(trained[Q, MIXED_HARD])
+    del trained  # to free its memory
 
 # %% [markdown]
 # ## The verdicts
 
 # %%
-verdicts = pd.DataFrame(
-    {
-        "Claim": claim,
-        "2018": statement,
-        "Ours (A)": findings["A"][claim, statement].ours,
-        "Passes": " ".join(letter for letter, found in findings.items() if found[claim, statement].holds)
-        or "none",
-        "Verdict": replication.verdict([found[claim, statement] for found in findings.values()]),
-    }
-    for claim, statement in findings["A"]
+# One row for each claim: the readings under which it passes, and the verdict that follows.
+rows = []
+for claim, statement in findings["A"]:
+    under = {letter: found[claim, statement] for letter, found in findings.items()}
+    passed = " ".join(letter for letter, finding in under.items() if finding.holds)
+    rows.append((claim, statement, under["A"].ours, passed or "none", replication.verdict([*under.values()])))
+verdicts = pd.DataFrame(rows, columns=["Claim", "2018", "Ours (A)", "Passes", "Verdict"])
+
+holding, depending, failing = (
+    (verdicts.Verdict == verdict).sum() for verdict in ("holds", "depends on the reading", "does not hold")
 )
-tally = verdicts.Verdict.value_counts().reindex(
-    ["holds", "depends on the reading", "does not hold"], fill_value=0
+passing_a = sum(finding.holds for finding in findings["A"].values())
+
+# %%
+# Are these the 2018 report's parameters, and does any reading merely repeat A?
+as_in_2018 = (
+    (episodes, steps, runs, exploration) == (5000, 500, 20, 200)
+    and (alpha, gamma, delta_win, delta_lose) == (0.9, 0.9, 0.05, 0.2)
+    and (decay, noise_sd, *targets, cooperative_target, start) == (0.95, 0.25, 11, 14, 13, 9)
 )
-ours = (
-    episodes,
-    steps,
-    runs,
-    alpha,
-    gamma,
-    delta_win,
-    delta_lose,
-    exploration,
-    decay,
-    noise_sd,
-    *targets,
-    cooperative_target,
-    start,
-)
-as_in_2018 = ours == (5000, 500, 20, 0.9, 0.9, 0.05, 0.2, 200, 0.95, 0.25, 11, 14, 13, 9)
+idle = ", ".join(letter for letter in "BCDE" if findings[letter] == findings["A"])
+
+# %%
 caveat = "" if as_in_2018 else """These parameters are not the 2018 report's, so the verdicts say whether its
     statements carry over to them, and not whether it was right."""  # fmt: skip
-idle = ", ".join(letter for letter in "BCDE" if findings[letter] == findings["A"])
 repeats = f"Here the numbers under {idle} are those under A, and add no evidence." if idle else ""
 nb.say(f"""Reading A is the experiment as we have run it, with $k = {exploration:g}$, $c = {decay:g}$, and
     WoLF-PHC as printed, since that is what the 2018 report ran. Each other reading changes one thing. B
     corrects WoLF-PHC; C has $k = {exploration / 2:g}$; D has $k = {exploration / 4:g}$; and E has
     $c = {other_decay:g}$. {repeats}
-    Of the {len(verdicts)} claims in [the table](#tab-claims), {tally.iloc[0]} hold, {tally.iloc[1]} depend on
-    the reading and {tally.iloc[2] or "none"} fail throughout;
-    {sum(found.holds for found in findings["A"].values())} pass under reading A. [The table](#tab-by-reading)
+    Of the {len(verdicts)} claims in [the table](#tab-claims), {holding} hold, {depending} depend on
+    the reading and {failing or "none"} fail throughout;
+    {passing_a} pass under reading A. [The table](#tab-by-reading)
     has the main numbers under each reading. {caveat}""")
+
+# %%
 nb.table(
     verdicts,
     "tab-claims",
     """The claims of [Berka (2018)](references.md#berka2018): our number under reading A, the readings under
     which the claim passes, and the verdict. Rewards are hard unless it says otherwise.""",
 )
-by_reading = pd.DataFrame(
-    {letter: {claim: f.ours for (claim, _), f in found.items()} for letter, found in findings.items()}
-)
-by_reading = by_reading[by_reading.index.str.match("Plateau|Start-up|Lead")].map(lambda text: text.split()[0])
+
+# %%
+# Our number for each claim under each reading, without its interval.
+numbers = {
+    letter: {claim: finding.ours.split()[0] for (claim, _), finding in found.items()}
+    for letter, found in findings.items()
+}
+by_reading = pd.DataFrame(numbers).filter(regex="^(Plateau|Start-up|Lead)", axis="index")
 by_reading.insert(0, "2018", verdicts.set_index("Claim")["2018"])
 nb.table(by_reading.rename_axis("Claim"), "tab-by-reading", "Our numbers under each reading.")
+
+# %% tags=["teaching"]
+first_claim, its_numbers = verdicts.iloc[0], by_reading.iloc[0]
+
+# %% tags=["teaching"]
+nb.say(f"""The claim that we judged by hand is the first row of both tables. Under readings A to E its median
+    is {", ".join(its_numbers[letter] for letter in "ABCD")} and {its_numbers.E}. Of these readings, the range
+    from {at_least:.0f} to {at_most:.0f} admits {", ".join(first_claim.Passes.split())}, so the claim
+    **{first_claim.Verdict}**.""")
 
 # %% [markdown]
 # # Discussion
 
 # %%
-passes = verdicts.set_index("Claim").Passes.str.split()
-plateaus, start_ups = (passes[passes.index.str.startswith(kind)] for kind in ("Plateau", "Start-up"))
-explains_both = [letter for letter in findings if all(letter in passed for passed in [*plateaus, *start_ups])]
-q_hard, q_start, q_lead = (
-    by_reading.loc[claim]
-    for claim in (
-        "Plateau of Q-learning, cooperative hard",
-        "Start-up of Q-learning, in episodes",
-        "Lead of heater 1 over heater 2, Q-learning",
-    )
-)
+# Does one reading pass all the published plateaus and start-ups?
+numerical = verdicts[verdicts.Claim.str.match("Plateau|Start-up")]
+explains_both = [letter for letter in findings if numerical.Passes.str.contains(letter).all()]
+q_hard = by_reading.loc["Plateau of Q-learning, cooperative hard"]
+q_start = by_reading.loc["Start-up of Q-learning, in episodes"]
+
+# %%
 nb.say(f"""**Exploration.** Q-learning's cooperative plateau is
     {q_hard.A} with $k = {exploration:g}$ and {q_hard.D} with $k = {exploration / 4:g}$, against the
     published 900. Its start-up, in episodes, is then {q_start.A} and {q_start.D}, against the published 300.
@@ -337,13 +553,17 @@ nb.say(f"""**Exploration.** Q-learning's cooperative plateau is
     produced which.""")
 
 # %%
+# Which heater is measurably ahead under Q-learning, in the rooms of readings A and E?
 winners = {stats.interval(q_leads[letter], np.median).in_words("heater 1", "heater 2") for letter in "AE"}
+q_lead = by_reading.loc["Lead of heater 1 over heater 2, Q-learning"]
+
+# %%
 if targets[0] == targets[1]:
     lesson = "With equal targets the heaters are always paid together, so neither can win."
 elif winners == {"heater 1", "heater 2"}:
     lesson = "That asymmetry is present in both rooms, so it cannot alone decide the winner."
 elif winners in ({"heater 1"}, {"heater 2"}):
-    lesson = f"The winner is {winners.pop()} in both rooms."
+    lesson = f"The winner is {min(winners)} in both rooms."
 else:
     lesson = "In at least one of the rooms neither heater is measurably ahead, so this settles nothing."
 nb.say(f"""**Which heater wins.** The 2018 report suspects that heater 1 earns more because the room is
@@ -353,25 +573,29 @@ nb.say(f"""**Which heater wins.** The 2018 report suspects that heater 1 earns m
     [tests the suspicion](companion/08_robustness.ipynb) by changing the room.""")
 
 # %%
-equilibria = exact.find_equilibria(games[MH], steps=steps)
-gains = exact.best_response_gain(games[MH], results[WOLF, MH].policy, steps).median("run").values
-settled = gains.max() < max(0.01 * optimum[MH], 0.05)
+# What each WoLF-PHC heater could gain by changing its final policy alone, as a median over runs.
+final_policies = results[WOLF, MIXED_HARD].policy
+gains = exact.best_response_gain(games[MIXED_HARD], final_policies, steps).median("run").values
+settled = gains.max() < max(0.01 * optimum[MIXED_HARD], 0.05)
+unearned = optimum[MIXED_HARD] - medians[WOLF, MIXED_HARD].estimate
+
+# %%
 stable = (
     f"""The equilibrium that best-response iteration finds (the worst, if there are several) pays a sum of
-    {float(equilibria.payoff[0].sum()):.0f}."""
-    if equilibria.sizes["equilibrium"]
+    {resting_sum[targets[1]]:.0f}."""
+    if resting_sum[targets[1]] >= 0  # it is NaN if there is none
     else "Best-response iteration finds no equilibrium here."
 )
 nb.say(f"""**The mixed plateau, in scale.** With hard rewards, the median plateau of WoLF-PHC is
-    {np.median(levels[WOLF, CH]):.0f} in the cooperative game and {np.median(levels[WOLF, MH]):.0f} in the
-    mixed one. The optima, which no learner can change, are {optimum[CH]:.0f} and {optimum[MH]:.0f}. What the
-    heaters leave unearned in the mixed game is {optimum[MH] - np.median(levels[WOLF, MH]):z.0f}. By changing
-    their final policies alone they could gain {gains[0]:z.1f} and {gains[1]:z.1f}, as medians over runs, so
-    {"they are close to" if settled else "they have not reached"} an equilibrium.
-    {stable}""")
+    {medians[WOLF, COOP_HARD].estimate:.0f} in the cooperative game and
+    {medians[WOLF, MIXED_HARD].estimate:.0f} in the mixed one. The optima, which no learner can change, are
+    {optimum[COOP_HARD]:.0f} and {optimum[MIXED_HARD]:.0f}. What the heaters leave unearned in the mixed game
+    is {unearned:z.0f}. By changing their final policies alone they could gain {gains[0]:z.1f} and
+    {gains[1]:z.1f}, as medians over runs, so {"they are close to" if settled else "they have not reached"} an
+    equilibrium. {stable}""")
 
 # %% [markdown]
-# **Limits.** These results are for one room and one setting of each learner. The intervals describe the
+# **Limits.** The verdicts are for one room and one setting of each learner. The intervals describe the
 # variation between runs, not between settings. We built both learners from the 2018 report and from published
 # descriptions, without checking their formulas against the original papers, and we could not compare our
 # figures with the report's own.
@@ -379,13 +603,16 @@ nb.say(f"""**The mixed plateau, in scale.** With hard rewards, the median platea
 # # Conclusion
 
 # %%
-conclusion = f"""Independent learners reach {attained([CH, CS])} of the optimum when their targets are shared,
-    and {attained([MH, MS])} in the mixed game. WoLF-PHC is measurably ahead of Q-learning in {ahead} of the
-    {len(games)} reward modes. The study's text and code disagree, so we test {len(verdicts)} of its claims
-    under {len(findings)} readings: {tally.iloc[0]} hold under all of them, {tally.iloc[1]} depend on the
-    reading, and {tally.iloc[2] or "none"} fail under all. {caveat}""".strip()
+conclusion = f"""Independent learners reach {attained["cooperative"]} of the optimum when their targets are
+    shared, and {attained["mixed"]} in the mixed game. WoLF-PHC is measurably ahead of Q-learning in {ahead}
+    of the {len(games)} reward modes. The study's text and code disagree, so we test {len(verdicts)} of its
+    claims under {len(findings)} readings: {holding} hold under all of them, {depending} depend on the
+    reading, and {failing or "none"} fail under all. {caveat}""".strip()
 nb.say(conclusion)
 nb.abstract(conclusion)
+
+# %% tags=["notebook-only"]
+nb.finding(conclusion)
 
 # %% [markdown]
 # The open question is the mixed game. The companion volume takes it up: it
@@ -398,9 +625,12 @@ nb.abstract(conclusion)
 #
 # 1. Seat Q-learning against WoLF-PHC in the mixed hard game, both ways round. Which matters more for a
 #    heater's plateau, its learner or its seat?
+#    [Solution](solutions/05_cooperative_vs_mixed.ipynb#Exercise-1)
 # 2. Train with `alpha=0.1` and with `alpha=0.02` in the mixed hard game. Do more careful learners earn more?
+#    [Solution](solutions/05_cooperative_vs_mixed.ipynb#Exercise-2)
 # 3. Two heaters agree to hold 11 degrees for the first half of each episode, and 14 for the second. Use
 #    `exact.value_iteration` and `game.replace(start=...)` to estimate what each would earn.
+#    [Solution](solutions/05_cooperative_vs_mixed.ipynb#Exercise-3)
 
 # %% [markdown] tags=["appendix"]
 # # Code

@@ -10,7 +10,9 @@ game = envs.heaters("mixed", "hard")
 q = agents.QLearning(**agents.BERKA_2018)
 
 # %% [markdown]
-# **1.** The learner: against Q-learning, WoLF-PHC wins from either seat.
+# ## Exercise 1
+#
+# The learner: against Q-learning, WoLF-PHC wins from either seat.
 
 # %%
 pair = [q, agents.WoLFPHC(delta_win=0.05, delta_lose=0.2, **agents.BERKA_2018)]
@@ -22,14 +24,18 @@ print(f"The first seat is worth {seat:.0f}, and WoLF-PHC {learner:.0f}")
 assert learner > seat > 0
 
 # %% [markdown]
-# **2.** They earn less. More careful learners come nearer to the equilibrium, which is poor for both.
+# ## Exercise 2
+#
+# They earn less. More careful learners come nearer to the equilibrium, which is poor for both.
 
 # %%
 sums = [replication.level(train(game, q.replace(alpha=a), runs=5)).median() for a in (0.9, 0.1, 0.02)]
 assert sums[0] > sums[1] > sums[2]
 
 # %% [markdown]
-# **3.** About 230 each, far above what either learns to earn.
+# ## Exercise 3
+#
+# About 230 each, far above what either learns to earn.
 
 # %%
 first = exact.value_iteration(game, 250, weights=(1, 0)).value
