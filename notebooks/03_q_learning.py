@@ -43,7 +43,8 @@ nb.finding()
 # ## The algorithm
 #
 # Each heater runs Q-learning on its own, as if the other were part of the room. It keeps a table $Q(s, a)$
-# over the temperature and its own switch, which starts at zero. At every step:
+# of the reward that it expects from setting its own switch to $a$ at temperature $s$. The table starts at
+# zero, and the chance $\varepsilon_t$ of exploring falls from one episode $t$ to the next. At every step:
 #
 # 1. With probability $\varepsilon_t$, it picks off or on at random. Otherwise it picks the action with the
 #    larger $Q(s, a)$, and breaks a tie at random.
@@ -62,7 +63,7 @@ seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 alpha = 0.9  # Learning rate: the share of the way that a value moves towards each new estimate
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
-exploration = 200  # Episodes of purely random play, k; later, in the nth episode, k/n of it is random
+exploration = 200  # Episodes of purely random play, k; a later episode n picks k/n of its actions at random
 decay = 0.95  # Share of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
@@ -160,17 +161,17 @@ nb.say(rf"""With $\alpha = {alpha:g}$ and $\gamma = {gamma:g}$, and every entry 
 
 # %% tags=["teaching", "show"]
 def room_step(s, actions, rng):
-    """The cooperative hard game: the next temperature, each heater's reward, and whether the game is over."""
+    """The next temperature, each heater's reward, and whether the game is over."""
     noisy = decay * s + 0.65 * sum(actions) - 0.02 + noise_sd * rng.standard_normal()
     s_next = min(max(round(noisy), 0), 19)
     return s_next, [float(s_next == cooperative_target)] * 2, False
 
 
 def episode(learners, step, s, length, epsilon, rng):
-    """Play and learn for `length` steps from state s. Gives the sum of everyone's rewards."""
+    """Play and learn for `length` steps from state s. Gives the sum of all rewards."""
     total = 0
     for _ in range(length):
-        actions = [learner.act(s, epsilon, rng) for learner in learners]  # all choose before the game moves
+        actions = [learner.act(s, epsilon, rng) for learner in learners]  # all choose first
         s_next, rewards, over = step(s, actions, rng)
         for learner, a, r in zip(learners, actions, rewards, strict=True):
             learner.learn(s, a, r, s_next, over)
@@ -182,7 +183,7 @@ def episode(learners, step, s, length, epsilon, rng):
 
 rng = np.random.default_rng(seed)
 pair = [QLearner(20, 2, alpha, gamma) for _ in range(2)]
-returns, tables = [], {}
+returns, tables = [], {0: np.zeros((2, 20, 2))}
 for t in range(200):
     returns.append(episode(pair, room_step, start, 50, epsilon=min(1, 10 / (t + 1)), rng=rng))
     tables[t + 1] = np.array([heater.q for heater in pair])  # a copy: [heater, temperature, action]
@@ -216,9 +217,20 @@ nb.slider(
     """Both heaters' tables near the target, with each greedy action in bold. An entry leaves zero only by a
     step that is paid, or that reaches a state which already has value. See the values spread outwards from
     the target.""",
-    {"Episodes played": [1, 2, 3, 10, 50, 200]},
-    default=3,
+    {"Episodes played": [0, 1, 2, 10, 50, 200]},
+    default=2,
 )
+
+# %% tags=["teaching"]
+last_values = tables[200][:, cooperative_target]  # [heater, action], at the target
+choices = np.select([np.diff(last_values) > 0, np.diff(last_values) < 0], ["on", "off"], "either").ravel()
+ceiling = 1 / (1 - gamma)
+
+# %% tags=["teaching"]
+nb.say(rf"""To read a policy from a table, take the larger entry of each pair. After 200 episodes, at the
+    target, heater 1 chooses {choices[0]} and heater 2 chooses {choices[1]}; neither has ever seen the other's
+    switch. Heater 1's larger value there is {max(last_values[0]):.2f}. A heater that was paid at every step
+    for ever would have $1 + \gamma + \gamma^2 + \dots = 1 / (1 - \gamma) = {ceiling:g}$.""")
 
 # %% [markdown] tags=["teaching"]
 # #### The library's learner is the same one

@@ -47,11 +47,11 @@ nb.finding()
 # %% [markdown]
 # ## The algorithm
 #
-# A Q-learner's policy jumps whenever two values change places. *Policy hill-climbing* (PHC) keeps a mixed
-# policy $\pi$ beside $Q$, and moves it towards the greedy action in small steps. *Win or learn fast* (WoLF)
-# makes the step small when the agent is doing well and large when it is not, which gives the other agent time
-# to adapt ([Bowling and Veloso, 2002](references.md#bowling2002)). The agent sees no more than a Q-learner
-# does.
+# A Q-learner's policy jumps whenever two values change places. *Policy hill-climbing* (PHC) keeps, beside
+# $Q$, a probability $\pi(a \mid s)$ for each action, and moves it towards the greedy action in small steps.
+# *Win or learn fast* (WoLF) makes the step small when the agent is doing well and large when it is not, which
+# gives the other agent time to adapt ([Bowling and Veloso, 2002](references.md#bowling2002)). The agent sees
+# no more than a Q-learner does.
 #
 # The policy starts uniform. At every step the agent explores with probability $\varepsilon_t$ and otherwise
 # draws its action from $\pi(\cdot \mid s)$. It applies [the Q-learning update](01_theory.ipynb#eq-q-update),
@@ -85,7 +85,7 @@ alpha = 0.9  # Learning rate: the share of the way that a value moves towards ea
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
 delta_win = 0.05  # Probability that WoLF-PHC moves to its best action in a step, when winning
 delta_lose = 0.2  # Probability that WoLF-PHC moves to its best action in a step, when losing
-exploration = 200  # Episodes of purely random play, k; later, in the nth episode, k/n of it is random
+exploration = 200  # Episodes of purely random play, k; a later episode n picks k/n of its actions at random
 decay = 0.95  # Share of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
@@ -225,17 +225,17 @@ nb.say(rf"""**It warms**, to where the best value is 0.6.
 
 # %% tags=["teaching", "show"]
 def room_step(s, actions, rng):
-    """The cooperative hard game: the next temperature, each heater's reward, and whether the game is over."""
+    """The next temperature, each heater's reward, and whether the game is over."""
     noisy = decay * s + 0.65 * sum(actions) - 0.02 + noise_sd * rng.standard_normal()
     s_next = min(max(round(noisy), 0), 19)
     return s_next, [float(s_next == cooperative_target)] * 2, False
 
 
 def episode(learners, step, s, length, epsilon, rng):
-    """Play and learn for `length` steps from state s. Gives the sum of everyone's rewards."""
+    """Play and learn for `length` steps from state s. Gives the sum of all rewards."""
     total = 0
     for _ in range(length):
-        actions = [learner.act(s, epsilon, rng) for learner in learners]  # all choose before the game moves
+        actions = [learner.act(s, epsilon, rng) for learner in learners]  # all choose first
         s_next, rewards, over = step(s, actions, rng)
         for learner, a, r in zip(learners, actions, rewards, strict=True):
             learner.learn(s, a, r, s_next, over)
@@ -247,7 +247,9 @@ def episode(learners, step, s, length, epsilon, rng):
 
 rng = np.random.default_rng(seed)
 pair = [WoLFLearner(20, 2, alpha, gamma, delta_win, delta_lose) for _ in range(2)]
-returns = [episode(pair, room_step, start, 50, epsilon=min(1, 5 / (t + 1)), rng=rng) for t in range(100)]
+returns = []
+for t in range(100):
+    returns.append(episode(pair, room_step, start, 50, epsilon=min(1, 5 / (t + 1)), rng=rng))
 
 # %% [markdown] tags=["teaching"]
 # The experiment needs millions of steps, so it uses the library's compiled `agents.WoLFPHC`, through `train`.

@@ -46,7 +46,9 @@ nb.finding()
 # probability $\varepsilon_t = \min(1, k / (t + 1))$.
 
 # %% [markdown]
-# We now put the learners side by side. Each mode has its own optimum, so
+# ## The learners side by side
+#
+# We now put the results together. Each mode has its own optimum, so
 # [the figure](#fig-comparison) shows each plateau against its own.
 
 # %% tags=["parameters"]
@@ -59,7 +61,7 @@ alpha = 0.9  # Learning rate: the share of the way that a value moves towards ea
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
 delta_win = 0.05  # Probability that WoLF-PHC moves to its best action in a step, when winning
 delta_lose = 0.2  # Probability that WoLF-PHC moves to its best action in a step, when losing
-exploration = 200  # Episodes of purely random play, k; later, in the nth episode, k/n of it is random
+exploration = 200  # Episodes of purely random play, k; a later episode n picks k/n of its actions at random
 decay = 0.95  # Share of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
@@ -209,8 +211,9 @@ sums = {key: stats.interval(plateaus.sum("agent")) for key, plateaus in earned.i
 resting_sum = {second: payoffs.sum() for second, payoffs in equilibrium.items()}
 by_distance = sorted(seconds, key=lambda second: abs(second - targets[0]))
 same, nearest, farthest = by_distance[0], by_distance[1], by_distance[-1]
-solved = [second for second in seconds if second != same and np.isfinite(resting_sum[second])]
-beaten = sum(all(sums[name, second].low > resting_sum[second] for name in (Q, WOLF)) for second in solved)
+solved = np.isfinite([resting_sum[nearest], resting_sum[farthest]]).all()
+over = [s for s in seconds if all(sums[name, s].low > resting_sum[s] for name in (Q, WOLF))]
+under = [s for s in seconds if all(sums[name, s].high < resting_sum[s] for name in (Q, WOLF))]
 
 
 # %%
@@ -249,7 +252,7 @@ nb.slider(
     "fig-targets",
     f"""Hard rewards, with heater 1's target at {targets[0]} degrees. (a) Each heater's plateau in {few} runs
     of each learner. On the dashed line the two would add up to the optimum. (b) The mean sum, with an upright
-    bar at the target of (a). See where the learners lie between the optimum and the equilibrium.""",
+    bar at the target of (a). Compare the learners' sum with the optimum's and the equilibrium's.""",
     {"Target of heater 2": seconds},
     default=targets[1],
 )
@@ -257,15 +260,18 @@ nb.slider(
 # %%
 beyond = f"""With heater 2's target at {farthest} the optimum is {best_sum[farthest]:.0f}, and they earn
     {sums[Q, farthest].estimate:.0f} and {sums[WOLF, farthest].estimate:.0f}."""
-versus = f"""Both learners earn measurably more than the equilibrium at {beaten} of the {len(solved)} unequal
-    targets for which we found one. They are not bound to it, since they never stop exploring or changing
-    their policies."""
+resting = f"""The equilibrium pays {resting_sum[nearest]:.0f} at a target of {nearest}, and
+    {resting_sum[farthest]:.0f} at {farthest}."""
 nb.say(f"""When both heaters want {same} degrees, the optimum is {best_sum[same]:.0f}; over {few} runs,
     Q-learning earns {sums[Q, same].estimate:.0f} on average and WoLF-PHC {sums[WOLF, same].estimate:.0f}
     ([the figure](#fig-targets)). One degree apart, a step can pay only one heater. The optimum is then
     {best_sum[nearest]:.0f}, and the learners earn {sums[Q, nearest].estimate:.0f} and
     {sums[WOLF, nearest].estimate:.0f}. {beyond if farthest != nearest else ""}
-    {versus if solved else "Best-response iteration finds no equilibrium at these unequal targets."}""")
+
+    The learners are not bound to the equilibrium, since they never stop exploring or changing their policies.
+    Of the targets tried, both earn measurably less than it at {" and ".join(map(str, under)) or "none"}, and
+    measurably more at {" and ".join(map(str, over)) or "none"}.
+    {resting if solved and farthest != nearest else ""}""")
 
 # %% [markdown]
 # # What replicates
