@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nbformat import NotebookNode
@@ -14,6 +14,7 @@ from heaters_report.tex import protect, protect_html
 Part = dict[str, Any]
 HEADING = re.compile(r"^(#+) +(.*?)[ \t\r]*$", re.MULTILINE)
 CODE_OR_COMMENT = re.compile(r"^(`{3,}|~{3,}).*?^\1|^ *<!--.*?-->", re.MULTILINE | re.DOTALL)
+CODE_OR_REMARK = re.compile(r"(`+|~{3,}).*?\1|<!--.*?-->", re.DOTALL)
 LABEL_HEADING = re.compile(r"^(?:<h6\b[^>]*>(eq-[\w-]+)</h6>|#{6} +(eq-[\w-]+))\s*", re.MULTILINE)
 TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
@@ -26,7 +27,7 @@ STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
 
 def headings(text: str) -> Iterator[re.Match[str]]:
     """Each heading's marks and words, outside code and comments."""
-    return HEADING.finditer(CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text))
+    return HEADING.finditer(_masked(text))
 
 
 def markdown_parts(cell: NotebookNode, exercises: int) -> Iterator[Part]:
@@ -58,11 +59,42 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
             yield part | {"folded": not shown}
 
 
+def misplaced_findings(cells: Sequence[NotebookNode]) -> Iterator[tuple[int, str]]:
+    """The cells whose findings would be lost at the top of the notebook, or wrongly shown."""
+    opening, filled = set(), False
+    for index, cell in enumerate(cells):
+        hiding = {"notebook-only", "teaching"} & {*cell.metadata.get("tags", ())}
+        for note in (output.get("metadata", {}).get(NOTE, {}) for output in cell.get("outputs", ())):
+            if note.get("kind") == "finding":
+                opening, filled = hiding, False
+            elif note.get("fills"):
+                if filled:
+                    yield (
+                        index,
+                        "nb.finding() keeps a place for one finding, and this is a second: use nb.say",
+                    )
+                elif hiding - opening and "notebook-only" not in opening:
+                    yield (
+                        index,
+                        f"tag the cell of nb.finding() `{min(hiding)}` too, or it would show this one",
+                    )
+                filled = True
+
+
+def without_comments(text: str) -> str:
+    """Markdown without its <!-- comments -->, but for those in code."""
+    return CODE_OR_REMARK.sub(lambda found: "" if found[0].startswith("<!--") else found[0], text)
+
+
 def _anchored(text: str) -> str:
     """An equation's label that is written as a heading, for JupyterLab's sake, as an ordinary anchor."""
-    pieces = re.split(r"(?ms)(^```.*?^```)", text)
-    pieces[::2] = [LABEL_HEADING.sub(r'<a id="\1\2"></a>\n', piece) for piece in pieces[::2]]
-    return "".join(pieces)
+    for label in reversed([*LABEL_HEADING.finditer(_masked(text))]):
+        text = f'{text[: label.start()]}<a id="{label[1] or label[2]}"></a>\n{text[label.end() :]}'
+    return text
+
+
+def _masked(text: str) -> str:
+    return CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text)
 
 
 def _noted(output: NotebookNode) -> Iterator[Part]:

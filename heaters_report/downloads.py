@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 
 from heaters_report import pairs
+from heaters_report.cells import without_comments
 from heaters_report.paper import Chapter
 
 LEFT_OUT = "# The author left this cell out of the paper."
@@ -33,6 +34,7 @@ def _runnable(chapter: Chapter) -> bytes:
             notebook.cells.append(nbformat.v4.new_code_cell(source, metadata=copy.deepcopy(cell.metadata)))
         elif not hidden:
             notebook.cells.append(copy.deepcopy(cell))
+            notebook.cells[-1].source = without_comments(cell.source)
     return pairs.to_bytes(pairs.tidy(notebook))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import nbformat
 
+from heaters_lib.notebook.outputs import NOTE
 from heaters_lib.support.files import write_together
 from heaters_report import pairs, render
 from heaters_report.paper import BuildError
@@ -37,13 +38,9 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
     sources = [path for pattern in patterns for path in NOTEBOOKS.glob(pattern)]
     sources += [path for pattern in ("*.md", "how-to/*.md", "*.png") for path in MANUAL.glob(pattern)]
     for source in sorted(sources):
-        files = {source: source.read_bytes()}
+        files = {folder / _in_a_copy(source): _relinked(source, source.read_bytes())}
         if source.suffix == ".py":
-            paired = source.with_suffix(".ipynb")
-            notebook = nbformat.read(paired, as_version=4) if paired.exists() else pairs.read(source)
-            notebook.metadata.language_info = pairs.LANGUAGE
-            files[paired] = pairs.to_bytes(notebook)
-        files = {folder / _in_a_copy(path): _relinked(path, content) for path, content in files.items()}
+            files[folder / _in_a_copy(source).with_suffix(".ipynb")] = _paired_copy(source)
         # A fresh half beside an edited one would count as newer, and jupytext would overwrite the edits.
         if existing := [path for path in files if os.path.lexists(path)]:
             kept += existing
@@ -51,6 +48,15 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
             replace_together(files)
             written += files
     return written, kept
+
+
+def _paired_copy(source: Path) -> bytes:
+    paired = source.with_suffix(".ipynb")
+    content = paired.read_bytes() if paired.exists() else pairs.to_bytes(pairs.read(source))
+    notebook = nbformat.reads(_relinked(source, content).decode(), as_version=4)
+    notebook.metadata.language_info = pairs.LANGUAGE
+    notebook.metadata.setdefault(NOTE, {})["sources"] = pairs.fingerprint(notebook)
+    return pairs.to_bytes(notebook)
 
 
 def _in_a_copy(path: Path) -> Path:

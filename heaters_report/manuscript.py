@@ -7,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from heaters_report.cells import Part, code_parts, markdown_parts
+from heaters_report.cells import Part, code_parts, markdown_parts, misplaced_findings
 from heaters_report.downloads import notebook_downloads
-from heaters_report.paper import Chapter, FrontMatter, Parameter
+from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
 from heaters_report.solutions import linked_solutions
 from heaters_report.tex import protect
 
@@ -47,6 +47,8 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
 
 
 def _parts(chapter: Chapter, paper: Sequence[Path]) -> Iterator[Part]:
+    for index, reason in misplaced_findings(chapter.notebook.cells):
+        raise BuildError(f"{chapter.place(index)}: {reason}")
     appendix, exercises = False, 0
     for index, cell in enumerate(chapter.notebook.cells):
         tags = cell.metadata.get("tags", ())

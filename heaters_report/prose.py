@@ -1,4 +1,4 @@
-"""Which code cells only put results into words. They alone are collapsed, so no computation can hide."""
+"""Which code cells only put results into words. They alone are collapsed."""
 
 import ast
 
@@ -6,7 +6,7 @@ from nbformat import NotebookNode
 
 SPEAKING = {"say", "abstract", "finding"}
 WORDING = {"abs", "all", "any", "bool", "float", "format", "int", "len", "max", "min", "round", "str", "sum"}
-WORDING |= {"dict", "enumerate", "list", "map", "range", "sorted", "tuple", "zip"}
+WORDING |= {"dict", "enumerate", "list", "range", "sorted", "tuple", "zip"}
 
 
 def prose_cells(notebook: NotebookNode) -> set[str]:
@@ -45,7 +45,9 @@ def _handles_words(node: ast.AST) -> bool:
             return _handles_words(value)
         case ast.If(body=first, orelse=second):
             return all(map(_handles_words, first + second))
-        case ast.IfExp(body=first, orelse=second) | ast.BinOp(left=first, right=second):
+        case ast.IfExp(body=first, orelse=second):
+            return all(_handles_words(it) or isinstance(it, ast.Name) for it in (first, second))
+        case ast.BinOp(left=first, right=second):
             return _handles_words(first) or _handles_words(second)
         case ast.Call(func=ast.Attribute(value=text)) if not _speaks(node):  # as in ", ".join(names)
             return _handles_words(text)

@@ -26,7 +26,7 @@ def linked_solutions(text: str, folder: Path, paper: Collection[Path]) -> dict[s
                 cells = _section(pairs.read(source).cells, unquote(heading))
                 parts = [part for cell in cells for part in _parts(cell)]
             except (ValueError, nbformat.ValidationError) as error:
-                parts = [{"kind": "refused", "text": f"the link {link} leads to no solution: {error}"}]
+                parts = [{"kind": "refused", "text": str(error)}]
             solutions[link] = [part | {"notebook": notebook_key(source)} for part in parts]
     return solutions
 
@@ -80,4 +80,5 @@ def _parts(cell: NotebookNode) -> list[Part]:
 
 
 def _letters(heading: str) -> str:
-    return re.sub(r"\W", "", heading)
+    """Without markup or punctuation, but for what tells 1.1 from 11."""
+    return re.sub(r"\W|(?<!\d)_|_(?!\d)", "", re.sub(r"\W+", "_", heading))

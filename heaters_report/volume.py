@@ -98,7 +98,7 @@ def _settings(path: Path) -> dict[str, Any]:
 
 
 def _neighbour(path: Path, folder: Path | None) -> Neighbour:
-    """Only its title and the notebooks that exist: a paper builds even if its neighbour would not."""
+    """Its title, and those of its notebooks that exist."""
     given = _settings(path)
     folder = folder or path.parent / given.get("folder", "")
     names = [name for pattern in given.get("notebooks", ()) for name in _matches(pattern, folder)]

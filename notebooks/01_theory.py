@@ -70,8 +70,10 @@ nb.figure(
 #
 # <h6 class="tocSkip" style="font-size: 0; margin: 0">eq-values</h6>
 #
-# $$V^\pi(s) = \mathrm{E}_\pi \Big[ \sum_{t \ge 0} \gamma^t r_{t+1} \;\Big\vert\; s_0 = s \Big], \qquad
-# Q^\pi(s, a) = \mathrm{E}_\pi \Big[ \sum_{t \ge 0} \gamma^t r_{t+1} \;\Big\vert\; s_0 = s, a_0 = a \Big].$$
+# $$\begin{aligned}
+# V^\pi(s) &= \mathrm{E}_\pi \Big[ \sum_{t \ge 0} \gamma^t r_{t+1} \;\Big\vert\; s_0 = s \Big], \\
+# Q^\pi(s, a) &= \mathrm{E}_\pi \Big[ \sum_{t \ge 0} \gamma^t r_{t+1} \;\Big\vert\; s_0 = s, a_0 = a \Big].
+# \end{aligned}$$
 #
 # Splitting off the first step ties each value to those of the next states:
 #

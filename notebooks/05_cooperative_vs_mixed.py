@@ -269,8 +269,9 @@ nb.say(f"""When both heaters want {same} degrees, the optimum is {best_sum[same]
     {sums[WOLF, nearest].estimate:.0f}. {beyond if farthest != nearest else ""}
 
     The learners are not bound to the equilibrium, since they never stop exploring or changing their policies.
-    Of the targets tried, both earn measurably less than it at {" and ".join(map(str, under)) or "none"}, and
-    measurably more at {" and ".join(map(str, over)) or "none"}.
+    Of the targets tried, both earn measurably less than it at
+    {" and ".join(str(it) for it in under) or "none"}, and
+    measurably more at {" and ".join(str(it) for it in over) or "none"}.
     {resting if solved and farthest != nearest else ""}""")
 
 # %% [markdown]

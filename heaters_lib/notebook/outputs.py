@@ -39,7 +39,7 @@ def finding(text: str | None = None) -> None:
         update_display(
             {"text/markdown": f"{OPENING}\n{stated}"}, raw=True, metadata=moved, display_id=_opening
         )
-    show(stated, kind="decoration" if _opening else "finding")
+    show(stated, kind="decoration" if _opening else "finding", fills=bool(_opening))
 
 
 def source(*definitions: Any) -> None:

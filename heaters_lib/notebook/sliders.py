@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from heaters_lib.notebook.digest import digest
 from heaters_lib.notebook.figures import Plotted, frames_of, pictures, present
@@ -53,7 +54,7 @@ def slider(
     """
     check_label(label, "fig")
     values = _values(grid)
-    controls = [[name, list(map(in_full, each))] for name, each in zip(grid, values, strict=True)]
+    controls = [[name, list(map(_named, each))] for name, each in zip(grid, values, strict=True)]
     start = _start(controls, default)
 
     drawings: list[Figure] = []
@@ -63,16 +64,17 @@ def slider(
             drawing, frames = _drawn(draw, setting, drawings)
             drawings.append(drawing)
             for key, frame in frames.items():
-                where = pd.DataFrame([dict(zip(grid, map(in_full, setting), strict=True))], index=frame.index)
-                data[key].append(pd.concat([where, frame], axis=1).reset_index(drop=True))
+                where = pd.DataFrame([dict(zip(grid, map(_named, setting), strict=True))], index=frame.index)
+                own = frame.rename(columns=lambda name: f"{name} (plotted)" if name in grid else name)
+                data[key].append(pd.concat([where, own], axis=1).reset_index(drop=True))
             progress.update()
         _share_limits(drawings)
         frames = {key: pd.concat(parts) for key, parts in data.items()}
         digests = [digest(it, frames.values() if it is drawings[0] else ()) for it in drawings]
         names = [label if number == start else f"{label}--{number}" for number in range(len(drawings))]
-        pngs = []
+        pngs, frame_of_all = [], Bbox.union([*map(_laid_out, drawings)]).padded(0.05)
         for drawing, name in zip(drawings, names, strict=True):
-            pngs.append(f"data:image/png;base64,{pictures(drawing, name)}")
+            pngs.append(f"data:image/png;base64,{pictures(drawing, name, bbox_inches=frame_of_all)}")
             progress.update()
     summary = hashlib.sha256(repr(digests).encode()).hexdigest()[:12]
     note = {"controls": controls, "start": start, "drawings": names}
@@ -118,7 +120,7 @@ def _values(grid: Any) -> list[list[Any]]:
     values = []
     for name, given in grid.items():
         listed = list(itertools.islice(given, MOST_PICTURES + 1)) if np.iterable(given) else []
-        if isinstance(given, str | set) or len(listed) < 2 or len({*map(in_full, listed)}) < len(listed):
+        if isinstance(given, str | set) or len(listed) < 2 or len({*map(_named, listed)}) < len(listed):
             raise ValueError(
                 f"The slider {name!r} needs a list of two or more different values (got {given!r})"
             )
@@ -138,7 +140,7 @@ def _start(controls: Sequence[Any], default: Any) -> int:
     start = 0
     for (name, values), value in zip(controls, wanted, strict=True):
         plain = [text.removesuffix(".0") for text in values]
-        if (text := in_full(value).removesuffix(".0")) not in plain:
+        if (text := _named(value).removesuffix(".0")) not in plain:
             raise ValueError(
                 f"The default {value!r} is not a value of the slider {name!r}: {', '.join(values)}"
             )
@@ -155,6 +157,21 @@ def _drawn(
         raise TypeError(f"Each call of draw should return a new figure, or one and its data (got {result!r})")
     plt.close(drawing)
     return drawing, frames_of(data)
+
+
+def _laid_out(drawing: Figure) -> Bbox:
+    """Fix the drawing's layout, and return the box around all that it shows."""
+    if engine := drawing.get_layout_engine():
+        engine.execute(drawing)
+    drawing.set_layout_engine("none")
+    return drawing.get_tightbbox()
+
+
+def _named(value: Any) -> str:
+    name = getattr(value, "__name__", None) or in_full(value)
+    if " at 0x" in name:
+        raise ValueError(f"A slider cannot name the value {name}: give it names, and look them up in draw")
+    return name
 
 
 def _share_limits(drawings: Sequence[Figure]) -> None:

@@ -104,11 +104,11 @@ end
 
 -- What HTML says stays; how it is styled does not.
 local function from_html(page)
-  local plain = page:gsub("<style.-</style>", ""):gsub("<details.->", '<div class="details">'):gsub("</details>", "</div>")
-  plain = plain:gsub("<summary.->(.-)</summary>", '<div class="summary"><p><b>%1</b></p></div>')
+  local plain = page:gsub("<style.-</style>", ""):gsub("<details.->", '<div data-fold="details">'):gsub("</details>", "</div>")
+  plain = plain:gsub("<summary.->(.-)</summary>", '<div data-fold="summary"><p><b>%1</b></p></div>')
   return pandoc.read(plain, "html-auto_identifiers").blocks:walk({
     Div = function(div)
-      if div.classes[1] == "details" or div.classes[1] == "summary" then return pandoc.Div(div.content, { class = div.classes[1] }) end
+      if div.attributes.fold then return pandoc.Div(div.content, { class = div.attributes.fold }) end
       local label = div.identifier ~= "" and pandoc.Plain(pandoc.Span({}, { id = div.identifier, class = "label" }))
       return pandoc.Blocks(label or {}) .. div.content
     end,

@@ -33,7 +33,8 @@ end
 local function register(part, name, target)
   local known = targets[part.attributes.notebook]
   target.teaching = part.classes:includes("teaching")
-  known[anchor(name)] = known[anchor(name)] or target
+  local earlier = known[anchor(name)]
+  known[anchor(name)] = earlier and (target.teaching or not earlier.teaching) and earlier or target
 end
 
 local function label(part, name, target)
@@ -137,7 +138,8 @@ local function number_part(part, appendix)
       end
       local id = new_id("anchor")
       register(part, span.identifier, { id = id })
-      return pandoc.Span({}, { id = id, class = "anchor" })
+      local alias = FORMAT ~= "typst" and lasting_id(part.attributes.notebook, "#" .. span.identifier) or nil
+      return pandoc.Span({}, { id = id, class = "anchor", alias = alias })
     end,
     Math = function(maths)
       if maths.mathtype ~= "DisplayMath" then return nil end

@@ -10,12 +10,12 @@ local function raw(html) return pandoc.Blocks(pandoc.RawBlock("html", html)) end
 
 local function download(words, address, name) return pandoc.Link(words, address, "", { download = name }) end
 
-local function alias(element)
+local function alias(element, holder)
   local id = element.attributes.alias
   element.attributes.alias = nil
-  if not id or taken[id] then return pandoc.Blocks({}) end
+  if not id or taken[id] then return pandoc.List() end
   taken[id] = true
-  return pandoc.Blocks(pandoc.Div({}, { id = id }))
+  return pandoc.List({ holder({}, { id = id }) })
 end
 
 local function caption(float, kind)
@@ -79,8 +79,9 @@ local for_html = {
       heading.content = { pandoc.Span(heading.attributes.number, { class = "number" }), pandoc.Space() } .. heading.content
       heading.attributes.number = nil
     end
-    return alias(heading) .. { heading }
+    return alias(heading, pandoc.Div) .. { heading }
   end,
+  Span = function(span) return alias(span, pandoc.Span) .. { span } end,
   Figure = function(figure)
     local words = caption(figure, "Figure") .. { pandoc.Space(), sources(figure) }
     return pandoc.Figure(figure.content[#figure.content], { pandoc.Plain(words) }, { id = figure.identifier })
@@ -99,7 +100,7 @@ local for_html = {
       return fold(titled and flat(div.content:remove(1).content) or pandoc.Inlines("Details"), div.content, "aside")
     elseif div.classes:includes("part") then
       local blocks = with_notebook(div)
-      return alias(div) .. (BOXES[class] and { pandoc.Div(blocks, { class = class }) } or blocks)
+      return alias(div, pandoc.Div) .. (BOXES[class] and { pandoc.Div(blocks, { class = class }) } or blocks)
     end
   end,
 }

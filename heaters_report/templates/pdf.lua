@@ -2,7 +2,11 @@
 
 local function quoted(text) return '"' .. (text or ""):gsub('[\\"]', "\\%0"):gsub("\n", "\\n") .. '"' end
 
+local function is_marked_up(inline) return inline.t ~= "Str" and inline.t ~= "Space" end
+
 local function typst(inlines)
+  -- Most cells of a table are plain, and the writer takes a millisecond to start.
+  if not inlines:find_if(is_marked_up) then return "[#" .. quoted(pandoc.utils.stringify(inlines)) .. "]" end
   local text = pandoc.write(pandoc.Pandoc(pandoc.Plain(inlines)), "typst-smart", { wrap_text = "none" })
   return "[" .. text:gsub("%s+$", "") .. "]"
 end
@@ -190,10 +194,12 @@ local function units(blocks, before)
       block.content, before = units(block.content, before)
     else
       local announced = before and before.t == "Para" and pandoc.utils.stringify(before):match(":%s*$")
-      local floats = (block.t == "Figure" or block.t == "Table" and block.identifier ~= "") and not announced
+      local floats = block.t == "Figure" or block.t == "Table" and block.identifier ~= ""
       local opens = block.t == "Para" and not announced and not (block.content[1] or {}).mathtype
         and pandoc.utils.stringify(block):match("^%u")
-      local kind = block.t == "Header" and "heading" or floats and block.t:lower() or opens and "text" or "sequel"
+      local closes = block.t == "Div" and block.classes:includes("closing")
+      local kind = block.t == "Header" and "heading" or closes and "closing"
+        or floats and (announced and "pinned" or block.t:lower()) or opens and "text" or "sequel"
       marked:insert(pandoc.RawBlock("typst", "// unit " .. kind))
       before = block
     end

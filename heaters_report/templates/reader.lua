@@ -8,7 +8,10 @@ local readers
 -- A link in a solution starts from the solution's own file.
 local function solution(link, parts)
   local file, blocks = link:match("^[^#]*"), pandoc.Blocks(pandoc.Div(pandoc.Plain("Solution"), { class = "summary" }))
-  for _, part in ipairs(parts) do blocks:extend(readers[part.kind](part)) end
+  for _, part in ipairs(parts) do
+    local read, more = pcall(readers[part.kind], part)
+    blocks:extend(read and more or error("in the solution " .. link .. ": " .. tostring(more), 0))
+  end
   return pandoc.Div(blocks, { class = "details" }):walk({
     Header = function(heading) return pandoc.Para(pandoc.Strong(heading.content)) end,
     Link = function(inner)
@@ -21,13 +24,13 @@ end
 
 local function prose(part)
   local function with_solutions(paragraph)
-    local folds = pandoc.Blocks({})
+    local folds, last = pandoc.Blocks({}), paragraph.content[#paragraph.content]
     paragraph = paragraph:walk({
       Link = function(link)
         for target, parts in pairs(part.solutions) do
           if markdown.decoded(target) == markdown.decoded(link.target) then
             folds:insert(solution(target, parts))
-            return {}
+            return link == last and link.content[1].text == "Solution" and {} or link.content
           end
         end
       end,

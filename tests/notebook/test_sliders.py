@@ -62,6 +62,7 @@ def test_names_and_values_stay_text(shown):
         ([1, 2], None, "maps each slider's name"),
         ({"x": [1]}, None, "two or more different"),
         ({"x": [1, 1]}, None, "two or more different"),
+        ({"x": [object(), object()]}, None, "cannot name the value"),
         ({"x": "ab"}, None, "two or more different"),
         ({"x": itertools.count()}, None, "at most 100"),
         ({"x": range(11), "y": range(10)}, None, "at most 100"),
@@ -78,3 +79,14 @@ def test_a_bad_grid_is_refused_before_anything_is_drawn(grid, default, message):
 def test_each_call_must_draw_a_new_figure(result):
     with pytest.raises(TypeError, match="a new figure"):
         nb.slider(lambda _: result, "fig-a", "", {"x": [1, 2]})
+
+
+def test_the_pictures_share_a_frame_that_cuts_nothing_off(shown, tmp_path):
+    def draw(letters):
+        drawing, _ = line(1)
+        drawing.text(1, 0.5, "m" * letters)
+        return drawing
+
+    nb.slider(draw, "fig-a", "", {"Letters": [1, 30]})
+    (width,) = {re.search(r'width="([\d.]+)pt', file.read_text())[1] for file in tmp_path.glob("*.svg")}
+    assert float(width) > 4 * 72

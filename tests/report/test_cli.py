@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from heaters_report import cli, files, project
+from heaters_report import cli, files, pairs, project
 from heaters_report.paper import FrontMatter
 
 
@@ -168,7 +168,7 @@ def test_every_link_of_a_copy_opens_a_file_inside_it(tmp_path):
             r"(?<!`)\[[^][]*\]\(([\w./-]+\.(?:md|ipynb|py|png))[#)]", page.read_text("utf-8")
         )
     }
-    assert tmp_path / "docs/sweeps.md" in targets
+    assert tmp_path / "docs/sweeps.md" in targets and pairs.is_as_built(tmp_path / "workbench.py")
     assert [file for file in targets if not (file.exists() and file.is_relative_to(tmp_path))] == []
 
 

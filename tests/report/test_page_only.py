@@ -5,8 +5,9 @@ import re
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
+from heaters_lib.notebook.outputs import NOTE
 from heaters_report.paper import BuildError, FrontMatter, Neighbour, notebook_key
 
 TEACHING = {"tags": ["teaching"]}
@@ -77,7 +78,7 @@ def test_a_build_in_place_pairs_a_solution_but_keeps_one_that_was_run(checkout, 
 def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(rendered):
     private = {"tags": ["notebook-only"]}
     cells = new_code_cell("key = 'secret'", metadata=private), new_markdown_cell("secret", metadata=private)
-    _, page = rendered("# First", new_code_cell("x = 1"), *cells)
+    _, page = rendered("# First<!-- secret -->", new_code_cell("x = 1"), *cells)
     text = base64.b64decode(re.search(r'base64,([^"]*)" download="01_a.ipynb"', page)[1]).decode()
     assert [cell.source for cell in nbformat.reads(text, 4).cells][:2] == ["# First", "x = 1"]
     assert "secret" not in text
@@ -85,9 +86,27 @@ def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(render
 
 def test_a_link_into_a_neighbouring_paper_finds_its_place_there(rendered, tmp_path):
     (tmp_path / "02_b.py").touch()
-    _, theirs = rendered('# Théirs\n## A part\n<a id="eq-a"></a>\n$$a$$', name="02_b.py")
+    _, theirs = rendered('# Théirs\n## A part\n<a id="eq-a"></a>\n$$a$$\n<a id="b"></a>', name="02_b.py")
     front = FrontMatter("Mine", see_also=(Neighbour("b & c", "<B>", (notebook_key(tmp_path / "02_b.py"),)),))
-    pdf, mine = rendered("[x](02_b.ipynb) [y](02_b.py#A-part) [z](02_b.ipynb#eq-a)", front=front)
+    pdf, mine = rendered("[x](02_b.ipynb) [y](02_b.py#A-part) [z](02_b.ipynb#eq-a)[](02_b.py#b)", front=front)
     places = re.findall(r'href="b%20%26%20c.html#(.*?)"', mine)
-    assert len(places) == 3 and all(f'id="{place}"' in theirs for place in places)
+    assert len(places) == 4 and all(f'id="{place}"' in theirs for place in places)
     assert "&lt;B&gt;" in mine and pdf == "Mine x y z"
+
+
+def test_a_link_in_a_sentence_keeps_its_word_and_finds_its_own_heading(rendered, tmp_path):
+    (tmp_path / "s.py").write_text("# %% [markdown]\n# ## Ex 1.1\n# Wrong.\n# ## Ex 11\n# Right.")
+    _, page = rendered("## Exercises\nRead the [solution](s.py#Ex-11) twice.")
+    assert "Read the solution twice." in page and "Right." in page and "Wrong." not in page
+
+
+@pytest.mark.parametrize(
+    ("tags", "reason"), [([[], []], "a second"), ([["notebook-only"]], "too, or it would")]
+)
+def test_the_opening_takes_one_finding_and_none_that_is_hidden(rendered, tags, reason):
+    def cell(tags, **note):
+        output = new_output("display_data", {"text/markdown": "Found."}, metadata={NOTE: note})
+        return new_code_cell("nb.finding()", outputs=[output], metadata={"tags": tags})
+
+    with pytest.raises(BuildError, match=reason):
+        rendered(cell([], kind="finding"), *(cell(each, kind="decoration", fills=True) for each in tags))

@@ -16,6 +16,8 @@ IMPORTS = "import numpy as np\nfrom heaters_lib import train"
         ('nb.say(f"{train(game).returns.mean()}")', False),
         ('nb.say(f"{np.median(x)}")', False),
         ('nb.say(f"{mine(x)}")', False),
+        ('nb.say(f"{list(map(train, games))}")', False),
+        ('r = a @ b if c else ""\nnb.say(r)', False),
         ('gap = a - b\nnb.say(f"{gap}")', False),
         ('nb.table(x, "tab-a", "")\nnb.say("Done.")', False),
         ('%time x = 1\nnb.say("Done.")', False),
