@@ -38,7 +38,8 @@ def band(axes: Axes, values: xr.DataArray, *, points: int = 100, **line: Any) ->
     given = normalize_kwargs(line, Line2D)
     if not given.keys() & {"linestyle", "dashes"} and (beneath := _lines_beneath(axes, drawn)):
         style = layered(beneath, drawn.get_markersize())
-        drawn.set(**style | {name: given[name] for name in given.keys() & style.keys() - {"markersize"}})
+        drawn.set(**{name: value for name, value in style.items() if name not in given})
+        drawn.set_markersize(style["markersize"])  # even if given, or a ring would hide the marker beneath
     return mean.to_dataset().reset_coords(drop=True).to_dataframe()
 
 
@@ -46,7 +47,8 @@ def _lines_beneath(axes: Axes, top: Line2D) -> int:
     """How many of the other curves this one runs along."""
     scale = axes.yaxis.get_transform().transform
     x, y = np.transpose(top.get_xydata())
-    reach = _TOUCHING * np.ptp(scale(axes.dataLim.intervaly))
+    extent = axes.yaxis.limit_range_for_scale(*axes.dataLim.intervaly)  # a log scale cannot reach 0
+    reach = _TOUCHING * np.ptp(scale(extent))
     count = 0
     for other in axes.lines:
         along, height = np.transpose(other.get_xydata())

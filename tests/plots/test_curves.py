@@ -58,6 +58,15 @@ def test_a_band_is_dashed_only_if_it_would_hide_another_and_has_no_style_of_its_
     assert [line.is_dashed() for line in axes.lines[1:]] == [False, False, True, False]
 
 
+def test_bands_that_are_apart_on_a_log_scale_stay_solid():
+    figure, axes = plots.figure()
+    axes.set_yscale("log")
+    for values in (VALUES - 1, 100 * VALUES):  # the first one's interval reaches below 0
+        plots.band(axes, values)
+    plt.close(figure)
+    assert not axes.lines[1].is_dashed()
+
+
 def pixels_of(drawing, axes, colour):
     """How many of them lie in the axes, the legend aside."""
     if axes.get_legend():
