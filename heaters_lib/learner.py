@@ -19,6 +19,7 @@ from heaters_lib.envs.labels import in_order
 from heaters_lib.support.checks import Array, Probability, suggestion
 from heaters_lib.support.randomness import next_bits, uniform
 from heaters_lib.support.settings import Configurable
+from heaters_lib.support.tracebacks import with_short_tracebacks
 
 if TYPE_CHECKING:
     Discount = Any
@@ -150,6 +151,7 @@ class Learner(Configurable):
 
     gamma: Discount = None
 
+    @with_short_tracebacks
     def __init_subclass__(cls, working: bool = False) -> None:
         super().__init_subclass__(working)
         if isinstance(cls.sees, property):  # it depends on a setting

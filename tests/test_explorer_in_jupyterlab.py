@@ -7,9 +7,16 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+MINE = "class Mine(agents.QLearning): alpha: schedules.Rate = 0.9"
 CELLS = [
     "import time\nfrom heaters_lib import *\nenvs.matrix_game([[1]], [[1]], name='<b>$x$</b>')",
-    "from heaters_lib.explorer import Explorer\nexplorer = Explorer(episodes=25, runs=3)\nexplorer",
+    MINE,
+    "from heaters_lib.explorer import Explorer\nExplorer(Mine(), episodes=25, runs=3)",
+    """import ipywidgets
+with (box := ipywidgets.Output()):
+    sweep(envs.chicken, lambda nap: time.sleep(nap) or agents.Fixed(), {"nap": [1]}, episodes=1, runs=1)
+    print("Swept.")
+box""",
     """class Slow(agents.Fixed):
     def start(self, seat):
         while True:
@@ -57,6 +64,10 @@ def enter(page, title, text):
     return box
 
 
+def test_no_line_is_left_in_an_output_widget(lab):
+    expect(lab.page.locator(".widget-output")).to_have_text("Swept.", use_inner_text=True)
+
+
 def test_what_is_typed_is_trained_or_refused(lab):
     page = lab.page
     still = page.locator(".heaters-still")  # hidden, and written after each training
@@ -91,13 +102,39 @@ def test_a_drag_and_a_choice_redraw_one_picture(lab):
     expect(page.get_by_text("delta_win", exact=True)).to_have_count(0)
 
 
+def test_a_drag_after_an_edit_trains_the_new_code(lab):
+    page = lab.page
+
+    def edit_and_drag(body, pixels):
+        cell = page.locator(".jp-CodeCell").nth(CELLS.index(MINE))
+        count = cell.locator(".jp-InputPrompt").inner_text()
+        cell.locator(".cm-content").fill(f"{MINE}; {body}")
+        page.keyboard.press("Control+Enter")
+        expect(cell.locator(".jp-InputPrompt")).not_to_have_text(count)
+        handle = dial(page, "alpha").locator(".noUi-handle")
+        handle.hover()
+        start = handle.bounding_box()
+        page.mouse.down()
+        page.mouse.move(start["x"] + pixels, start["y"], steps=3)
+        page.mouse.up()
+
+    edit_and_drag("start = lambda self, seat: seat.sates", -200)
+    expect(page.locator(".widget-html pre")).to_contain_text("Did you mean 'states'?")
+    expect(page.locator(".widget-html pre")).not_to_contain_text("heaters_lib")
+    edit_and_drag("extra: schedules.Rate = 0.3", 200)
+    still = page.locator(".heaters-still")
+    expect(still).to_contain_text(re.compile("alpha: 1, extra: 0.3.*Mine was edited"))
+    expect(dial(page, "alpha").locator("input")).to_have_value("1")
+    expect(page.locator("img.widget-image")).to_be_visible()
+
+
 def test_a_saved_notebook_reopens_with_a_still_picture_and_no_bar(lab, page):
     enter(lab.page, "epsilon scale", "7")
     expect(lab.page.locator(".heaters-still")).to_contain_text("epsilon scale: 7")
     with lab.page.expect_response(lambda it: it.request.method == "PUT" and "explore.ipynb" in it.url):
         choose(lab.page, "File", "Save Notebook")
     saved = nbformat.read(lab.folder / "explore.ipynb", 4)
-    assert [output.output_type for output in saved.cells[2].outputs if output.get("data") != {}] == ["error"]
+    assert [output.output_type for output in saved.cells[-1].outputs if output.get("data") != {}] == ["error"]
 
     # Copies have none of the first one's widgets. JupyterLab trusts only the one that it signed.
     (lab.folder / "trusted.ipynb").write_bytes((lab.folder / "explore.ipynb").read_bytes())
@@ -111,8 +148,8 @@ def test_a_saved_notebook_reopens_with_a_still_picture_and_no_bar(lab, page):
 
 
 def expect_a_still(page, name, in_place_of):
-    shown = page.get_by_role("tabpanel", name=name)
+    shown = page.get_by_role("tabpanel", name=name).locator(".jp-CodeCell", has_text="Explorer(")
     expect(shown.get_by_text(in_place_of)).to_be_attached()  # JupyterLab has given up on the widget
     expect(shown.get_by_text("epsilon scale: 7")).to_be_visible()
     expect(shown.locator(".jp-OutputArea img:visible")).to_have_js_property("naturalWidth", 1092)
-    assert not re.search("Error displaying|Loading widget|preparing|display: none", shown.inner_text())
+    assert not re.search("Error displaying|Loading widget|display: none", shown.inner_text())

@@ -22,8 +22,8 @@ from heaters_lib.plots.dashboard import dashboard
 from heaters_lib.support.checks import Array, Count, Index, Integer, NonNegative, Probability, validated
 from heaters_lib.support.html import table_html
 from heaters_lib.support.progress import reporting
+from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training.overview import overview
-from heaters_lib.training.tracebacks import with_short_tracebacks
 from heaters_lib.training.train import train
 
 STEPS = 500
@@ -84,9 +84,9 @@ class Explorer(widgets.VBox):
         except (Exception, KeyboardInterrupt) as error:  # Jupyter would hide a callback's error in its log
             self.result = None
             self.picture.layout.display, self.scores.value = "none", ""
-            # A LearnerError quotes its own line.
-            frames = None if isinstance(error, agents.LearnerError) else error.__traceback__
-            lines = traceback.format_exception_only(error) + traceback.format_tb(frames, limit=-1)
+            lines = traceback.format_exception_only(error)
+            if not isinstance(error, agents.LearnerError):  # which quotes its own line
+                lines += traceback.format_tb(error.__traceback__)[1:]  # the first frame is this one
             status = text_html("".join(lines), code=True)
         else:
             self.seconds = time.perf_counter() - began

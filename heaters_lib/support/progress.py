@@ -9,7 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 DELAY = 0.3  # seconds before a line shows, so that quick calls show none
@@ -75,6 +75,7 @@ class _History:
     outputs: list[str] = dataclasses.field(default_factory=list)  # likewise
     prompt_until: float = 0.0  # slow calls in a row show at once, or the line would blink between them
     drawer: threading.Thread | None = None
+    process: int = os.getpid()  # not a global, which would enter the fingerprint of code that calls `train`
 
 
 _history = _History()
@@ -91,7 +92,9 @@ def reporting(label: str, wanted: bool, *, in_terminal: bool = True) -> Iterator
         outer.inner = task
         yield task
         return
-    hidden = not wanted or os.environ.get("HEATERS_PROGRESS") == "0"
+    # A fork cannot write to a kernel's cell, and may have copied a lock that was held.
+    is_fork = os.getpid() != _history.process
+    hidden = not wanted or is_fork or os.environ.get("HEATERS_PROGRESS") == "0"
     draw = None if hidden else _in_notebook() or (_in_terminal() if in_terminal else None)
     if draw is None:
         yield task
@@ -154,12 +157,13 @@ def _in_notebook() -> Draw | None:
 
     def draw(text: str) -> None:
         nonlocal output
-        is_new = not output and len(outputs) < MOST_OUTPUTS
-        if is_new:
+        if not output and len(outputs) < MOST_OUTPUTS:
             outputs.append(uuid.uuid4().hex)
+            # It begins empty, since an Output widget ignores updates and would keep the first text for ever.
+            shell.display_pub.publish({}, metadata={}, transient={"display_id": outputs[-1]}, update=False)
         output = output or outputs[-1]
         data = {"text/plain": text + number} if text else {}
-        shell.display_pub.publish(data, metadata={}, transient={"display_id": output}, update=not is_new)
+        shell.display_pub.publish(data, metadata={}, transient={"display_id": output}, update=True)
 
     return draw
 
@@ -173,9 +177,10 @@ def _in_terminal() -> Draw | None:
 
     def draw(text: str) -> None:
         nonlocal drawn
-        width = (os.get_terminal_size(stream.fileno()).columns or 80) - 1
-        text = text[:width] if "utf" in stream.encoding.lower() else re.sub(r"[^ -~]", "#", text[:width])
-        print("\r" + text.ljust(min(drawn, width)), end="" if text else "\r", file=stream, flush=True)
-        drawn = len(text)
+        with suppress(OSError, ValueError):  # a terminal that has closed must not cost the result
+            width = (os.get_terminal_size(stream.fileno()).columns or 80) - 1
+            text = text[:width] if "utf" in stream.encoding.lower() else re.sub(r"[^ -~]", "#", text[:width])
+            print("\r" + text.ljust(min(drawn, width)), end="" if text else "\r", file=stream, flush=True)
+            drawn = len(text)
 
     return draw

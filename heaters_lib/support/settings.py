@@ -11,6 +11,7 @@ import xarray as xr
 
 from heaters_lib.support.checks import adapter, naming, refuse_unknown
 from heaters_lib.support.html import table_html
+from heaters_lib.support.tracebacks import with_short_tracebacks
 
 
 class _Settings:
@@ -25,6 +26,7 @@ class _Settings:
 class Configurable:
     """A dataclass of keyword settings, each checked against its annotation."""
 
+    @with_short_tracebacks
     def __init_subclass__(cls, working: bool = False) -> None:
         if working:  # the mutable copy that a run works on, not a new kind
             return
@@ -39,6 +41,7 @@ class Configurable:
         kind: Any = cls  # mypy takes `__hash__` below for the class's own, and so the class for unhashable
         construct = dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False).__init__
 
+        @with_short_tracebacks
         @functools.wraps(construct)
         def checked(self: Configurable, *args: Any, **settings: Any) -> None:
             for name in settings.keys() - _adapters(kind).keys():
@@ -61,6 +64,7 @@ class Configurable:
 
     settings = _Settings()
 
+    @with_short_tracebacks
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
         return type(self)(**self.settings | changes)

@@ -18,8 +18,8 @@ from heaters_lib.learner import LearnerError, quote
 from heaters_lib.support.settings import Configurable
 from heaters_lib.training import players
 from heaters_lib.training.batch import Batch
+from heaters_lib.training.hints import hint
 from heaters_lib.training.plain_loop import play
-from heaters_lib.training.tracebacks import hint
 
 _LIBRARY = str(Path(__file__).parent.parent)
 _TRIAL_STEPS = 200  # of plain Python, to tell a plain mistake from code that only the compiler rejects
@@ -82,7 +82,9 @@ def _replay(batch: Batch, steps: int) -> None:
         number = next(number for number, own in zip(batch.numbers, batch.runs, strict=True) if own is run)
         moment = f"run {number}, episode {run.episode}, step {run.step}"
         message = f"{actor[0]} failed in {moment}: {type(error).__name__}: {error}{_quoted(places)}"
-        raise LearnerError(f"{message}\n{hint(error)}".rstrip()) from error
+        # It repeats the error's message and takes its frames and cause, so the error need not be printed too.
+        explained = LearnerError(f"{message}\n{hint(error)}".rstrip())
+        raise explained.with_traceback(error.__traceback__) from error.__cause__
     finally:
         sys.setprofile(profiler)
 

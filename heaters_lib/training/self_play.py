@@ -16,7 +16,7 @@ from heaters_lib.support.checks import Array, Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import progress_bar
-from heaters_lib.training.tracebacks import with_short_tracebacks
+from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training.train import train
 
 

@@ -14,13 +14,14 @@ from heaters_lib.support.checks import Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import available_cores, require_memory
 from heaters_lib.support.progress import reporting
+from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training import diagnosis, results
 from heaters_lib.training.batch import Batch
+from heaters_lib.training.hints import hinting
 from heaters_lib.training.protocol import Protocol
 from heaters_lib.training.results import Probe, Recorder
 from heaters_lib.training.seating import Seating, described, seated
 from heaters_lib.training.threads import play_out
-from heaters_lib.training.tracebacks import with_short_tracebacks
 
 _PIECES = 8  # batches for each thread, if the runs are many: enough to even out their speeds
 _LARGEST_BATCH = 200  # runs, all of which take a step between two looks at Ctrl-C
@@ -75,6 +76,7 @@ def train(
     recorders: list[Recorder] = []
     lineup = seated(game, learners)
     with (
+        hinting(),
         keeping(lambda: results.dataset(recorders), recorders),
         # In a terminal, the line would overwrite what a plain learner prints, and a debugger's prompt.
         reporting(described(game, lineup), progress, in_terminal=compiled) as task,

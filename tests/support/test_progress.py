@@ -3,6 +3,7 @@ import pty
 import queue
 import sys
 import termios
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -87,9 +88,15 @@ def test_many_calls_are_numbered_and_leave_few_outputs_all_empty_even_if_they_fa
 
 def test_a_quick_call_shows_nothing(cell, monkeypatch):
     monkeypatch.setattr(progress, "DELAY", 1000)
-    for _ in range(100):
-        with reporting("work", True):
-            pass
+    with reporting("work", True):
+        time.sleep(20 * progress.TICK)
+    assert not cell.outputs
+
+
+def test_a_forked_process_shows_nothing(cell, monkeypatch):
+    monkeypatch.setattr(progress._history, "process", os.getppid())
+    with reporting("work", True):
+        time.sleep(20 * progress.TICK)
     assert not cell.outputs
 
 
@@ -103,6 +110,16 @@ def test_it_can_be_turned_off(cell, monkeypatch, wanted, setting):
 def test_a_pipe_gets_nothing(capfd):
     train(envs.chicken(), agents.QLearning(), episodes=50)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_terminal_that_closes_raises_nothing(monkeypatch):
+    reader, writer = pty.openpty()
+    with open(writer, "w") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        with reporting("work", True):
+            os.read(reader, 4096)
+            os.close(reader)
+            time.sleep(20 * progress.TICK)
 
 
 def test_a_terminal_gets_one_line_that_fits_and_is_wiped(monkeypatch):

@@ -1,5 +1,6 @@
 """A mistake in a learner shows the user's lines, and none of ours."""
 
+import functools
 import traceback
 
 import numpy as np
@@ -99,6 +100,59 @@ def test_sweeps_and_self_play_add_no_frames():
     text = shown(AttributeError, sweep, GAME, StartsBadly, {"alpha": [0.5]})
     assert text.count("Did you mean 'states'?") == 1 and "In the sweep's cell" in text
     assert "self.q is {}" in shown(TypeError, self_play, GAME, HoldsADict())
+
+
+@pytest.mark.parametrize(
+    ("kind", "mistake", "words"),
+    [
+        (TypeError, lambda: Sound(alhpa=1), "Did you mean 'alpha'?"),
+        (ValueError, lambda: Sound().replace(gamma=2), "less than or equal to 1"),
+        (TypeError, lambda: type("Built", (Sound,), {"__init__": None}), "needs no __init__"),
+        (ValueError, lambda: type("Nosy", (Sound,), {"sees": "reward"}), "Did you mean 'rewards'?"),
+    ],
+)
+def test_defining_or_making_a_learner_adds_no_frames(kind, mistake, words):
+    assert words in shown(kind, mistake)
+
+
+def test_a_name_that_exists_is_not_offered_for_itself():
+    class Peeks(Sound):
+        def start(self, seat):
+            self.q = seat.payoffs
+
+    with pytest.raises(AttributeError, match="needs sees") as caught:
+        train(GAME, Peeks())
+    assert not hasattr(caught.value, "__notes__")
+
+
+def test_the_cause_that_a_learner_gave_is_kept():
+    class Blames(Sound):
+        def learn(self, step):
+            import json
+
+            raise ValueError("no") from json.JSONDecodeError("why", "", 0)
+
+    with pytest.raises(agents.LearnerError) as caught:
+        train(GAME, Blames(), episodes=1, runs=1)
+    assert "why" in str(caught.value.__cause__)
+
+
+def test_a_fault_of_the_librarys_keeps_its_frames_beneath_a_users_line(monkeypatch):
+    def summary(game, result):
+        monkeypatch.setattr(results, "versions", None)
+        return train(game, Sound(), episodes=1, steps=1, runs=1, compiled=False)
+
+    with pytest.raises(TypeError) as caught:
+        sweep(GAME, Sound, {"alpha": [0.5]}, episodes=1, runs=1, summary=summary)
+    frames = traceback.extract_tb(caught.tb)
+    assert frames[1].name == "summary" and frames[-1].filename == results.__file__
+
+
+def test_a_fault_in_another_package_is_not_taken_for_the_users(monkeypatch):
+    monkeypatch.setattr(results, "versions", functools.partial(pytest.approx, {1}))
+    with pytest.raises(TypeError) as caught:
+        train(GAME, Sound(), episodes=1, steps=1, runs=1, compiled=False)
+    assert results.__file__ in [frame.filename for frame in traceback.extract_tb(caught.tb)]
 
 
 def test_a_fault_of_the_librarys_keeps_its_frames(monkeypatch):

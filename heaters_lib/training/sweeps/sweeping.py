@@ -13,6 +13,7 @@ from heaters_lib.support.checks import Count, Index, suggestion, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import reporting
+from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training.overview import scores
 from heaters_lib.training.protocol import Protocol
 from heaters_lib.training.results import Probe
@@ -21,7 +22,6 @@ from heaters_lib.training.sweeps.cell import Cell, Method, Summary, blaming
 from heaters_lib.training.sweeps.grid import Grid, Place
 from heaters_lib.training.sweeps.layout import Manifest, checksum
 from heaters_lib.training.sweeps.writer import writing
-from heaters_lib.training.tracebacks import with_short_tracebacks
 
 BYTES_PER_CELL = 30_000  # for a small summary and its labels, while the cells are being joined
 
