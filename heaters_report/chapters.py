@@ -1,5 +1,6 @@
 """Notebooks made ready to run: read, and with their parameters converted and checked."""
 
+import difflib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from heaters_report import pairs
 from heaters_report.paper import BuildError, Chapter, Parameter
 from heaters_report.volume import Volume
 
+TAGS = {"appendix", "notebook-only", "parameters", "show", "teaching"}
+
 
 def load(
     volume: Volume, sources: Sequence[Path], given: Mapping[str, Any], at_once: int = 1
@@ -24,6 +27,7 @@ def load(
     for source in sources:
         try:
             notebook = pairs.read(source)
+            _warn_of_misspelt_tags(source, notebook)
             declared = _declared(notebook)
             values = {name: declaration.default for name, declaration in declared.items()}
             values |= converted({name: given[name] for name in given if name in declared}, declared)
@@ -57,6 +61,15 @@ def listing(chapters: Sequence[Chapter]) -> str:
         for name, parameter in chapter.parameters.items()
     }
     return "\n".join(lines) or "No cell is tagged `parameters`."
+
+
+def _warn_of_misspelt_tags(source: Path, notebook: NotebookNode) -> None:
+    """A slip in a tag would put into the paper what was meant to stay out. Other tools have tags too."""
+    for tag in sorted({tag for cell in notebook.cells for tag in cell.metadata.get("tags", ())} - TAGS):
+        for meant in difflib.get_close_matches(tag.lower(), TAGS, n=1, cutoff=0.75):
+            print(
+                f"Warning: the tag {tag!r} in {source.name} does nothing. Is it {meant!r}?", file=sys.stderr
+            )
 
 
 def _declared(notebook: NotebookNode) -> dict[str, Declaration]:

@@ -113,6 +113,7 @@ def _subsection(plans: list[Plan], units: Sequence[Unit]) -> list[Plan]:
     floats = [(unit, number) for number, unit in enumerate(units) if unit.kind in MOVING]
     written = [number - passed for passed, (_, number) in enumerate(floats)]  # after so many blocks of text
     joined = {blocks for blocks, unit in enumerate(text) if unit.kind != "text"}  # where no float may come
+    joined |= {1}  # straight under the heading
     joined |= {blocks for blocks, (unit, _) in zip(written, floats, strict=True) if unit.kind == "pinned"}
     best: dict[tuple[int, int], list[Plan]] = {}
     for blocks, placed in itertools.product(range(len(text) + 1), range(len(floats) + 1)):

@@ -25,7 +25,7 @@ nb.finding()
 # %% tags=["parameters"]
 seed = 0  # Root of every random stream
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
-decay = 0.95  # Share of its temperature that the room keeps from one step to the next
+decay = 0.95  # Share c of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 cooperative_target = 13  # Temperature at which both heaters are paid in the cooperative game
 start = 9  # Temperature at the start of every episode

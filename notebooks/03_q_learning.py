@@ -25,6 +25,7 @@ nb.finding()
 #
 # | Term | Meaning |
 # |:--|:--|
+# | Agent, state | Whoever learns, and what it sees: here a heater, and the temperature |
 # | Policy | A heater's rule: its probability of each action at each temperature |
 # | Exploring | Acting at random, to find out what an action is worth |
 # | Episode | A fixed number of steps, from a fixed starting temperature |
@@ -43,14 +44,16 @@ nb.finding()
 # ## The algorithm
 #
 # Each heater runs Q-learning on its own, as if the other were part of the room. It keeps a table $Q(s, a)$
-# of the reward that it expects from setting its own switch to $a$ at temperature $s$. The table starts at
-# zero, and the chance $\varepsilon_t$ of exploring falls from one episode $t$ to the next. At every step:
+# of the discounted rewards that it expects after setting its own switch to $a$ at temperature $s$. The table
+# starts at zero, and the chance $\varepsilon_t$ of exploring falls from one episode $t$ to the next. At every
+# step:
 #
 # 1. With probability $\varepsilon_t$, it picks off or on at random. Otherwise it picks the action with the
 #    larger $Q(s, a)$, and breaks a tie at random.
 # 2. It sees its reward $r$ and the new temperature $s'$, but not what the other heater did.
-# 3. It applies [the Q-learning update](01_theory.ipynb#eq-q-update). The last step of an episode is treated
-#    like any other, since the room does not end there.
+# 3. It moves $Q(s, a)$ towards $r$ plus the discounted best value at $s'$, which is
+#    [the Q-learning update](01_theory.ipynb#eq-q-update). The last step of an episode is treated like any
+#    other, since the room does not end there.
 #
 # Each run has a random stream of its own, derived from the seed and the run's number, so no result depends
 # on the number of threads.
@@ -63,8 +66,8 @@ seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 alpha = 0.9  # Learning rate: the share of the way that a value moves towards each new estimate
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
-exploration = 200  # Episodes of purely random play, k; a later episode n picks k/n of its actions at random
-decay = 0.95  # Share of its temperature that the room keeps from one step to the next
+exploration = 200  # Episodes k of purely random play; after them, the chance of a random action falls
+decay = 0.95  # Share c of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
 cooperative_target = 13  # Temperature at which both heaters are paid in the cooperative game
@@ -325,8 +328,9 @@ figure, data = room.heater_curves(games, hard)
 nb.figure(
     figure,
     "fig-q-heaters",
-    """Q-learning: each heater's mean return (mirrors Figures 7 and 11 of the 2018 report). In the cooperative
-    game the two lines coincide, since the heaters are always paid together.""",
+    """Q-learning: each heater's mean return, with its 95% interval (mirrors Figures 7 and 11 of the 2018
+    report). In the cooperative game the two lines coincide, since the heaters are always paid together. A
+    curve may still be rising at its plateau, as exploration is still falling.""",
     data=data,
 )
 
@@ -348,8 +352,9 @@ figure, data = room.learned_policies(games, results)
 nb.figure(
     figure,
     "fig-q-policies",
-    """Q-learning: the final policies, averaged over runs, and where they keep the room. A value between 0 and
-    1 means that runs disagree, or that a heater's two values are equal, as where it has never been.""",
+    """Q-learning: the final policies, as means over runs with 95% intervals, and where they keep the room. A
+    value between 0 and 1 means that runs disagree, or that a heater's two values are equal, as where it has
+    never been.""",
     data=data,
 )
 
@@ -361,25 +366,28 @@ frozen = {
 change = {mode: stats.interval(frozen[mode] - replication.level(result)) for mode, result in hard.items()}
 frozen_shared, frozen_mixed = frozen["cooperative hard"].values, frozen["mixed hard"].values
 shared_mean, mixed_mean = frozen_shared.mean(), frozen_mixed.mean()
+shared_plateau, mixed_plateau = (replication.level(result).mean().item() for result in hard.values())
 perfect = (frozen_shared >= 0.99 * shared.optimum).sum()
 
 # %%
 nb.say(f"""In the cooperative game with hard rewards, {perfect} of {runs} runs end on a pair of policies that
     is within 1% of the optimum, and the worst pair is worth {min(frozen_shared):.0f}
-    ([the table](#tab-q-scores), [the figure](#fig-q-policies)). On average a frozen pair earns
-    {shared_mean:.0f}, {change["cooperative hard"].in_words()} the
-    mean plateau. In the mixed game the frozen pairs are worth from {min(frozen_mixed):.0f} to
-    {max(frozen_mixed):.0f}, and their mean of {mixed_mean:.0f} is
-    {change["mixed hard"].in_words()} the mean plateau. The last table of a run is only a snapshot:
-    the step size never shrinks, and each update replaces {100 * alpha:g}% of an entry.""")
+    ([the table](#tab-q-scores), [the figure](#fig-q-policies)). The frozen pairs' mean of {shared_mean:.0f}
+    is {change["cooperative hard"].in_words()} the mean plateau of {shared_plateau:.0f}: the difference is
+    {change["cooperative hard"]:.0f}.
+
+    In the mixed game the frozen pairs are worth from {min(frozen_mixed):.0f} to {max(frozen_mixed):.0f}.
+    Their mean of {mixed_mean:.0f} is {change["mixed hard"].in_words()} the mean plateau of
+    {mixed_plateau:.0f}, and random play earns {mixed.random:.0f}. The last table of a run is only a snapshot:
+    the learning rate never falls, and each update replaces {100 * alpha:g}% of an entry.""")
 
 # %%
 figure, data = room.temperatures(games, hard, {"cooperative hard": steps, "mixed hard": 100})
 nb.figure(
     figure,
     "fig-q-trace",
-    f"""Q-learning: the temperature in episode {traced} of the first run. Panel (a) mirrors Figure 8 of the
-    2018 report.""",
+    f"""Q-learning: the temperature in episode {traced} of the first run, of which (b) shows at most 100
+    steps. Panel (a) mirrors Figure 8 of the 2018 report.""",
     data=data,
 )
 
@@ -392,9 +400,9 @@ nb.say(f"""[The figure](#fig-q-trace) follows one episode. Over all runs, the co
     room at {cooperative_target} degrees for {held:.0%} of that episode.""")
 
 # %% tags=["notebook-only"]
-nb.finding(f"""Paid only at a shared target, two Q-learners reach a plateau of {shared.training.estimate:.0f},
-    where random play earns {shared.random:.0f} and the optimum is {shared.optimum:.0f}. With a target each,
-    they reach {mixed.training.estimate:.0f} of a possible {mixed.optimum:.0f}.""")
+nb.finding(f"""Paid only at a shared target, two Q-learners come to earn {shared.training.estimate:.0f} an
+    episode, where random play earns {shared.random:.0f} and the best possible is {shared.optimum:.0f}. With a
+    target each, they earn {mixed.training.estimate:.0f} of a possible {mixed.optimum:.0f}.""")
 
 # %% [markdown]
 # ## Exercises
@@ -407,5 +415,5 @@ nb.finding(f"""Paid only at a shared target, two Q-learners reach a plateau of {
 #    random, with $\alpha = 0.01$ and $\gamma = 0$. Predict their tables first.
 #    [Solution](solutions/03_q_learning.ipynb#Exercise-2)
 # 3. Give `train` a list of two learners: a Q-learner, and `agents.Fixed([0, 1])`, a heater that is always on.
-#    In the cooperative game, check with `exact.best_response_gain` that the learner finds a best reply.
+#    In the cooperative game, check with `exact.best_response_gain` that no other policy would earn it more.
 #    [Solution](solutions/03_q_learning.ipynb#Exercise-3)

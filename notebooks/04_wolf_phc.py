@@ -25,6 +25,7 @@ nb.finding()
 #
 # | Term | Meaning |
 # |:--|:--|
+# | Agent, state | Whoever learns, and what it sees: here a heater, and the temperature |
 # | Policy | A heater's rule: its probability of each action at each temperature |
 # | Exploring | Acting at random, to find out what an action is worth |
 # | Episode | A fixed number of steps, from a fixed starting temperature |
@@ -68,7 +69,7 @@ nb.finding()
 # $$\sum_a \pi(a \mid s) \, Q(s, a) > \sum_a \bar\pi(a \mid s) \, Q(s, a).$$
 #
 # It then moves probability from the worse action to the better one, as far as there is any to move:
-# $\delta_w$ if it is winning, and $\delta_l$ otherwise.
+# the small step $\delta_w$ if it is winning, and the large step $\delta_l$ otherwise.
 #
 # The 2018 report, in both its text and its code, leaves out the first term on the right of
 # [the equation](#eq-average). Its "average" then fades to zero. Since no reward here is negative, the agent
@@ -83,10 +84,10 @@ seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 alpha = 0.9  # Learning rate: the share of the way that a value moves towards each new estimate
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
-delta_win = 0.05  # Probability that WoLF-PHC moves to its best action in a step, when winning
-delta_lose = 0.2  # Probability that WoLF-PHC moves to its best action in a step, when losing
-exploration = 200  # Episodes of purely random play, k; a later episode n picks k/n of its actions at random
-decay = 0.95  # Share of its temperature that the room keeps from one step to the next
+delta_win = 0.05  # How much probability WoLF-PHC shifts to its best action in a step, when winning
+delta_lose = 0.2  # How much probability WoLF-PHC shifts to its best action in a step, when losing
+exploration = 200  # Episodes k of purely random play; after them, the chance of a random action falls
+decay = 0.95  # Share c of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
 cooperative_target = 13  # Temperature at which both heaters are paid in the cooperative game
@@ -350,7 +351,10 @@ nb.say(f"""Each player chases the other, and by the time that its values change 
     one speed, it comes back no faster than it left. WoLF-PHC drifts away from its average slowly, as it is
     then winning, and returns fast, as it is then losing ([the figure](#fig-two-speeds)). The first player
     takes the fast step in {losing_share:.0%} of its plays. In the second half of the run, its mean distance
-    from the equilibrium is {stray["WoLF-PHC"]:.2f}, against {stray["PHC"]:.2f} under PHC.""")
+    from the equilibrium is {stray["WoLF-PHC"]:.2f}, against {stray["PHC"]:.2f} under PHC.
+
+    Two speeds help only if the values keep up with the policies. If your own learners still circle, as they
+    may in rock-paper-scissors, divide both steps by ten, and play several times as long.""")
 
 # %% [markdown] tags=["teaching"]
 # #### The experiment
@@ -404,15 +408,15 @@ figure, data = room.heater_curves(games, hard)
 nb.figure(
     figure,
     "fig-wolf-heaters",
-    "WoLF-PHC: each heater's mean return (mirrors Figures 6 and 12 of the 2018 report).",
+    "WoLF-PHC: each heater's mean return and its 95% interval (mirrors Figures 6 and 12 of the 2018 report).",
     data=data,
 )
 figure, data = room.temperatures(games, hard, {"cooperative hard": steps, "mixed hard": 100})
 nb.figure(
     figure,
     "fig-wolf-trace",
-    f"""WoLF-PHC: the temperature in episode {traced} of the first run. Panel (b) mirrors Figure 13 of the
-    2018 report.""",
+    f"""WoLF-PHC: the temperature in episode {traced} of the first run. Panel (b), which shows at most 100
+    steps, mirrors Figure 13 of the 2018 report.""",
     data=data,
 )
 
@@ -433,7 +437,7 @@ figure, data = room.learned_policies(games, results)
 nb.figure(
     figure,
     "fig-wolf-policies",
-    "WoLF-PHC: the final policies, averaged over runs, and where they keep the room.",
+    "WoLF-PHC: the final policies, as means over runs with 95% intervals, and where they keep the room.",
     data=data,
 )
 
@@ -558,10 +562,10 @@ nb.say(rf"""{moral} Over {few} runs, its mean plateau less Q-learning's is {wolf
     {best_exploring:.0f} if it explores as often, against {best.value:.0f} if it never does.""")
 
 # %% tags=["notebook-only"]
-nb.finding(f"""Paid only at a shared target, two WoLF-PHC learners reach a plateau of
-    {scores.training["cooperative hard"].estimate:.0f} of a possible {scores.optimum["cooperative hard"]:.0f}.
-    With a target each, they reach {scores.training["mixed hard"].estimate:.0f} of
-    {scores.optimum["mixed hard"]:.0f}. {moral}""")
+nb.finding(f"""Paid only at a shared target, two WoLF-PHC learners come to earn
+    {scores.training["cooperative hard"].estimate:.0f} an episode, of a possible
+    {scores.optimum["cooperative hard"]:.0f}. With a target each, they earn
+    {scores.training["mixed hard"].estimate:.0f} of {scores.optimum["mixed hard"]:.0f}. {moral}""")
 
 # %% [markdown]
 # ## Exercises

@@ -25,6 +25,7 @@ nb.finding()
 #
 # | Term | Meaning |
 # |:--|:--|
+# | Agent, state | Whoever learns, and what it sees: here a heater, and the temperature |
 # | Policy | A heater's rule: its probability of each action at each temperature |
 # | Exploring | Acting at random, to find out what an action is worth |
 # | Episode | A fixed number of steps, from a fixed starting temperature |
@@ -59,10 +60,10 @@ seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 alpha = 0.9  # Learning rate: the share of the way that a value moves towards each new estimate
 gamma = 0.9  # Discount: what a reward is worth if it comes one step later
-delta_win = 0.05  # Probability that WoLF-PHC moves to its best action in a step, when winning
-delta_lose = 0.2  # Probability that WoLF-PHC moves to its best action in a step, when losing
-exploration = 200  # Episodes of purely random play, k; a later episode n picks k/n of its actions at random
-decay = 0.95  # Share of its temperature that the room keeps from one step to the next
+delta_win = 0.05  # How much probability WoLF-PHC shifts to its best action in a step, when winning
+delta_lose = 0.2  # How much probability WoLF-PHC shifts to its best action in a step, when losing
+exploration = 200  # Episodes k of purely random play; after them, the chance of a random action falls
+decay = 0.95  # Share c of its temperature that the room keeps from one step to the next
 noise_sd = 0.25  # Standard deviation of the random change in temperature at each step, in degrees
 targets = (11, 14)  # Targets of the two heaters in the mixed game: the temperature at which each is paid
 cooperative_target = 13  # Temperature at which both heaters are paid in the cooperative game

@@ -32,7 +32,8 @@ STYLE = """
 .slider label { display: flex !important; flex-wrap: wrap; align-items: center; gap: 0 0.8em; max-width: 36em;
   margin: 0 auto; }
 .slider input { flex: 1 1 10em; height: 2.4em; cursor: grab; touch-action: pan-y; }
-.slider output { min-width: 3.5em; font-weight: bold; }"""
+.slider output { min-width: 3.5em; font-weight: bold; }
+@media (max-width: 34rem) { .slider input { order: 1; flex-basis: 100%; } }"""
 ON_INPUT = """const slider = this.closest('.slider'); let chosen = 0;
 for (const input of slider.querySelectorAll('input')) chosen = chosen * (+input.max + 1) + +input.value;
 slider.querySelectorAll('.frame').forEach((frame, number) => frame.classList.toggle('on', number == chosen));

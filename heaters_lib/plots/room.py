@@ -25,7 +25,7 @@ def training_boxes(
     games: Games, results: Results, color: str, printed: Results | None = None, printed_color: str = GREY
 ) -> Drawing:
     """Box plots of the summed return in each mode; `printed` adds a second learner's medians."""
-    drawing, panels = _panels(results, height=4.5)
+    drawing, panels = _panels(results, height=4.1)
     data = {}
     for mode, axes in panels.items():
         game, steps = games[mode], results[mode].attrs["steps"]
@@ -91,7 +91,8 @@ def learned_policies(games: Games, results: Results) -> Drawing:
             line: dict[str, Any] = {"marker": "o", "label": f"Heater {agent + 1} is on"}
             line |= layered(agent, markersize=3)
             axes.plot(degrees, on.estimate, color=agent_colour(agent), **line)
-            axes.fill_between(degrees, on.low, on.high, color=agent_colour(agent), alpha=0.2, linewidth=0)
+            low, high = np.clip([on.low, on.high], 0, 1)
+            axes.fill_between(degrees, low, high, color=agent_colour(agent), alpha=0.2, linewidth=0)
             columns |= {f"heater {agent + 1} {name}": part.values for name, part in on._asdict().items()}
         data[mode] = pd.DataFrame(columns, index=pd.Index(degrees, name="temperature"))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

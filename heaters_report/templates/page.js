@@ -18,6 +18,13 @@ window.MathJax = {
       for (const formula of all(".math.display mjx-container > svg[width$=ex]")) {
         formula.style.minWidth = `${SMALLEST_FORMULA * parseFloat(formula.getAttribute("width"))}ex`;
       }
+      for (const maths of all(".math.inline")) { // no line starts with the comma after a formula
+        const text = maths.nextElementSibling?.nextSibling;
+        if (/^[.,;:)]/.test(text?.data)) {
+          text.splitText(1);
+          maths.append(text);
+        }
+      }
       markWhatScrolls();
     }),
   },

@@ -83,7 +83,7 @@
 #set figure(gap: 0.8em)
 #show figure: set block(spacing: 1.6em)
 #show figure.where(kind: table): set figure.caption(position: top)
-#show figure.caption: it => block(sticky: it.position == top, {
+#show figure.caption: it => block(width: 100%, sticky: it.position == top, {
   set text(size: 9.2pt)
   set align(left)
   strong[#it.supplement #context it.counter.display(it.numbering).] + h(0.5em) + it.body

@@ -186,6 +186,10 @@ local for_typst = {
   end,
 }
 
+local function is_equation(inline)
+  return inline and (inline.mathtype == "DisplayMath" or inline.t == "Span" and inline.classes:includes("equation"))
+end
+
 -- Names each outermost block's kind, for pagination.py.
 local function units(blocks, before)
   local marked = pandoc.Blocks({})
@@ -195,8 +199,8 @@ local function units(blocks, before)
     else
       local announced = before and before.t == "Para" and pandoc.utils.stringify(before):match(":%s*$")
       local floats = block.t == "Figure" or block.t == "Table" and block.identifier ~= ""
-      local opens = block.t == "Para" and not announced and not (block.content[1] or {}).mathtype
-        and pandoc.utils.stringify(block):match("^%u")
+      local opens = block.t == "Para" and not announced and pandoc.utils.stringify(block):match("^%u")
+        and not is_equation(block.content:find_if(function(inline) return inline.t ~= "SoftBreak" end)) and not (before and before.t == "Para" and is_equation(before.content[#before.content]))
       local closes = block.t == "Div" and block.classes:includes("closing")
       local kind = block.t == "Header" and "heading" or closes and "closing"
         or floats and (announced and "pinned" or block.t:lower()) or opens and "text" or "sequel"

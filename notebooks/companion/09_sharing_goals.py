@@ -47,6 +47,7 @@ from scipy.special import softmax
 
 from heaters_lib import agents, envs, exact, plots, stats, train
 from heaters_lib.agents.negotiating.fpd import pool
+from heaters_lib.plots.style import layered
 from heaters_study import ranges
 
 nb.check_parameters(globals(), ranges.check)
@@ -158,12 +159,8 @@ def draw_pools(sharing):
         shown[name] = time.estimate.values
         for seat in range(2):
             ideal = shown[f"{name}, ideal {seat + 1}"] = 100 * np.exp(pool(ideals, seat, weight, way))
-            style = {
-                "color": plots.agent_colour(seat),
-                "markersize": 4.5 - 2 * seat,
-                "linewidth": 1.6 - 0.8 * seat,
-            }
-            axes.plot(degrees, ideal, "o-", label=f"Ideal of heater {seat + 1}", **style)
+            style = {"color": plots.agent_colour(seat), "marker": "o", **layered(seat, markersize=3)}
+            axes.plot(degrees, ideal, label=f"Ideal of heater {seat + 1}", **style)
         axes.set(title=name, xlabel="Temperature", xlim=(8.5, 16.5), xticks=range(9, 17))
     panels[0].set(ylabel="Probability (%)", ylim=(0, 42 / min(ideal_width, 0.5)))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)

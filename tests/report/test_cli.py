@@ -183,3 +183,11 @@ def test_copying_never_overwrites_or_shadows_an_edit(monkeypatch, refreshed, tmp
     (tmp_path / "references.md").unlink()
     assert cli.main([f"--copy-notebooks={tmp_path}"]) == 0
     assert contents(tmp_path) == expected
+
+
+def test_a_tag_that_is_nearly_ours_gets_a_warning(tmp_path, capsys):
+    (source := tmp_path / "mine.py").write_text(
+        '# %% tags=["Teaching", "notebook_only", "slow", "show"]\nx = 1'
+    )
+    assert cli.main([str(source), "--list-parameters"]) == 0
+    assert re.findall("Is it '(.*)'", capsys.readouterr().err) == ["teaching", "notebook-only"]
