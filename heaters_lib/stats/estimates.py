@@ -62,9 +62,12 @@ def plateau(result: xr.Dataset, last: Count | None = None) -> xr.DataArray:
     A run with no complete episode has NaN.
     """
     returns = samples.complete_returns(result)
-    counted, played = returns.notnull().cumsum("episode"), returns.count("episode")
+    played = returns.count("episode")
     window = np.maximum(1, played // 10) if last is None else last
-    level = returns.where(counted > played - window).mean("episode").rename("plateau")
+    # No window starts earlier, and masking the rest would take most of the time.
+    late = returns.isel(episode=slice(max(0, int((played - window).min())), None))
+    later = late.count("episode") - late.notnull().cumsum("episode")
+    level = late.where(later < window).mean("episode").rename("plateau")
     if played.all():
         return level
     return level.assign_coords(complete=(played > 0).all(set(played.dims) & {"agent"}))  # outlives a sum
