@@ -25,7 +25,7 @@ def training_boxes(
     games: Games, results: Results, color: str, printed: Results | None = None, printed_color: str = GREY
 ) -> Drawing:
     """Box plots of the summed return in each mode; `printed` adds a second learner's medians."""
-    drawing, panels = _panels(results, height=4.1)
+    drawing, panels = _panels(results, height=3.8)
     data = {}
     for mode, axes in panels.items():
         game, steps = games[mode], results[mode].attrs["steps"]
@@ -44,7 +44,7 @@ def training_boxes(
 
 def heater_curves(games: Games, results: Results) -> Drawing:
     """Each heater's mean return over training, beside its share of the optimum if the two are equal."""
-    drawing, panels = _panels(results, height=2.5)
+    drawing, panels = _panels(results, height=2.2)
     data = {}
     for mode, axes in panels.items():
         result, returns = results[mode], samples.complete_returns(results[mode])
