@@ -66,7 +66,7 @@ def listing(chapters: Sequence[Chapter]) -> str:
 def _warn_of_misspelt_tags(source: Path, notebook: NotebookNode) -> None:
     """A slip in a tag would put into the paper what was meant to stay out. Other tools have tags too."""
     for tag in sorted({tag for cell in notebook.cells for tag in cell.metadata.get("tags", ())} - TAGS):
-        for meant in difflib.get_close_matches(tag.lower(), TAGS, n=1, cutoff=0.75):
+        for meant in difflib.get_close_matches(tag.lower(), TAGS, n=1, cutoff=0.8):
             print(
                 f"Warning: the tag {tag!r} in {source.name} does nothing. Is it {meant!r}?", file=sys.stderr
             )
