@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from nbformat import NotebookNode
@@ -59,26 +59,8 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
             yield part | {"folded": not shown}
 
 
-def misplaced_findings(cells: Sequence[NotebookNode]) -> Iterator[tuple[int, str]]:
-    """The cells whose findings would be lost at the top of the notebook, or wrongly shown."""
-    opening, filled = set(), False
-    for index, cell in enumerate(cells):
-        hiding = {"notebook-only", "teaching"} & {*cell.metadata.get("tags", ())}
-        for note in (output.get("metadata", {}).get(NOTE, {}) for output in cell.get("outputs", ())):
-            if note.get("kind") == "finding":
-                opening, filled = hiding, False
-            elif note.get("fills"):
-                if filled:
-                    yield (
-                        index,
-                        "nb.finding() keeps a place for one finding, and this is a second: use nb.say",
-                    )
-                elif hiding - opening and "notebook-only" not in opening:
-                    yield (
-                        index,
-                        f"tag the cell of nb.finding() `{min(hiding)}` too, or it would show this one",
-                    )
-                filled = True
+def data_address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def without_comments(text: str) -> str:
@@ -149,6 +131,6 @@ def _address(bundle: dict[str, str]) -> str | None:
     kind = next((kind for kind in IMAGES if kind in bundle), None)
     if not kind:
         return None
-    is_text = bundle[kind].lstrip().startswith("<")  # SVG is text as an output, and base64 as an attachment
-    encoded = base64.b64encode(bundle[kind].encode()).decode() if is_text else "".join(bundle[kind].split())
-    return f"data:{kind};base64,{encoded}"
+    if bundle[kind].lstrip().startswith("<"):  # SVG is text as an output, and base64 as an attachment
+        return data_address(kind, bundle[kind].encode())
+    return f"data:{kind};base64,{''.join(bundle[kind].split())}"

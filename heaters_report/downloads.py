@@ -1,6 +1,5 @@
 """The files that the page holds inside itself for its readers: the figures' data, and the notebooks."""
 
-import base64
 import copy
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import nbformat
 
 from heaters_report import pairs
-from heaters_report.cells import without_comments
+from heaters_report.cells import data_address, without_comments
 from heaters_report.paper import Chapter
 
 LEFT_OUT = "# The author left this cell out of the paper."
@@ -16,12 +15,12 @@ LEFT_OUT = "# The author left this cell out of the paper."
 
 def data_downloads(folder: Path) -> dict[str, str]:
     """A data: address for each CSV file, by its name."""
-    return {file.name: _address("text/csv", file.read_bytes()) for file in folder.glob("*.csv")}
+    return {file.name: data_address("text/csv", file.read_bytes()) for file in folder.glob("*.csv")}
 
 
 def notebook_downloads(chapters: Sequence[Chapter]) -> dict[str, str]:
     """A data: address for each notebook, by its key."""
-    return {chapter.key: _address("application/x-ipynb+json", _runnable(chapter)) for chapter in chapters}
+    return {chapter.key: data_address("application/x-ipynb+json", _runnable(chapter)) for chapter in chapters}
 
 
 def _runnable(chapter: Chapter) -> bytes:
@@ -36,7 +35,3 @@ def _runnable(chapter: Chapter) -> bytes:
             notebook.cells.append(copy.deepcopy(cell))
             notebook.cells[-1].source = without_comments(cell.source)
     return pairs.to_bytes(pairs.tidy(notebook))
-
-
-def _address(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

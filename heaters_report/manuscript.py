@@ -7,7 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from heaters_report.cells import Part, code_parts, markdown_parts, misplaced_findings
+from heaters_lib.notebook.outputs import NOTE
+from heaters_report.cells import Part, code_parts, markdown_parts
 from heaters_report.downloads import notebook_downloads
 from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
 from heaters_report.solutions import linked_solutions
@@ -47,8 +48,7 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
 
 
 def _parts(chapter: Chapter, paper: Sequence[Path]) -> Iterator[Part]:
-    for index, reason in misplaced_findings(chapter.notebook.cells):
-        raise BuildError(f"{chapter.place(index)}: {reason}")
+    _check_findings(chapter)
     appendix, exercises = False, 0
     for index, cell in enumerate(chapter.notebook.cells):
         tags = cell.metadata.get("tags", ())
@@ -66,6 +66,24 @@ def _parts(chapter: Chapter, paper: Sequence[Path]) -> Iterator[Part]:
                 "exercise": bool(exercises),
                 "teaching": "teaching" in tags,
             }
+
+
+def _check_findings(chapter: Chapter) -> None:
+    """Refuse a finding that would be lost at the top of the notebook, or wrongly shown."""
+    opening, filled = set(), False
+    for index, cell in enumerate(chapter.notebook.cells):
+        hiding = {"notebook-only", "teaching"} & {*cell.metadata.get("tags", ())}
+        for note in (output.get("metadata", {}).get(NOTE, {}) for output in cell.get("outputs", ())):
+            if note.get("kind") == "finding":
+                opening, filled = hiding, False
+            elif note.get("fills"):
+                if filled:
+                    reason = "nb.finding() keeps a place for one finding, and this is a second: use nb.say"
+                    raise BuildError(f"{chapter.place(index)}: {reason}")
+                if hiding - opening and "notebook-only" not in opening:
+                    reason = f"tag the cell of nb.finding() `{min(hiding)}` too, or it would show this one"
+                    raise BuildError(f"{chapter.place(index)}: {reason}")
+                filled = True
 
 
 def _written(value: Any) -> str:

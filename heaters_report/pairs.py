@@ -72,33 +72,34 @@ def has_own_edits(paired: Path, notebook: NotebookNode) -> bool:
     """Whether an .ipynb was edited since it was built, in a way that `notebook` does not hold."""
     if not paired.exists():
         return False
-    try:
-        existing = nbformat.read(paired, as_version=4)
-    except (ValueError, nbformat.ValidationError):  # a merge conflict, say: someone's work all the same
-        return True
-    as_built = existing.metadata.get(NOTE, {}).get("sources")
-    return fingerprint(existing) not in (as_built, fingerprint(notebook))
+    existing, as_built = _stored(paired)
+    # One that cannot be read, after a merge conflict say, is someone's work all the same.
+    return existing is None or fingerprint(existing) not in (as_built, fingerprint(notebook))
 
 
 def is_as_built(source: Path) -> bool:
     """Whether a .py file is known to be unchanged since its .ipynb was built."""
-    try:
-        seal = nbformat.read(source.with_suffix(".ipynb"), as_version=4).metadata.get(NOTE, {})
-        return bool(seal.get("sources") == fingerprint(read(source)))
-    except (ValueError, nbformat.ValidationError):
-        return False
+    _, as_built = _stored(source.with_suffix(".ipynb"))
+    return as_built == fingerprint(read(source))
 
 
 def is_untouched(paired: Path) -> bool:
     """Whether an .ipynb is missing, or holds nothing but the cells that a build wrote."""
     if not paired.exists():
         return True
+    notebook, as_built = _stored(paired)
+    if notebook is None or any(cell.get("execution_count") for cell in notebook.cells):
+        return False
+    return as_built == fingerprint(notebook)
+
+
+def _stored(paired: Path) -> tuple[NotebookNode | None, str | None]:
+    """An .ipynb, if it can be read, and the fingerprint that its build left in it."""
     try:
         notebook = nbformat.read(paired, as_version=4)
     except (ValueError, nbformat.ValidationError):
-        return False
-    has_run = any(cell.get("execution_count") for cell in notebook.cells)
-    return not has_run and notebook.metadata.get(NOTE, {}).get("sources") == fingerprint(notebook)
+        return None, None
+    return notebook, notebook.metadata.get(NOTE, {}).get("sources")
 
 
 def _written(notebook: NotebookNode) -> list[NotebookNode]:

@@ -1,5 +1,6 @@
 """The solutions that exercises link to, so that the page can open each in its place."""
 
+import functools
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -18,12 +19,12 @@ LINK = re.compile(r"\[solution\]\((([^)#\s]+\.(?:py|ipynb))#([^)\s]+))\)", re.IG
 
 def linked_solutions(text: str, folder: Path, paper: Collection[Path]) -> dict[str, list[Part]]:
     """For each link `[Solution](file#heading)` to a notebook outside the paper, that section of it."""
-    solutions = {}
+    solutions, read = {}, functools.cache(pairs.read)  # most links lead into one file
     for link, file, heading in LINK.findall(text):
         source = source_of(folder / unquote(file))
         if source.is_file() and source not in paper:
             try:
-                cells = _section(pairs.read(source).cells, unquote(heading))
+                cells = _section(read(source).cells, unquote(heading))
                 parts = [part for cell in cells for part in _parts(cell)]
             except (ValueError, nbformat.ValidationError) as error:
                 parts = [{"kind": "refused", "text": str(error)}]
