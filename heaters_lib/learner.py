@@ -16,6 +16,7 @@ import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import in_order
+from heaters_lib.policies import read
 from heaters_lib.support.checks import Array, Probability, suggestion
 from heaters_lib.support.randomness import next_bits, uniform
 from heaters_lib.support.settings import Configurable
@@ -103,14 +104,15 @@ class Seat:
         self.index = index
         self.agents, self.discount = game.n_agents, game.discount
         self.states = game.observation_counts[index]
-        self.most_states = max(game.observation_counts)  # a result pads each seat's tables to so many rows
         self.action_counts = game.action_counts
         self.actions = game.action_counts[index]
         self.joint_actions = math.prod(game.action_counts)
         self.other_actions = self.joint_actions // self.actions
         self.runs, self._run, self._seed = runs, run, seed
         self.knows_its_run = False  # if it never asks, one start serves for all runs
+        self.draws = False  # whether it has asked for a generator
         self.in_order = functools.partial(in_order, game=game, seat=index)  # renumbers a labelled table
+        self.read = functools.partial(read, game, seat=index)  # its own part of a policy
         self._payoffs = game.expected_rewards[:, 0] if "all_payoffs" in sees else None
         self._own = game.expected_rewards[index, 0] if {"payoffs", "all_payoffs"} & set(sees) else None
 
@@ -121,6 +123,7 @@ class Seat:
 
     def generator(self) -> np.random.Generator:
         """A NumPy generator for random starting tables, seeded for this run and seat."""
+        self.draws = True
         return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=(self.run, self.index)))
 
     @property
@@ -180,6 +183,10 @@ class Learner(Configurable):
     def random(self) -> float:
         """A uniform draw in [0, 1) from this seat's own stream."""
         return uniform(next_bits(self))
+
+    def _idle_settings(self) -> tuple[str, ...]:
+        """Those that the other settings leave without effect."""
+        return ()
 
     def _repr_rows_(self) -> list[tuple[str, str]]:
         about = vars(type(self)).get("about")

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
+import xarray as xr
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from heaters_lib import exact
+from heaters_lib.envs.criterion import DEFAULT_STEPS
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array, Count, fault, not_distributions, validated
 
@@ -72,7 +74,7 @@ class GameEnv(ParallelEnv):
         """What an agent is handed for the state, or the observation, of this number."""
         return self._encoded(state, self.game.observation_counts[seat])
 
-    def tabulate(self, policies: Policy | Mapping[str, Policy]) -> Array:
+    def tabulate(self, policies: Policy | Mapping[str, Policy]) -> xr.DataArray:
         """The table [agent, state, action] that `exact` takes, from one function or one for each agent."""
         if callable(policies):
             policies = dict.fromkeys(self.possible_agents, policies)
@@ -81,7 +83,7 @@ class GameEnv(ParallelEnv):
             count = self.game.action_counts[seat]
             for state, label in enumerate(self.game.observations[seat]):
                 try:
-                    table[seat, state, :count] = self._ask(policy, state, seat)
+                    table.values[seat, state, :count] = self._ask(policy, state, seat)
                 except Exception as error:
                     error.add_note(f"In the policy of {self.possible_agents[seat]}, in state {label!r}")
                     raise
@@ -132,12 +134,15 @@ class GameEnv(ParallelEnv):
 @validated
 def parallel_env(
     game: MarkovGame,
-    steps: Count = 500,
+    steps: Count | None = None,
     observation: Literal["one_hot", "index"] = "one_hot",
     render_mode: Literal["ansi"] | None = None,
 ) -> GameEnv:
-    """The game for agents "agent_0", "agent_1", ...; an episode is truncated after `steps`."""
-    return GameEnv(game, steps, observation, render_mode)
+    """The game for agents "agent_0", "agent_1", ...; an episode is truncated after `steps`.
+
+    By default they are the game's own, or else 500.
+    """
+    return GameEnv(game, steps or game.steps or DEFAULT_STEPS, observation, render_mode)
 
 
 def _probabilities(answer: Any, count: int) -> Array:

@@ -6,9 +6,11 @@ import numpy as np
 
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.rows import count_equal, largest
-from heaters_lib.learner import Learner, spare
+from heaters_lib.learner import Learner, LearnerError, spare
 from heaters_lib.schedules import Chance, Scale
-from heaters_lib.support.checks import Array
+from heaters_lib.support.checks import TOLERANCE, Array
+
+CHECKING = True  # false in the compiled copies that built-in learners call, which then lose no speed
 
 
 def greedy(values: Array) -> Array:
@@ -22,6 +24,8 @@ def softmax(values: Array, temperature: float) -> Array:
 
 
 def greedy_into(policy: Array, values: Array) -> Array:
+    if CHECKING:
+        _refuse_nan(values)
     best = largest(values)
     share = 1 / count_equal(values, best)
     for action in range(len(values)):
@@ -43,6 +47,8 @@ def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
 
 def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
     """An action from the policy or, with probability epsilon, a uniform one; `draw` is uniform in [0, 1)."""
+    if CHECKING:
+        _require_distribution(policy)
     action, cumulative = 0, 0.0
     for passed in range(len(policy) - 1):
         cumulative += epsilon / len(policy) + (1 - epsilon) * policy[passed]
@@ -52,6 +58,8 @@ def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
 
 def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
     """`sample(greedy(values), draw, epsilon)`, without building the policy."""
+    if CHECKING:
+        _refuse_nan(values)
     count = len(values)
     if count == 2 and values[0] != values[1]:
         return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
@@ -70,6 +78,22 @@ def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
     return action
 
 
+def _require_distribution(policy: Array) -> None:
+    total, least = 0.0, 0.0
+    for action in range(len(policy)):
+        total, least = total + policy[action], min(least, policy[action])
+    if not (abs(total - 1) <= TOLERANCE and least >= -TOLERANCE):
+        raise LearnerError("sample needs probabilities that sum to 1, with none negative and no NaN")
+
+
+def _refuse_nan(values: Array) -> None:
+    is_number = True
+    for action in range(len(values)):
+        is_number &= values[action] == values[action]
+    if not is_number:
+        raise LearnerError("No action is the best, since their values include NaN")
+
+
 class ValueLearner(Learner):
     """Explores epsilon-greedily or, if given a temperature, by Boltzmann's rule instead."""
 
@@ -82,6 +106,9 @@ class ValueLearner(Learner):
             raise ValueError(
                 f"{type(self).__name__}: a temperature replaces epsilon, so give only one of them"
             )
+
+    def _idle_settings(self) -> tuple[str, ...]:
+        return ("epsilon",) * (self.temperature is not None)
 
     def choose(self, values: Array) -> int:
         """An action, given the value of each. Ties are broken at random."""

@@ -6,29 +6,35 @@ import numpy as np
 import xarray as xr
 from pydantic import PlainValidator
 
-from heaters_lib.envs.labels import NEEDS_ONE_RULE, refuse_marginals
-from heaters_lib.exact.policies import is_padding
+from heaters_lib.envs.labels import NEEDS_ONE_RULE
 from heaters_lib.learner import Seat
+from heaters_lib.policies import has_a_table_each, policy_in
 from heaters_lib.support.checks import Array, not_distributions
 
 
 def frozen_table(values: Any) -> Any:
     """A copy that cannot be changed, with the actions last. It keeps labels that say what each axis is."""
-    is_labelled = isinstance(values, xr.DataArray) and "action" in values.dims
-    table = values.astype(float).transpose(..., "action") if is_labelled else np.array(values, dtype=float)
+    if isinstance(values, xr.DataArray) and {"action", "action0"} & set(values.dims):
+        table: Any = values.astype(float).transpose(..., "action", missing_dims="ignore")
+    else:
+        table = np.array(values, dtype=float)
     np.asarray(table).flags.writeable = False
     return table
 
 
 def _distributions(values: Any) -> Any:
+    """What can be checked without the game."""
     if values is None:
         return None
     if isinstance(values, str):
         raise ValueError("should be a table, which exact.strategy(game, name, seat) makes from a name")
+    values = policy_in(values)
+    if has_a_table_each(values):
+        return tuple(map(_distributions, values))
     table = frozen_table(values)
-    if "agent" in getattr(table, "dims", ()):
-        refuse_marginals(values)
-    if table.ndim == 0 or not_distributions(np.asarray(table)).any():
+    if table.ndim == 0 or (
+        "action0" not in getattr(table, "dims", ()) and not_distributions(np.asarray(table)).any()
+    ):
         raise ValueError("should hold probabilities that sum to 1 along the last axis, with no NaN")
     return table
 
@@ -39,33 +45,54 @@ else:
     Strategy = Annotated[Any, PlainValidator(_distributions)]
 
 
+def has_steps(strategy: Any) -> bool:
+    """Whether it has a rule for each step."""
+    return any(
+        "step" in getattr(part, "dims", ())
+        for part in (strategy if isinstance(strategy, tuple) else [strategy])
+    )
+
+
 def strategy_table(strategy: Any, seat: Seat) -> Array:
-    """A new [state, action] table from [action], [state, action] or [run, state, action]. None: uniform."""
-    shape = (seat.states, seat.actions)
-    if strategy is None:
-        return np.full(shape, 1 / seat.actions)
-    if isinstance(strategy, xr.DataArray):
-        if "step" in strategy.dims:
-            raise ValueError(NEEDS_ONE_RULE)
-        return rule_tables(strategy, seat)[0]
-    if strategy.ndim == 3 and len(strategy) >= seat.runs:
-        strategy = strategy[seat.run]
-    if strategy.shape[:-1] == (seat.most_states,) and is_padding(strategy[seat.states :, : seat.actions]):
-        strategy = strategy[: seat.states]
-    own = strategy[..., : seat.actions]  # a result pads actions that the agent lacks with zeros
-    if own.shape not in (shape, shape[1:]) or strategy[..., seat.actions :].any():
+    """A new table [state, action] for this seat and run. None is uniform."""
+    if has_steps(strategy):
+        raise ValueError(NEEDS_ONE_RULE)
+    return (
+        np.full((seat.states, seat.actions), 1 / seat.actions)
+        if strategy is None
+        else rule_tables(strategy, seat)[0]
+    )
+
+
+def rule_tables(strategy: Any, seat: Seat) -> Array:
+    """[rule, state, action], from any policy, or from one for each run."""
+    own = (
+        tuple(_of_run(part, seat) for part in strategy)
+        if isinstance(strategy, tuple)
+        else _of_run(strategy, seat)
+    )
+    found = seat.read(own)
+    if found.around.size > 1:
+        dim = max(found.around.dims, key=found.around.sizes.__getitem__)
         raise ValueError(
-            f"The policy for seat {seat.index} has shape {strategy.shape}, but needs {shape[1:]}, {shape} "
-            f"or, with one for each run, {(seat.runs, *shape)}"
+            f"A seat plays one policy, or one for each run: choose it first, as with .isel({dim}=0)"
         )
-    return np.broadcast_to(own / own.sum(axis=-1, keepdims=True), shape).copy()
+    tables = found.tables.reshape(found.tables.shape[-3:])
+    return tables / tables.sum(axis=-1, keepdims=True)
 
 
-def rule_tables(strategy: xr.DataArray, seat: Seat) -> Array:
-    """[step, state, action] from a labelled policy. Of several agents' tables, a seat takes its own."""
-    own = seat.in_order(strategy.isel(agent=seat.index, missing_dims="ignore"))
-    own = own if "step" in own.dims else own.drop_vars("step", errors="ignore").expand_dims("step")
-    rules = own.transpose("step", ..., "state", "action", missing_dims="ignore").values
-    if "state" not in own.dims and rules.ndim == 3:  # one for each run, the same in every state
-        rules = rules[:, :, None].repeat(seat.states, axis=2)
-    return np.array([strategy_table(rule, seat) for rule in rules])
+def _of_run(strategy: Any, seat: Seat) -> Any:
+    if isinstance(strategy, xr.DataArray):
+        if strategy.sizes.get("run", seat.runs) < seat.runs:
+            raise ValueError(
+                f"The policy for seat {seat.index} has {strategy.sizes['run']} runs, and needs {seat.runs}"
+            )
+        return strategy.isel(run=seat.run) if "run" in strategy.dims else strategy
+    if strategy.ndim != 3 or (len(strategy) == seat.agents and seat.agents != seat.runs):
+        return strategy
+    if len(strategy) == seat.agents and (strategy != strategy[0]).any():
+        raise ValueError(
+            f"The {len(strategy)} tables of this plain array may be the agents' or the runs'. Pass a "
+            "labelled policy, without .values, or give each seat its own table"
+        )
+    return strategy[seat.run] if len(strategy) >= seat.runs else strategy

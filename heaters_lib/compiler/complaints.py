@@ -3,9 +3,11 @@
 import re
 from pathlib import Path
 
+from heaters_lib.compiler.guards import READ_ONLY
+
 _PLAINER = {
     r"global name 'super'": "compiled methods cannot use super(); give the shared part a name of its own",
-    r"setitem\(readonly": "global arrays are read-only here; keep tables on self",
+    r"setitem\(readonly": READ_ONLY,
 }
 
 

@@ -11,11 +11,12 @@ from io import IOBase
 from numbers import Number
 from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numba import types
 
 from heaters_lib.compiler.inspection import (
     OUTSIDE,
@@ -29,16 +30,36 @@ from heaters_lib.compiler.inspection import (
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.settings import Configurable
 
+_unread: dict[int, Any] = {}  # kept alive, so that no other object gets the same id
+
+
+class Version(NamedTuple):
+    """Tells pieces of code apart within one process."""
+
+    fingerprint: str = ""
+    unread: tuple[int, ...] = ()  # the ids of what the fingerprint knows by name alone, such as a C function
+
 
 def fingerprint(thing: Any) -> str:
     """A hash of a learner, class or function, with all the code and constants that it reaches.
 
     It is the same in every process of one Python version, and ignores where the code stands in its file.
     """
-    return hashlib.sha256(repr(_content(thing, {})).encode()).hexdigest()
+    return _digest(_content(thing, {}, []))
 
 
-def _content(thing: Any, seen: dict[int, Any]) -> Any:
+def version(thing: Any) -> Version:
+    unread: list[Any] = []
+    content = _content(thing, {}, unread)
+    _unread.update({id(each): each for each in unread})
+    return Version(_digest(content), tuple(map(id, unread)))
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()
+
+
+def _content(thing: Any, seen: dict[int, Any], unread: list[Any]) -> Any:
     match thing:
         case None | str() | bytes() | int() | float():  # most things, so they come first
             return repr(thing)
@@ -46,14 +67,14 @@ def _content(thing: Any, seen: dict[int, Any]) -> Any:
             return (
                 type(thing).__name__,
                 getattr(thing, "_fields", ()),
-                [_content(item, seen) for item in thing],
+                [_content(item, seen, unread) for item in thing],
             )
-        case Number() | range() | slice() | np.generic() | Enum() | PurePath():
+        case Number() | range() | slice() | np.generic() | np.dtype() | types.Type() | Enum() | PurePath():
             return repr(thing)
         case CodeType():
             return _code_digest(thing)
         case set() | frozenset():
-            return sorted(repr(_content(item, dict(seen))) for item in thing)
+            return sorted(repr(_content(item, dict(seen), unread)) for item in thing)
         case np.ndarray() if thing.dtype != object:
             return thing.shape, thing.flags.fnc, str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest()
     if is_own_function(thing) or (isinstance(thing, type) and package(thing) not in OUTSIDE):
@@ -61,18 +82,19 @@ def _content(thing: Any, seen: dict[int, Any]) -> Any:
             return list(seen).index(id(thing))
         seen[id(thing)] = thing
         if isinstance(thing, type):
-            return thing.__name__, _content(_members(thing), seen)
+            return thing.__name__, _content(_members(thing), seen, unread)
         function = getattr(thing, "py_func", thing)
         named = {found.path: found for found in references(function) if not _is_incidental(function, found)}
         parts = [function.__defaults__, function.__kwdefaults__, *(found.value for found in named.values())]
-        return _code_digest(function.__code__), list(named), _content(parts, seen)
+        return _code_digest(function.__code__), list(named), _content(parts, seen, unread)
     if (parts := _parts(thing)) is not None:
         if id(thing) in seen:  # it contains itself
             return type(thing).__name__
         seen[id(thing)] = thing
-        content = _content(parts, seen)
+        content = _content(parts, seen, unread)
         del seen[id(thing)]
         return content
+    unread.append(thing)
     return getattr(thing, "__module__", None), getattr(thing, "__name__", type(thing).__name__)
 
 

@@ -1,5 +1,10 @@
-"""Compile a plain Python function together with the plain helpers that it calls."""
+"""Compile a plain Python function together with the plain helpers that it calls.
 
+Numba reads a global only when it comes to compile, which it does again for each shape of the tables, and it
+holds a large array by its address. So compiled code gets private copies, made when its version is taken.
+"""
+
+import operator
 import random
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -8,8 +13,8 @@ import numpy as np
 from numba import njit
 from numba.extending import is_jitted
 
-from heaters_lib.compiler.fingerprint import fingerprint
-from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
+from heaters_lib.compiler.fingerprint import Version, version
+from heaters_lib.compiler.inspection import OUTSIDE, is_built_in, is_own_function, references
 from heaters_lib.compiler.pipelines import ForInlining
 
 # No fastmath, so that results hold on every processor.
@@ -19,7 +24,7 @@ _OPTIONS: dict[bool, Any] = {
     False: _INNER | {"boundscheck": False, "error_model": "numpy"},
     True: _INNER | {"boundscheck": True, "error_model": "python"},
 }
-_compiled: dict[tuple[FunctionType, str, bool, str], Any] = {}
+_compiled: dict[tuple[FunctionType, Version, bool], Any] = {}
 
 
 class Uncompilable(Exception):
@@ -29,25 +34,22 @@ class Uncompilable(Exception):
         super().__init__(f'{reason}\n\nFile "{function.__code__.co_filename}", line {line}:')
 
 
-def compile_function(function: Any, checked: bool, owner: str, callers: tuple[Any, ...] = ()) -> Any:
-    """The function for use inside compiled code; if `checked`, every index is tested against its table.
-
-    It is shared only with callers that give the same `owner`.
-    """
+def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()) -> Any:
+    """The function for use inside compiled code; if `checked`, every index is tested against its table."""
     if is_jitted(function):
         if is_built_in(function):
             return function
         function = function.py_func
-    key = function, fingerprint(function), checked, owner
+    key = function, version(function), checked
     if key not in _compiled:
-        _compiled[key] = njit(**_OPTIONS[checked])(with_compiled_helpers(function, checked, owner, callers))
+        _compiled[key] = njit(**_OPTIONS[checked])(with_compiled_helpers(function, checked, callers))
     return _compiled[key]
 
 
 def with_compiled_helpers(
-    function: FunctionType, checked: bool, owner: str = "", callers: tuple[Any, ...] = ()
+    function: FunctionType, checked: bool, callers: tuple[Any, ...] = ()
 ) -> FunctionType:
-    """A copy of the function whose helpers are compiled. The original stays plain, for the debugger."""
+    """A copy of the function that no later edit reaches. The original stays plain, for the debugger."""
     callers = (*callers, function)
     code = function.__code__
     scope = dict(function.__globals__)
@@ -60,14 +62,41 @@ def with_compiled_helpers(
         if is_own_function(value):
             if getattr(value, "py_func", value) in callers:
                 raise Uncompilable("A helper may not call itself. Write a loop", function, line)
-            replacement = _replaced(root, attributes, compile_function(value, checked, owner, callers))
-            if name in cells:
-                cells[name] = CellType(replacement)
-            else:
-                scope[name] = replacement
-    copy = FunctionType(code, scope, function.__name__, function.__defaults__, tuple(cells.values()))
-    copy.__kwdefaults__ = function.__kwdefaults__
+            root = _replaced(root, attributes, compile_function(value, checked, callers))
+        elif not _is_outside_module(root):
+            root = _replaced(root, attributes, _private(value, {}))
+        if name in cells:
+            cells[name] = CellType(root)
+        else:
+            scope[name] = root
+    if is_built_in(function):
+        scope["CHECKING"] = checked
+    defaults = _private(function.__defaults__, {})
+    copy = FunctionType(code, scope, function.__name__, defaults, tuple(cells.values()))
+    copy.__kwdefaults__ = {
+        name: _private(value, {}) for name, value in (function.__kwdefaults__ or {}).items()
+    }
     return copy
+
+
+def _private(value: Any, modules: dict[ModuleType, ModuleType]) -> Any:
+    """A copy of all that Numba can read in a value, and that an edit could change."""
+    if isinstance(value, np.ndarray | np.void):
+        return value.copy("A")
+    if isinstance(value, tuple):
+        items = [_private(item, modules) for item in value]
+        is_same = all(map(operator.is_, items, value))
+        return value if is_same else getattr(value, "_make", tuple)(items)
+    if isinstance(value, ModuleType) and not _is_outside_module(value):
+        if value not in modules:
+            modules[value] = ModuleType(value.__name__)
+            vars(modules[value]).update({name: _private(each, modules) for name, each in vars(value).items()})
+        return modules[value]
+    return value
+
+
+def _is_outside_module(value: Any) -> bool:
+    return isinstance(value, ModuleType) and value.__name__.partition(".")[0] in OUTSIDE
 
 
 def _draws_outside_the_stream(root: Any, attributes: list[str], value: Any) -> bool:

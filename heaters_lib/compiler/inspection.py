@@ -3,8 +3,8 @@
 import dis
 import functools
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -64,6 +64,35 @@ def references(function: FunctionType) -> Iterator[Reference]:
                 path.append(attribute)
                 value = getattr(value, attribute)
             yield Reference(tuple(path), value, line)
+
+
+def names_in(code: CodeType) -> set[str]:
+    """The attributes and globals that the code names, also in its comprehensions and inner functions."""
+    return set(code.co_names).union(
+        *(names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    )
+
+
+@contextmanager
+def with_plain_helpers(functions: Iterable[FunctionType]) -> Iterator[None]:
+    """A helper that the user compiled keeps the globals of its first call, and checks no index."""
+    waiting, replaced = list(functions), []
+    for function in waiting:  # grows with the helpers of each
+        for (*modules, name), value, _ in references(function):
+            if is_own_function(value) and not is_built_in(value):
+                plain = getattr(value, "py_func", value)
+                if plain is not value and name not in function.__code__.co_freevars:
+                    scope = functools.reduce(
+                        lambda outer, inner: vars(outer[inner]), modules, function.__globals__
+                    )
+                    replaced.append((scope, name, value))
+                    scope[name] = plain
+                waiting += [plain] * (plain not in waiting)
+    try:
+        yield
+    finally:
+        for scope, name, value in replaced:
+            scope[name] = value
 
 
 def _chains(code: CodeType) -> tuple[tuple[list[str], bool, int], ...]:

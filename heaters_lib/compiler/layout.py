@@ -11,12 +11,13 @@ import numpy as np
 from numba.extending import is_jitted
 
 from heaters_lib.compiler.completeness import is_complete
-from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.fingerprint import Version, fingerprint
 from heaters_lib.compiler.inspection import class_attributes, is_built_in
+from heaters_lib.compiler.plain_objects import WholeNumbers, plain_class, plain_object
+from heaters_lib.learner import Spare
 from heaters_lib.support.checks import Array
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for training, not for the methods
-_CELLS = "all cells"  # no attribute can have this name
 _NEVER_COMPILED = ("start", "check")
 CALLED = ("act", "learn", "policy", "joint_policy", "greedy_values")
 
@@ -26,17 +27,25 @@ class Draft(NamedTuple):
 
     cls: type
     values: Mapping[str, Any]
-    version: str = ""
+    version: Version = Version()
+    shared: tuple[str, ...] = ()  # tables that are views of another; their copies here would go out of step
 
 
 class Layout:
     """The fields, constants and methods of one kind of object. Equal drafts share one layout."""
 
-    def __init__(self, cls: type, version: str, members: tuple[tuple[str, Any], ...]) -> None:
-        self.cls = cls
+    def __init__(
+        self,
+        cls: type,
+        version: Version,
+        shared: tuple[str, ...],
+        spare: tuple[str, ...],
+        members: tuple[tuple[str, Any], ...],
+    ) -> None:
+        self.cls, self.shared, self.spare = cls, shared, spare
         self.parts = {name: member for name, member in members if isinstance(member, Layout)}
         self.constants = {name: member[0] for name, member in members if isinstance(member, tuple)}
-        self.checked = not all(map(is_built_in, [cls, *filter(callable, self.constants.values())]))
+        self.checked = is_checked(Draft(cls, self.constants))
         fields = [(name, member) for name, member in members if name not in self.constants]
         self.dtype = np.dtype(
             [(name, getattr(member, "dtype", member)) for name, member in fields], align=True
@@ -46,17 +55,14 @@ class Layout:
             name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)
         }
         # The loops call `_the_policy` and so on, which leaves `self.policy` free to be a table.
-        self._aliases = {f"_the_{name}": methods[name] for name in CALLED if name in methods}
-        self.methods = {name: methods[name] for name in methods if name not in dict(members)} | self._aliases
-        self._view = self._view_class()
+        called = {f"_the_{name}": methods[name] for name in CALLED if name in methods}
+        self.methods = {name: methods[name] for name in methods if name not in dict(members)} | called
+        self._plain = plain_class(cls, [name for name in self.fields if not self.dtype[name].shape], called)
         # The same in every process, and None if an edit could escape it.
         keys = [part.key for part in self.parts.values()]
         is_known = all(keys) and is_complete([*self._compiled_methods(), *self.constants.values()])
-        self.key: str | None = (
-            fingerprint([version, str(self.dtype), self.constants, self.checked, keys]) if is_known else None
-        )
-        # A helper that is handed a module freezes its values, so such code shares no helper with another.
-        self.owner = "" if is_known else version
+        whole = [version.fingerprint, str(self.dtype), self.constants, self.checked, shared, keys]
+        self.key: str | None = fingerprint(whole) if is_known else None
 
     def fill(self, record: Array, draft: Draft) -> None:
         """Write a draft's values into a zero-dimensional array of `dtype`."""
@@ -67,34 +73,14 @@ class Layout:
 
     def view(self, record: Array) -> Any:
         """An ordinary Python object whose attributes are the record's bytes."""
-        view: Any = object.__new__(self._view)
-        vars(view).update({name: part.view(record[name]) for name, part in self.parts.items()})
-        vars(view).update(self.constants | {_CELLS: {name: record[name] for name in self.fields}})
-        vars(view).update({name: record[name] for name in self.fields if self.dtype[name].shape})
-        return view
+        parts = {name: part.view(record[name]) for name, part in self.parts.items()}
+        cells = {name: record[name] for name in self.fields}
+        for name, cell in cells.items() if self.checked else ():
+            cells[name] = cell.view(WholeNumbers) if cell.shape and cell.dtype.kind != "f" else cell
+        return plain_object(self._plain, parts | self.constants, cells, self.shared, self.spare)
 
     def _compiled_methods(self) -> list[FunctionType]:
         return [method for name, method in self.methods.items() if name not in _NEVER_COMPILED]
-
-    def _view_class(self) -> type:
-        def assign(view: Any, name: str, value: Any) -> None:
-            if name not in self.fields:
-                raise AttributeError(f"self.{name} does not exist: give it a first value in start()")
-            cell = vars(view)[_CELLS][name]
-            if cell.dtype.kind != "f" and np.asarray(value).dtype.kind == "f":
-                raise TypeError(
-                    f"self.{name} started as {cell.dtype} and cannot hold a float: start it at 0.0"
-                )
-            cell[...] = value
-
-        scalars = [name for name in self.fields if not self.dtype[name].shape]
-        namespace = {name: property(lambda view, name=name: vars(view)[_CELLS][name][()]) for name in scalars}  # type: ignore[misc]
-        return type(
-            self.cls.__name__,
-            (self.cls,),
-            {**namespace, **self._aliases, "__setattr__": assign},
-            working=True,
-        )
 
 
 _layouts: dict[Any, Layout] = {}
@@ -102,8 +88,14 @@ _layouts: dict[Any, Layout] = {}
 
 def layout_of(draft: Draft) -> Layout:
     members = tuple((name, _member(draft.cls, name, value)) for name, value in draft.values.items())
-    key = draft.cls, draft.version, members
+    spare = tuple(name for name, value in draft.values.items() if isinstance(value, Spare))
+    key = draft.cls, draft.version, draft.shared, spare, members
     return _layouts.get(key) or _layouts.setdefault(key, Layout(*key))  # safe across threads
+
+
+def is_checked(draft: Draft) -> bool:
+    """Whether it runs any code of a user's."""
+    return not all(map(is_built_in, [draft.cls, *filter(callable, draft.values.values())]))
 
 
 def class_values(cls: type) -> dict[str, Any]:

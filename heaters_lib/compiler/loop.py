@@ -23,7 +23,7 @@ LANES = 5  # runs that a thread interleaves
 # All its runs act, then all learn: their work is independent, so the processor overlaps it.
 TEMPLATE = """
 def advance(runs, count, limits, game, rates, returns, lengths, trace):
-    episodes, horizon, budget, traced, patience, pace = limits
+    episodes, horizon, budget, traced, patience, restart, pace = limits
     blocks, thresholds, spans, outcomes, start_thresholds, starts, sights = game
     {remembered_rates}
     for first in range(0, len(runs), LANES):
@@ -38,8 +38,9 @@ def advance(runs, count, limits, game, rates, returns, lengths, trace):
                 step, playing = run.step, True
                 {first_survey}
                 if step == 0:
-                    run.state = starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]
-                    {first_sights}
+                    if restart or run.episode == 0:
+                        run.state = run.state if run.carried else {first_state}
+                        {first_sights}
                     {episode_rates}
                 {run_rates}
                 stretch = min(stretch, horizon - step)
@@ -96,7 +97,10 @@ def advance(runs, count, limits, game, rates, returns, lengths, trace):
                     trace[lane, step, 0] = run.state
                     trace[lane, step - 1, 1 + {i}] = run.actions[{i}]
                     trace[lane, step - 1, 1 + {agents} + {i}] = outcome["reward{i}"]
-                if outcome["terminal"] or step == horizon:
+                if {ends} and outcome["terminal"] and not restart:
+                    run.state = {first_state}
+                    {first_sights}
+                if (outcome["terminal"] and restart) or step == horizon:
                     returns[lane, run.episode, {i}], run.returns[{i}] = run.returns[{i}], 0.0
                     lengths[lane, run.episode] = step
                     run.earlier_steps += step
@@ -132,6 +136,7 @@ def loop_source(seats: tuple[SeatPlan, ...], ends: bool, settles: bool) -> str:
     shared = {
         "agents": len(seats),
         "ends": ends,
+        "first_state": "starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]",
         "settles": settles,
         "uneven": ends or settles,
         "joint": _number(seats, list(everyone)),

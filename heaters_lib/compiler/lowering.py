@@ -65,13 +65,14 @@ def _attribute_type(owner: Pointer, name: str) -> Any:
     if name in layout.parts:
         return pointer_to(layout.parts[name])
     if name in layout.methods:
-        return Method(owner, typeof(compile_function(layout.methods[name], layout.checked, layout.owner)))
+        return Method(owner, typeof(compile_function(layout.methods[name], layout.checked)))
     if name in layout.constants:
         value = layout.constants[name]
-        return typeof(compile_function(value, layout.checked, layout.owner) if callable(value) else value)
+        return typeof(compile_function(value, layout.checked) if callable(value) else value)
     if name in layout.fields:
         dtype = layout.dtype[name]
-        return types.Array(from_dtype(dtype.base), dtype.ndim, "C") if dtype.shape else from_dtype(dtype)
+        table = types.Array(from_dtype(dtype.base), dtype.ndim, "C", readonly=name in layout.shared)
+        return table if dtype.shape else from_dtype(dtype)
     return None
 
 
@@ -138,7 +139,8 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
         raise TypingError(f"self.{name} is not a number or an array, so it cannot change during a run")
     if isinstance(kind, types.Array):
         table = _read(context, builder, owner, pointer, name)
-        context.compile_internal(builder, _copy_into, types.none(kind, given), [table, value])
+        writable = kind.copy(readonly=False)  # in Python too, this would leave what it shares alone
+        context.compile_internal(builder, _copy_into, types.none(writable, given), [table, value])
     else:
         address = _address(context, builder, owner, pointer, name, context.get_data_type(kind))
         context.pack_value(builder, kind, value, address)

@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite.binding import Linkage
-from numba import types
 from numba.core import ir
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.errors import TypingError
 from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 
-from heaters_lib.compiler.shortcuts import SHORTCUTS
+from heaters_lib.compiler.guards import refuse_other_meanings
+from heaters_lib.compiler.shortcuts import SHORTCUTS, checked_flat, require_fit
 
 DISGUISE = "."
 
@@ -27,9 +26,9 @@ class _Guard(FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        refuse_other_meanings(state)
         for block in state.func_ir.blocks.values():
-            for store in block.find_insts((ir.SetAttr, ir.SetItem, ir.StaticSetItem)):
-                _refuse_truncation(state, store)
             for read in block.find_exprs("getattr"):
                 # Numba takes every attribute called `view` for NumPy's method.
                 if read.attr == "view" and hasattr(state.typemap[read.value.name], "layout"):
@@ -39,7 +38,10 @@ class _Guard(FunctionPass):
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _TakeShortcuts(FunctionPass):
-    """Turns `x.max()` and `np.max(x)` into calls of `SHORTCUTS["max"]`, and so on."""
+    """Turns `x.max()` and `np.max(x)` into calls of `SHORTCUTS["max"]`, and so on.
+
+    Where indices are checked, it also adds the two checks that Numba leaves out.
+    """
 
     _name = "heaters_shortcuts"
 
@@ -57,27 +59,29 @@ class _TakeShortcuts(FunctionPass):
                 is_numpys = isinstance(owner, ir.Global | ir.FreeVar) and owner.value is np
                 arguments = [method.value] * (not is_numpys) + list(call.args)
                 if len(arguments) == 1 and not (call.kws or call.vararg):
-                    name = block.scope.redefine("$shortcut", call.loc)
-                    block.prepend(
-                        ir.Assign(
-                            ir.Global(method.attr, SHORTCUTS[method.attr][is_numpys], call.loc),
-                            name,
-                            call.loc,
-                        )
-                    )
-                    call.func, call.args = name, arguments
+                    call.func = _named(block, SHORTCUTS[method.attr][is_numpys], call.loc)
+                    call.args = arguments
+            if state.flags.boundscheck:
+                _add_checks(block)
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         return True
 
 
-def _refuse_truncation(state: Any, store: Any) -> None:
-    """A float that is stored in an integer would silently stop a learner from learning."""
-    is_attribute = isinstance(store, ir.SetAttr)
-    place = state.calltypes[store].args[1] if is_attribute else state.typemap[store.target.name]
-    held, given = (getattr(kind, "dtype", kind) for kind in (place, state.typemap[store.value.name]))
-    if isinstance(held, types.Integer | types.Boolean) and isinstance(given, types.Float):
-        reason = "This stores a float where whole numbers are kept: start it at 0.0, or write int(...)"
-        raise TypingError(reason, loc=store.loc)
+def _add_checks(block: Any) -> None:
+    for statement in list(block.find_insts(ir.Assign)):
+        value, line = statement.value, statement.loc
+        if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
+            statement.value = ir.Expr.call(_named(block, checked_flat, line), [value.value], (), line)
+        elif isinstance(value, ir.Expr) and value.op == "inplace_binop":
+            check = ir.Expr.call(_named(block, require_fit, line), [value.lhs, value.rhs], (), line)
+            place = next(index for index, each in enumerate(block.body) if each is statement)
+            block.body.insert(place, ir.Assign(check, block.scope.redefine("$fit", line), line))
+
+
+def _named(block: Any, function: Any, line: Any) -> Any:
+    name = block.scope.redefine("$shortcut", line)
+    block.prepend(ir.Assign(ir.Global(function.__name__, function, line), name, line))
+    return name
 
 
 class Guarded(Compiler):

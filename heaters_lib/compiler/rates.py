@@ -15,6 +15,9 @@ class SeatPlan(NamedTuple):
     clocks: tuple[tuple[str, str], ...]  # (setting, clock) for each schedule
     sight: Literal["state", "observation", "noisy_observation"]
     watched: str | None  # under `until_stable`, the method whose largest entry is the greedy action
+    awaited: tuple[
+        str, ...
+    ]  # under `until_stable`, the rates on the clock "run", which must come to rest first
 
 
 _LOOKED_UP = """\
@@ -61,12 +64,22 @@ def by_share_done(seats: tuple[SeatPlan, ...]) -> list[str]:
         f"    seat{i}.{name} = run.schedule{i}_{name}.at(run.begun[{i}] + (1 - run.begun[{i}]) * done)"
         for i, name, _ in _on(seats, "run")
     ]
+    waiting = [
+        line
+        for i, seat in enumerate(seats)
+        for name in seat.awaited
+        for line in (
+            f"    if seat{i}.{name} != run.schedule{i}_{name}.at(1.0):",
+            "        run.changed = run.earlier_steps + step + pace + 1",
+        )
+    ]
     return [
         "since = (run.earlier_steps + step) & pace",
         "stretch = min(stretch, pace + 1 - since)",
         "if since == 0:",
         "    done = max((run.episode + step / horizon) / episodes, (run.earlier_steps + step) / budget)",
         *settings,
+        *waiting,
     ] * bool(settings)
 
 

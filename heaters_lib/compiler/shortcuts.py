@@ -35,7 +35,7 @@ def _flattened(table: Any) -> Any:
 
 def _shortcut(name: str, usual: Callable[[Any], Any]) -> Any:
     """`usual`, which takes the quick way when its argument allows that."""
-    quick, rows_only = _QUICK[name], name != "ravel"
+    quick, rows_only = _QUICK[name], name in ("max", "min")
 
     def unless_empty(array: Any) -> Any:
         if array.size == 0 and rows_only:
@@ -52,7 +52,8 @@ def _shortcut(name: str, usual: Callable[[Any], Any]) -> Any:
     return usual
 
 
-_QUICK = {"max": _largest, "min": _smallest, "ravel": _flattened}
+_QUICK = {"max": _largest, "min": _smallest, "ravel": _flattened, "flat": _flattened}
+checked_flat = _shortcut("flat", lambda array: array.flat)  # a row, whose indices can be checked
 # For each name, the method and NumPy's function.
 SHORTCUTS = {
     "max": (_shortcut("max", lambda array: array.max()), _shortcut("max", lambda array: np.max(array))),
@@ -62,3 +63,18 @@ SHORTCUTS = {
         _shortcut("ravel", lambda array: np.ravel(array)),
     ),
 }
+
+
+def require_fit(target: Any, change: Any) -> None:
+    """For `target += change`, in which Numba would read past the end of a `change` that is too short."""
+
+
+@overload(require_fit, jit_options=_INLINED, strict=False)
+def _require_fit(target: Any, change: Any) -> Any:
+    def compare(target: Any, change: Any) -> None:
+        for axis in range(1, change.ndim + 1):
+            if change.shape[-axis] != 1 and change.shape[-axis] != target.shape[-axis]:
+                raise ValueError("These arrays could not be broadcast together")
+
+    are_arrays = isinstance(target, types.Array) and isinstance(change, types.Array) and change.ndim
+    return compare if are_arrays else lambda target, change: None

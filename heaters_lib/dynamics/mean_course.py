@@ -12,9 +12,10 @@ from heaters_lib.dynamics.paths import follow
 from heaters_lib.dynamics.predictable import lineup, refuse_coarse_steps
 from heaters_lib.dynamics.scatter import streams
 from heaters_lib.dynamics.seats import FixedSeat, LearningSeat
+from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import SEPARATE, described, stamped
-from heaters_lib.exact.policies import padded, policy_shape
+from heaters_lib.policies import padded, policy_shape
 from heaters_lib.support.checks import Array, Count, Index, Integer, validated
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import reporting
@@ -29,7 +30,7 @@ def expected(
     game: MarkovGame,
     learners: Any,
     episodes: Count = 5000,
-    steps: Count = 500,
+    steps: Count | None = None,
     *,
     noise: bool = True,
     paths: Annotated[Integer, Field(ge=4, multiple_of=2)] | None = None,
@@ -48,6 +49,8 @@ def expected(
 
     The result is like train's, without the dimension run. docs/dynamics.md has its variables and accuracy.
     """
+    criterion = Criterion.of(game).for_training(steps, is_endless=episodes == 1)
+    steps = criterion.steps or 0
     learners, random = lineup(game, learners, noise), np.random.default_rng(seed)
     kinds = [LearningSeat if isinstance(learner, QLearning) else FixedSeat for learner in learners]
     noise = noise and LearningSeat in kinds
@@ -89,7 +92,9 @@ def expected(
         "seed": seed,
     }
     result = xr.Dataset(variables, attrs=attrs)
-    return stamped(result.assign_coords({dim: np.arange(n) for dim, n in result.sizes.items()}), game, steps)
+    return stamped(
+        result.assign_coords({dim: np.arange(n) for dim, n in result.sizes.items()}), game, criterion
+    )
 
 
 def _standard_error(values: Array) -> Array:

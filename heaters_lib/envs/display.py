@@ -17,6 +17,7 @@ def as_text(game: GameTables) -> str:
     if game.views:
         states += f", {' and '.join(map(str, game.observation_counts))} observations"
     summary = f"{game.name}: {game.kind}, {states}, {counts} actions, discount {game.discount:g}"
+    summary += f", {game.steps} steps" if game.steps else ""
     return f"<MarkovGame {summary}{'; ' * bool(game.settings)}{_settings(game)}>"
 
 
@@ -30,6 +31,8 @@ def as_html(game: GameTables) -> str:
         "rewards": f"from {game.rewards.min():zg} to {game.rewards.max():zg}",
         "discount": f"{game.discount:g}",
     }
+    if game.steps:
+        facts["steps"] = f"{game.steps:,} in an episode"
     if game.settings:
         facts["settings"] = _settings(game)
     content = table_html(facts.items(), title=game.name)

@@ -30,16 +30,19 @@ class MarkovGame(GameTables):
         start: ArrayLike,
         terminal: ArrayLike | None = None,
         discount: float = 0.9,
+        *,
+        steps: int | None = None,
         **labels: Any,
     ) -> "MarkovGame":
         """A game from dense arrays.
 
         `transitions[s, a1, ..., an, s']`; `rewards[agent, s, a1, ..., an, s']`, or broadcastable to it;
         `start[s]`; `terminal[s']`, true where entering a state ends the episode, or broadcastable to
-        `transitions`. `labels` may give `name`, `states`, `actions` and `settings`.
+        `transitions`. `steps` is the length of an episode, if that is part of the game. `labels` may give
+        `name`, `states`, `actions` and `settings`.
         """
         fields = outcomes.from_arrays(transitions, rewards, start, terminal)
-        return cls(**{**fields, **labels}, discount=discount)
+        return cls(**{**fields, **labels}, discount=discount, steps=steps)
 
     @classmethod
     def from_step(
@@ -49,6 +52,7 @@ class MarkovGame(GameTables):
         actions: Sequence[Sequence[Hashable]],
         discount: float = 0.9,
         *,
+        steps: int | None = None,
         states: Iterable[Hashable] = (),
         max_states: int = 100_000,
         **labels: Any,
@@ -58,13 +62,14 @@ class MarkovGame(GameTables):
         `step(state, actions)` yields every outcome as `(probability, next_state, rewards)`, with a fourth
         item `True` if it ends the episode. States are any hashable values; `start` is one, or a dict of
         probabilities. `actions` lists each agent's action labels. States are numbered in the order of
-        `states`, then as they are reached from those and from the start.
+        `states`, then as they are reached from those and from the start. `steps` is the length of an episode,
+        if that is part of the game.
         """
         fields = outcomes.from_step(step, start, actions, states, max_states)
-        return cls(**{**fields, **labels}, discount=discount)
+        return cls(**{**fields, **labels}, discount=discount, steps=steps)
 
     def replace(self, **changes: Any) -> "MarkovGame":
-        """A copy with some fields changed, such as `start` or `discount`."""
+        """A copy with some fields changed, such as `start`, `discount` or `steps`."""
         return dataclasses.replace(self, **changes)
 
     def restarting(self) -> "MarkovGame":

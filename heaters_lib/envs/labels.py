@@ -1,6 +1,7 @@
-"""What a labelled policy carries with it: its horizon, and the labels of its game's states and actions.
+"""What a labelled policy carries with it: its criterion, and the labels of its game's states and actions.
 
 They are coordinates along `state`, so that they outlive selection, arithmetic, joining and storage.
+A rule for each step lies along a last dimension, so that `policy[agent]` means the same in any policy.
 """
 
 import dataclasses
@@ -8,12 +9,14 @@ import functools
 import itertools
 import json
 import numbers
+import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
+from heaters_lib.envs.criterion import DEFAULT_STEPS, LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array
 
@@ -28,12 +31,79 @@ def together(game: MarkovGame) -> tuple[str, ...]:
     return ("state", *(f"action{agent}" for agent in range(game.n_agents)))
 
 
-def stamped(labelled: Labelled, game: MarkovGame, steps: float | None) -> Labelled:
-    states, actions = _labels(game)
-    return labelled.assign_coords(
-        state_label=("state", np.array(states, object), {"actions": json.dumps(actions)}),
-        horizon=("state", np.full(len(states), np.inf if steps is None else steps)),
-    )
+def stamped(
+    labelled: Labelled, game: MarkovGame, criterion: Criterion | None, seat: int | None = None
+) -> Labelled:
+    """With the labels of the game, or of one seat's view of it, and with any criterion."""
+    states, actions = _labels(game, seat)
+    coords: dict[str, Any] = {
+        "state_label": ("state", np.array(states, object), {"actions": json.dumps(actions)})
+    }
+    if criterion:
+        steps, discount, chosen = criterion
+        # A number and not a flag, so that it stays true if results with other horizons are joined.
+        unchosen = steps if not chosen else 0 if game.steps or steps == DEFAULT_STEPS else DEFAULT_STEPS
+        coords["horizon"] = "state", np.full(len(states), steps or np.inf), {"unchosen": unchosen}
+        if discount is not None:
+            coords["own_discount"] = "state", np.full(len(states), discount)
+    return labelled.assign_coords(coords)
+
+
+def as_policy(
+    game: MarkovGame,
+    rules: Array,
+    criterion: Criterion | None,
+    joint: bool = False,
+    around: xr.DataArray | None = None,
+) -> xr.DataArray:
+    """From [..., rule, agent, state, action] or a joint [..., rule, state, a1, ..., an]."""
+    outer, own = () if around is None else around.dims, together(game) if joint else SEPARATE
+    rules = np.moveaxis(rules, len(outer), -1)
+    rules, dims = (rules[..., 0], (*outer, *own)) if rules.shape[-1] == 1 else (rules, (*outer, *own, "step"))
+    coords = {dim: np.arange(size) for dim, size in zip(dims, rules.shape, strict=True)}
+    coords |= {} if around is None else dict(around.coords)
+    attrs = {"source": "solver" if criterion else "hand"} if around is None else {}
+    return stamped(xr.DataArray(rules, coords, dims, "policy", attrs), game, criterion)
+
+
+def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
+    """From one seat's [state, action]. It brings no criterion."""
+    coords = {"agent": seat} | {
+        dim: np.arange(size) for dim, size in zip(SEPARATE[1:], table.shape, strict=True)
+    }
+    return stamped(xr.DataArray(table, coords, SEPARATE[1:], "policy", {"source": "hand"}), game, None, seat)
+
+
+def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -> list[Criterion | None]:
+    """What each of the policies along the `outer` axes brings. A rule for each step implies a horizon."""
+    count = int(np.prod(list(outer.values())))
+    if "horizon" not in policy.coords:
+        # Arithmetic drops a coordinate on which its two sides disagree.
+        if "state_label" in policy.coords and policy.attrs.get("source") != "hand":
+            return [LOST] * count
+        return [Criterion(policy.sizes["step"]) if "step" in policy.dims else None] * count
+    horizon = policy.horizon
+
+    def for_each(name: str) -> Array:
+        stamp = policy.coords[name].variable if name in policy.coords else xr.Variable((), np.nan)
+        rows = stamp.set_dims(outer | dict(stamp.sizes)).values.reshape(count, -1)
+        return np.where((rows == rows[:, :1]).all(axis=1), rows[:, 0], np.nan)
+
+    return [
+        LOST
+        if np.isnan(steps)
+        else Criterion(
+            None if steps == np.inf else int(steps),
+            None if np.isnan(discount) else float(discount),
+            is_chosen(horizon, steps, game) or "step" in policy.dims,
+        )
+        for steps, discount in zip(for_each("horizon"), for_each("own_discount"), strict=True)
+    ]
+
+
+def is_chosen(horizon: xr.DataArray, steps: float, game: MarkovGame) -> bool:
+    """Whether somebody chose these steps. If the coordinate does not say, only the default was not chosen."""
+    return bool(steps != horizon.attrs.get("unchosen", 0 if game.steps else DEFAULT_STEPS))
 
 
 def described(game: MarkovGame, learners: Iterable[Any]) -> dict[str, str]:
@@ -72,36 +142,48 @@ def state_order(
         return None
     places = {label: number for number, label in enumerate(given) if label}  # a sweep pads with ""
     if seat is not None and game.views and not places.keys() >= set(states):
-        states = list(map(_text, game.observations[seat]))
+        states = _labels(game, seat)[0]
     is_blind = not (game.is_fully_observed if seat is None else game.sees_state(seat))
     if is_blind and len(places) > len(states):  # a degree is no band of degrees, though both may be called 3
         raise ValueError(
             f"{what} has {len(places)} states, and {game.name!r} has {len(states)} observations. {_BY_NUMBER}"
         )
+    if len(places) > len(states) and _nesting(places) > _nesting(states):  # its short pasts are only openings
+        raise ValueError(f"{what} is from another game, whose states hold more, such as a longer memory")
     for label in states:
         if label not in places or len(places) < np.count_nonzero(given):
             raise ValueError(f"{what} is from another game, and has no one state {label}. {_BY_NUMBER}")
     return np.array([places[label] for label in states])
 
 
-def refuse_marginals(policy: xr.DataArray) -> None:
-    if whole := policy.attrs.get("marginals_of"):
-        raise ValueError(
-            f"These agents act on a shared draw, which this table leaves out and result.{whole} holds. "
-            "For agents that draw independently, pass it with .drop_attrs(deep=False)"
-        )
+def _nesting(labels: Iterable[str]) -> int:
+    return max(len(re.findall("[(,]", label)) for label in labels)
 
 
 def in_order(policy: xr.DataArray, game: MarkovGame, seat: int | None = None) -> xr.DataArray:
     """With its states numbered as in this game."""
+    _refuse_other_actions(policy, game)
     order = state_order(policy, game, "The policy", seat)
     return policy if order is None else policy.isel(state=order).assign_coords(state=np.arange(len(order)))
 
 
-@functools.lru_cache(maxsize=4)
-def _labels(game: MarkovGame) -> tuple[list[str], list[list[str]]]:
+def _refuse_other_actions(policy: xr.DataArray, game: MarkovGame) -> None:
+    """Actions that are only numbered may stand for any."""
+    stamp = getattr(policy.coords.get("state_label"), "attrs", {})
+    then, now = (
+        [label for own in seats if own != list(map(str, range(len(own)))) for label in own]
+        for seats in (json.loads(stamp.get("actions", "[]")), _labels(game)[1])
+    )
+    if then and now and set(then).isdisjoint(now):
+        raise ValueError(
+            f"The policy is from another game, which has the action {then[0]} and no {now[0]}. {_BY_NUMBER}"
+        )
+
+
+@functools.lru_cache(maxsize=8)
+def _labels(game: MarkovGame, seat: int | None = None) -> tuple[list[str], list[list[str]]]:
     """If the seats see different things, a row of their policies is named by what it stands for in each."""
-    seen = game.observations
+    seen = game.observations if seat is None else game.observations[seat : seat + 1]
     rows = seen[0] if all(own == seen[0] for own in seen) else itertools.zip_longest(*seen)
     return list(map(_text, rows)), [list(map(_text, own)) for own in game.actions]
 

@@ -19,6 +19,7 @@ from heaters_lib.support.checks import (
 )
 from heaters_lib.support.memory import require_memory
 
+STEPS = 500  # of an episode, as in the 2018 study
 MAX_HEATERS = 8
 NEGLIGIBLE = 1e-15  # a transition rarer than this is dropped, which keeps the outcome lists short
 Heaters = Annotated[Integer, Field(ge=2, le=MAX_HEATERS)]
@@ -95,6 +96,7 @@ def heaters(
         rewards.reshape(count, *[1] * (count + 1), levels) - energy_cost * outputs[:, None, ..., None],
         degrees == start,
         discount=discount,
+        steps=STEPS,
         states=tuple(degrees.tolist()),
         actions=(("off", *between, "on"),) * count,
         name=f"heaters, {mode} {reward}",

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import xarray as xr
 
 from heaters_lib.envs.board import Board, Cell, moved
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.support.checks import Array, Probability, validated
+from heaters_lib.envs.labels import as_seat_policy
+from heaters_lib.support.checks import Probability, validated
 
 COMPASS = ("north", "south", "east", "west")
 PITCH = Board(4, 5, goals=(((1, -1), (2, -1)), ((1, 5), (2, 5))))
@@ -92,7 +94,7 @@ def _play(
     return Position(cells[0], cells[1], ball), None
 
 
-def hand_built_soccer_policy(seat: int) -> Array:
+def hand_built_soccer_policy(seat: int) -> xr.DataArray:
     """Our own fixed rules for one seat of `soccer()`, as [state, action]; Littman's were never published.
 
     With the ball, move into a goal row and run at the goal, changing row if the opponent is just ahead.
@@ -102,7 +104,7 @@ def hand_built_soccer_policy(seat: int) -> Array:
         raise ValueError(f"hand_built_soccer_policy: seat should be 0 or 1 (got {seat!r})")
     game = soccer()
     chosen = [game.actions[seat].index(_by_the_rules(position, seat)) for position in game.states]
-    return np.eye(game.action_counts[seat])[chosen]
+    return as_seat_policy(game, np.eye(game.action_counts[seat])[chosen], seat)
 
 
 def _by_the_rules(position: Any, seat: int) -> str:

@@ -14,6 +14,7 @@ from heaters_lib.envs.views import View
 from heaters_lib.support.checks import (
     TOLERANCE,
     Array,
+    Count,
     Probability,
     adapter,
     fault,
@@ -45,10 +46,13 @@ class GameTables:
     settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # what built it, as plain data
     blocks: Array = None  # type: ignore[assignment]  # [state]
     views: tuple[View, ...] = ()  # one for each seat, or none if all see the state
+    steps: int | None = None  # of an episode, if the game has a length of its own
 
     def __post_init__(self) -> None:
         with naming(self.name, "discount"):
             object.__setattr__(self, "discount", _DISCOUNT.validate_python(self.discount))
+        with naming(self.name, "steps"):
+            object.__setattr__(self, "steps", _STEPS.validate_python(self.steps))
         object.__setattr__(self, "actions", outcomes.action_labels(self.actions))
         object.__setattr__(self, "states", tuple(self.states))
         if self.blocks is None:
@@ -227,6 +231,6 @@ class GameTables:
         return outcomes.place(self.states[np.argmax(self.blocks == block)], actions)
 
 
-_DISCOUNT = adapter(Probability)
+_DISCOUNT, _STEPS = adapter(Probability), adapter(Count | None)
 OUTCOME_FIELDS = {"probabilities": float, "next_states": np.int64, "rewards": float, "terminal": bool}
 _ARRAYS = {"offsets": np.int64, **OUTCOME_FIELDS, "start": float, "blocks": np.int64}

@@ -6,9 +6,12 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import NEEDS_ONE_RULE
+from heaters_lib.envs.matrix import matrix_game
 from heaters_lib.equilibria.incentives import deviations, incentives
 from heaters_lib.equilibria.nearest import EquilibriumSet
 from heaters_lib.equilibria.solvers import checked_tables
+from heaters_lib.policies import has_policy, independent, read
 from heaters_lib.support.checks import Array, fault, not_distributions, validated
 from heaters_lib.support.progress import reporting
 
@@ -26,9 +29,10 @@ def distance(game: Any, play: Any, *, coarse: bool = False, progress: bool = Tru
         game: one with a single state, or a table of payoffs [a1, ..., an] for each player.
         play: the probabilities or the counts of the joint actions, [..., a1, ..., an]. Other axes are kept,
             with their labels. Counts that are all zero, as before the first step, give NaN.
+            Or a strategy for each player, as `nash` gives them, or any policy or result that `exact` takes.
     """
     payoffs = _payoffs("distance", game, "utilitarian")
-    joints, around = _joints("distance", play, payoffs.shape[1:])
+    joints, around = _joints("distance", game, play, payoffs.shape[1:])
     equilibria, found = EquilibriumSet(_losses(payoffs, coarse)), np.empty(len(joints))
     with reporting("distance", progress) as task:
         task.count("solving", len(joints), "distances")
@@ -46,7 +50,7 @@ def regret(game: Any, play: Any, *, coarse: bool = False) -> Any:
     and zero for all at an equilibrium. But it is no distance: play far from the set may leave little to gain.
     """
     payoffs = _payoffs("regret", game, "")
-    joints, around = _joints("regret", play, payoffs.shape[1:])
+    joints, around = _joints("regret", game, play, payoffs.shape[1:])
     found = np.empty((len(joints), len(payoffs)))
     for player, own in enumerate(payoffs):
         told = np.moveaxis(joints.reshape(-1, *own.shape), 1 + player, 1)
@@ -89,13 +93,16 @@ def _payoffs(caller: str, game: Any, rule: str) -> Array:
     return checked_tables(caller, rule, *game, names=[f"game[{player}]" for player in range(len(game))])
 
 
-def _joints(caller: str, play: Any, counts: tuple[int, ...]) -> tuple[Array, Any]:
+def _joints(caller: str, game: Any, play: Any, counts: tuple[int, ...]) -> tuple[Array, Any]:
     """The distributions [number, cell], and an array with the other axes of `play` and their labels."""
-    if isinstance(play, xr.Dataset):
-        raise TypeError(
-            f"{caller} needs joint play, and not a whole result: pass a regret matcher's "
-            "result.agent0_counts, a probe of its counts, or result.joint_policy"
+    if (policy := _as_policy(caller, play, counts)) is not None:
+        given = read(game if isinstance(game, MarkovGame) else matrix_game(*game), policy)
+        if given.tables.shape[given.around.ndim] > 1:
+            raise ValueError(NEEDS_ONE_RULE)
+        joints = (given.tables if given.is_joint else independent(counts, given.tables)).reshape(
+            given.around.size, -1
         )
+        return joints / joints.sum(axis=1, keepdims=True), given.around if given.is_labelled else np.empty(())
     if isinstance(play, xr.DataArray):
         if not (dims := _action_dims(play, counts)):
             raise ValueError(
@@ -119,6 +126,38 @@ def _joints(caller: str, play: Any, counts: tuple[int, ...]) -> tuple[Array, Any
     else:
         around = np.empty(table.shape[: -len(counts)])
     return joints.clip(0) / np.where(totals > 0, totals, np.nan), around
+
+
+def _as_policy(caller: str, play: Any, counts: tuple[int, ...]) -> Any:
+    """`play` in a form that `read` takes; or None for a table over joint actions."""
+    if isinstance(play, xr.Dataset):
+        if not has_policy(play):
+            raise TypeError(
+                f"{caller} needs joint play, and this result has no policy: pass a regret matcher's "
+                "result.agent0_counts, or a probe of its counts"
+            )
+        return play
+    if isinstance(play, xr.DataArray):
+        return play if "action" in play.dims else None
+    if not (isinstance(play, list | tuple) or np.ndim(play)) or len(play) != len(counts):
+        return None
+    if any(isinstance(part, xr.DataArray) and "state" in part.dims for part in play):
+        return play
+    shapes = [np.shape(part) for part in play]
+    if any(
+        shape not in ((count,), (1, count), (1, max(counts)))
+        for shape, count in zip(shapes, counts, strict=True)
+    ):
+        return None
+    parts = [np.array(part, float, ndmin=2) for part in play]
+    if any(not_distributions(part).any() for part in parts):
+        return None
+    if shapes == [counts[1:]] * counts[0] and np.isin(parts, (0, 1)).all() and not isinstance(play, tuple):
+        raise ValueError(
+            f"{caller}: play may be two pure strategies, or the counts of two steps. Pass the strategies as "
+            "a tuple, or divide the counts by their sum"
+        )
+    return parts
 
 
 def _action_dims(play: xr.DataArray, counts: tuple[int, ...]) -> list[str]:

@@ -2,11 +2,12 @@
 
 Each function takes `steps` (undiscounted) or `steps=None` (no horizon, with the game's discount); `discount=`
 overrides either. A policy is [agent, state, action], a joint one [state, a1, ..., an], or a whole result.
-A result, or a labelled policy from one, brings its own `steps`; otherwise they are 500.
+Without `steps`, a policy brings its own criterion, or else the game does. Where nobody chose a horizon,
+returns are counted over 500 steps, and equilibrium is judged without one. See docs/exact.md.
 """
 
+from heaters_lib.exact.anarchy import price_of_anarchy as price_of_anarchy
 from heaters_lib.exact.best_response_dynamics import find_equilibria as find_equilibria
-from heaters_lib.exact.best_response_dynamics import price_of_anarchy as price_of_anarchy
 from heaters_lib.exact.best_responses import best_response as best_response
 from heaters_lib.exact.best_responses import best_response_gain as best_response_gain
 from heaters_lib.exact.best_responses import reply_values as reply_values

@@ -1,4 +1,4 @@
-"""Where selfish play comes to rest, and what that costs."""
+"""Where selfish play comes to rest."""
 
 import itertools
 from collections import Counter
@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from heaters_lib.envs.criterion import DEFAULT_STEPS, Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import SEPARATE, stamped
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.best_responses import Deviation, best_response_gain
-from heaters_lib.exact.evaluation import evaluate
+from heaters_lib.exact.evaluation import evaluate, occupancy
 from heaters_lib.exact.information import seen_by_solver
-from heaters_lib.exact.optimum import team_optimum
 from heaters_lib.exact.policies import play
 from heaters_lib.exact.stationary.search import PATHS, stationary_equilibrium
 from heaters_lib.support.checks import Array, Count, Index, Probability, validated
 
 MAX_ROUNDS = 100  # of replies from one start, after which it counts as cycling
 FEW_VALUES, FEW_PATHS = 200, 2  # with more states times agents, the search for a mixed one is kept short
-SAME = 1e-6  # equilibria whose payoffs differ by less than this share, for each agent, are listed once
+SAME = 1e-6  # equilibria are listed once if their payoffs, and their play, differ by less than this share
 
 
 @validated
 def find_equilibria(
     game: MarkovGame,
-    steps: Count | None = 500,
+    steps: Horizon = "own",
     starts: Count = 20,
     seed: Index = 0,
     search_discount: Probability | None = None,
@@ -42,6 +42,8 @@ def find_equilibria(
     be had it is empty, and the attribute `unsolved` says why.
     """
     game = seen_by_solver(game, informed, "find_equilibria")
+    criterion = Criterion.of(game).for_returns(steps)
+    steps = criterion.steps
     generator = np.random.default_rng(seed)
     actions, rules = np.eye(max(game.action_counts)), model(game, None, search_discount)
     replies: dict[tuple[int, bytes], Array] = {}
@@ -75,24 +77,33 @@ def find_equilibria(
             _add(found, game, np.frombuffer(key).reshape(shape), count / starts, steps)
     notes = {}
     if not found:
-        paths = PATHS if game.n_states * game.n_agents <= FEW_VALUES else FEW_PATHS
         try:
-            mixed = stationary_equilibrium(game, discount=search_discount, paths=paths)
+            mixed = mixed_equilibrium(game, search_discount)
         except ValueError as error:
             notes["unsolved"] = str(error)
         else:
-            _add(found, game, mixed.policy, 0.0, steps)
+            _add(found, game, mixed, 0.0, steps)
     found.sort(key=lambda entry: entry["payoff"].sum())
     for entry in found:
         entry["gain"] = best_response_gain(game, entry["policy"], None, search_discount)
         entry["horizon_gain"] = best_response_gain(game, entry["policy"], steps)
-    return stamped(_dataset(found, dict(zip(SEPARATE, shape, strict=True))), game, steps).assign_attrs(notes)
+    if not criterion.chosen:
+        criterion = criterion._replace(discount=search_discount)
+    listed = _dataset(found, dict(zip(SEPARATE, shape, strict=True)))
+    return stamped(listed, game, criterion).assign_attrs(notes)
+
+
+def mixed_equilibrium(game: MarkovGame, discount: float | None) -> Array:
+    paths = PATHS if game.n_states * game.n_agents <= FEW_VALUES else FEW_PATHS
+    return stationary_equilibrium(game, discount=discount, paths=paths).policy.values
 
 
 def _add(found: list[dict[str, Any]], game: MarkovGame, policy: Array, share: float, steps: Any) -> None:
-    payoff = evaluate(game, policy, steps)
+    """Policies that differ only where play hardly ever goes are one equilibrium."""
+    payoff, visits = evaluate(game, policy, steps), occupancy(game, policy, steps or DEFAULT_STEPS)
     for entry in found:
-        if np.allclose(entry["payoff"], payoff, rtol=SAME, atol=0):
+        apart = visits @ np.abs(policy - entry["policy"]).max(axis=(0, 2))
+        if np.allclose(entry["payoff"], payoff, rtol=SAME, atol=0) and apart <= SAME * visits.sum():
             entry["share"] += share
             return
     found.append({"policy": policy, "payoff": payoff, "share": share})
@@ -106,30 +117,3 @@ def _dataset(found: list[dict[str, Any]], sizes: dict[str, int]) -> xr.Dataset:
         variables[name] = (("equilibrium", *own), np.reshape([entry[name] for entry in found], shape))
     coords = {dim: np.arange(size) for dim, size in (sizes | {"equilibrium": len(found)}).items()}
     return xr.Dataset(variables, coords)
-
-
-@validated
-def price_of_anarchy(
-    game: MarkovGame,
-    steps: Count | None = 500,
-    starts: Count = 20,
-    seed: Index = 0,
-    search_discount: Probability | None = None,
-    *,
-    informed: bool = False,
-) -> float:
-    """The team optimum over the lowest sum in `find_equilibria` (Koutsoupias and Papadimitriou, 1999).
-
-    The search may miss a worse equilibrium, so this is a lower bound. It is infinite if one earns nothing.
-    """
-    game = seen_by_solver(game, informed, "price_of_anarchy")
-    found = find_equilibria(game, steps, starts, seed, search_discount)
-    sums = found.payoff.sum("agent").values
-    if not len(sums):
-        raise ValueError(f"No equilibrium found: best replies cycle from every start. {found.unsolved}")
-    if sums[0] < 0:
-        raise ValueError(
-            f"The price of anarchy is a ratio, and an equilibrium of {game.name!r} earns a negative sum"
-        )
-    best = team_optimum(game, steps)
-    return float(best / sums[0]) if sums[0] else np.inf if best else 1.0

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.backward_induction import Stage, best_q, induce
 from heaters_lib.exact.bellman import Model, finite, from_start
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.information import seen_by_solver
-from heaters_lib.exact.labelled import Horizon, Plays, for_each
-from heaters_lib.exact.policies import Play, padded
+from heaters_lib.exact.labelled import EQUILIBRIUM, Plays, for_each
+from heaters_lib.exact.policies import Play
 from heaters_lib.exact.policy_iteration import endless_q, improve
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.exact.starts import starts
+from heaters_lib.policies import padded
 from heaters_lib.support.checks import Array, Index, Probability, validated
 
 
@@ -136,12 +138,12 @@ def best_response(
 ) -> Any:
     """`policy`, with this agent's part replaced by a best reply. Ties go to the soonest reward.
 
-    It is labelled, with a rule for each step, if no one rule is best throughout. If the agent has to be
+    It has a rule for each step if no one rule is best throughout. If the agent has to be
     `informed`, the answer is a policy of `game.fully_observed()`.
     """
     seen = seen_by_agent(game, agent, informed, "best_response")
-    plays, replies = Plays(game, policy, steps), []
-    for rules, play in plays.modelled(discount):
+    plays, replies = Plays(game, policy, steps, discount), []
+    for rules, play in plays.modelled(EQUILIBRIUM):
         reply = Deviation(game, rules, play, agent).policy()
         if play.separate is None:
             reply = reply.reshape(len(reply), -1, *game.action_counts)
@@ -152,7 +154,7 @@ def best_response(
             )
             reply[:, agent] = padded(game, agent, own)
         replies.append(reply)
-    return plays.policies(replies, play.separate is None, seen)
+    return plays.policies(replies, seen)
 
 
 @validated
@@ -174,8 +176,8 @@ def best_response_gain(
     are all zero at a correlated equilibrium.
     """
     seen_by_solver(game, informed, "best_response_gain")
-    plays, gains = Plays(game, policy, steps), one_shot_gains if one_shot else gains_under
-    each = zip(starts(plays, start), plays.modelled(discount), strict=True)
+    plays, gains = Plays(game, policy, steps, discount), one_shot_gains if one_shot else gains_under
+    each = zip(starts(plays, start), plays.modelled(EQUILIBRIUM), strict=True)
     found = [np.maximum(0, from_start(game, gains(game, *play), first)) for first, play in each]
     return plays.answer(found, ("agent",))
 
@@ -192,11 +194,11 @@ def reply_values(
 ) -> Any:
     """The agent's optimal Q [state, action] if the others keep to `policy`.
 
-    With `steps=None`, this is the table that its independent Q-learning would converge to.
+    Without a horizon, this is the table that its independent Q-learning would converge to.
     """
     seen_by_agent(game, agent, informed, "reply_values")
 
     def solve(rules: Model, play: Play) -> Array:
         return Deviation(game, rules, play, agent).q().sum(axis=1)
 
-    return for_each(game, policy, steps, discount, solve, ("state", "action"))
+    return for_each(game, policy, steps, discount, solve, ("state", "action"), EQUILIBRIUM)

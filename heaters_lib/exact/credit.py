@@ -6,10 +6,10 @@ import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import SEPARATE
-from heaters_lib.exact.bellman import Model, model
+from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.evaluation import q_under, visits_under
 from heaters_lib.exact.information import seen_by_solver
-from heaters_lib.exact.labelled import Plays, for_each, stationary
+from heaters_lib.exact.labelled import RETURNS, Plays, for_each, stationary
 from heaters_lib.exact.policies import Play
 from heaters_lib.support.checks import Array, validated
 
@@ -82,9 +82,10 @@ def policy_gradient(
     sum is the gradient of the agent's discounted return with respect to its logits.
     """
     seen_by_solver(game, informed, "policy_gradient")
-    plays, rules = Plays(game, policy, None), model(game, None, None)
+    plays = Plays(game, policy, None)
     found = [
-        _gradient(game, stationary(game, play), _draw(game, rules, play, visits), baseline) for play in plays
+        _gradient(game, stationary(game, play), _draw(game, rules, play, visits), baseline)
+        for rules, play in plays.modelled(RETURNS)
     ]
     means, variances = map(list, zip(*found, strict=True))
     return Gradient(plays.answer(means, SEPARATE), plays.answer(variances, ("agent",)))

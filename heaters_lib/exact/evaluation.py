@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import together
 from heaters_lib.exact.backward_induction import swept
 from heaters_lib.exact.bellman import Model, finite, from_start
-from heaters_lib.exact.labelled import Horizon, Plays, for_each
+from heaters_lib.exact.labelled import Plays, for_each
 from heaters_lib.exact.markov_chains import Chain, totals
-from heaters_lib.exact.policies import Play, trembling, uniform_policy
+from heaters_lib.exact.policies import Play, trembling, uniform_table
 from heaters_lib.support.checks import Array, Probability, validated
 
 
@@ -94,6 +95,6 @@ def with_exploration(game: MarkovGame, policy: Any, epsilon: Probability) -> Any
             table = play.joint.reshape(*play.joint.shape[:2], *game.action_counts)
             table = trembling(table, [epsilon] * game.n_agents)
         else:
-            table = (1 - epsilon) * play.separate + epsilon * uniform_policy(game)
+            table = (1 - epsilon) * play.separate + epsilon * uniform_table(game)
         tables.append(table)
-    return plays.policies(tables, joint=play.separate is None)
+    return plays.policies(tables)

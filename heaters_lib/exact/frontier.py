@@ -6,17 +6,18 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import from_start, model
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.optimum import best_together
-from heaters_lib.support.checks import Array, Count, Number, Probability, validated
+from heaters_lib.support.checks import Array, Number, Probability, validated
 
 
 @validated
 def pareto_frontier(
     game: MarkovGame,
-    steps: Count | None = 500,
+    steps: Horizon = "own",
     discount: Probability | None = None,
     tolerance: Annotated[Number, Field(ge=1e-9, le=1)] = 1e-4,
     *,
@@ -30,6 +31,7 @@ def pareto_frontier(
     if game.n_agents != 2:
         raise ValueError(f"pareto_frontier needs two agents, and {game.name!r} has {game.n_agents}")
     seen_by_solver(game, informed, "pareto_frontier")
+    steps = Criterion.of(game).for_returns(steps).steps
     rules = model(game, steps, discount)
 
     def best(*aims: Any) -> Array:

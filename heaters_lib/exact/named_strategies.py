@@ -5,8 +5,10 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import as_seat_policy
 from heaters_lib.exact.labelled import Plays, stationary
 from heaters_lib.support.checks import (
     Array,
@@ -30,7 +32,7 @@ OTHER = "other"
 
 
 @validated
-def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) -> Array:
+def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) -> xr.DataArray:
     """One seat's table [state, action], for `agents.Fixed` or for a list that `exact` scores.
 
     `rule` is a function from what the seat sees to an action's label or `{label: chance}`. In a matrix game
@@ -56,7 +58,7 @@ def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) ->
         except Exception as error:
             error.add_note(f"In the strategy of seat {seat}, on seeing {seen!r}")
             raise
-    return table
+    return as_seat_policy(game, table, seat)
 
 
 @validated

@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from heaters_lib import equilibria
+from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import as_policy
 from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact import policies
 from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite, model
 from heaters_lib.exact.best_responses import Deviation, gains_under
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.information import seen_by_solver
-from heaters_lib.exact.labelled import as_policy
 from heaters_lib.exact.optimum import Optimum
-from heaters_lib.exact.policies import Play, marginals
+from heaters_lib.exact.policies import Play
 from heaters_lib.exact.stage_games import Stages, without_dust
-from heaters_lib.support.checks import Array, Count, Probability, validated
+from heaters_lib.policies import marginals
+from heaters_lib.support.checks import Array, Probability, validated
 
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100
@@ -33,13 +35,13 @@ class Equilibrium(NamedTuple):
     value: Array  # [agent], from the start
     values: Array  # [agent, state]
     q: Array  # [agent, state, a1, a2], at the first step
-    joint_policy: Any  # [state, a1, a2]; labelled, and then by step, if no one rule will do
+    joint_policy: Any  # [state, a1, a2], and then by step if no one rule will do
 
 
 @validated
 def minimax_iteration(
     game: MarkovGame,
-    steps: Count | None = 500,
+    steps: Horizon = "own",
     discount: Probability | None = None,
     *,
     informed: bool = False,
@@ -48,9 +50,12 @@ def minimax_iteration(
     game = seen_by_solver(game, informed, "minimax_iteration")
     if not game.is_zero_sum:
         raise ValueError(f"minimax_iteration needs two agents whose rewards cancel, unlike {game.name!r}")
-    rules = model(game, steps, discount).spelled_out()
-    joint, values, q = _solve(Stages(game, lambda own, _: equilibria.solve_minimax(own)[1:]), rules, steps)
-    policy = as_policy(game, marginals(game, joint), steps)
+    criterion = Criterion.of(game).for_equilibrium(steps, discount)
+    rules = model(game, criterion.steps, discount).spelled_out()
+    joint, values, q = _solve(
+        Stages(game, lambda own, _: equilibria.solve_minimax(own)[1:]), rules, criterion.steps
+    )
+    policy = as_policy(game, marginals(game, joint), criterion)
     return Optimum(float(game.start @ values[:, 0]), values[:, 0], q[0], policy)
 
 
@@ -58,7 +63,7 @@ def minimax_iteration(
 def equilibrium_iteration(
     game: MarkovGame,
     solver: Callable[..., Any] = equilibria.nash,
-    steps: Count | None = 500,
+    steps: Horizon = "own",
     discount: Probability | None = None,
     *,
     informed: bool = False,
@@ -71,8 +76,10 @@ def equilibrium_iteration(
     game = seen_by_solver(game, informed, "equilibrium_iteration")
     if game.n_agents != 2:
         raise ValueError(f"equilibrium_iteration needs two agents, and {game.name!r} has {game.n_agents}")
-    joint, values, q = _solve(Stages(game, solver), model(game, steps, discount).spelled_out(), steps)
-    policy = as_policy(game, joint.reshape(len(joint), -1, *game.action_counts), steps, joint=True)
+    criterion = Criterion.of(game).for_equilibrium(steps, discount)
+    rules = model(game, criterion.steps, discount).spelled_out()
+    joint, values, q = _solve(Stages(game, solver), rules, criterion.steps)
+    policy = as_policy(game, joint.reshape(len(joint), -1, *game.action_counts), criterion, joint=True)
     return Equilibrium(game.start @ values, values.T, q, policy)
 
 

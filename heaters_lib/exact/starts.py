@@ -14,6 +14,12 @@ def starts(plays: Plays, start: Any) -> Iterator[Array]:
     """Chances [state] for each policy, from a state's number or from chances, for all or for each."""
     states, around = plays.game.n_states, plays.around
     refusal = f"start should be a state's number, from 0 to {states - 1}, or a chance for each state"
+    if _has_two_readings(start, around, states):
+        raise ValueError(
+            f"start has {states} whole numbers that sum to 1, and there are as many states as policies. "
+            "For a chance of each state write floats, and for a state of each policy pass result.final_state "
+            "or another labelled array"
+        )
     try:
         table = _for_each(plays.game.start if start is None else start, around, states)
     except (KeyError, ValueError):
@@ -25,6 +31,12 @@ def starts(plays: Plays, start: Any) -> Iterator[Array]:
         if not_distributions(first) if first.ndim else first not in np.arange(states):
             raise ValueError(f"{refusal} (got {first.tolist()!r:.80})")
         yield first / first.sum() if first.ndim else np.eye(1, states, int(first))[0]
+
+
+def _has_two_readings(start: Any, around: xr.DataArray, states: int) -> bool:
+    table = np.asarray(start, object if isinstance(start, xr.DataArray) else None)
+    fits_both = table.dtype.kind in "iu" and table.shape == around.shape and table.shape[-1:] == (states,)
+    return fits_both and not not_distributions(table).any()
 
 
 def _for_each(start: Any, around: xr.DataArray, states: int) -> Array:

@@ -3,12 +3,16 @@
 import functools
 import inspect
 import sys
+from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 
-from heaters_lib.compiler.inspection import class_attributes
+import numpy as np
+
+from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.inspection import class_attributes, references
 from heaters_lib.learner import Learner
-from heaters_lib.support.settings import Configurable
+from heaters_lib.support.settings import Configurable, given_settings
 
 
 def latest(definition: Any) -> Any:
@@ -23,19 +27,53 @@ def _named(module: str, path: str) -> Any:
     )
 
 
-def renewed(learner: Learner) -> Learner:
-    """An object of the latest class. Settings that were at their defaults take the new defaults."""
-    old, new = type(learner), latest(type(learner))
-    if new is old:
-        return learner
-    if not issubclass(new, Learner):
-        raise TypeError(f"{new.__name__} is no longer a learner: subclass agents.Learner")
-    chosen = {
-        name: value
-        for name, value in learner.settings.items()
-        if name in new.settings and repr(value) != repr(old.settings[name])
-    }
-    return new(**chosen)
+def maker(learner: Learner) -> Any:
+    """The function inside which its class was defined, as that name stands now; or None."""
+    name, is_local, _ = type(learner).__qualname__.partition(".<locals>.")
+    return _named(type(learner).__module__, name) if is_local else None
+
+
+def is_current(learner: Learner) -> bool:
+    return latest(type(learner)) is type(learner) and not _has_a_new_maker(type(learner))
+
+
+def renewed(learner: Learner, made_by: Any) -> Learner:
+    """What the call that made the learner would make now. `made_by` is its `maker` of that time."""
+    if maker(learner) not in (made_by, None):
+        return _made(maker(learner)(**_arguments(learner, made_by)), learner)
+    new = latest(type(learner))
+    return learner if new is type(learner) else _made(new, learner)
+
+
+def _made(new: Any, old: Learner) -> Learner:
+    """From a learner, or from a class, which takes the settings that the old learner was given."""
+    if isinstance(new, type) and issubclass(new, Learner):
+        return new(**{name: value for name, value in given_settings(old).items() if name in new.settings})
+    if not isinstance(new, Learner):
+        raise TypeError(f"{type(old).__name__} is no longer a learner: subclass agents.Learner")
+    return new
+
+
+def _arguments(learner: Learner, made_by: Any) -> dict[str, Any]:
+    """Those with which the old function makes this very learner. Its settings and closures suggest them."""
+    known = dict(learner.settings)
+    for method in vars(type(learner)).values():
+        if isinstance(method, FunctionType):
+            known |= {found.path[0]: found.value for found in references(method) if len(found.path) == 1}
+    with suppress(Exception):
+        parameters = inspect.signature(made_by).parameters.values()
+        guess = {  # one that was left to its default takes the new default
+            each.name: known[each.name]
+            for each in parameters
+            if each.name in known and not np.array_equal(known[each.name], each.default)
+        }
+        if fingerprint(_made(made_by(**guess), learner)) == fingerprint(learner):
+            return guess
+    name = type(learner).__qualname__.partition(".")[0]
+    raise ValueError(
+        f"{name} was edited, and the explorer cannot tell which call of it made {type(learner).__name__}. "
+        "Call it again, and pass its learner to a new Explorer"
+    )
 
 
 def outdated(learner: Learner) -> list[str]:
@@ -59,10 +97,10 @@ def outdated(learner: Learner) -> list[str]:
 def _has_a_new_maker(definition: Any) -> bool:
     """Whether a class was made inside a function, and that function has been defined again since."""
     name, is_local, _ = definition.__qualname__.partition(".<locals>.")
-    maker = inspect.unwrap(_named(definition.__module__, name)) if is_local else None
-    if not isinstance(maker, FunctionType):
+    function = inspect.unwrap(_named(definition.__module__, name)) if is_local else None
+    if not isinstance(function, FunctionType):
         return False
-    made = [maker.__code__]
+    made = [function.__code__]
     for code in made:  # grows with the definitions inside each
         made += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
     methods = [value.__code__ for value in vars(definition).values() if isinstance(value, FunctionType)]

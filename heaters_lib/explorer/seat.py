@@ -27,24 +27,21 @@ class SeatControls(widgets.VBox):
         super().__init__()
         self._menu, self._changed = dict(menu), changed
         # One that was outdated from the start is there to be compared with its successor.
-        self._followed = {name for name, each in menu.items() if edits.latest(type(each)) is type(each)}
+        self._followed = {name: edits.maker(each) for name, each in menu.items() if edits.is_current(each)}
         self.sliders: dict[str, Dial] = {}
-        self._defaults: dict[str, float] = {}
+        self._moved: dict[str, float] = {}  # by the user, since this learner was chosen
         self.choice = widgets.Dropdown(options=list(menu), value=first, description=title, **LABELLED)
         self.choice.observe(self._choose, "value")
-        self._make_sliders({})
+        self._make_sliders()
 
     def follow_edits(self) -> bool:
         """Take up a new definition of the chosen learner, if it has one. Sliders that were moved stay."""
         name = self.choice.value
         old = self._menu[name]
-        if name not in self._followed or (new := edits.renewed(old)) is old:
+        if name not in self._followed or (new := edits.renewed(old, self._followed[name])) is old:
             return False
-        self._menu[name] = new
-        dials = self.sliders.values()
-        self._make_sliders(
-            {each.description: each.value for each in dials if each.value != self._defaults[each.description]}
-        )
+        self._menu[name], self._followed[name] = new, edits.maker(new)
+        self._make_sliders()
         return True
 
     def learner(self) -> Learner:
@@ -57,10 +54,15 @@ class SeatControls(widgets.VBox):
         return base.replace(**changes)
 
     def _choose(self, _: Any) -> None:
-        self._make_sliders({})
+        self._moved = {}
+        self._make_sliders()
         self._changed()
 
-    def _make_sliders(self, moved: Mapping[str, float]) -> None:
+    def _move(self, change: Any) -> None:
+        self._moved[change.owner.description] = change.new
+        self._changed()
+
+    def _make_sliders(self) -> None:
         base, old = self._menu[self.choice.value], self.sliders
         self.sliders = {}
         for field in dataclasses.fields(base):
@@ -70,10 +72,9 @@ class SeatControls(widgets.VBox):
                 self.sliders[field.name] = Dial(f"{field.name} {part}", getattr(rate, part), stops, kind)
             elif isinstance(rate, float) and field.type in (schedules.Rate, schedules.Chance):
                 self.sliders[field.name] = Dial(field.name, rate, RATES, Probability)
-        self._defaults = {dial.description: dial.value for dial in self.sliders.values()}
         for dial in self.sliders.values():
-            dial.value = moved.get(dial.description, dial.value)
-            dial.observe(self._changed, "value")
+            dial.value = self._moved.get(dial.description, dial.value)
+            dial.observe(self._move, "value")
         self.children = [self.choice, *self.sliders.values()]
         for dial in old.values():
             dial.close()

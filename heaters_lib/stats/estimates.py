@@ -57,20 +57,22 @@ class Interval(NamedTuple):
 
 @validated
 def plateau(result: xr.Dataset, last: Count | None = None) -> xr.DataArray:
-    """Mean return (run, agent) over each run's `last` complete episodes; by default its last tenth.
+    """Mean return (run, agent) over each run's `last` complete episodes.
 
-    A run with no complete episode has NaN.
+    By default they are those in the last tenth of both its episodes and its steps, and at least the last one.
+    A run's first episode is never its plateau, so a run that completed no other has NaN.
     """
-    returns = samples.complete_returns(result)
-    played = returns.count("episode")
-    window = np.maximum(1, played // 10) if last is None else last
-    # No window starts earlier, and masking the rest would take most of the time.
-    late = returns.isel(episode=slice(max(0, int((played - window).min())), None))
-    later = late.count("episode") - late.notnull().cumsum("episode")
-    level = late.where(later < window).mean("episode").rename("plateau")
-    if played.all():
-        return level
-    return level.assign_coords(complete=(played > 0).all(set(played.dims) & {"agent"}))  # outlives a sum
+    played = samples.complete_returns(result).count("episode")
+    if last and (fewest := int(played.where(played > 0, last).min())) < last:
+        raise ValueError(f"plateau: last is {last:,}, but a run completed only {fewest:,} episodes")
+    level = samples.level_at_the_end(result, last)
+    if played.any() and level.isnull().all():
+        raise ValueError(
+            "One episode has no plateau, since its return holds all of the learning. Train with "
+            "restart=False and fewer steps, which records play without end in windows; or give last=1 for "
+            "the whole return"
+        )
+    return level
 
 
 def interval(values: Sample, statistic: Statistic = np.mean) -> Interval:
@@ -138,7 +140,9 @@ def _over_runs(method: Callable[..., Bounds], *given: Any, fewest: int = 2) -> I
             known = known & complete.all(set(complete.dims) & {"run"})
             arrays[index] = array.where(complete, 0)
     if not np.any(known):
-        raise ValueError("An interval needs a complete episode from every run: train for longer")
+        raise ValueError(
+            "An interval needs a value, or a complete episode, from every run, and some are missing"
+        )
 
     parts = xr.apply_ufunc(
         bounds, *arrays, input_core_dims=[["run"]] * len(arrays), output_core_dims=[[]] * 3,

@@ -1,6 +1,8 @@
 """Find the runs in whatever holds them, and the episodes that they played to the end."""
 
-from collections.abc import Hashable
+import functools
+import operator
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ import xarray as xr
 
 from heaters_lib.stats.intervals import Pairs
 from heaters_lib.support.checks import Array
+
+_KNOWN = "_known"
 
 
 def labelled(values: Any) -> xr.DataArray | None:
@@ -19,7 +23,7 @@ def labelled(values: Any) -> xr.DataArray | None:
         return None
     if "run" not in values.dims:
         raise ValueError(f"Statistics are over the dimension 'run', and these values have only {values.dims}")
-    return values
+    return as_complete(values)
 
 
 def runs_first(values: Any) -> Array:
@@ -28,8 +32,34 @@ def runs_first(values: Any) -> Array:
     return np.asarray(values if named is None else completed(named).transpose("run", ...), dtype=float)
 
 
+def with_missing_marked(whole: xr.Dataset, along: set[str], skipped: Collection[str]) -> xr.Dataset:
+    """If a variable is all NaN somewhere `along` these dimensions, each gets a coordinate `NAME_known`.
+
+    A coordinate outlives a sum over the other dimensions, which turns that NaN into 0.
+    """
+    marks = {
+        f"{name}{_KNOWN}": values.notnull().any(set(values.dims) - along).variable
+        for name, values in whole.data_vars.items()
+        if name not in skipped
+    }
+    return whole if all(mark.all() for mark in marks.values()) else whole.assign_coords(marks)
+
+
+def as_complete(values: xr.DataArray) -> xr.DataArray:
+    """With those marks as one coordinate, `complete`. A mixture of variables is missing where any is."""
+    marks = [name for name in map(str, values.coords) if name.endswith(_KNOWN) and values[name].dtype == bool]
+    own = [name for name in marks if name == f"{values.name}{_KNOWN}"] or marks
+    known = [values[name].variable for name in [*own, "complete"] if name in values.coords]
+    return (
+        values.drop_vars(marks).assign_coords(complete=functools.reduce(operator.and_, known))
+        if own
+        else values
+    )
+
+
 def completed(values: xr.DataArray) -> xr.DataArray:
-    """NaN wherever the coordinate `complete` is false: a sum over agents would have left a 0 there."""
+    """NaN wherever values are marked as missing: a sum over agents would have left a 0 there."""
+    values = as_complete(values)
     return values.where(values.complete).drop_vars("complete") if "complete" in values.coords else values
 
 
@@ -43,6 +73,29 @@ def complete_returns(result: xr.Dataset) -> xr.DataArray:
         budget, steps = result.attrs["budget"], result.attrs["steps"]
         complete &= (lengths.cumsum("episode") < budget) | (lengths == steps)
     return result.returns.where(complete)
+
+
+def level_at_the_end(result: xr.Dataset, last: int | None) -> xr.DataArray:
+    """`plateau`, with NaN where that refuses."""
+    returns = complete_returns(result)
+    played = returns.count("episode")
+    window = np.maximum(1, played // 10) if last is None else last
+    # No window starts earlier, and masking the rest would take most of the time.
+    late = returns.isel(episode=slice(max(0, int((played - window).min())), None))
+    later = late.count("episode") - late.notnull().cumsum("episode")
+    inside = later < window
+    if last is None:
+        inside = inside & (late.episode > 0)
+        if (
+            result.lengths.max() > result.lengths.min() + 1e-6
+        ):  # long episodes at the end would reach too far back
+            steps = result.lengths.where(returns.notnull().all(set(returns.dims) & {"agent"}), 0)
+            own = steps.isel(episode=slice(-late.sizes["episode"], None))
+            to_the_end = own.sum("episode") - own.cumsum("episode") + own
+            inside = inside & ((10 * to_the_end <= steps.sum("episode")) | (later == 0))
+    level = late.where(inside).mean("episode").rename("plateau")
+    known = level.notnull().all(set(level.dims) & {"agent"})
+    return level if known.all() else level.assign_coords(complete=known)  # outlives a sum
 
 
 def summed_returns(result: xr.Dataset) -> xr.DataArray:

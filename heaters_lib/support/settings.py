@@ -13,6 +13,8 @@ from heaters_lib.support.checks import adapter, naming, refuse_unknown
 from heaters_lib.support.html import table_html
 from heaters_lib.support.tracebacks import with_short_tracebacks
 
+_GIVEN = "_given"  # the names of the settings that were given; an object that has it is complete
+
 
 class _Settings:
     """Unlike a property, this gives way to a learner's table of the same name."""
@@ -55,7 +57,8 @@ class Configurable:
                 with naming(cls.__name__, name):
                     setattr(self, name, checker.validate_python(getattr(self, name)))
             self.check()
-            vars(self)["_sealed"] = True
+            placed = [field.name for field in dataclasses.fields(cls) if not field.kw_only][: len(args)]
+            vars(self)[_GIVEN] = (*placed, *settings)
 
         cls.__init__ = checked  # type: ignore[method-assign,assignment]
 
@@ -67,10 +70,12 @@ class Configurable:
     @with_short_tracebacks
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
-        return type(self)(**self.settings | changes)
+        copy = type(self)(**self.settings | changes)
+        vars(copy)[_GIVEN] = tuple(given_settings(self) | changes)
+        return copy
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "_sealed" in vars(self):
+        if _GIVEN in vars(self):
             raise AttributeError(f"A {type(self).__name__} is immutable: use .replace({name}=...)")
         super().__setattr__(name, value)
 
@@ -81,20 +86,25 @@ class Configurable:
         return hash(repr(self))
 
     def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={_shown(value)}" for name, value in self.settings.items())
-        return f"{type(self).__name__}({shown})"
+        settings = ", ".join(f"{name}={shown(value)}" for name, value in self.settings.items())
+        return f"{type(self).__name__}({settings})"
 
     def _repr_html_(self) -> str:
         cls = type(self)
         summary = inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]
         given = not summary.startswith(f"{cls.__name__}(")  # a dataclass with no docstring gets its signature
         facts = [fact for fact in [("what", summary * given), *cls._repr_rows_(self)] if fact[1]]
-        settings = [(name, _shown(value)) for name, value in self.settings.items()]
+        settings = [(name, shown(value)) for name, value in self.settings.items()]
         return table_html(facts + settings, title=cls.__name__)
 
     def _repr_rows_(self) -> list[tuple[str, str]]:
         """Further rows for a notebook's display."""
         return []
+
+
+def given_settings(made: Configurable) -> dict[str, Any]:
+    """Those that were not left to their defaults."""
+    return {name: getattr(made, name) for name in vars(made)[_GIVEN]}
 
 
 @functools.cache
@@ -103,7 +113,9 @@ def _adapters(cls: Any) -> dict[str, Any]:
     return {field.name: adapter(hints[field.name]) for field in dataclasses.fields(cls)}
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
+    if isinstance(value, tuple) and any(isinstance(part, np.ndarray | xr.DataArray) for part in value):
+        return f"({', '.join(map(shown, value))})"
     if isinstance(value, np.ndarray | xr.DataArray):
         return f"<array {value.shape} {hashlib.sha256(np.asarray(value).tobytes()).hexdigest()[:16]}>"
     return getattr(value, "__qualname__", None) or repr(value)

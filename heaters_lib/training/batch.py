@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from heaters_lib.compiler.inspection import with_plain_helpers
 from heaters_lib.compiler.loop import build_loop
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.support.checks import Array
@@ -40,16 +41,21 @@ class Batch:
         self.lengths = np.empty((lanes, 0), np.int64)
         self.trace = np.full((lanes, protocol.trace_length, 1 + 2 * agents), np.nan)
         self.time, self.stride = 0, 1  # steps: those played, and those to play at once
-        ends = self._ends = bool(seating.game.terminal.any())
+        self._has_terminals = bool(seating.game.terminal.any())
+        ends = self._ends = self._has_terminals and protocol.restart  # whether episodes may end early
         self._open_ended = bool(protocol.budget and ends) or bool(protocol.until_stable)
         fewest = (
             min(protocol.most_steps, protocol.episodes) if ends and protocol.episodes else protocol.most_steps
         )
         self._pace = 2 ** (fewest // (2 * _READINGS)).bit_length() - 1  # a mask on the count of steps
         earlier = seating.earlier.steps[numbers]
-        lengths = np.minimum(protocol.steps, seating.earlier.episode_length[numbers, None])
+        lengths = np.minimum(
+            protocol.steps, seating.earlier.episode_length[numbers, None] if ends else np.inf
+        )
         planned = np.minimum(protocol.most_steps, (protocol.episodes or np.inf) * lengths)
         self.records["begun"] = np.minimum(1, earlier / planned)
+        if not protocol.restart and seating.earlier.states is not None:
+            self.records["carried"], self.records["state"] = True, seating.earlier.states[numbers]
 
     @functools.cached_property
     def runs(self) -> list[Any]:
@@ -82,14 +88,16 @@ class Batch:
         """Play `count` more steps in every run that is not over."""
         self._make_room(count)
         if compiled:
-            limits = *(-1 if limit is None else limit for limit in self.protocol), self._pace
+            limits = *(-1 if limit is None else int(limit) for limit in self.protocol), self._pace
             loop = build_loop(
-                self.seating.layout, self.seating.plans, self._ends, bool(self.protocol.until_stable)
+                self.seating.layout, self.seating.plans, self._has_terminals, bool(self.protocol.until_stable)
             )
             tables = tuple(self.game), self.seating.rate_tables
             loop(self._bytes, count, limits, *tables, self.returns, self.lengths, self.trace)
         else:
-            with np.errstate(over="ignore"):  # the random streams wrap around on purpose
+            users = [part for part in self.seating.layout.parts.values() if part.checked]
+            methods = [method for part in users for method in part.methods.values()]
+            with np.errstate(over="ignore"), with_plain_helpers(methods):  # random streams wrap on purpose
                 plain_loop.play(self.game, self._lanes(), count, self.protocol)
         self.time += count
 

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import state_order
+from heaters_lib.envs.labels import is_chosen, state_order
 from heaters_lib.learner import Learner
 from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
+from heaters_lib.support.settings import shown
 from heaters_lib.training import format_1
 
 
@@ -25,6 +27,7 @@ class Continuation:
         self.tables: dict[int, dict[str, Any]] = {}
         self.steps = np.broadcast_to(0, (runs, len(learners)))
         self.episode_length = np.broadcast_to(np.inf, runs)  # the mean, in the earlier result
+        self.states: Array | None = None  # in which each run stopped, if play can go on from there
         self.seeds: list[int] = []
         self.attrs: dict[str, str] = {}
         if earlier is None:
@@ -57,10 +60,13 @@ class Continuation:
                 self.episode_length = np.maximum(
                     1, played / (earlier.lengths > 0).sum("episode").clip(1)
                 ).values
+        may_have_ended = earlier.attrs.get("restart", 1) and game.terminal.any()
+        if "final_state" in earlier and not may_have_ended and earlier.final_state.max() < game.n_states:
+            self.states = earlier.final_state.values
         self.seeds = [*json.loads(earlier.attrs.get("earlier_seeds", "[]")), int(earlier.attrs["seed"])]
         self.attrs = {"continued_from": _origin(earlier), "earlier_seeds": json.dumps(self.seeds)}
 
-    def restore(self, seat: int, records: Array, numbers: range, spare: set[str]) -> None:
+    def restore(self, seat: int, records: Array, numbers: range, spare: tuple[str, ...]) -> None:
         """Write the seat's earlier tables over the fresh ones of these runs."""
         for name, table in self.tables.get(seat, {}).items():
             if name in (records.dtype.names or ()) and name not in spare:
@@ -76,6 +82,14 @@ class Continuation:
         return seed + (self.seeds.count(seed) << 64)
 
 
+def earlier_criterion(earlier: xr.Dataset, game: MarkovGame) -> Criterion:
+    """That of an earlier result, or the game's if there is none."""
+    if "steps" not in earlier.attrs:
+        return Criterion.of(game)
+    steps = int(earlier.attrs["steps"])
+    return Criterion(steps, chosen=is_chosen(earlier.coords.get("horizon", xr.DataArray()), steps, game))
+
+
 def _tables(earlier: xr.Dataset, seat: int, learner: Learner) -> dict[str, Any]:
     prefix = f"agent{seat}_"
     tables = {
@@ -87,6 +101,13 @@ def _tables(earlier: xr.Dataset, seat: int, learner: Learner) -> dict[str, Any]:
         rate = learner.settings.get(name)
         if isinstance(rate, Schedule) and rate.clock != clock:  # a count of episodes is no count of steps
             tables.pop(f"{name}_clock", None)
+    for name in (
+        tables.keys() & learner.settings.keys()
+    ):  # learning changed it, but a new value counts for more
+        if not re.search(
+            rf"[( ]{name}={re.escape(shown(learner.settings[name]))}[,)]", earlier.attrs[f"learner{seat}"]
+        ):
+            del tables[name]
     return tables
 
 

@@ -1,18 +1,16 @@
 """Explain a failure in compiled code, by playing the same step again as plain Python."""
 
-import functools
 import sys
 import traceback
-from contextlib import ExitStack
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
 
+from heaters_lib.compiler import plain_objects
 from heaters_lib.compiler.complaints import complaint
 from heaters_lib.compiler.entries import LOOP_FILE
-from heaters_lib.compiler.inspection import is_built_in, is_own_function, references
 from heaters_lib.compiler.loop import LANES
 from heaters_lib.learner import LearnerError, quote
 from heaters_lib.support.settings import Configurable
@@ -38,29 +36,34 @@ def explain_crash(batch: Batch, count: int, error: Exception) -> NoReturn:
     group = slice(first, first + LANES)
     again = Batch(batch.seating, batch.numbers[group], batch.protocol, batch.game)
     again.advance(max(0, int(taken[group][short[group]].min()) - 1), compiled=True)
-    _replay(again, 2)
-    raise LearnerError(f"{_names(batch)} failed in compiled code only: {error!r}") from error
+    with np.errstate(divide="raise", invalid="raise"):
+        replay(again, 2)
+    raise LearnerError(f"{suspects(batch)} failed in compiled code only: {error!r}") from error
 
 
 def explain_rejection(batch: Batch, error: Exception) -> NoReturn:
     """Say why the loop would not compile."""
-    _replay(batch, min(_TRIAL_STEPS, batch.protocol.most_steps))
+    with np.errstate(divide="raise", invalid="raise"):
+        replay(batch, min(_TRIAL_STEPS, batch.protocol.most_steps))
     reason, places = complaint(error)
     raise LearnerError(
-        f"{_names(batch)} cannot be compiled: {reason}{_quoted(places)}\n"
+        f"{suspects(batch)} cannot be compiled: {reason}{_quoted(places)}\n"
         f"{'Under until_stable, policy is compiled too. ' * bool(batch.protocol.until_stable)}"
         "act and learn may use numbers, arrays, loops and most of NumPy. "
         "train(..., compiled=False) runs any Python."
     ) from None
 
 
-def _replay(batch: Batch, steps: int) -> None:
+def replay(batch: Batch, steps: int) -> None:
     """Raise a readable error if plain Python fails within so many steps."""
     returned: list[tuple[str, int]] = []
-    actor = [_names(batch)]
+    actor = [suspects(batch)]
 
     def watch(frame: FrameType, event: str, _: Any) -> None:
-        is_called = frame.f_back and frame.f_back.f_code.co_filename == players.__file__
+        is_called = frame.f_back and frame.f_back.f_code.co_filename in (
+            players.__file__,
+            plain_objects.__file__,
+        )
         if is_called and isinstance(frame.f_locals.get("self"), Configurable):
             actor[0] = f"{type(frame.f_locals['self']).__name__}.{frame.f_code.co_name}"
             if event == "return" and frame.f_code.co_name == "act":
@@ -69,11 +72,7 @@ def _replay(batch: Batch, steps: int) -> None:
     profiler = sys.getprofile()
     try:
         sys.setprofile(watch)
-        with np.errstate(divide="raise", invalid="raise"), ExitStack() as patches:
-            for part in batch.seating.layout.parts.values():
-                for method in part.methods.values():
-                    _unwrap_helpers(method, patches, set())
-            batch.advance(steps, compiled=False)
+        batch.advance(steps, compiled=False)
     except Exception as error:
         sys.setprofile(profiler)
         frames = list(traceback.walk_tb(error.__traceback__))
@@ -92,22 +91,6 @@ def _replay(batch: Batch, steps: int) -> None:
         sys.setprofile(profiler)
 
 
-def _unwrap_helpers(function: Any, patches: ExitStack, seen: set[Any]) -> None:
-    """A helper that the user compiled checks no bounds, so the replay calls its plain version."""
-    seen.add(function)
-    for (*modules, name), value, _ in references(function):
-        if is_own_function(value) and not is_built_in(value):
-            plain = getattr(value, "py_func", value)
-            if plain is not value and name not in function.__code__.co_freevars:
-                scope = functools.reduce(
-                    lambda outer, inner: vars(outer[inner]), modules, function.__globals__
-                )
-                patches.callback(scope.__setitem__, name, value)
-                scope[name] = plain
-            if plain not in seen:
-                _unwrap_helpers(plain, patches, seen)
-
-
 def _quoted(places: list[tuple[str, int]]) -> str:
     """The innermost line of the user's code, or failing that of the library's."""
     users = [(file, line) for file, line in places if _is_users(file)]
@@ -121,6 +104,7 @@ def _is_users(file: str) -> bool:
     return not file.startswith((_LIBRARY, LOOP_FILE)) and not parts & {"numpy", "numba", "scipy"}
 
 
-def _names(batch: Batch) -> str:
+def suspects(batch: Batch) -> str:
+    """The names of the user's learners, or of all if there are none."""
     parts = [part for name, part in batch.seating.layout.parts.items() if name.startswith("seat")]
     return " or ".join(dict.fromkeys(part.cls.__name__ for part in [p for p in parts if p.checked] or parts))

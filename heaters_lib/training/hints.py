@@ -1,15 +1,18 @@
-"""Say what a learner may have meant by an attribute that does not exist."""
+"""Say what a learner may have meant by an attribute that does not exist, or that it may not change."""
 
 import difflib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from heaters_lib.compiler.guards import READ_ONLY
 from heaters_lib.learner import SIGHTS, Seat
 from heaters_lib.support.settings import Configurable
 
 
 def hint(error: Exception) -> str:
     """A sentence, or nothing. A name that exists is a property, which has given its own reason."""
+    if isinstance(error, ValueError) and "is read-only" in str(error):
+        return f"{READ_ONLY}."
     if not isinstance(error, AttributeError) or not error.name or error.name in dir(error.obj):
         return ""
     if isinstance(error.obj, tuple) and hasattr(error.obj, "_fields"):
@@ -29,7 +32,7 @@ def hinting() -> Iterator[None]:
     """Add the hint to an error, as a note."""
     try:
         yield
-    except AttributeError as error:
+    except (AttributeError, ValueError) as error:
         if advice := hint(error):
             error.add_note(advice)
         raise

@@ -11,7 +11,9 @@ import xarray as xr
 from heaters_lib import exact, stats
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.backward_induction import Overlong
-from heaters_lib.exact.policy_forms import has_policy
+from heaters_lib.exact.bellman import Endless
+from heaters_lib.policies import has_policy
+from heaters_lib.stats.samples import level_at_the_end
 from heaters_lib.support.checks import validated
 from heaters_lib.training import format_1
 
@@ -21,7 +23,7 @@ def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
 
     After `until_stable`, also when it settled.
     """
-    plateau = stats.plateau(result)
+    plateau = level_at_the_end(result, None)
     return {
         "plateau": plateau,
         "exact": _if_it_exists(exact.evaluate, game, result, plateau),
@@ -29,10 +31,10 @@ def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
 
 
 def _if_it_exists(score: Callable[..., Any], game: MarkovGame, result: xr.Dataset, like: xr.DataArray) -> Any:
-    with suppress(Overlong):  # `steps` may be huge only to stand for play without end
+    with suppress(Overlong, Endless):  # `steps` may be huge only to stand for play without end
         if has_policy(result):
             return score(game, result)
-    return like * np.nan
+    return (like * np.nan).assign_coords(complete=False)
 
 
 @validated
@@ -40,7 +42,7 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
     """Each seat's plateau beside the exact return of its final policy and what a best response would add.
 
     Entries are means over runs, with 95% intervals; a dash means that play depends on history, that no
-    episode was completed, or that one is too long to work through.
+    episode but the first was completed, or that play is too long to work through.
     The gains take most of the time, and `gains=False` leaves them out, as does a partly observed game.
     """
     if "path_policy" in result:
@@ -52,7 +54,7 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
     columns = {"plateau": plateau, "exact return": frozen}
     if gains and game.is_fully_observed:
         columns["best-response gain"] = _if_it_exists(exact.best_response_gain, game, result, plateau)
-    spec = ".1f" if abs(plateau).max() >= 5 else ".3f"
+    spec = ".1f" if max(abs(plateau).fillna(0).max(), abs(frozen).fillna(0).max()) >= 5 else ".3f"
 
     def entry(values: xr.DataArray, seat: int) -> str:
         if not (runs := values.sel(agent=seat).dropna("run")).size:
@@ -64,4 +66,7 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
         | {name: entry(values, seat) for name, values in columns.items()}
         for seat in range(game.n_agents)
     ]
-    return pd.DataFrame(rows).rename_axis("seat")
+    table = pd.DataFrame(rows).rename_axis("seat")
+    criterion = columns.get("best-response gain", frozen).attrs.get("criterion")
+    is_other = criterion not in (None, frozen.attrs.get("criterion"))
+    return table.rename_axis(columns=f"gain: {criterion}") if is_other else table

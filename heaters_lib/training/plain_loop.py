@@ -34,10 +34,8 @@ def play(game: Sampler, lanes: list[Lane], count: int, protocol: Protocol) -> No
             if protocol.until_stable and run.earlier_steps + run.step == 0:
                 for player in players:
                     player.survey()
-            if run.step == 0:
-                run.state = game.first_state(next_bits(run))
-                for player in players:
-                    run.seen[player.seat] = player.observe(game, run.state)
+            if run.step == 0 and (protocol.restart or run.episode == 0):
+                _begin(game, run, players, run.state if run.carried else game.first_state(next_bits(run)))
             state, step, episode = np.int64(run.state), run.step, run.episode
             # Each player is told its own view of the state, and those of the facts that its learner `sees`.
             facts = {"step": step, "episode": episode, "horizon": protocol.steps}
@@ -49,6 +47,7 @@ def play(game: Sampler, lanes: list[Lane], count: int, protocol: Protocol) -> No
                 player.set_acting_rates()
                 actions += (player.act(facts, leader_action=actions[0] if actions else -1),)
 
+            run.actions[:] = actions
             action_counts = [player.actions for player in players]
             joint = joint_number(actions, action_counts)
             row = block_of(game.blocks, run.state) * math.prod(action_counts) + joint
@@ -69,7 +68,9 @@ def play(game: Sampler, lanes: list[Lane], count: int, protocol: Protocol) -> No
                 run.seen[player.seat] = seen
             if episode == protocol.trace:
                 trace[step], trace[step + 1, 0] = (state, *actions, *rewards), next_state
-            if terminal or run.step == protocol.steps:
+            if terminal and not protocol.restart:
+                _begin(game, run, players, game.first_state(next_bits(run)))
+            if (terminal and protocol.restart) or run.step == protocol.steps:
                 returns[episode], lengths[episode] = run.returns, run.step
                 run.earlier_steps += run.step
                 run.episode, run.step, run.returns = episode + 1, 0, 0.0
@@ -78,6 +79,12 @@ def play(game: Sampler, lanes: list[Lane], count: int, protocol: Protocol) -> No
                 for player in players:  # a learner may have changed a state that it has not been in since
                     player.survey()
                 run.over |= _quiet_steps(run) == protocol.until_stable
+
+
+def _begin(game: Sampler, run: Any, players: list[Player], state: Any) -> None:
+    run.state = state
+    for player in players:
+        run.seen[player.seat] = player.observe(game, state)
 
 
 def _quiet_steps(run: Any) -> Any:

@@ -28,7 +28,7 @@ class Player:
     ) -> None:
         self.run, self.seat, self.protocol, self.pace = run, seat, protocol, pace
         self.learner = getattr(run, f"seat{seat}")
-        self.actions, self.sees, self.clocks, self.sight, self.watched = plans[seat]
+        self.actions, self.sees, self.clocks, self.sight, self.watched, self.awaited = plans[seat]
         self.other_counts = [plan.actions for other, plan in enumerate(plans) if other != seat]
 
     @property
@@ -72,7 +72,7 @@ class Player:
             greedy = getattr(self.run, f"greedy{self.seat}")
             if greedy[state] != (best := greedy_action(values, self.actions)):
                 greedy[state] = best
-                self.run.changed = self.run.earlier_steps + self.run.step
+                self.run.changed = max(self.run.changed, self.run.earlier_steps + self.run.step)
 
     def survey(self) -> None:
         for state in range(len(getattr(self.run, f"greedy{self.seat}", ()))):
@@ -84,6 +84,8 @@ class Player:
             if clock == "run" and (run.earlier_steps + run.step) & self.pace == 0:
                 begun = run.begun[self.seat]
                 self._set(name, begun + (1 - begun) * self.protocol.share_done(run))
+                if name in self.awaited and getattr(self.learner, name) != self._rate(name, 1.0):
+                    run.changed = run.earlier_steps + run.step + self.pace + 1  # the time of the next reading
             elif clock == "state":
                 self._tick(name, self.seen)
             elif clock == "step" or (clock == "episode" and run.step == 0):
@@ -102,7 +104,10 @@ class Player:
             setattr(self.learner, f"{name}_clock", ticks)
 
     def _set(self, name: str, time: Any) -> None:
-        setattr(self.learner, name, getattr(self.run, f"schedule{self.seat}_{name}").at(time))
+        setattr(self.learner, name, self._rate(name, time))
+
+    def _rate(self, name: str, time: Any) -> Any:
+        return getattr(self.run, f"schedule{self.seat}_{name}").at(time)
 
     def _told(self, moment: str, facts: dict[str, Any]) -> Any:
         kind = observation_type(moment, self.sees)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
+import xarray as xr
 
 from heaters_lib.compiler.entries import build_reader
-from heaters_lib.exact.policies import padded, policy_shape
 from heaters_lib.learner import LearnerError
+from heaters_lib.policies import padded, policy_shape
 from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
 
@@ -78,14 +79,41 @@ def action_values(batch: Batch) -> Array | None:
             values = np.array([batch.learners(lane)[agent].q for lane in range(lanes)])
         else:
             continue
-        for index in np.argwhere(~(values < np.inf))[:1]:  # minus infinity may mark a forbidden action
-            found = "NaN" if np.isnan(values[tuple(index)]) else "infinity"
-            raise LearnerError.at(
-                type(learner).learn, f"{type(learner).__name__} has {found} in self.q{index[1:].tolist()}"
-            )
+        _refuse(learner, "q", ~(values < np.inf), values)  # minus infinity may mark a forbidden action
         if values.shape[1:] == (game.observation_counts[agent], count):
             table[:, agent, : values.shape[1], :count] = values
     return None if np.isnan(table).all() else table
+
+
+def refuse_nan(batch: Batch) -> None:
+    for agent, learner in enumerate(batch.seating.learners):
+        for name in batch.seating.tables(agent):
+            tables = batch.records[f"seat{agent}"][name]
+            is_padded = isinstance(
+                learner.settings.get(name), np.ndarray | xr.DataArray
+            )  # as a result's `q` may be
+            if tables.dtype.kind == "f" and not is_padded and np.isnan(tables.min()):
+                _refuse(learner, name, np.isnan(tables), tables)
+
+
+def _refuse(learner: Any, name: str, wrong: Array, tables: Array) -> None:
+    for index in np.argwhere(wrong)[:1]:
+        found, place = "NaN" if np.isnan(tables[tuple(index)]) else "infinity", index[1:].tolist() or ""
+        raise LearnerError.at(
+            type(learner).learn, f"{type(learner).__name__} has {found} in self.{name}{place}"
+        )
+
+
+def vet_policies(batch: Batch) -> None:
+    """Find a user's broken `policy` early. A row of zeros or NaN may only mean "not yet met"."""
+    seating, record = batch.seating, batch.records[:1].copy()  # a copy, since `policy` may draw or write
+    for agent, (learner, count) in enumerate(zip(seating.learners, seating.game.action_counts, strict=True)):
+        layout = seating.layout.parts[f"seat{agent}"]
+        if layout.checked and not learner.history_dependent:
+            table = np.empty((seating.game.observation_counts[agent], count))
+            _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table)
+            for state in np.flatnonzero(not_distributions(table) & (np.abs(table).sum(axis=1) > 0)):
+                _refuse_row(learner, "policy", state, table[state], count)
 
 
 def _has_plan(learner: Any) -> bool:
@@ -96,21 +124,26 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: b
     """[run, state, choice]. A user's method may be any Python, so only the library's own are compiled."""
     layout = batch.seating.layout.parts[f"seat{agent}"]
     table = np.empty((len(batch.records), batch.seating.game.observation_counts[agent], size))
-
-    def refuse(state: int, row: Array) -> NoReturn:
-        fault = "which holds NaN" if np.isnan(row).any() else f"not {size} probabilities that sum to 1"
-        message = f"{layout.cls.__name__}.{method}({state}) returned {row}, {fault}"
-        raise LearnerError.at(getattr(layout.cls, method), message)
-
     if compiled and not layout.checked:
         build_reader(layout, method)(batch.seat_bytes(agent), table)
     else:
-        with np.errstate(all="ignore"):
-            for lane, rows in enumerate(table):
-                function = getattr(batch.learners(lane)[agent], f"_the_{method}")
-                for state in range(len(rows)):
-                    row = np.asarray(function(state), dtype=float)
-                    rows[state] = row if row.shape == (size,) else refuse(state, row)
+        for lane, rows in enumerate(table):
+            _ask(batch.learners(lane)[agent], method, rows)
     for lane, state in np.argwhere(not_distributions(table)):
-        refuse(state, table[lane, state])
+        _refuse_row(batch.seating.learners[agent], method, state, table[lane, state], size)
     return table
+
+
+def _ask(learner: Any, method: str, rows: Array) -> None:
+    function, size = getattr(learner, f"_the_{method}"), rows.shape[1]
+    with np.errstate(all="ignore"):
+        for state in range(len(rows)):
+            row = function(state)
+            rows[state] = row if np.shape(row) == (size,) else _refuse_row(learner, method, state, row, size)
+
+
+def _refuse_row(learner: Any, method: str, state: Any, row: Any, size: int) -> NoReturn:
+    has_nan = row is not None and np.isnan(row).any()
+    fault = "which holds NaN" if has_nan else f"not {size} probabilities that sum to 1"
+    message = f"{type(learner).__name__}.{method}({state}) returned {row}, {fault}"
+    raise LearnerError.at(getattr(type(learner), method), message)

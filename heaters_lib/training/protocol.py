@@ -1,8 +1,12 @@
-"""The limits of an experiment, which `train` and `sweep` share."""
+"""The limits of an experiment."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 DEFAULT_EPISODES = 5000
+
+
+def default_episodes(budget: int | None) -> int | None:
+    return None if budget else DEFAULT_EPISODES
 
 
 class Protocol(NamedTuple):
@@ -13,12 +17,7 @@ class Protocol(NamedTuple):
     budget: int | None
     trace: int | None
     until_stable: int | None
-
-    @classmethod
-    def of(
-        cls, episodes: int | None, steps: int, budget: int | None, trace: int | None, until_stable: int | None
-    ) -> Self:
-        return cls(episodes or (None if budget else DEFAULT_EPISODES), steps, budget, trace, until_stable)
+    restart: bool  # if not, an episode is only a window of the returns
 
     def share_done(self, run: Any) -> float:
         """How much of its training a run has behind it, from 0 to 1."""
@@ -29,6 +28,11 @@ class Protocol(NamedTuple):
     def most_steps(self) -> int:
         limits = (self.budget, self.episodes and self.episodes * self.steps)
         return min(limit for limit in limits if limit)
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether play is never cut off and begun again."""
+        return not self.restart or self.most_steps <= self.steps
 
     @property
     def trace_length(self) -> int:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.labels import SEPARATE, described, stamped, together
-from heaters_lib.exact.policies import padded
+from heaters_lib.policies import padded
 from heaters_lib.support.checks import Array
 from heaters_lib.training import policies
 from heaters_lib.training.batch import Batch
@@ -35,7 +36,7 @@ class Recorder:
         self._finishing, seating = threading.Lock(), batch.seating
         self._first = {
             index: batch.records[f"seat{index}"].copy()
-            if index in seating.varying
+            if index in seating.varying - seating.drawing
             else seating.first[f"seat{index}"]
             for index in range(game.n_agents)
         }
@@ -68,14 +69,14 @@ class Recorder:
     def _read(self) -> None:
         batch, seating = self.batch, self.batch.seating
         batch.finish()
+        policies.refuse_nan(batch)
         values = policies.action_values(batch)
         self.tables = self._policies() | ({} if values is None else {"q": values})
-        # Only what learning changed is kept: the rest follows from settings, which may differ next time.
+        # Only what learning changed, or chance drew, is kept: the rest follows from the settings.
         self.learned = {
             (index, name)
-            for index, learner in enumerate(seating.learners)
-            for name in set(seating.layout.parts[f"seat{index}"].fields)
-            - {"_stream", *seating.spare[index], *learner.settings}
+            for index in range(len(seating.learners))
+            for name in seating.tables(index)
             if name in seating.earlier.tables.get(index, ())
             or _differs(batch.records[f"seat{index}"][name], self._first[index][name])
         }
@@ -87,7 +88,7 @@ def _differs(tables: Array, first: Array) -> bool:
     return tables[0].tobytes() != first[0].tobytes() or tables.tobytes() != first.tobytes()
 
 
-def dataset(recorders: list[Recorder]) -> xr.Dataset:
+def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
     """Runs that were interrupted are taken as they stand."""
     stopped = [recorder for recorder in recorders if recorder.batch.progress < 1]
     for recorder in recorders:
@@ -102,11 +103,11 @@ def dataset(recorders: list[Recorder]) -> xr.Dataset:
     variables: dict[str, Any] = {
         "returns": (("run", "episode", "agent"), np.concatenate([batch.returns for batch in batches])),
         "lengths": (("run", "episode"), np.concatenate([batch.lengths for batch in batches])),
+        "final_state": ("run", records["state"].astype(int)),
     }
     if protocol.until_stable:
         is_stable = records["earlier_steps"] + records["step"] - records["changed"] == protocol.until_stable
         variables["settled_at"] = ("run", np.where(is_stable, records["changed"], np.nan))
-        variables["final_state"] = ("run", records["state"].astype(int))
     if seating.earlier.attrs:
         variables["earlier_steps"] = (("run", "agent"), np.array(seating.earlier.steps))
     for name, dims in (("policy", SEPARATE), ("q", SEPARATE), ("joint_policy", joint_dims)):
@@ -156,7 +157,7 @@ def dataset(recorders: list[Recorder]) -> xr.Dataset:
         if complete.all() and not (protocol.budget or protocol.until_stable)
         else {"complete": (("run", "episode"), complete)}
     )
-    return stamped(result.assign_coords(coords | marks), seating.game, protocol.steps)
+    return stamped(result.assign_coords(coords | marks), seating.game, criterion)
 
 
 def _joined(recorders: list[Recorder], name: str) -> Array:
@@ -180,7 +181,7 @@ def _history(batches: list[list[Array]]) -> Array:
 def _provenance(seating: Seating, protocol: dict[str, int | None]) -> dict[str, Any]:
     return {
         **described(seating.game, seating.learners),
-        **{name: value for name, value in protocol.items() if value is not None},
+        **{name: int(value) for name, value in protocol.items() if value is not None},
         **seating.earlier.attrs,
         "runs": seating.runs,
         "seed": seating.seed,

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib.compiler.fingerprint import fingerprint
+from heaters_lib.compiler.fingerprint import Version, version
 from heaters_lib.compiler.inspection import class_attributes, is_built_in, is_own_function
-from heaters_lib.compiler.layout import Draft, class_values, layout_of
+from heaters_lib.compiler.layout import Draft, class_values, is_checked, layout_of
 from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import Learner, LearnerError, Seat, Spare, UnsuitableGame, one_for_each
+from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame, one_for_each
 from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import streams
@@ -96,36 +96,48 @@ class Seating:
                 tuple((name, rate.clock) for name, rate in self._schedules[index].items()),
                 _sight(game, index),
                 _watched(learner) if settles else None,
+                tuple(
+                    name
+                    for name, rate in self._schedules[index].items()
+                    if settles and rate.clock == "run" and name not in learner._idle_settings()
+                ),
             )
             for index, learner in enumerate(learners)
         )
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
+        self._first_seed = [*self.earlier.seeds, seed][
+            0
+        ]  # so that `start` draws the same when training goes on
         self.varying: set[int] = set()  # the seats that start otherwise in each run
+        self.drawing: set[int] = set()  # those of them that do so by chance
         first = self._draft()
+        self._parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
+        users = [index for index in range(len(learners)) if is_checked(self._parts[f"seat{index}"])]
+        again = self._draft() if users else first
+        for index in users:
+            name, given = f"seat{index}", {*learners[index].settings, *self._constants[index]}
+            self.varying.add(index)  # a user's start may depend on anything
+            vetting.vet_start(first.values[name], again.values[name])
+            shared = vetting.shared_tables(first.values[name], again.values[name], given)
+            self._parts[name] = self._parts[name]._replace(shared=shared)
         # Only now, since `start` may have chosen functions or set globals. Equal seats share the work.
-        parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
-        version = functools.cache(_code_version)
-        self._versions = {
-            name: version(part.cls, *filter(is_own_function, part.values.values()))
-            for name, part in parts.items()
-        }
-        parts = {name: part._replace(version=self._versions[name]) for name, part in parts.items()}
-        self.layout = layout_of(Draft(Run, {**first.values, **parts}))
-        self.spare = [
-            {name for name, value in parts[f"seat{index}"].values.items() if isinstance(value, Spare)}
-            for index in range(len(learners))
-        ]
+        code_version = functools.cache(_code_version)
+        for name, part in self._parts.items():
+            code = code_version(part.cls, *filter(is_own_function, part.values.values()))
+            self._parts[name] = part._replace(version=code)
+        self.layout = layout_of(Draft(Run, {**first.values, **self._parts}))
         self.first = np.zeros((), self.layout.dtype)
         self.layout.fill(self.first, first)
-        for index in range(len(learners)):
-            if self.layout.parts[f"seat{index}"].checked:
-                self.varying.add(index)  # a user's start may depend on anything
-                vetting.vet_start(first.values[f"seat{index}"], self._draft().values[f"seat{index}"])
         rates = [rate for own in self._schedules for rate in own.values() if rate.clock in BY_VISITS]
         tables = {id(rate): np.zeros(TABULATED) for rate in rates}  # a page takes memory only once it is used
         self.rate_tables = tuple(tables[id(rate)] for rate in rates)
+
+    def tables(self, index: int) -> list[str]:
+        """The names of what a seat's learner may change, and count on later."""
+        part = self.layout.parts[f"seat{index}"]
+        return [name for name in part.fields if name not in ("_stream", *part.spare, *self._schedules[index])]
 
     def fill(self, records: Array, numbers: range) -> None:
         """Write the first state of these runs."""
@@ -136,18 +148,24 @@ class Seating:
             seats, layout = records[f"seat{index}"], self.layout.parts[f"seat{index}"]
             seats["_stream"] = sources[:, 1 + index]
             for lane, run in enumerate(numbers if index in self.varying else ()):
-                draft = self._start(index, run, sources[lane, 1 + index])
-                if layout_of(draft._replace(version=self._versions[f"seat{index}"])) is not layout:
+                own = (
+                    streams(self._first_seed, run, sources.shape[1]) if self.earlier.seeds else sources[lane]
+                )
+                draft = self._start(index, run, own[1 + index])
+                if layout_of(self._parts[f"seat{index}"]._replace(values=draft.values)) is not layout:
                     raise ValueError("start() must make tables of the same shapes and types in every run")
                 layout.fill(seats[lane, ...], draft)
-            self.earlier.restore(index, seats, numbers, self.spare[index])
+            if self.earlier.seeds:
+                seats["_stream"] = sources[:, 1 + index]
+            self.earlier.restore(index, seats, numbers, layout.spare)
 
     def _draft(self) -> Draft:
         """The first state of run 0."""
-        stream, *seat_streams = streams(self._entropy, 0, 1 + len(self.learners))
+        stream, *seat_streams = streams(self._first_seed, 0, 1 + len(self.learners))
         values = {"_stream": stream, "state": np.uint32(0), "step": 0, "episode": 0, "earlier_steps": 0}
         values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
         values |= {"over": False, "changed": 0}  # the step after which a greedy action last changed
+        values["carried"] = False  # whether play goes on from the state in which earlier training stopped
         each = np.zeros(len(self.learners))
         # `begun` is the share of this training that earlier ones stand for.
         values |= {
@@ -171,7 +189,7 @@ class Seating:
 
     def _start(self, index: int, run: int, stream: np.uint64) -> Draft:
         learner = self.learners[index]
-        seat = Seat(self.game, index, learner.sees, run, self.runs, self._entropy)
+        seat = Seat(self.game, index, learner.sees, run, self.runs, self._first_seed)
         working = object.__new__(type(learner))
         values = vars(working)
         for name, value in (self._constants[index] | learner.settings).items():
@@ -190,11 +208,13 @@ class Seating:
             raise LearnerError.at(
                 learner.start, f"self.{name} is where a schedule keeps its count: rename yours"
             )
-        if seat.knows_its_run or values["_stream"] != stream:
+        if seat.draws or values["_stream"] != stream:
+            self.drawing.add(index)
+        if seat.knows_its_run or index in self.drawing:
             self.varying.add(index)
         return Draft(type(learner), values)
 
 
-def _code_version(cls: type, *functions: Any) -> str:
+def _code_version(cls: type, *functions: Any) -> Version:
     """The members are named too, since a class that claims to be Python's own is not looked into."""
-    return fingerprint([cls, sorted(class_attributes(cls).items()), functions])
+    return version([cls, sorted(class_attributes(cls).items()), functions])

@@ -10,13 +10,14 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import SEPARATE, stamped
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
-from heaters_lib.exact.policies import uniform_policy
+from heaters_lib.exact.policies import uniform_table
 from heaters_lib.learner import Learner, UnsuitableGame
 from heaters_lib.support.checks import Array, Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import progress_bar
 from heaters_lib.support.tracebacks import with_short_tracebacks
+from heaters_lib.training.continuation import earlier_criterion
 from heaters_lib.training.train import train
 
 
@@ -27,7 +28,7 @@ def self_play(
     learner: Learner,
     generations: Count = 30,
     budget: Count = 10_000,
-    steps: Count = 500,
+    steps: Count | None = None,
     runs: Count = 20,
     seed: Index = 0,
     workers: Count | None = None,
@@ -53,7 +54,7 @@ def self_play(
     The other arguments are those of `train`. The result's variables are listed in docs/self-play.md.
     """
     first = (
-        uniform_policy(game)
+        uniform_table(game)
         if initial_policy is None
         else stationary(game, one(game, initial_policy).as_given)
     )
@@ -70,12 +71,17 @@ def self_play(
         own = ("learner", "continued", "earlier")
         inherited = {name: value for name, value in results[0].attrs.items() if not name.startswith(own)}
         result = _dataset(latest, mixture, rewards).isel(generation=slice(done))
-        return stamped(result, game, steps).assign_attrs(inherited | settings)
+        return stamped(result, game, earlier_criterion(results[0], game)).assign_attrs(inherited | settings)
 
-    with keeping(so_far, results), progress_bar("self-play", generations, progress, "generations") as bar:
+    with (
+        keeping(so_far, results, Exception),
+        progress_bar("self-play", generations, progress, "generations") as bar,
+    ):
         for generation in range(1, generations + 1):
             for seat in (0,) if shared else (0, 1):
-                opponent = Fixed(mixture[:, generation - 1, 1 - seat])
+                opponent = Fixed(
+                    xr.DataArray(mixture[:, generation - 1, 1 - seat], dims=("run", *SEPARATE[1:]))
+                )
                 results[seat] = result = train(
                     game,
                     (opponent, learner) if seat else (learner, opponent),

@@ -5,11 +5,12 @@ import time
 from collections import deque
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 
-from heaters_lib.training import diagnosis
+from heaters_lib.training import diagnosis, policies
 from heaters_lib.training.results import Recorder
 
 TURN_SECONDS = 0.05  # between looks at Ctrl-C
 PATIENCE = 1.0  # seconds to wait for a thread to stop, which an endless loop in a learner never does
+VETTED = (0, 50, 5000)  # steps after which the first run's policies are read, to find a broken one early
 
 
 def play_out(recorders: list[Recorder], threads: int, compiled: bool) -> None:
@@ -48,10 +49,14 @@ def _take_turn(recorder: Recorder, compiled: bool) -> None:
     batch, every, deadline = recorder.batch, recorder.every, time.perf_counter() + TURN_SECONDS / 2
     limit = batch.protocol.most_steps
     while batch.progress < 1:
-        if (began := time.perf_counter()) > deadline:
+        if time.perf_counter() > deadline:
             return
         to_snapshot = every - batch.time % every if every else limit
-        count = min(batch.stride, batch.longest_stride, limit - batch.time, to_snapshot)
+        due = [step - batch.time for step in VETTED if step >= batch.time and 0 in batch.numbers]
+        if 0 in due:
+            policies.vet_policies(batch)
+        count = min(batch.stride, batch.longest_stride, limit - batch.time, to_snapshot, *filter(None, due))
+        began = time.perf_counter()
         try:
             batch.advance(count, compiled)
         except Exception as error:

@@ -1,6 +1,7 @@
 """`train`: check an experiment, share its runs among batches, and gather them again."""
 
 import itertools
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,19 +18,21 @@ from heaters_lib.support.progress import reporting
 from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training import diagnosis, results
 from heaters_lib.training.batch import Batch, room_for
+from heaters_lib.training.continuation import earlier_criterion
 from heaters_lib.training.hints import hinting
-from heaters_lib.training.protocol import Protocol
+from heaters_lib.training.protocol import Protocol, default_episodes
+from heaters_lib.training.rehearsal import rehearse
 from heaters_lib.training.results import Probe, Recorder
 from heaters_lib.training.seating import Seating, described, seated
 from heaters_lib.training.threads import play_out
 
 _PIECES = 8  # batches for each thread, if the runs are many: enough to even out their speeds
 _LARGEST_BATCH = 200  # runs, all of which take a step between two looks at Ctrl-C
-_RESERVED = {
-    *("returns", "lengths", "earlier_steps", "q", "settled_at", "final_state"),
-    *("policy", "policy_history", "joint_policy", "joint_policy_history"),
-    *("run", "episode", "time", "step", "state", "state_label", "horizon", "complete"),
-}
+_RESERVED = re.compile(
+    r"returns|lengths|earlier_steps|q|settled_at|final_state|(joint_)?policy(_history)?|policy_by_step\d+"
+    r"|trace_(state|action|reward)|agent\d+_.*|axis\d+_of_\d+|(action|step)\d*"
+    r"|run|episode|time|agent|state|state_label|horizon|own_discount|complete"
+)
 
 
 @with_short_tracebacks
@@ -45,6 +48,7 @@ def train(
     *,
     budget: Count | None = None,
     until_stable: Count | None = None,
+    restart: bool | None = None,
     start: xr.Dataset | None = None,
     trace: Index | None = None,
     every: Count | None = None,
@@ -56,12 +60,14 @@ def train(
 
     Args:
         episodes: per run; 5000 unless there is a `budget`.
-        steps: after which an episode is cut off, unless it has ended; 500, or those of `start`.
+        steps: after which an episode is cut off, unless it has ended; as in `start` or the game, or 500.
         runs: 20, or those of `start`.
         seed: with a run's number, it fixes that run, whatever `runs` and `workers` are.
         workers: threads; by default one per core.
         budget: stop each run after this many steps in all.
         until_stable: stop each run sooner, once no greedy action has changed for this many steps.
+        restart: false plays on without end, and an episode is only a window of `steps` steps in the returns.
+            True by default, or as in `start`.
         start: an earlier result. Seats that keep their kind of learner go on from its tables and clocks,
             with new random numbers.
         trace: an episode, counted from 0, whose states, actions and rewards to record.
@@ -72,14 +78,17 @@ def train(
     The result's variables are in docs/training.md. After Ctrl-C, `interrupted()` returns it unfinished.
     """
     earlier = xr.Dataset() if start is None else start
-    steps, runs = steps or int(earlier.attrs.get("steps", 500)), runs or earlier.sizes.get("run", 20)
-    protocol = Protocol.of(episodes, steps, budget, trace, until_stable)
+    usual, runs = earlier_criterion(earlier, game), runs or earlier.sizes.get("run", 20)
+    restart = bool(earlier.attrs.get("restart", True)) if restart is None else restart
+    episodes = episodes or default_episodes(budget)
+    protocol = Protocol(episodes, steps or usual.steps or 0, budget, trace, until_stable, restart)
+    criterion = usual.for_training(steps, protocol.is_endless)
     compiled = compiled and not DISABLED
     recorders: list[Recorder] = []
     lineup = seated(game, learners)
     with (
         hinting(),
-        keeping(lambda: results.dataset(recorders), recorders),
+        keeping(lambda: results.dataset(recorders, criterion), recorders),
         # In a terminal, the line would overwrite what a plain learner prints, and a debugger's prompt.
         reporting(described(game, lineup), progress, in_terminal=compiled) as task,
     ):
@@ -92,6 +101,7 @@ def train(
             if rejection := _compile(first):
                 diagnosis.explain_rejection(first, rejection)
             task.enter("preparing")
+            rehearse(first)
 
         threads = min(runs, workers or available_cores()) if compiled else 1
         size = min(_LARGEST_BATCH, max(LANES, runs // (threads * _PIECES)))
@@ -106,7 +116,7 @@ def train(
         task.enter("training", lambda: sum(batch.progress for batch in batches) / len(batches))
         play_out(recorders, threads, compiled)
         task.enter("gathering")
-        return results.dataset(recorders)
+        return results.dataset(recorders, criterion)
 
 
 def _compile(batch: Batch) -> Exception | None:
@@ -122,7 +132,7 @@ def _probes(every: int | None, probes: Mapping[str, Probe] | None) -> Mapping[st
     if probes and not every:
         raise ValueError("train: probes need every=, the number of steps between readings")
     for name in probes or ():
-        if name in _RESERVED or name.startswith(("agent", "action", "axis", "trace_", "policy_by_step")):
+        if _RESERVED.fullmatch(name):
             raise ValueError(f"train: a probe cannot be called {name!r}, which the result already uses")
     return probes or {}
 

@@ -2,12 +2,14 @@
 
 import difflib
 import inspect
+import itertools
+from collections.abc import Collection
 from types import FunctionType
 
 import numpy as np
 
-from heaters_lib.compiler.inspection import class_attributes, is_built_in
-from heaters_lib.compiler.layout import Draft
+from heaters_lib.compiler.inspection import class_attributes, is_built_in, names_in
+from heaters_lib.compiler.layout import CALLED, Draft
 from heaters_lib.learner import Learner, LearnerError
 
 _ARGUMENTS = {"start": "seat", "act": "now", "learn": "step", "policy": "state"}
@@ -15,10 +17,8 @@ _ARGUMENTS = {"start": "seat", "act": "now", "learn": "step", "policy": "state"}
 
 def vet_methods(cls: type[Learner]) -> None:
     """Refuse a method with the wrong arguments, or one that was meant to be called and never would be."""
-    methods = {
-        name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)
-    }
-    called = {name for method in methods.values() for name in method.__code__.co_names}
+    methods = _methods(cls)
+    called = {*CALLED, *(name for method in methods.values() for name in names_in(method.__code__))}
     for name, method in methods.items():
         if is_built_in(method):
             continue
@@ -34,7 +34,7 @@ def vet_methods(cls: type[Learner]) -> None:
             meant = difflib.get_close_matches(name, _ARGUMENTS, 1, 0.75) or ["learn"] * (
                 cls.learn is Learner.learn
             )
-            if meant and name != "joint_policy" and is_built_in(methods[meant[0]]):
+            if meant and is_built_in(methods[meant[0]]):
                 raise LearnerError.at(
                     method, f"Nothing calls {cls.__name__}.{name}. Did you mean {meant[0]!r}?"
                 )
@@ -51,3 +51,23 @@ def vet_start(first: Draft, again: Draft) -> None:
                 f"{first.cls.__name__}.start gives self.{name} other values for the same seed. "
                 "Draw them from seat.generator().",
             )
+
+
+def shared_tables(first: Draft, again: Draft, given: Collection[str]) -> tuple[str, ...]:
+    """Those that share their numbers with another table, or with another run.
+
+    Of the `given` settings and constants, one that only `start` reads does not count.
+    """
+    later = [method for name, method in _methods(first.cls).items() if name not in ("start", "check")]
+    idle = set(given).difference(*(names_in(method.__code__) for method in later))
+    tables = {
+        name: table for name, table in first.values.items() if isinstance(table, np.ndarray) and table.ndim
+    }
+    shared = {name for name, table in tables.items() if np.shares_memory(table, again.values[name])}
+    for one, other in itertools.combinations(tables.keys() - idle, 2):
+        shared |= {one, other} if np.shares_memory(tables[one], tables[other]) else set()
+    return tuple(sorted(shared))
+
+
+def _methods(cls: type) -> dict[str, FunctionType]:
+    return {name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)}

@@ -281,7 +281,7 @@ def test_a_solvers_table_knows_its_horizon():
     for form in (policy, list(policy), exact.with_exploration(dilemma, policy, 0)):
         assert exact.evaluate(dilemma, form).tolist() == [21, 21]
     assert exact.evaluate(dilemma, exact.best_response(dilemma, np.array(policy), 0, 4)).tolist() == [20, 0]
-    assert exact.evaluate(dilemma, policy, 2).tolist() == [6, 6] and type(policy.sum()) is np.float64
+    assert exact.evaluate(dilemma, policy, 2).tolist() == [6, 6]
     with pytest.raises(ValueError, match="different horizons"):
         exact.evaluate(dilemma, (policy + exact.value_iteration(dilemma, 9).policy) / 2)
 

@@ -313,3 +313,40 @@ def test_format_1_keeps_its_joint_policy_and_its_state_numbers():
     assert exact.evaluate(flip(0), train(flip(0), agents.QLearning(), 50, 20, 2, start=old)).min() > 19.9
     with pytest.raises(ValueError, match="has no state labels"):
         train(flip(1), agents.QLearning(), 1, runs=2, start=old)
+
+
+class Superstitious(agents.Learner):
+    """Draws a lucky number once, and lets one of its settings fade."""
+
+    patience: float = 1.0
+    bonus: float = 1.0
+    history_dependent = True
+
+    def start(self, seat):
+        self.lucky, self.coin, self.prize = seat.generator().random(3), self.random(), 2 * self.bonus
+        self.found = np.zeros(3)
+
+    def act(self, now):
+        self.patience /= 2
+        self.found[:] = self.lucky[0] + self.coin, self.prize, self.patience
+        return 0
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_going_on_keeps_what_was_drawn_and_settings_that_learning_changed(runs):
+    size = {"episodes": 1, "steps": 1, "compiled": False}
+    first = train(ROOM, Superstitious(), runs=runs, seed=5, **size)
+    drawn = first.agent1_found.values[:, 0].tolist()
+    later = train(ROOM, Superstitious(), start=train(ROOM, Superstitious(), start=first, **size), **size)
+    assert later.agent1_found.values.tolist() == [[own, 2, 1 / 8] for own in drawn]
+    changed = train(ROOM, Superstitious(patience=6, bonus=5), start=later.isel(run=[-1]), **size)
+    assert changed.agent1_found.values.tolist() == [[drawn[-1], 10, 3]]
+
+
+def test_a_probe_may_have_any_name_that_the_result_does_not_use():
+    names = ["action_gap", "agents", "trace_length", "axis"]
+    result = train(ROOM, agents.Fixed(), 1, 1, 1, every=1, probes=dict.fromkeys(names, len), compiled=False)
+    assert all((result[name] == 2).all() for name in names)
+    for name in ("action", "agent0_q", "trace_state", "final_state"):
+        with pytest.raises(ValueError, match="already uses"):
+            train(ROOM, agents.Fixed(), 1, 1, 1, every=1, probes={name: len})

@@ -3,16 +3,16 @@
 from dataclasses import field
 
 from heaters_lib.agents.exploration import sample
-from heaters_lib.agents.strategies import Strategy, rule_tables, strategy_table
+from heaters_lib.agents.strategies import Strategy, has_steps, rule_tables, strategy_table
 from heaters_lib.learner import About, Learner, Now, Seat
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array
 
 
 class Fixed(Learner):
-    """Plays `strategy`: [action], [state, action] or [run, state, action]. `Fixed()` is uniformly random.
+    """Plays `strategy`: any policy that `exact` takes, or one seat's [state, action] or [action].
 
-    A labelled policy is read by its labels, and may have a rule for each step.
+    `Fixed()` is uniformly random. Of a policy with the dimension `run`, each run plays its own.
     """
 
     about = About(
@@ -31,7 +31,7 @@ class Fixed(Learner):
 
     @property
     def history_dependent(self) -> bool:  # type: ignore[override]
-        return "step" in getattr(self.strategy, "dims", ()) or getattr(self, "by_step", False)
+        return has_steps(self.strategy) or getattr(self, "by_step", False)
 
     @property
     def sees(self) -> tuple[str, ...]:  # type: ignore[override]

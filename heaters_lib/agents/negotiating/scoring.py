@@ -53,4 +53,4 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
         values[run if "run" in values.dims else {}] = first_plan + float(own.agent0_share) * (
             second_plan - first_plan
         )
-    return values
+    return values if kept.all() else values.assign_coords(complete=kept.variable)  # outlives a sum

@@ -4,8 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
+from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import as_policy
 from heaters_lib.exact.bellman import ROUNDING, Model, model
 from heaters_lib.exact.best_responses import gains_under
 from heaters_lib.exact.evaluation import values_under
@@ -27,7 +30,7 @@ NOISE, FLOOR = 0.3, 1e-5  # of a later path's prior
 class StationaryEquilibrium(NamedTuple):
     value: Array  # [agent], from the start
     values: Array  # [agent, state]
-    policy: Array  # [agent, state, action]
+    policy: xr.DataArray  # (agent, state, action)
     gain: Array  # [agent]: the most that a best response adds, from any state
 
 
@@ -64,7 +67,8 @@ def stationary_equilibrium(
     with reporting("", progress) as task, np.errstate(all="ignore"):
         play, gain, *_ = _search(game, scaled, paths, task)
     values = values_under(rules, play)
-    return StationaryEquilibrium(game.start @ values, values.T, play.rules[0], scale * gain)
+    policy = as_policy(game, play.rules, Criterion(None, discount))
+    return StationaryEquilibrium(game.start @ values, values.T, policy, scale * gain)
 
 
 def _refuse_oversize(game: MarkovGame) -> None:

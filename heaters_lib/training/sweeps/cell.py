@@ -20,7 +20,7 @@ from heaters_lib.training.sweeps import stamps
 from heaters_lib.training.sweeps.grid import Place, named
 from heaters_lib.training.train import train
 
-Summary = Callable[[MarkovGame, xr.Dataset], Any]
+Summary = Callable[..., Any]  # takes a game, a result and any axes
 Origin = dict[str, Any]  # text and numbers, by name: all that a result depends on
 
 # What is left out is listed, not what is hashed, so that a new module counts without being named here.
@@ -50,7 +50,7 @@ class Method:
     summary: Summary
 
     def origin(self) -> Origin:
-        numbers = {name: value for name, value in self.protocol.items() if isinstance(value, int)}
+        numbers = {name: int(value) for name, value in self.protocol.items() if isinstance(value, int)}
         python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
         return numbers | {
             "summary_code": fingerprint(self.summary),
@@ -65,6 +65,7 @@ class Cell:
     place: Place
     game: MarkovGame
     learners: tuple[Learner, ...]
+    axes: dict[str, Any]  # the values that the summary takes
 
     def origin(self) -> Origin:
         game = self.game
@@ -74,11 +75,11 @@ class Cell:
             "game_digest": game.digest,
             "game_labels": fingerprint([game.states, game.actions, *(view.labels for view in game.views)]),
             "learner_code": fingerprint(self.learners),
-        }
+        } | ({"summary_axes_code": fingerprint(self.axes)} if self.axes else {})
 
     def run(self, method: Method, workers: int | None) -> xr.Dataset:
         result = train(self.game, self.learners, workers=workers, progress=False, **method.protocol)
-        return _as_dataset(method.summary(self.game, result), self.place)
+        return _as_dataset(method.summary(self.game, result, **self.axes), self.place)
 
 
 @contextmanager

@@ -34,14 +34,18 @@ class Grid:
         """A name for a cell that stays the same when the grid grows or is reordered."""
         return key({name: axis.identities[place[name]] for name, axis in self.axes.items()})
 
-    def taken_by(self, function: Callable[..., Any]) -> list[str]:
-        """The axes that a function names as arguments; all of them, if it takes `**keywords`."""
+    def taken_by(self, function: Callable[..., Any], after: int = 0) -> list[str]:
+        """The axes that a function names, `after` its first few; all, if it takes `**keywords`."""
         parameters = inspect.signature(function).parameters
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-        return [name for name in self.axes if takes_all or name in parameters]
+        named = self.axes.keys() if takes_all else parameters.keys()
+        return [name for name in self.axes if name in named and name not in list(parameters)[:after]]
+
+    def values(self, names: list[str], place: Place) -> dict[str, Any]:
+        return {name: self.axes[name].values[place[name]] for name in names}
 
     def call(self, function: Callable[..., Any], place: Place) -> Any:
-        return function(**{name: self.axes[name].values[place[name]] for name in self.taken_by(function)})
+        return function(**self.values(self.taken_by(function), place))
 
     def combine(self, cells: Sequence[xr.Dataset]) -> xr.Dataset:
         """Stack cells, given in the grid's order. What a cell lacks is NaN."""

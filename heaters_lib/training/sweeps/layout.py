@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import xarray as xr
 
+from heaters_lib.stats.samples import with_missing_marked
 from heaters_lib.training.sweeps import stamps
 from heaters_lib.training.sweeps.cell import Origin
 from heaters_lib.training.sweeps.grid import Grid, Place
@@ -58,6 +59,7 @@ class Manifest(NamedTuple):
         """One dataset from the summaries of the finished cells, which are given by their keys."""
         cells = [summaries.get(key, xr.Dataset()).assign(finished=key in summaries) for key in self.cells]
         whole = self.grid.combine(cells).set_coords("finished").assign_attrs(self.origin, format=self.format)
+        whole = with_missing_marked(whole, {*self.grid.axes, "run"}, stamps.STAMPS)
         if self.format == 1 and "state" in whole.dims:  # its policies have no stamps
             return whole.assign_coords(horizon=xr.full_like(whole.state, self.origin["steps"], int))
         return stamps.as_coordinates(whole, summaries.values())

@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-STAMPS = {"state_label": "", "horizon": np.nan}  # with what stands where a cell has none
-ATTRIBUTES = ("marginals_of", "actions")
+STAMPS = {
+    "state_label": "",
+    "horizon": np.nan,
+    "own_discount": np.nan,
+}  # with what stands where a cell has none
+ATTRIBUTES = ("marginals_of", "actions", "unchosen", "source")
 
 
 def as_variables(values: Iterable[Any]) -> dict[str, xr.DataArray]:

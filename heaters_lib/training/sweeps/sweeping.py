@@ -15,7 +15,7 @@ from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import reporting
 from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training.overview import scores
-from heaters_lib.training.protocol import Protocol
+from heaters_lib.training.protocol import default_episodes
 from heaters_lib.training.results import Probe
 from heaters_lib.training.seating import seated
 from heaters_lib.training.sweeps.cell import Cell, Method, Summary, blaming
@@ -35,11 +35,12 @@ def sweep(
     *,
     summary: Summary = scores,
     episodes: Count | None = None,
-    steps: Count = 500,
+    steps: Count | None = None,
     runs: Count = 20,
     seed: Index = 0,
     budget: Count | None = None,
     until_stable: Count | None = None,
+    restart: bool = True,
     trace: Index | None = None,
     every: Count | None = None,
     probes: Mapping[str, Probe] | None = None,
@@ -54,7 +55,8 @@ def sweep(
         game: a game, or a function that makes one from the axes that it names, such as `envs.heaters`.
         learners: what `train` takes, or such a function. A learner's class is one, and so may each seat be.
         grid: for each axis a list of values, or a dict from labels to values.
-        summary: from a cell's game and result to what is kept: a dict of numbers and DataArrays.
+        summary: from a cell's game, its result and the axes that it names, to what is kept: a dict of
+            numbers and DataArrays.
         workers: threads for one cell; by default one per core, or one on a Dask worker.
         client: a `dask.distributed.Client` to run the cells on. The result is the same.
         store: a folder that keeps each finished cell, so that the same call resumes.
@@ -63,9 +65,15 @@ def sweep(
     """
     if not isinstance(store, str | os.PathLike | None) or store == "":
         raise TypeError(f"sweep: store should be the path of a folder (got {store!r})")
-    plan = _Plan(game, learners, Grid(grid))
-    protocol = Protocol.of(episodes, steps, budget, trace, until_stable)._asdict()
-    method = Method(protocol | {"runs": runs, "seed": seed, "every": every, "probes": probes}, summary)
+    plan = _Plan(game, learners, summary, Grid(grid))
+    protocol = {
+        "episodes": episodes or default_episodes(budget),
+        "steps": steps,
+        "budget": budget,
+        "trace": trace,
+    }
+    protocol |= {"until_stable": until_stable, "restart": restart, "runs": runs, "seed": seed, "every": every}
+    method = Method({**protocol, "probes": probes}, summary)
     shared = method.origin()
     places = {plan.grid.key(place): place for place in plan.grid}
     axes = ", ".join(plan.grid.axes)
@@ -77,18 +85,18 @@ def sweep(
         manifest = Manifest(plan.grid, shared, {key: checksum(origin) for key, origin in origins.items()})
         writer = None if store is None else stack.enter_context(writing(store, manifest))
         done = writer.resume(origins) if writer else {}
-        stack.enter_context(keeping(lambda: manifest.assemble(done), done))
+        stack.enter_context(keeping(lambda: manifest.assemble(done), done, Exception))
         wanted = [place for key, place in places.items() if key not in done]
         task.count(f"sweeping {axes}", len(places), "cells", len(done))
         results = stack.enter_context(closing(_results(map(plan.cell, wanted), method, workers, client)))
         for cell, result in results:
             key = plan.grid.key(cell.place)
+            is_first, done[key] = not done, result
             if writer:
                 writer.write(cell.place, result, origins[key])
-            if not done:
+            if is_first:
                 size = 3 * result.nbytes * plan.grid.size
                 require_memory(size, f"sweep: this summary, for each of {plan.grid.size:,} cells,")
-            done[key] = result
             task.update()
     return manifest.assemble(done)
 
@@ -96,17 +104,18 @@ def sweep(
 class _Plan:
     """Makes the game and the learners of any cell."""
 
-    def __init__(self, game: Any, learners: Any, grid: Grid) -> None:
+    def __init__(self, game: Any, learners: Any, summary: Summary, grid: Grid) -> None:
         self.game, self.learners, self.grid = game, learners, grid
         require_memory(BYTES_PER_CELL * grid.size, f"sweep: a grid of {grid.size:,} cells")
         seats = learners if isinstance(learners, Sequence) else [learners]
         makers = [maker for maker in (game, *seats) if callable(maker)]
-        taken = {name for maker in makers for name in grid.taken_by(maker)}
+        self.summary_axes = grid.taken_by(summary, after=2)
+        taken = {name for maker in makers for name in grid.taken_by(maker)}.union(self.summary_axes)
         for name in [name for name in grid.axes if name not in taken][:1]:
             known = dict.fromkeys(known for maker in makers for known in inspect.signature(maker).parameters)
             raise TypeError(
-                f"sweep: neither the game nor a learner takes the axis {name!r}. {suggestion(name, known)} "
-                f"Only functions and classes take axes, as in `lambda {name}: ...`"
+                f"sweep: neither the game, a learner nor the summary takes the axis {name!r}. "
+                f"{suggestion(name, known)} Only functions and classes take axes, as in `lambda {name}: ...`"
             )
 
     def cell(self, place: Place) -> Cell:
@@ -118,7 +127,7 @@ class _Plan:
             if not isinstance(game, MarkovGame):
                 raise TypeError(f"sweep: game should be a MarkovGame, or return one (got {game!r:.60})")
             lineup = list(map(made, learners)) if isinstance(self.learners, Sequence) else learners
-            return Cell(place, game, seated(game, lineup))
+            return Cell(place, game, seated(game, lineup), self.grid.values(self.summary_axes, place))
 
 
 def _results(

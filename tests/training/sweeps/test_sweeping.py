@@ -152,3 +152,40 @@ def test_a_kept_curve_has_no_zeros_for_episodes_that_were_not_played():
 
     swept = sweep(envs.grid_game(1), agents.QLearning, {"gamma": [0.9]}, summary=curve, budget=2000, runs=3)
     assert swept.returns.isnull().any() and not (swept.returns == 0).any()
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_an_error_leaves_the_finished_cells_and_the_others_have_no_interval(stored, tmp_path):
+    def summary(game, result, alpha):
+        return {"level": stats.plateau(result), "share": 1 / (0.2 - alpha)}
+
+    with pytest.raises(ZeroDivisionError, match="interrupted") as caught:
+        grid, store = {"alpha": [0.1, 0.2]}, tmp_path if stored else None
+        sweep(envs.chicken(), agents.QLearning, grid, summary=summary, episodes=5, runs=3, store=store)
+    assert caught.value.result is interrupted() and interrupted().finished.values.tolist() == [True, False]
+    for swept in [interrupted(), *([read_sweep(tmp_path)] if stored else [])]:
+        assert stats.interval(swept.level.sum("agent")).estimate.isnull().values.tolist() == [False, True]
+
+
+def test_a_missing_value_outlives_a_sum_and_spoils_no_other_variable():
+    learners = {"kind": {"plain": agents.QLearning(), "historic": agents.RegretMatching()}}
+    swept = sweep(envs.chicken(), lambda kind: kind, learners, episodes=5, runs=3)
+    summed = swept.sum("agent")
+    for values in (summed.exact, (swept.exact - swept.plateau).sum("agent")):
+        assert stats.interval(values).low.isnull().values.tolist() == [False, True]
+    assert stats.interval(summed.plateau).low.notnull().all()
+    with pytest.raises(ValueError, match="missing"):
+        stats.difference(summed.exact.sel(kind="plain"), summed.exact.sel(kind="historic"))
+
+
+def test_an_axis_may_serve_the_summary_alone_and_its_values_count_for_a_store(tmp_path):
+    def swept(prize):
+        summary = lambda game, result, prize: {"given": prize}  # noqa: E731
+        grid = {"prize": {"only": prize}}
+        return sweep(
+            envs.chicken(), agents.Fixed(), grid, summary=summary, episodes=1, runs=1, store=tmp_path
+        )
+
+    assert swept(3).given.item() == 3
+    with pytest.raises(StoreError, match="summary axes"):
+        swept(4)
