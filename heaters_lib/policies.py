@@ -184,7 +184,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
     }
     around = xr.DataArray(np.empty(tuple(outer.values())), kept, tuple(outer))
     # A solver's policy is labelled for its criterion's sake, and answers about it are as plain as a table's.
-    is_plain = not (outer or kept) and ("source" in given.attrs or "step" in given.dims)
+    is_plain = not (outer or kept) and ("plain_answers" in given.attrs or "step" in given.dims)
     return Policies(tables, is_joint, around, criteria_of(given, game, outer), not is_plain)
 
 

@@ -205,19 +205,45 @@ def test_an_edit_that_cannot_be_followed_is_noticed(notebook):
     assert "earlier definition of Base, choice." in explorer.status.value
 
 
-def test_an_edit_to_the_function_that_made_a_learner_is_noticed(notebook):
-    maker = """
-def make():
+def test_only_settings_that_were_given_outlive_an_edit_of_their_defaults(notebook):
+    explorer = Explorer(notebook(rate=0.5, more="extra: float = 0.3").Mine(extra=0.3), **SIZE)
+    for rate in (0, 0.05):
+        notebook(rate=rate, more=f"extra: float = {rate}")
+        explorer.refresh()
+        assert (explorer.learners[0].rate, explorer.learners[0].extra) == (rate, 0.3)
+
+
+MAKER = """
+def make({more}):
     class Local(Base):
-        def act(self, now):
-            return {action}
-    return Local()
+        level: float = {rate}
+    return {action}
 """
-    explorer = Explorer(notebook(maker).make(), **SIZE)
-    assert "earlier definition" not in explorer.status.value
-    notebook(maker, action="1")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "returned", "call", "pace"),
+    [
+        ("", "Local()", "make()", 0.1),
+        ("", "Local", "make()(pace=0.4)", 0.4),
+        ("pace=0.2", "Local(pace=pace)", "make(0.3)", 0.3),
+    ],
+)
+def test_a_class_made_inside_a_function_follows_its_edits(notebook, arguments, returned, call, pace):
+    explorer = Explorer(eval(call, vars(notebook(MAKER, 1, arguments, returned))), **SIZE)
+    for level in (2, 3):
+        notebook(MAKER, level, arguments, returned)
+        explorer.refresh()
+        assert "Local was edited" in explorer.status.value
+        assert (explorer.learners[0].level, explorer.learners[0].pace) == (level, pace)
+
+
+def test_old_code_is_not_trained_where_the_call_that_made_it_is_unknown(notebook):
+    cell = {"source": MAKER, "more": "speed", "action": "Local(pace=speed / 10)"}
+    explorer = Explorer(notebook(**cell).make(3), **SIZE)
+    notebook(**cell, rate=2)
     explorer.refresh()
-    assert "earlier definition of Local." in explorer.status.value
+    assert explorer.result is None and "make was edited" in explorer.status.value
 
 
 def test_the_realistic_room_reaches_the_experiment():

@@ -62,7 +62,7 @@ def as_policy(
     rules, dims = (rules[..., 0], (*outer, *own)) if rules.shape[-1] == 1 else (rules, (*outer, *own, "step"))
     coords = {dim: np.arange(size) for dim, size in zip(dims, rules.shape, strict=True)}
     coords |= {} if around is None else dict(around.coords)
-    attrs = {"source": "solver" if criterion else "hand"} if around is None else {}
+    attrs = ({} if criterion else {"any_horizon": 1}) | ({"plain_answers": 1} if around is None else {})
     return stamped(xr.DataArray(rules, coords, dims, "policy", attrs), game, criterion)
 
 
@@ -71,7 +71,12 @@ def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
     coords = {"agent": seat} | {
         dim: np.arange(size) for dim, size in zip(SEPARATE[1:], table.shape, strict=True)
     }
-    return stamped(xr.DataArray(table, coords, SEPARATE[1:], "policy", {"source": "hand"}), game, None, seat)
+    return stamped(
+        xr.DataArray(table, coords, SEPARATE[1:], "policy", {"any_horizon": 1, "plain_answers": 1}),
+        game,
+        None,
+        seat,
+    )
 
 
 def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -> list[Criterion | None]:
@@ -79,7 +84,7 @@ def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -
     count = int(np.prod(list(outer.values())))
     if "horizon" not in policy.coords:
         # Arithmetic drops a coordinate on which its two sides disagree.
-        if "state_label" in policy.coords and policy.attrs.get("source") != "hand":
+        if "state_label" in policy.coords and "any_horizon" not in policy.attrs:
             return [LOST] * count
         return [Criterion(policy.sizes["step"]) if "step" in policy.dims else None] * count
     horizon = policy.horizon
@@ -103,7 +108,7 @@ def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -
 
 def is_chosen(horizon: xr.DataArray, steps: float, game: MarkovGame) -> bool:
     """Whether somebody chose these steps. If the coordinate does not say, only the default was not chosen."""
-    return bool(steps != horizon.attrs.get("unchosen", 0 if game.steps else DEFAULT_STEPS))
+    return steps not in np.ravel(horizon.attrs.get("unchosen", 0 if game.steps else DEFAULT_STEPS))
 
 
 def described(game: MarkovGame, learners: Iterable[Any]) -> dict[str, str]:

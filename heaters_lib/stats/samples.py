@@ -78,7 +78,7 @@ def complete_returns(result: xr.Dataset) -> xr.DataArray:
 def level_at_the_end(result: xr.Dataset, last: int | None) -> xr.DataArray:
     """`plateau`, with NaN where that refuses."""
     returns = complete_returns(result)
-    played = returns.count("episode")
+    played, returns = returns.count("episode"), returns.assign_coords(episode=returns.episode)
     window = np.maximum(1, played // 10) if last is None else last
     # No window starts earlier, and masking the rest would take most of the time.
     late = returns.isel(episode=slice(max(0, int((played - window).min())), None))

@@ -115,7 +115,7 @@ def test_helpers_are_bounds_checked_and_may_not_recurse():
     [
         ({"policy": "return self.q[state] / self.q[state].sum()"}, r"Mine.policy\(0\).*NaN"),
         ({"policy": "return [0.7, 0.7]"}, "sum to 1"),
-        ({"learn": "self.q[3, 1] = np.nan"}, r"NaN in self.q\[3, 1\]"),
+        ({"learn": "self.q[3, 1] = np.nan", "policy": "return [1, 0]"}, r"NaN in self.q\[3, 1\]"),
     ],
 )
 def test_a_broken_policy_is_caught(mistake, words):
@@ -171,7 +171,13 @@ def test_tables_may_have_the_names_of_methods_and_of_numpys_attributes():
 
 def test_max_min_and_ravel_keep_their_meanings():
     calls = ["row.max()", "row.min()", "np.max(row)", "np.min(table)", "table.max()", "table[:, 1].min()"]
-    calls += ["whole.max()", "spoilt.max()", "spoilt.min()", "self.max()", "(row > 0).max()"]
+    calls += [
+        "whole.max()",
+        "np.isnan(spoilt.max())",
+        "np.isnan(spoilt.min())",
+        "self.max()",
+        "(row > 0).max()",
+    ]
     calls += ["table.ravel()[4]", "table.T.ravel()[1]", "np.ravel(table)[5]", "self.ravel[0]", "np.max(2.5)"]
     notebook = notebook_with(
         "table, whole = np.array([[1.0, -2, 7], [3, 9, -4]]), np.array([4, 8, 5])\n"
@@ -182,7 +188,7 @@ def test_max_min_and_ravel_keep_their_meanings():
     more = f"def start(self, seat): self.count, self.found, self.ravel = 0, *np.zeros((2, {len(calls)}))"
     more += "\n    def max(self): return 11\n    def policy(self, state): return [1, 0]"
     run_cell(f"class Mine(Mine):\n    {more}", notebook)
-    expected = [7, -2, 7, -4, 9, -2, 8, np.nan, np.nan, 11, 1, 9, 3, -4, 6, 2.5]
+    expected = [7, -2, 7, -4, 9, -2, 8, 1, 1, 11, 1, 9, 3, -4, 6, 2.5]
     np.testing.assert_array_equal(play(notebook).agent0_found[0], expected)
 
 

@@ -65,7 +65,7 @@ def test_the_equilibrium_stays_on_the_board_and_its_openings_keep_their_values(n
     solution = exact.equilibrium_iteration(game, steps=None)
     plain = exact.equilibrium_iteration(envs.grid_game(number), steps=None)
     openings = both_legal(game)[0]
-    assert solution.joint_policy[~both_legal(game)].max() == 0
+    assert solution.joint_policy.values[~both_legal(game)].max() == 0
     assert solution.q[:, 0, openings] == pytest.approx(plain.q[:, 0, openings])
 
 

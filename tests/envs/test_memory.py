@@ -44,7 +44,9 @@ def test_it_is_the_game_that_a_step_function_describes(game, steps):
     assert np.allclose(ours.expected_rewards[:, order], theirs.expected_rewards)
     assert np.allclose(ours.transitions[order][..., order], theirs.transitions)
     assert np.allclose(ours.start[order], theirs.start)
-    policy = exact.uniform_policy(ours) * np.random.default_rng(0).random(exact.uniform_policy(ours).shape)
+    policy = exact.uniform_policy(ours).values * np.random.default_rng(0).random(
+        exact.uniform_policy(ours).shape
+    )
     policy /= policy.sum(axis=2, keepdims=True)
     for horizon in (6, None):
         for score in (exact.evaluate, exact.best_response_gain):

@@ -151,10 +151,12 @@ def test_an_agent_that_sees_the_state_replies_to_one_that_does_not():
 
 def test_a_policy_that_needs_more_sight_is_refused():
     informed = exact.value_iteration(BANDS, None, informed=True).policy
-    with pytest.raises(ValueError, match="Agent 1 has 4 observations"):
+    with pytest.raises(ValueError, match="from another game"):
         exact.evaluate(BANDS, informed)
-    with pytest.raises(ValueError, match="seat 1 has shape"):
-        train(BANDS, [agents.Fixed(own) for own in informed], 1)
+    with pytest.raises(ValueError, match="Agent 1 has 4 observations"):
+        exact.evaluate(BANDS, informed.values)
+    with pytest.raises(ValueError, match="Agent 1 has 4 observations"):
+        train(BANDS, [agents.Fixed(own) for own in informed.values], 1)
     with pytest.raises(ValueError, match="joint policy needs a state that all agents see alike"):
         exact.evaluate(NOISY, np.full((20, 2, 2), 0.25))
 

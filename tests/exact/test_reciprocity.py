@@ -15,7 +15,7 @@ def twins(name, game=IPD):
 
 
 def test_the_named_strategies():
-    cooperating = {name: exact.strategy(IPD, name, 0)[:, 0].tolist() for name in NAMED}
+    cooperating = {name: exact.strategy(IPD, name, 0)[:, 0].values.tolist() for name in NAMED}
     assert cooperating == {
         "always cooperate": [1, 1, 1, 1, 1],
         "always defect": [0, 0, 0, 0, 0],
@@ -23,7 +23,7 @@ def test_the_named_strategies():
         "grim trigger": [1, 0, 0, 0, 1],
         "win-stay-lose-shift": [1, 0, 0, 1, 1],
     }
-    assert exact.strategy(IPD, "tit-for-tat", seat=1)[:, 0].tolist() == [1, 1, 0, 0, 1]
+    assert exact.strategy(IPD, "tit-for-tat", seat=1)[:, 0].values.tolist() == [1, 1, 0, 0, 1]
     pair = [exact.strategy(IPD, "tit-for-tat", 0), exact.strategy(IPD, "always defect", 1)]
     assert exact.evaluate(IPD, pair, 10).tolist() == [9, 14]
     assert train(IPD, [agents.Fixed(own) for own in pair], 1, 10).returns[0, 0].values.tolist() == [9, 14]
@@ -49,7 +49,7 @@ def test_a_rule_may_be_a_function_with_chances():
     def generous(past):
         return {"cooperate": 0.25, "defect": 0.75} if past and past[-1][1] == "defect" else "cooperate"
 
-    assert exact.strategy(IPD, generous, 0)[:, 0].tolist() == [1, 0.25, 1, 0.25, 1]
+    assert exact.strategy(IPD, generous, 0)[:, 0].values.tolist() == [1, 0.25, 1, 0.25, 1]
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_a_horizon_counts_steps_without_a_discount():
     payoffs = np.array([[3, -1, 5], [-2, 1, 5]])
     answer = exact.minimax_iteration(envs.matrix_game(payoffs, -payoffs), steps=14)
     assert answer.value == pytest.approx(14 / 7)
-    assert answer.policy[:, 0] == pytest.approx(np.array([[3, 4, 0], [2, 5, 0]]) / 7)
+    assert answer.policy.values[:, 0] == pytest.approx(np.array([[3, 4, 0], [2, 5, 0]]) / 7)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_random_games_have_an_equilibrium_in_every_state(seed):
     "paid", [lambda r: r, lambda r: r * (1e-12, 1e12), lambda r: r + 1e9, lambda r: r - 1e9]
 )
 def test_the_only_equilibrium_is_found_at_any_scale(paid):
-    sending = exact.stationary_equilibrium(passing(paid=paid)).policy[[0, 1], [0, 1], 1]
+    sending = exact.stationary_equilibrium(passing(paid=paid)).policy.values[[0, 1], [0, 1], 1]
     assert sending == pytest.approx([2 / 3, 5 / 12], abs=1e-12)
 
 
@@ -78,7 +78,7 @@ def test_a_discount_near_one(discount):
 def test_the_room():
     room = envs.heaters("mixed", "hard")
     policy = exact.stationary_equilibrium(room).policy
-    assert exact.evaluate(room, policy) == pytest.approx([82.15, 70.95], abs=0.005)
+    assert exact.evaluate(room, policy, 500) == pytest.approx([82.15, 70.95], abs=0.005)
 
 
 def test_a_zero_sum_game_has_its_minimax_values():
@@ -89,7 +89,7 @@ def test_a_zero_sum_game_has_its_minimax_values():
 
 
 def test_of_several_it_takes_the_one_that_uniform_play_leads_to():
-    assert exact.stationary_equilibrium(envs.stag_hunt()).policy[:, 0].tolist() == [[0, 1], [0, 1]]
+    assert exact.stationary_equilibrium(envs.stag_hunt()).policy.values[:, 0].tolist() == [[0, 1], [0, 1]]
     assert exact.stationary_equilibrium(envs.chicken()).value == pytest.approx([14 / 3] * 2)
 
 
@@ -97,7 +97,7 @@ def test_of_several_it_takes_the_one_that_uniform_play_leads_to():
 def test_a_huge_number_hides_no_gain(bonus, penalty):
     row = np.array([[2 + bonus, bonus], [bonus, 1 + bonus], [penalty, penalty]])
     column = np.array([[0, 1], [3, 0], [0, 0]])
-    policy = exact.stationary_equilibrium(envs.matrix_game(row, column)).policy[:, 0]
+    policy = exact.stationary_equilibrium(envs.matrix_game(row, column)).policy.values[:, 0]
     assert policy == pytest.approx(np.array([[3 / 4, 1 / 4, 0], [1 / 3, 2 / 3, 0]]), abs=1e-7)
 
 
@@ -128,7 +128,7 @@ def test_an_answer_short_of_exact_is_taken_last_and_says_what_it_leaves(monkeypa
 
 def test_games_with_nothing_to_choose_or_gain():
     assert exact.stationary_equilibrium(envs.matrix_game([[1]], [[2]])).value.tolist() == [1, 2]
-    assert exact.stationary_equilibrium(envs.matrix_game([0, 5, 1])).policy.tolist() == [[[0, 1, 0]]]
+    assert exact.stationary_equilibrium(envs.matrix_game([0, 5, 1])).policy.values.tolist() == [[[0, 1, 0]]]
     assert (exact.stationary_equilibrium(envs.matrix_game(*np.zeros((2, 2, 2)))).policy == 0.5).all()
 
 
@@ -198,10 +198,10 @@ def test_where_neither_search_succeeds_the_reason_is_given(monkeypatch):
     monkeypatch.setattr(search, "MOST_MOVES", 5)
     assert exact.find_equilibria(envs.shapley_game()).payoff.shape == (0, 2)
     with pytest.raises(ValueError, match=r"best replies cycle.* up to 5 actions"):
-        exact.price_of_anarchy(envs.shapley_game())
+        exact.price_of_anarchy(envs.shapley_game().with_memory())
 
 
 def test_a_matrix_game_gets_one_of_its_nash_equilibria():
     for row, column in np.random.default_rng(0).normal(size=(10, 2, 4, 4)):
-        policy = exact.stationary_equilibrium(envs.matrix_game(row, column)).policy[:, 0]
+        policy = exact.stationary_equilibrium(envs.matrix_game(row, column)).policy.values[:, 0]
         assert any(np.allclose(policy, known) for known in equilibria.all_nash(row, column))

@@ -40,8 +40,8 @@ def test_best_responses_reach_the_rooms_equilibrium():
     for turn in range(10):
         policy = exact.best_response(game, policy, turn % 2, steps=None)
     assert exact.best_response_gain(game, policy, steps=None) == pytest.approx([0, 0], abs=1e-9)
-    assert exact.evaluate(game, policy) == pytest.approx([82.15, 70.95], abs=0.01)
-    assert policy[:, 9:17, 1].tolist() == [[1, 1, 0, 0, 0, 0, 0, 0], [1, 1, 1, 1, 1, 1, 0, 0]]
+    assert exact.evaluate(game, policy, 500) == pytest.approx([82.15, 70.95], abs=0.01)
+    assert policy.values[:, 9:17, 1].tolist() == [[1, 1, 0, 0, 0, 0, 0, 0], [1, 1, 1, 1, 1, 1, 0, 0]]
 
 
 def test_horizons_and_discounts_by_hand():

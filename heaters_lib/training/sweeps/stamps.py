@@ -12,7 +12,7 @@ STAMPS = {
     "horizon": np.nan,
     "own_discount": np.nan,
 }  # with what stands where a cell has none
-ATTRIBUTES = ("marginals_of", "actions", "unchosen", "source")
+ATTRIBUTES = ("marginals_of", "actions", "unchosen", "any_horizon")
 
 
 def as_variables(values: Iterable[Any]) -> dict[str, xr.DataArray]:
@@ -46,5 +46,7 @@ def as_coordinates(whole: xr.Dataset, cells: Collection[xr.Dataset]) -> xr.Datas
         merged: dict[str, Any] = functools.reduce(dict.__or__, given, {})
         if len({attrs.get("actions") for attrs in given}) > 1:
             del merged["actions"]
+        if len(unchosen := {attrs["unchosen"] for attrs in given if "unchosen" in attrs} - {0}):
+            merged["unchosen"] = np.array(sorted(unchosen)) if len(unchosen) > 1 else unchosen.pop()
         whole[name].attrs = merged
     return whole

@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from heaters_lib import agents, envs, exact, schedules, stats, sweep, train
+from heaters_lib import (
+    StoreError,
+    agents,
+    envs,
+    exact,
+    interrupted,
+    read_sweep,
+    schedules,
+    stats,
+    sweep,
+    train,
+)
 
 SIZE = {"episodes": 30, "steps": 20, "runs": 3}
 
