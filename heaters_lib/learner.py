@@ -216,6 +216,10 @@ class LearnerError(RuntimeError):
         return cls(message + quote(code.co_filename, code.co_firstlineno))
 
 
+class NotANumber(LearnerError, ArithmeticError):
+    """A learner's arithmetic has led to NaN."""
+
+
 def quote(file: str, line: int) -> str:
     return f'\n  File "{file}", line {line}\n    {linecache.getline(file, line).strip()}'
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.rows import count_equal, largest
-from heaters_lib.learner import Learner, LearnerError, spare
+from heaters_lib.learner import Learner, LearnerError, NotANumber, spare
 from heaters_lib.schedules import Chance, Scale
 from heaters_lib.support.checks import TOLERANCE, Array
 
@@ -91,7 +91,7 @@ def _refuse_nan(values: Array) -> None:
     for action in range(len(values)):
         is_number &= values[action] == values[action]
     if not is_number:
-        raise LearnerError("No action is the best, since their values include NaN")
+        raise NotANumber("No action is the best, since their values include NaN")
 
 
 class ValueLearner(Learner):

@@ -21,13 +21,22 @@ from heaters_lib.training import format_1
 def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
     """Each run's plateau, and the exact return of its final policy: NaN if play depends on history.
 
-    After `until_stable`, also when it settled.
+    In endless play, that is a window's return in the long run. After `until_stable`, also when it settled.
     """
     plateau = level_at_the_end(result, None)
+    score = exact.evaluate if result.attrs.get("restart", True) else _of_a_window
     return {
         "plateau": plateau,
-        "exact": _if_it_exists(exact.evaluate, game, result, plateau),
+        "exact": _if_it_exists(score, game, result, plateau),
     } | ({"settled_at": result.settled_at} if "settled_at" in result else {})
+
+
+def _of_a_window(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
+    with suppress(
+        ValueError
+    ):  # a rule for each step has no long run, and that of a huge game may be too hard
+        return result.steps * exact.long_run(game, result, result.final_state)
+    raise Overlong
 
 
 def _if_it_exists(score: Callable[..., Any], game: MarkovGame, result: xr.Dataset, like: xr.DataArray) -> Any:

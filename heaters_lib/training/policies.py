@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -105,14 +106,17 @@ def _refuse(learner: Any, name: str, wrong: Array, tables: Array) -> None:
 
 
 def vet_policies(batch: Batch) -> None:
-    """Find a user's broken `policy` early. A row of zeros or NaN may only mean "not yet met"."""
+    """Find a user's broken `policy` early. Zeros, or 0 / 0, may only mean that a state is not yet met."""
     seating, record = batch.seating, batch.records[:1].copy()  # a copy, since `policy` may draw or write
     for agent, (learner, count) in enumerate(zip(seating.learners, seating.game.action_counts, strict=True)):
         layout = seating.layout.parts[f"seat{agent}"]
         if layout.checked and not learner.history_dependent:
-            table = np.empty((seating.game.observation_counts[agent], count))
-            _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table)
-            for state in np.flatnonzero(not_distributions(table) & (np.abs(table).sum(axis=1) > 0)):
+            table = np.zeros((seating.game.observation_counts[agent], count))
+            with suppress(ArithmeticError):
+                _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table)
+            for state in np.flatnonzero(
+                not_distributions(table) & table.any(axis=1) & np.isfinite(table).all(axis=1)
+            ):
                 _refuse_row(learner, "policy", state, table[state], count)
 
 

@@ -34,12 +34,12 @@ class Recorder:
         self._compiled = compiled and readings > _FEW_READINGS
         self.history: dict[str, list[Array]] = defaultdict(list)
         self._finishing, seating = threading.Lock(), batch.seating
-        self._first = {
-            index: batch.records[f"seat{index}"].copy()
-            if index in seating.varying - seating.drawing
-            else seating.first[f"seat{index}"]
-            for index in range(game.n_agents)
+        # What differs from these at the end was learned, or was drawn by chance.
+        self._first = {index: seating.first[f"seat{index}"] for index in range(game.n_agents)}
+        self._first |= {
+            index: batch.records[f"seat{index}"].copy() for index in seating.varying - seating.drawing
         }
+        self._first |= {index: seating.by_another_seed[f"seat{index}"] for index in seating.drawing}
         self.snapshot()
 
     def snapshot(self) -> None:

@@ -107,15 +107,15 @@ class Seating:
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
-        self._first_seed = [*self.earlier.seeds, seed][
-            0
-        ]  # so that `start` draws the same when training goes on
+        # `start` then draws the same when training goes on, also a table that a stored result lacks.
+        self._first_seed = self.earlier.seeds[0] if self.earlier.seeds else seed
         self.varying: set[int] = set()  # the seats that start otherwise in each run
         self.drawing: set[int] = set()  # those of them that do so by chance
-        first = self._draft()
+        first = self._draft(self._first_seed)
         self._parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
         users = [index for index in range(len(learners)) if is_checked(self._parts[f"seat{index}"])]
-        again = self._draft() if users else first
+        again = self._draft(self._first_seed) if users else first
+        other = self._draft(self._first_seed + 1) if self.drawing else first
         for index in users:
             name, given = f"seat{index}", {*learners[index].settings, *self._constants[index]}
             self.varying.add(index)  # a user's start may depend on anything
@@ -128,8 +128,10 @@ class Seating:
             code = code_version(part.cls, *filter(is_own_function, part.values.values()))
             self._parts[name] = part._replace(version=code)
         self.layout = layout_of(Draft(Run, {**first.values, **self._parts}))
-        self.first = np.zeros((), self.layout.dtype)
+        self.first, self.by_another_seed = (np.zeros((), self.layout.dtype) for _ in range(2))
         self.layout.fill(self.first, first)
+        for index in self.drawing:
+            self._write(index, self.by_another_seed[f"seat{index}"], other.values[f"seat{index}"])
         rates = [rate for own in self._schedules for rate in own.values() if rate.clock in BY_VISITS]
         tables = {id(rate): np.zeros(TABULATED) for rate in rates}  # a page takes memory only once it is used
         self.rate_tables = tuple(tables[id(rate)] for rate in rates)
@@ -151,17 +153,21 @@ class Seating:
                 own = (
                     streams(self._first_seed, run, sources.shape[1]) if self.earlier.seeds else sources[lane]
                 )
-                draft = self._start(index, run, own[1 + index])
-                if layout_of(self._parts[f"seat{index}"]._replace(values=draft.values)) is not layout:
-                    raise ValueError("start() must make tables of the same shapes and types in every run")
-                layout.fill(seats[lane, ...], draft)
+                draft = self._start(index, run, own[1 + index], self._first_seed)
+                self._write(index, seats[lane, ...], draft)
             if self.earlier.seeds:
                 seats["_stream"] = sources[:, 1 + index]
             self.earlier.restore(index, seats, numbers, layout.spare)
 
-    def _draft(self) -> Draft:
+    def _write(self, index: int, record: Array, draft: Draft) -> None:
+        layout = self.layout.parts[f"seat{index}"]
+        if layout_of(self._parts[f"seat{index}"]._replace(values=draft.values)) is not layout:
+            raise ValueError("start() must make tables of the same shapes and types in every run")
+        layout.fill(record, draft)
+
+    def _draft(self, seed: int) -> Draft:
         """The first state of run 0."""
-        stream, *seat_streams = streams(self._first_seed, 0, 1 + len(self.learners))
+        stream, *seat_streams = streams(seed, 0, 1 + len(self.learners))
         values = {"_stream": stream, "state": np.uint32(0), "step": 0, "episode": 0, "earlier_steps": 0}
         values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
         values |= {"over": False, "changed": 0}  # the step after which a greedy action last changed
@@ -179,7 +185,7 @@ class Seating:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
                 values[f"greedy{index}"] = np.zeros(self.game.observation_counts[index], np.uint32)
-        values |= {f"seat{index}": self._start(index, 0, own) for index, own in enumerate(seat_streams)}
+        values |= {f"seat{index}": self._start(index, 0, own, seed) for index, own in enumerate(seat_streams)}
         for index, schedules in enumerate(self._schedules):
             for name, rate in schedules.items():
                 values[f"schedule{index}_{name}"] = Draft(
@@ -187,9 +193,9 @@ class Seating:
                 )
         return Draft(Run, values)
 
-    def _start(self, index: int, run: int, stream: np.uint64) -> Draft:
+    def _start(self, index: int, run: int, stream: np.uint64, seed: int) -> Draft:
         learner = self.learners[index]
-        seat = Seat(self.game, index, learner.sees, run, self.runs, self._first_seed)
+        seat = Seat(self.game, index, learner.sees, run, self.runs, seed)
         working = object.__new__(type(learner))
         values = vars(working)
         for name, value in (self._constants[index] | learner.settings).items():

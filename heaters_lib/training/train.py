@@ -82,7 +82,8 @@ def train(
     restart = bool(earlier.attrs.get("restart", True)) if restart is None else restart
     episodes = episodes or default_episodes(budget)
     protocol = Protocol(episodes, steps or usual.steps or 0, budget, trace, until_stable, restart)
-    criterion = usual.for_training(steps, protocol.is_endless)
+    goes_on_alike = start is not None and restart and not steps  # however briefly
+    criterion = usual.for_training(steps, protocol.is_endless and not goes_on_alike)
     compiled = compiled and not DISABLED
     recorders: list[Recorder] = []
     lineup = seated(game, learners)

@@ -127,8 +127,10 @@ def test_a_broken_policy_is_found_before_the_training_is_spent(policy, compiled)
         play(learner(policy=policy, learn="raise KeyError", when=60), compiled=compiled)
 
 
-def test_a_policy_may_be_undefined_until_its_state_is_met():
-    counting = learner(learn="self.whole[1] += 1", policy="return self.whole[:2] / self.whole.sum()")
+@pytest.mark.parametrize("reading", ["shares", "agents.greedy(shares)", "[0, 1 / int(self.whole[1])]"])
+def test_a_policy_may_be_undefined_until_its_state_is_met(reading):
+    policy = f"shares = self.whole[:2] / self.whole.sum(); return {reading}"
+    counting = learner(learn="self.whole[1] += 1", policy=policy)
     assert play(counting).policy[0, 0, 0].values.tolist() == [0, 1]
 
 

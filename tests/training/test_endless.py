@@ -46,6 +46,12 @@ def test_the_state_carries_on_through_windows_endings_and_a_further_training(end
     assert anew.returns.values.ravel().tolist() == [3, 3]
 
 
+def test_the_exact_number_beside_a_window_is_that_of_the_long_run():
+    game = lap(ends=True)
+    shown = overview(game, train(game, STEADY, 5, 20, 1, restart=False), gains=False)
+    assert shown.values.tolist() == [["QLearning", "40.0", "40.0"]]
+
+
 def test_both_loops_agree_on_endless_play_with_endings_and_noise():
     game = envs.small_soccer().observed(lambda state, seat: {state[seat]: 0.9, "glare": 0.1})
     size = {"episodes": 8, "steps": 25, "runs": 6, "restart": False, "trace": 3, "until_stable": 20}

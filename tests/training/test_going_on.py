@@ -337,6 +337,10 @@ def test_going_on_keeps_what_was_drawn_and_settings_that_learning_changed(runs):
     size = {"episodes": 1, "steps": 1, "compiled": False}
     first = train(ROOM, Superstitious(), runs=runs, seed=5, **size)
     drawn = first.agent1_found.values[:, 0].tolist()
+    assert "agent1_lucky" in first and "agent1_prize" not in first
+    first = (
+        first.drop_vars("agent1_lucky") if runs == 1 else first
+    )  # as in results that were stored without it
     later = train(ROOM, Superstitious(), start=train(ROOM, Superstitious(), start=first, **size), **size)
     assert later.agent1_found.values.tolist() == [[own, 2, 1 / 8] for own in drawn]
     changed = train(ROOM, Superstitious(patience=6, bonus=5), start=later.isel(run=[-1]), **size)
