@@ -30,7 +30,7 @@ def find_threats(
     """
     play, payoffs = np.zeros(threats.shape[1:]), np.zeros(2)
     for favoured in range(2):
-        find_equilibrium(model, rows, favoured, discount, steps, play)
+        find_equilibrium(model, rows, favoured, discount, play)
         _evaluate(model, play, starts, steps, payoffs)
         for agent in range(2):
             if favoured == 0 or payoffs[agent] < fallback[agent]:
