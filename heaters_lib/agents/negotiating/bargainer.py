@@ -121,7 +121,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
             if not self.longest:  # from tables stored without a ledger: keep the model, and bargain anew
                 self.phase, self.sentence = min(self.phase, STANDOFF), 0
                 self.write_off()
-            self.confirmed = False
+            self.standing[0] = self.standing[1] = False
             if step.horizon != self.horizon:  # the plans and the promise were made for other episodes
                 self.review, self.longest = 0, 0
         self.horizon = step.horizon
@@ -171,18 +171,20 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
 
     def hold_review(self, horizon: int) -> None:
         """Reviews come at public times, twice as often while there are no terms."""
-        self.review, self.refusals = int(self.time * (2 if self.agreed_turn else math.sqrt(2))), 0
-        if self.phase == COOPERATING and self.confirmed:
-            self.replan()
-            return
+        self.review = int(self.time * (2 if self.agreed_turn else math.sqrt(2)))
+        self.refusals = self.release = 0
         if self.phase == PUNISHING:  # an amnesty, since a threat cannot take back every profit
             self.write_off()
-        self.phase, self.release = EXPLORING if self.phase == EXPLORING else GREETING, 0
-        self.open_greeting(horizon, self.time)
+        if self.standing[0] and self.standing[1]:
+            self.replan()
+            return
+        if self.phase != EXPLORING:
+            self.phase = UNAGREED if self.standing[self.seat] else GREETING
+        self.open_greeting(horizon, self.time)  # whoever does not speak listens
 
     def replan(self) -> None:
         """A seat that has just done exploring first plays the equilibria, since the split depends on them."""
-        if self.phase == EXPLORING and not (self.agreed_turn or self.surveyed(self.hailed)):
+        if self.phase == EXPLORING and not (self.agreed_turn or self.surveyed(self.standing[1 - self.seat])):
             return
         model = estimate(self.successors, self.counts, self.earned, False)
         gamma = self.agreed_gamma if self.agreed_turn else self.gamma

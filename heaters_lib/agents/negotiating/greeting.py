@@ -16,17 +16,17 @@ class Greeter(Learner):
     """Spells a number over and over, with its first two actions for bits. Each bit is read by majority.
 
     It reads its own number from what it played, as its partner must. So even a misreading is shared.
+    Terms that were heard twice running stand, and are not spelt again: a greeting can cost whole episodes.
     """
 
     turn: Count = USUAL_TURN  # the most steps in a turn; a longer episode is cut into equal turns
 
     def start_greeting(self, seat: Seat) -> None:
-        self.usual_gamma, self.partner = seat.discount, 1 - seat.index
-        self.heard, self.hailed = np.zeros(2, np.int64), False  # by a partner that said the same twice
-        self.mute = np.array(seat.action_counts) == 1
+        self.usual_gamma, self.mute = seat.discount, np.array(seat.action_counts) == 1
+        self.heard, self.standing = np.zeros(2, np.int64), np.zeros(2, np.bool_)  # each seat's terms
         self.votes = np.zeros((2, 63), np.int64)  # [seat, bit]: ones less zeros
         self.message, self.bits, self.spelt, self.to_spell = 0, 0, 0, 0
-        self.agreed_turn, self.agreed_gamma, self.confirmed = 0, 0.0, False  # by hearing them twice
+        self.agreed_turn, self.agreed_gamma = 0, 0.0
 
     def open_greeting(self, horizon: int, time: int) -> None:
         """A later greeting has more hanging on it, so it is repeated more often."""
@@ -52,19 +52,16 @@ class Greeter(Learner):
 
         The turn is 0 unless both said hello.
         """
-        before = self.heard[self.partner]
         for seat in range(2):
-            self.heard[seat] = 0
-            for bit in range(self.bits):  # a seat with one action is taken to agree
-                self.heard[seat] += int(self.votes[1 - seat if self.mute[seat] else seat, bit] > 0) << bit
-            self.heard[seat] = (
-                self.heard[seat] >> HELLO_BITS if self.heard[seat] % 2**HELLO_BITS == HELLO else 0
-            )
-        self.hailed = before > 0 and before == self.heard[self.partner]
+            if not self.standing[seat]:
+                number = 0
+                for bit in range(self.bits):  # a seat with one action is taken to agree
+                    number += int(self.votes[1 - seat if self.mute[seat] else seat, bit] > 0) << bit
+                terms = number >> HELLO_BITS if number % 2**HELLO_BITS == HELLO else 0
+                self.heard[seat], self.standing[seat] = terms, terms > 0 and terms == self.heard[seat]
         first, second = self.heard[0], self.heard[1]
         turn = _middle(first >> GAMMA_BITS, second >> GAMMA_BITS, USUAL_TURN) * (min(first, second) > 0)
         gamma = _middle(first % 2**GAMMA_BITS / 1000, second % 2**GAMMA_BITS / 1000, self.usual_gamma)
-        self.confirmed = turn == self.agreed_turn and gamma == self.agreed_gamma
         self.agreed_turn, self.agreed_gamma, self.to_spell = turn, min(1.0, gamma), 0
 
 
