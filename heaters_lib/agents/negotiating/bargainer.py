@@ -200,7 +200,8 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
         # A turn that begins where the last one ended needs plans that go somewhere, not ones that stay put.
         self.cut = self.length < self.longest
         slack = SLACK if self.cut else 0.0
-        generous = self.list_gaps(self.time, self.threats)  # else a partner may hide what a favour costs
+        # While a pair is unplayed, a partner may be hiding what a favour costs.
+        generous = self.list_gaps(self.time, self.starts.sum(), self.threats)
         self.share, plans = find_deal(
             model, self.starts, self.depth, self.fallback, generous, slack, self.promise
         )

@@ -38,6 +38,7 @@ class Surveyor(CountingLearner):
         self.stretch, self.news, self.stalled = 0, 0.0, False
         self.gaps, self.wanted = np.zeros_like(self.proposals), np.full(seat.states, NO_GAP)
         self.refusals = 0  # to play what was wanted, less the times that it was played
+        self.ending = 1  # the plays that one counts for if it ends an episode
 
     def proposal(self, state: int) -> int:
         """The most novel joint action, the first of equals."""
@@ -80,15 +81,20 @@ class Surveyor(CountingLearner):
             known += int(proposals >= wanted)
         return known == self.pairs or self.stalled
 
-    def list_gaps(self, time: int, threats: Array) -> bool:
-        """Note the plays that each pair lacks. Returns whether all were played, in states where any was."""
+    def list_gaps(self, time: int, episodes: float, threats: Array) -> bool:
+        """Note the plays that each pair lacks. Returns whether all were played, in states where any was.
+
+        A play that ends an episode costs the rest of it, so those go by the count of episodes, not of steps.
+        """
         thorough, time = True, min(time, ENOUGH_TIME)
+        self.ending = math.ceil(math.sqrt(time / episodes))
         for state in range(len(self.seen)):
             for joint in range(self.gaps.shape[1]):
-                vital = threats[0, state, joint] + threats[1, state, joint] > 0  # the split depends on these
-                self.gaps[state, joint] = int(math.sqrt(time) * (THREAT_PLAYS if vital else OTHER_PLAYS))
+                chance = max(threats[0, state, joint], threats[1, state, joint])  # the split depends on these
+                self.gaps[state, joint] = int(math.sqrt(time) * max(THREAT_PLAYS * chance, OTHER_PLAYS))
                 for slot in range(self.counts.shape[2]):
-                    self.gaps[state, joint] -= int(self.counts[state, joint, slot])
+                    weight = self.ending if self.successors[state, joint, slot] == len(self.seen) else 1
+                    self.gaps[state, joint] -= weight * int(self.counts[state, joint, slot])
                 thorough &= (self.counts[state, joint, 0] > 0) == (self.counts[state, 0, 0] > 0)
             self.pick_gap(state)
         return thorough
@@ -99,7 +105,7 @@ class Surveyor(CountingLearner):
 
     def fill_gap(self, step: Step) -> None:
         played = step.joint == self.wanted[step.state]
-        self.gaps[step.state, step.joint] -= played
+        self.gaps[step.state, step.joint] -= played * (self.ending if step.terminal else 1)
         self.refusals = max(0, self.refusals + (-1 if played else 1))
         self.pick_gap(step.state)
 
