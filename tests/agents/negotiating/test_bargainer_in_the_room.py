@@ -86,7 +86,8 @@ def test_unlike_bargainers_reach_one_deal(targets):
 def test_tables_stored_without_a_ledger_are_scored_and_resumed():
     game = room((11, 14))[0]
     result = train(game, agents.Bargainer(), episodes=600, runs=2)
-    lasting = ("counts", "successors", "earned", "proposals", "starts", "time", "phase", "share", "length")
+    model = ("counts", "successors", "earned", "proposals", "starts")
+    lasting = (*model, "threats", "time", "phase", "share", "length")
     old = result[["returns", "lengths", "policy", *(f"agent{s}_{name}" for s in (0, 1) for name in lasting)]]
     for seat in range(2):
         plans = np.eye(4)[result[f"agent{seat}_moves"].values[:, :2]]
