@@ -79,6 +79,7 @@ few = size | {"runs": nb.scaled(pair_runs, effort)}
 #    would get without a deal, on which the split depends.
 # 3. **Greet.** At times that both know, a heater that is ready switches on and off in a pattern that says so,
 #    and spells out its length of turn and its discount. It repeats the pattern, so slips are outvoted.
+#    Once it has been heard to say the same twice, it only listens.
 # 4. **Deal.** They find the model's [bargaining solution](07_dilemma.ipynb#eq-nash-bargain), the pair of
 #    payoffs with the greatest product of the two gains over the stand-off. It is a mixture of two policies
 #    for the pair, so they alternate between these, an episode at a time, in the right proportion.
