@@ -12,8 +12,8 @@ from heaters_lib.equilibria import lemke_howson
 from heaters_lib.equilibria.pure import is_pure_equilibrium
 from heaters_lib.equilibria.tables import expected
 from heaters_lib.exact.best_responses import best_response_gain
-from heaters_lib.exact.policies import independent
 from heaters_lib.exact.stationary.search import GAIN, stationary_equilibrium
+from heaters_lib.policies import independent
 from heaters_lib.support.checks import Array
 
 SWEEPS, SWEEPS_A_STATE = 500, 10  # a large model gets more, since the exact solver is slow there
@@ -82,10 +82,10 @@ def _solved(pickled: bytes) -> Array:
     """Keyed by the game's content, since both seats ask in turn, each for both of its threats."""
     game = pickle.loads(pickled)
     try:
-        policy = np.asarray(stationary_equilibrium(game, progress=False).policy)
+        policy = stationary_equilibrium(game, progress=False).policy.values
     except ValueError as error:
         raise ValueError(f"The Bargainer found no threat: give it a lower gamma. {error}") from error
-    return independent([own[:, :count] for own, count in zip(policy, game.action_counts, strict=True)])
+    return independent(game.action_counts, policy)
 
 
 def _as_game(model: Model, rows: int, discount: float) -> MarkovGame:
