@@ -31,7 +31,7 @@ def minimax(payoffs: Any) -> tuple[float, Array, Array]:
 
 @validated
 def nash(
-    row_payoffs: Any, column_payoffs: Any, rule: NashRule = "highest-sum", player: Player = 0
+    row_payoffs: Any, column_payoffs: Any, rule: NashRule = "highest-sum", player: Player | None = None
 ) -> tuple[Array, Array]:
     """Both strategies of one Nash equilibrium; the tables are indexed [row action, column action].
 
@@ -41,7 +41,7 @@ def nash(
     the order that the Lemke-Howson method finds them, dropping one label after another.
     """
     row, column = checked_tables("nash", rule, row_payoffs, column_payoffs)
-    follows_path, option = nash_option(rule, player)
+    follows_path, option = nash_option(rule, _favoured("nash", rule, "selfish", player))
     return lemke_howson(row, column, bool(option)) if follows_path else best_nash(row, column, option)
 
 
@@ -61,14 +61,14 @@ def correlated(
     row_payoffs: Any,
     column_payoffs: Any = None,
     *further_payoffs: Any,
-    rule: CorrelatedRule = "utilitarian",
-    player: Index = 0,
+    rule: CorrelatedRule | None = None,
+    player: Index | None = None,
 ) -> Array:
     """A correlated equilibrium [a1, ..., an]: told its part, no player prefers another action.
 
-    Give one table for each player, all indexed [a1, ..., an]. `"utilitarian"` maximises the sum of the
-    payoffs, `"egalitarian"` the lowest, `"republican"` the highest, and `"libertarian"` that of `player`
-    (Greenwald and Hall, 2003). `rule` and `player` may also follow the tables by position.
+    Give one table for each player, all indexed [a1, ..., an]. `"utilitarian"`, the default, maximises the
+    sum of the payoffs, `"egalitarian"` the lowest, `"republican"` the highest, and `"libertarian"` that of
+    `player` (Greenwald and Hall, 2003). `rule` and `player` may also follow the tables by position.
     """
     return _select(correlated, (row_payoffs, column_payoffs, *further_payoffs), rule, player)
 
@@ -78,8 +78,8 @@ def coarse_correlated(
     row_payoffs: Any,
     column_payoffs: Any = None,
     *further_payoffs: Any,
-    rule: CorrelatedRule = "utilitarian",
-    player: Index = 0,
+    rule: CorrelatedRule | None = None,
+    player: Index | None = None,
 ) -> Array:
     """A coarse correlated equilibrium: before it is told its part, no player prefers a fixed action.
 
@@ -140,18 +140,28 @@ def checked_tables(solver: str, rule: str, *given: Any, names: list[str] | None 
     return np.array(tables)
 
 
-def _select(solver: Any, given: tuple[Any, ...], rule: CorrelatedRule, player: int) -> Array:
+def _select(solver: Any, given: tuple[Any, ...], rule: CorrelatedRule | None, player: int | None) -> Array:
     name, tables = solver.__name__, given[:1] if len(given) == 2 and given[1] is None else given
     for place, value in enumerate(given):
         if place and isinstance(value, str):  # the rule, by position, and perhaps the player
-            if len(given) > place + 2 or rule != "utilitarian" or (player and len(given) > place + 1):
+            if len(given) > place + 2 or rule or (player is not None and len(given) > place + 1):
                 raise TypeError(f"{name}: after the tables come only rule and player, each given once")
             return solver(*given[:place], rule=value, player=(*given, player)[place + 1])
-    payoffs = checked_tables(name, rule, *tables)
+    rule = rule or "utilitarian"
+    payoffs, player = checked_tables(name, rule, *tables), _favoured(name, rule, "libertarian", player)
     if player >= len(payoffs):
         raise ValueError(f"{name}: player should be from 0 to {len(payoffs) - 1} (got {player})")
     solve = solve_two if len(payoffs) == 2 else solve_any
     return solve(payoffs, rule_number(rule, player), name == "coarse_correlated").reshape(payoffs.shape[1:])
+
+
+def _favoured(solver: str, rule: str, favouring_rule: str, player: int | None) -> int:
+    if player is not None and rule != favouring_rule:
+        raise ValueError(
+            f"{solver}: the rule {rule!r} takes no player. For the equilibrium that is best for player "
+            f"{player}, pass rule={favouring_rule!r}"
+        )
+    return player or 0
 
 
 def _refuse(solver: str, shape: tuple[int, ...], limit: str | None) -> None:

@@ -73,7 +73,7 @@ def test_no_deviation_pays_on_awkward_tables(coarse, awkward_games, awkward_crow
 def test_each_rule_reaches_the_optimum_of_highs(coarse, plain_games, plain_crowds):
     for game in [*plain_games[: 30 if coarse else None], *plain_crowds]:
 
-        def paid(rule, player=0, game=game):
+        def paid(rule, player=None, game=game):
             joint = SOLVERS[coarse](*game, rule=rule, player=player)
             return (joint * game).reshape(len(game), -1).sum(axis=1)
 

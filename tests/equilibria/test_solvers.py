@@ -191,3 +191,30 @@ def test_nan_unknown_rules_and_oversize_games_are_refused():
     with pytest.raises(ValueError, match="limit is 15"):
         equilibria.correlated(*large)
     assert_nash(*large, *equilibria.nash(*large, "first"))
+
+
+@pytest.mark.parametrize("player", [0, 1])
+@pytest.mark.parametrize(
+    ("solve", "favouring", "others"),
+    [
+        (equilibria.nash, "selfish", ["highest-sum", "first", "second"]),
+        (equilibria.correlated, "libertarian", ["utilitarian", "egalitarian", "republican"]),
+        (equilibria.coarse_correlated, "libertarian", ["utilitarian", "egalitarian", "republican"]),
+    ],
+)
+def test_a_player_is_favoured_or_else_refused(solve, favouring, others, player):
+    tables = np.diag([3, 1]), np.diag([1, 2])
+    found = solve(*tables, favouring, player)
+    assert (np.outer(*found) if solve is equilibria.nash else found)[player, player] == 1
+    assert np.array_equal(solve(*tables, favouring), solve(*tables, favouring, 0))
+    with pytest.raises(ValueError, match=f"takes no player.*rule='{favouring}'"):
+        solve(*tables, player=player)
+    for rule in others:
+        with pytest.raises(ValueError, match=f"'{rule}' takes no player"):
+            solve(*tables, rule, player)
+
+
+@pytest.mark.parametrize("again", [{"rule": "utilitarian"}, {"player": 0}], ids=str)
+def test_an_argument_given_twice_is_refused_even_at_its_default(again):
+    with pytest.raises(TypeError, match="each given once"):
+        equilibria.correlated(CHICKEN, CHICKEN.T, "libertarian", 1, **again)

@@ -31,9 +31,11 @@ def named(learner):
 
 def solved_afresh(learner, seat, q):
     if isinstance(learner, agents.CorrelatedQ):
-        return equilibria.correlated(*q, learner.rule, seat).ravel()
+        return equilibria.correlated(
+            *q, learner.rule, seat if learner.rule == "libertarian" else None
+        ).ravel()
     if isinstance(learner, agents.NashQ):
-        return equilibria.nash(*q, learner.rule, seat)[seat]
+        return equilibria.nash(*q, learner.rule, seat if learner.rule == "selfish" else None)[seat]
     return equilibria.minimax(q[0].T if seat else q[0])[1]
 
 
