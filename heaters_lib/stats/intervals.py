@@ -1,6 +1,7 @@
 """The arithmetic of 95% intervals, on plain arrays whose last axis holds the runs."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
 NORMAL = 1.959963984540054  # the normal quantile at 1 - TAIL
 RESAMPLES = 2000
+FEWEST_SPANNING = 8  # runs, which all lie on one side of their centre less than once in a hundred times
 MEANS, MEDIANS = (np.mean, np.nanmean, np.average), (np.median, np.nanmedian)
 Statistic = Callable[..., Any]  # takes an array and axis=, like np.mean or np.median
 Reduction = Callable[..., Array]  # of the last axis of one sample or two
@@ -22,36 +24,21 @@ Pairs = tuple[Array, Array]  # where the runs that two samples share lie, in the
 
 def of_statistic(values: Array, statistic: Statistic) -> Bounds:
     if statistic in MEANS:
-        return _of_mean(values)
+        shares, found = _are_outcomes(values), _among_runs(values)
+        return _where(shares, of_share(values * shares[..., None]), found) if shares.any() else found
     if statistic in MEDIANS:
         return _of_median(values)
-    return _of_any(functools.partial(statistic, axis=-1), values)
+    reduce = functools.partial(statistic, axis=-1)
+    return _within(_of_any(reduce, values), *_limits(reduce, values))
 
 
 def of_difference(first: Array, second: Array, pairs: Pairs, statistic: Statistic) -> Bounds:
     """statistic(first) - statistic(second), over all the runs of each."""
-    reduce = functools.partial(statistic, axis=-1)
-    a, b = first[..., pairs[0]], second[..., pairs[1]]
-    shared = a.shape[-1]
-    if shared == first.shape[-1] == second.shape[-1]:
-        if statistic in MEANS:
-            return _of_mean(a - b)
-        # The jackknife fails for medians, whose bootstrap errs on the wide side as it is.
-        method = _bootstrap if statistic in MEDIANS else _of_any
-        return method(lambda a, b: reduce(a) - reduce(b), a, b)
-
-    # Two intervals combine as their errors do, and those correlate through shared runs.
-    correlation = 0.0
-    if shared > 3:  # fewer pairs say nothing about it
-        overlap = shared / np.sqrt(first.shape[-1] * second.shape[-1])
-        correlation = overlap * _correlation(_replicates(reduce, a), _replicates(reduce, b))
-
-    def joined(x: Array, y: Array) -> Array:
-        return np.sqrt(x**2 + y**2 - 2 * correlation * x * y)
-
-    (one, low1, high1), (two, low2, high2) = of_statistic(first, statistic), of_statistic(second, statistic)
-    gap = one - two
-    return gap, gap - joined(one - low1, high2 - two), gap + joined(high1 - one, two - low2)
+    found = _of_gap(first, second, pairs, statistic)
+    if statistic not in MEANS:
+        return found
+    shares = _are_outcomes(first) & _are_outcomes(second)
+    return _where(shares, _of_two_shares(first == 1, second == 1, pairs), found)
 
 
 def of_improvement(first: Array, second: Array, pairs: Pairs) -> Bounds:
@@ -102,6 +89,92 @@ def _least_share(count: int, runs: int) -> float:
     return float(shares[max(0, int(np.argmax(upper + lower > 2 * TAIL)) - 1)])
 
 
+def _of_gap(first: Array, second: Array, pairs: Pairs, statistic: Statistic) -> Bounds:
+    reduce = functools.partial(statistic, axis=-1)
+    a, b = first[..., pairs[0]], second[..., pairs[1]]
+    shared = a.shape[-1]
+    if shared == first.shape[-1] == second.shape[-1]:
+        if statistic in MEANS:
+            return _among_runs(a - b)
+        # The jackknife fails for medians, whose bootstrap errs on the wide side as it is.
+        method = _bootstrap if statistic in MEDIANS else _of_any
+        least, most = _limits(reduce, np.concatenate(np.broadcast_arrays(a, b), axis=-1))
+        return _within(method(lambda a, b: reduce(a) - reduce(b), a, b), least - most, most - least)
+
+    # Two intervals combine as their errors do, and those correlate through shared runs.
+    correlation = 0.0
+    if shared > 3:  # fewer pairs say nothing about it
+        overlap = shared / np.sqrt(first.shape[-1] * second.shape[-1])
+        correlation = overlap * _correlation(_replicates(reduce, a), _replicates(reduce, b))
+
+    def joined(x: Array, y: Array) -> Array:
+        return np.sqrt(x**2 + y**2 - 2 * correlation * x * y)
+
+    alone = _among_runs if statistic in MEANS else functools.partial(of_statistic, statistic=statistic)
+    (one, low1, high1), (two, low2, high2) = alone(first), alone(second)
+    gap = one - two
+    return gap, gap - joined(one - low1, high2 - two), gap + joined(high1 - one, two - low2)
+
+
+def _of_two_shares(first: Array, second: Array, pairs: Pairs) -> Bounds:
+    """Student's interval after two more pairs, spread evenly over the four ways that a pair can end."""
+
+    def padded(outcomes: Array, successes: float = 1) -> Any:
+        return (outcomes.sum(axis=-1) + successes) / (outcomes.shape[-1] + 2)
+
+    a, b = first[..., pairs[0]], second[..., pairs[1]]
+    one, two = padded(first), padded(second)
+    size1, size2, shared = (sample.shape[-1] + 2 for sample in (first, second, a))
+    error1, error2 = np.sqrt(one * (1 - one) / size1), np.sqrt(two * (1 - two) / size2)
+    spreads = np.sqrt(padded(a) * padded(~a) * padded(b) * padded(~b))
+    correlation = (padded(a & b, 0.5) - padded(a) * padded(b)) / spreads * shared / np.sqrt(size1 * size2)
+    reach = _student(min(size1, size2)) * np.sqrt(error1**2 + error2**2 - 2 * correlation * error1 * error2)
+    gap = first.mean(axis=-1) - second.mean(axis=-1)
+    reach += 0.5 / min(size1, size2)  # half the grain of a share
+    return gap, np.clip(one - two - reach, -1, gap), np.clip(one - two + reach, gap, 1)
+
+
+def _are_outcomes(values: Array) -> Any:
+    """Whether each entry's runs are all 0 or 1, as true and false are."""
+    return ((values == 0) | (values == 1)).all(axis=-1)
+
+
+def _among_runs(values: Array) -> Bounds:
+    """A mean's interval. Enough runs span their mean, and so keep it within whatever range they have."""
+    found = _of_mean(values)
+    if values.shape[-1] < FEWEST_SPANNING:
+        return found
+    return _within(found, values.min(axis=-1), values.max(axis=-1))
+
+
+def _limits(reduce: Reduction, values: Array) -> tuple[Array, Array]:
+    """The least and the most that a statistic can be: 0 for a spread, and 0 and 1 for a share.
+
+    It has such a limit if it gives it when all runs are alike, and no resample passes it. An average or a
+    quantile just repeats those runs' value, which is a limit only for outcomes.
+    """
+    ends = np.stack([values.min(axis=-1), values.max(axis=-1)], axis=-1)
+    with warnings.catch_warnings(action="ignore"):  # some statistics have no value there
+        alike = reduce(np.repeat(ends[..., None], values.shape[-1], axis=-1))
+    alike = np.where((alike != ends) | _are_outcomes(values)[..., None], alike, np.nan)
+    rounding = 1e-6 * np.abs(np.asarray(reduce(values)))[..., None]
+    has_floor, has_ceiling = (np.abs(alike) <= rounding).any(axis=-1), (alike == 1).any(axis=-1)
+    if np.any(has_floor | has_ceiling):
+        resampled = _replicates(reduce, values)
+        has_floor, has_ceiling = has_floor & (resampled >= 0).all(-1), has_ceiling & (resampled <= 1).all(-1)
+    return np.where(has_floor, 0, -np.inf), np.where(has_ceiling, 1, np.inf)
+
+
+def _within(found: Bounds, least: Any, most: Any) -> Bounds:
+    estimate, low, high = found
+    return estimate, np.clip(least, low, estimate), np.clip(most, estimate, high)
+
+
+def _where(condition: Array, chosen: Bounds, other: Bounds) -> Bounds:
+    estimate, low, high = (np.where(condition, *parts) for parts in zip(chosen, other, strict=True))
+    return estimate, low, high
+
+
 def _student(runs: int) -> float:
     return float(scipy.special.stdtrit(runs - 1, 1 - TAIL))
 
@@ -126,7 +199,7 @@ def _of_median(values: Array) -> Bounds:
     runs, ordered, median = values.shape[-1], np.sort(values, axis=-1), np.median(values, axis=-1)
     rank = np.searchsorted(scipy.special.bdtr(np.arange(runs), runs, 0.5), TAIL)  # the binomial's quantile
     if rank == 0:  # below six runs even their range covers too little
-        return _spanning((median, ordered[..., 0], ordered[..., -1]), _of_mean(values))
+        return _spanning((median, ordered[..., 0], ordered[..., -1]), of_statistic(values, np.mean))
     return median, ordered[..., rank - 1], ordered[..., -rank]
 
 

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from heaters_lib import stats
 
 LEVELS = (np.arange(20_000) + 0.5) / 20_000
-RUNS = [4, 5, 6, 10, 20]
+RUNS = [4, 5, 6, 8, 10, 20]
 
 
 def humps(upper, apart):
@@ -120,3 +120,79 @@ def test_twenty_runs_give_intervals_little_wider_than_the_true_error_needs(stati
         stats.difference(a, b.values.T, statistic),
     ):
         assert (found.high - found.low).mean() < 1.25 * 2 * 1.96 * found.estimate.std()
+
+
+def successes(runs):
+    """(count, run): every number of successes that so many runs can have."""
+    return xr.DataArray(np.tri(runs + 1, runs, -1, dtype=bool), {"run": range(runs)}, ("count", "run"))
+
+
+@pytest.mark.parametrize("runs", [2, 5, 20])
+def test_the_mean_of_outcomes_is_a_share_in_each_entry_that_holds_them(runs):
+    outcomes = successes(runs)
+    mixed = xr.concat([outcomes, outcomes + 5], "kind")
+    found, shifted = stats.interval(mixed), stats.interval(outcomes + 5)
+    for part, share, other in zip(found, stats.share(outcomes), shifted, strict=True):
+        assert part[0].equals(share) and part[1].equals(other)
+
+
+def above_half(values, axis):
+    return (values > 0.5).mean(axis=axis)
+
+
+def upper_quartile(values, axis):
+    return np.quantile(values, 0.75, axis=axis)
+
+
+@pytest.mark.parametrize("runs", [2, 4, 9])
+@pytest.mark.parametrize("statistic", [np.mean, np.median, above_half, upper_quartile])
+def test_outcomes_keep_their_intervals_in_range(statistic, runs):
+    a, b = successes(runs), successes(runs)[:, ::-1].assign_coords(run=range(runs)).rename(count="other")
+    alone = stats.interval(a, statistic)
+    assert alone.low.min() >= 0 and alone.high.max() <= 1
+    for shift in (0, 1, runs):  # all, some and none of the runs are pairs
+        found = stats.difference(a, b.assign_coords(run=b.run + shift), statistic)
+        assert found.low.min() >= -1 and found.high.max() <= 1
+
+
+@pytest.mark.parametrize("runs", [4, 10, 20])
+@pytest.mark.parametrize("paired", [True, False])
+def test_differences_of_shares(paired, runs):
+    covered = []
+    for correlation in (-0.9, 0, 0.9) if paired else (0,):
+        a, b = draw(LEVELS, runs, 4000, correlation)
+        b = b if paired else b.assign_coords(run=b.run + runs)
+        for one, two in [(0.5, 0.5), (0.95, 0.9), (0.95, 0.5), (0.7, 0.3), (0.9, 0.1), (0.2, 0.01)]:
+            covered.append(coverage(stats.difference(a < one, b < two), one - two))
+    assert holds(f"{'paired' if paired else 'independent'} difference of shares", runs, covered)
+
+
+@pytest.mark.parametrize("runs", [3, 4, 20])
+@pytest.mark.parametrize(
+    "spread", [np.std, np.var, np.ptp, scipy.stats.iqr, lambda x, axis: x.std(axis, ddof=1) / x.mean(axis)]
+)
+def test_a_spread_is_never_negative(spread, runs):
+    skewed = 0.1 + np.random.default_rng(0).exponential(size=(runs, 30)) ** 4
+    found = stats.interval(skewed, spread)
+    assert found.low.min() == 0 and (found.high >= found.estimate).all()
+
+
+def test_a_share_of_ones_own_stays_between_0_and_1():
+    found = stats.interval(np.random.default_rng(0).normal(0.5, size=(5, 30)), above_half)
+    assert (found.low.min(), found.high.max()) == (0, 1)
+
+
+def test_a_statistic_that_may_be_negative_is_not_cut_off_at_0():
+    def lean(values, axis):
+        return values.mean(axis) - np.median(values, axis)
+
+    for statistic in (lean, upper_quartile):
+        found = stats.interval([0, 0.5, 2, 9], statistic)
+        assert found.low < 0 < found.estimate
+
+
+@pytest.mark.parametrize("runs", [8, 20])
+def test_enough_runs_keep_a_mean_within_their_range(runs):
+    chances = np.append(np.linspace(0.98, 0.99, runs - 1), 0.1)
+    assert stats.interval(chances).high == 0.99
+    assert stats.interval(500 * (1 - chances)).low == pytest.approx(5)
