@@ -18,15 +18,24 @@ class Moment(NamedTuple):
     run: float
 
 
+def readings(most_steps: int) -> Array:
+    """The counts at which a schedule is read."""
+    spaced = SPACING ** np.arange(np.log(most_steps) / np.log(SPACING) + 1)
+    return np.unique(np.append(0, spaced.round()))
+
+
 class Rate:
     """A number or a schedule, as a table for all states."""
 
     def __init__(self, setting: Any, most_steps: int) -> None:
         self.setting, self.clock = setting, setting.clock if isinstance(setting, Schedule) else None
         if self.clock in ("state", "visit"):
-            spaced = SPACING ** np.arange(np.log(most_steps) / np.log(SPACING) + 1)
-            self._counts = np.unique(np.append(0, spaced.round()))
-            self._values = np.array([setting.at(count) for count in self._counts], float)
+            self._counts = readings(most_steps)
+            self._values = self.after(self._counts)
+
+    def after(self, ticks: Array) -> Array:
+        """Its values after these numbers of ticks of its own clock."""
+        return np.array([self.setting.at(tick) if self.clock else self.setting for tick in ticks], float)
 
     def at(self, moment: Moment, counts: Array) -> Array:
         """In the shape of `counts`, which are the earlier visits that this rate's clock would count."""

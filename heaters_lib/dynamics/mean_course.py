@@ -9,9 +9,10 @@ from pydantic import Field
 from heaters_lib.agents.independent.q_learning import QLearning
 from heaters_lib.dynamics.averaging import Rules, bytes_per_lane
 from heaters_lib.dynamics.paths import follow
-from heaters_lib.dynamics.predictable import lineup, refuse_coarse_steps
+from heaters_lib.dynamics.predictable import lineup, refuse_coarse_steps, starts_far_off
 from heaters_lib.dynamics.scatter import streams
 from heaters_lib.dynamics.seats import FixedSeat, LearningSeat
+from heaters_lib.dynamics.stepping import can_end_or_trap, step_through
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import SEPARATE, described, stamped
 from heaters_lib.exact.policies import padded, policy_shape
@@ -19,9 +20,11 @@ from heaters_lib.support.checks import Array, Count, Index, Integer, validated
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import reporting
 
-FEWEST_PATHS, MOST_PATHS = 32, 1024
-PRECISION = 0.004  # the standard error to aim for, as a share of what an episode can pay
-STRETCHES = 20  # of the training, in each of which that aim holds
+FEWEST_PATHS, MANY_PATHS = 32, 1024
+# Standard errors, as shares of the range of what an episode can pay. About 5,000 paths always reach 1%.
+PRECISION, LEAST_PRECISION = 0.004, 0.01  # the aim up to MANY_PATHS, and beyond them
+STRETCHES = 20  # of the training, in each of which these hold
+CHEAP_STEPS = 20_000_000  # that paths take one by one in any case, since few paths would miss a rare course
 
 
 @validated
@@ -40,39 +43,43 @@ def expected(
 
     Each value drifts towards its mean target, at alpha times its expected visits, and scatters about that
     drift as sampling would make it. The scatter decides where learning forks, so several paths are averaged.
+    Where one step can decide an episode, as a terminal outcome does, each path draws every step instead.
 
     Args:
         noise: false leaves only the drift, the limit of ever smaller steps, also for epsilon-greedy play.
-        paths: by default from 32 to 1024, by how much they differ. They come in pairs with opposite scatter.
+        paths: by default 32 or more, by how much they differ. They come in pairs with opposite scatter.
         seed: of the scatter.
 
     The result is like train's, without the dimension run. docs/dynamics.md has its variables and accuracy.
     """
     learners, random = lineup(game, learners, noise), np.random.default_rng(seed)
     kinds = [LearningSeat if isinstance(learner, QLearning) else FixedSeat for learner in learners]
-    noise = noise and LearningSeat in kinds
-    count, most = (paths or FEWEST_PATHS, paths or MOST_PATHS) if noise else (1, 1)
-    size = most * (bytes_per_lane(game) + 16 * episodes * (game.n_agents + 1))
-    require_memory(
-        size, f"expected: {most} paths of {episodes:,} episodes in {game.name!r}", "paths or episodes"
-    )
+
+    def seated(count: int) -> list[FixedSeat]:
+        return [
+            kind(game, index, learners[index], count, episodes * steps) for index, kind in enumerate(kinds)
+        ]
+
     rules = Rules.of(game)
+    by_steps = noise and _needs_steps(game, rules, seated(1))
+    noise = by_steps or (noise and LearningSeat in kinds)
+    cheap = by_steps * min(MANY_PATHS, CHEAP_STEPS // (episodes * steps * FEWEST_PATHS) * FEWEST_PATHS)
+    paths = paths if noise else 1
+    count, followed = paths or max(FEWEST_PATHS, cheap), 0
     groups: list[dict[str, Array]] = []
     with reporting("", progress) as task:
         while count > 0:
+            _refuse_oversize(game, episodes, paths or max(MANY_PATHS, followed + count))
             task.count("predicting", episodes * steps)
-            seats = [
-                kind(game, index, learners[index], count, episodes * steps)
-                for index, kind in enumerate(kinds)
-            ]
-            record = follow(game, rules, seats, episodes, steps, streams(random, count), task)
+            seats, method = seated(count), step_through if by_steps else follow
+            record = method(game, rules, seats, episodes, steps, streams(random, count), task)
             for seat in seats if noise else ():
                 if isinstance(seat, LearningSeat):
                     refuse_coarse_steps(learners[seat.index], seat)
             groups.append(record._asdict() | _tables(game, seats))
             found = {name: np.concatenate([group[name] for group in groups], axis=-1) for name in groups[0]}
-            followed = found["lengths"].shape[-1]
-            count = min(most, _paths_needed(game, found["returns"], found["lengths"])) - followed
+            followed += count
+            count = (paths or _paths_needed(game, found["returns"], found["lengths"])) - followed
 
     variables = {
         "returns": (("episode", "agent"), found["returns"].mean(axis=-1)),
@@ -92,6 +99,22 @@ def expected(
     return stamped(result.assign_coords({dim: np.arange(n) for dim, n in result.sizes.items()}), game, steps)
 
 
+def _needs_steps(game: MarkovGame, rules: Rules, seats: list[FixedSeat]) -> bool:
+    """Whether single steps decide so much that leaps would be wrong."""
+    learning = [seat for seat in seats if isinstance(seat, LearningSeat)]
+    luck_lasts = bool(learning) or any(seat.epsilon.clock in ("step", "state", "visit") for seat in seats)
+    return any(starts_far_off(game, seat) for seat in learning) or (
+        luck_lasts and can_end_or_trap(game, rules)
+    )
+
+
+def _refuse_oversize(game: MarkovGame, episodes: int, paths: int) -> None:
+    size = paths * (bytes_per_lane(game) + 16 * episodes * (game.n_agents + 1))
+    require_memory(
+        size, f"expected: {paths} paths of {episodes:,} episodes in {game.name!r}", "paths or episodes"
+    )
+
+
 def _standard_error(values: Array) -> Array:
     """Of the mean over the last axis. Only the pairs of paths are independent."""
     if values.shape[-1] == 1:
@@ -102,9 +125,19 @@ def _standard_error(values: Array) -> Array:
 
 def _paths_needed(game: MarkovGame, returns: Array, lengths: Array) -> int:
     means = np.array([part.mean(axis=0) for part in np.array_split(returns, min(STRETCHES, len(returns)))])
-    scale = max(np.abs(means).max(), lengths.mean() * np.abs(game.rewards[~game.terminal]).max(initial=0))
-    shortfall = _standard_error(means).max() / max(PRECISION * scale, 1e-300)
-    return FEWEST_PATHS * int(np.ceil(returns.shape[-1] * shortfall**2 / FEWEST_PATHS))
+    rounding = 1e-9 * np.abs(means).max() + 1e-300
+    scale = np.maximum(_range_of_returns(game, lengths.max()), rounding)
+    variance = returns.shape[-1] * (_standard_error(means) / scale).max() ** 2
+    needed = max(min(variance / PRECISION**2, MANY_PATHS), variance / LEAST_PRECISION**2)
+    return FEWEST_PATHS * int(np.ceil(needed / FEWEST_PATHS))
+
+
+def _range_of_returns(game: MarkovGame, steps: float) -> Array:
+    """[agent]. A constant bonus leaves it as it is, unless an episode can end and so forgo the bonus."""
+    if not game.terminal.any():
+        return steps * np.ptp(game.rewards, axis=0)
+    extremes = game.rewards * np.where(game.terminal, 1, steps)[:, None]
+    return extremes.max(axis=0, initial=0) - extremes.min(axis=0, initial=0)
 
 
 def _tables(game: MarkovGame, seats: list[FixedSeat]) -> dict[str, Array]:

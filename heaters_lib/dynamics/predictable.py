@@ -15,6 +15,7 @@ from heaters_lib.schedules import Schedule
 METHODS = ("start", "act", "choose", "learn", "policy", "random")
 OR_DRIFT = ", or ask for the drift alone with noise=False"
 MOST_COARSE = 0.1  # the share of steps that may be coarse
+FAR = 1.5  # ranges of the rewards, between a first value and its target
 MOST_ALPHA = 0.1  # with which Boltzmann play may begin, unless one reward is small beside its temperature
 
 
@@ -56,6 +57,18 @@ def _too_hasty(learner: QLearning, reward_range: float) -> str | None:
             f"at {MOST_ALPHA} or less, or the temperature at {alpha * reward_range:g} or more{OR_DRIFT}"
         )
     return None
+
+
+def starts_far_off(game: MarkovGame, seat: LearningSeat) -> bool:
+    """Whether the first tries decide its course, as they do if all rewards are far above its first values."""
+    rewards, q = game.rewards[:, seat.index], seat.table
+    error = max(
+        rewards.max() + seat.gamma * q.max() - q.min(), q.max() - seat.gamma * q.min() - rewards.min()
+    )
+    alpha, temperature = _first(seat.alpha.setting), _first(seat.temperature.setting)
+    # A value that is tried rises to error / (1 - gamma), and leaves the untried ones that far behind.
+    is_coarse = temperature > 0 and alpha * error > COARSE * temperature * (1 - seat.gamma)
+    return bool(is_coarse and error > FAR * seat.reward_range)
 
 
 def refuse_coarse_steps(learner: Any, seat: LearningSeat) -> None:

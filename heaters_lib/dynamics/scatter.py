@@ -41,9 +41,15 @@ def uniform(bits: Array, rows: int) -> Array:
     draws = np.empty((rows, len(bits)))
     for row in range(rows):
         for path in range(len(bits)):
-            bits[path] = _next(bits[path])
-            draws[row, path] = _fraction(bits[path], path)
+            draws[row, path] = draw(bits, path)
     return draws
+
+
+@in_place
+def draw(bits: Array, path: int) -> float:
+    """A path's next number between 0 and 1."""
+    bits[path] = _next(bits[path])
+    return _fraction(bits[path], path)
 
 
 @in_place
@@ -88,10 +94,10 @@ def _count(
 
 
 @in_place
-def _two_point(mean: float, draw: float) -> float:
+def _two_point(mean: float, lot: float) -> float:
     """One of two counts, with Poisson's mean and variance. A rare outcome comes about once, or not at all."""
-    rare = 1 + mean if draw * (1 + mean) < mean else 0.0
-    return rare if mean < 1 else mean + math.copysign(math.sqrt(mean), 0.5 - draw)
+    rare = 1 + mean if lot * (1 + mean) < mean else 0.0
+    return rare if mean < 1 else mean + math.copysign(math.sqrt(mean), 0.5 - lot)
 
 
 @in_place
@@ -104,5 +110,5 @@ def _next(bits: np.uint64) -> np.uint64:
 
 @in_place
 def _fraction(bits: np.uint64, path: int) -> float:
-    draw = (np.int32(bits >> np.uint64(33)) + 0.5) * 2.0**-31
-    return float(1 - draw if path & 1 else draw)
+    lot = (np.int32(bits >> np.uint64(33)) + 0.5) * 2.0**-31
+    return float(1 - lot if path & 1 else lot)

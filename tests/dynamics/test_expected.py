@@ -5,6 +5,7 @@ import xarray as xr
 from heaters_lib import agents, dynamics, envs, exact, schedules, stats, train
 from heaters_lib.dynamics.averaging import Rules, chain
 from heaters_lib.dynamics.chains import STRIDE, WEIGHTS, visits
+from heaters_lib.dynamics.stepping import can_end_or_trap
 
 BOLTZMANN = agents.QLearning(alpha=0.002, temperature=0.3)
 
@@ -68,14 +69,18 @@ def test_more_paths_are_followed_where_they_fork():
 
 
 def test_large_steps_learn_only_from_outcomes_that_were_drawn():
-    """Else news of the goal would spread too soon, and a value could outgrow the goal's 100."""
-    game, learner = envs.grid_game(1), agents.QLearning(epsilon=1)
+    """Else news of the goal would spread too soon, and a value could outgrow the goal's 1000."""
+
+    def step(cell, actions):
+        yield 1, min(7, max(0, cell + actions[0])), (100.0 * (cell == 7),)
+
+    game, learner = envs.MarkovGame.from_step(step, 0, [(-1, 1)], discount=0.9), agents.QLearning(epsilon=1)
     predicted, sampled = (
         dynamics.expected(game, learner, 40, 20, paths=256),
         train(game, learner, 40, 20, 500),
     )
     assert predicted.q.mean().item() == pytest.approx(sampled.q.mean().item(), rel=0.1)
-    assert dynamics.expected(game, learner, 300, 20, paths=8).q.max() <= 100 + 1e-9
+    assert dynamics.expected(game, learner, 300, 20, paths=8).q.max() <= 1000 + 1e-9
 
 
 def test_values_and_lengths_are_predicted_with_unlike_seats(uneven):
@@ -91,6 +96,110 @@ def test_values_and_lengths_are_predicted_with_unlike_seats(uneven):
     assert predicted.returns.mean("episode").values == pytest.approx(
         sampled.returns.mean("episode").values, rel=0.01
     )
+
+
+def tightrope(fall, players=1, pay=1.0):
+    """A step pays while all hold on. `fall(place, actions)` gives the outcomes of letting go, and later."""
+
+    def step(place, actions):
+        return [(1, 0, (pay,) * players)] if place == 0 and all(actions) else fall(place, actions)
+
+    return envs.MarkovGame.from_step(step, 0, [(True, False)] * players)
+
+
+def ends(place, actions):
+    return [(1, 0, (0.0,) * len(actions), True)]
+
+
+def cooling(clock, duration):
+    temperature = schedules.Linear(clock=clock, start=1, end=0.2, duration=duration)
+    return agents.QLearning(alpha=0.01, temperature=temperature)
+
+
+def with_bonus(game, bonus, scale=1):
+    return envs.matrix_game(*game.expected_rewards[:, 0] * scale + bonus)
+
+
+WARM = agents.QLearning(alpha=0.01, temperature=0.5)
+DECIDED_BY_A_STEP = {
+    "lengthening": (tightrope(ends), WARM),
+    "for two": (tightrope(ends, 2), agents.QLearning(alpha=0.02, temperature=0.3)),
+    "shortening": (
+        tightrope(ends, pay=-0.1),
+        agents.QLearning(alpha=0.01, temperature=0.5, initial_q=[2, 0]),
+    ),
+    "step clock": (tightrope(ends), cooling("step", 300)),
+    "run clock": (tightrope(ends), cooling("run", 0.8)),
+    "episode clock": (tightrope(ends), cooling("episode", 30)),
+    "state clock": (tightrope(ends), cooling("state", 300)),
+    "visit clock": (
+        tightrope(ends),
+        agents.QLearning(alpha=schedules.Hyperbolic(clock="visit", offset=20), temperature=0.5),
+    ),
+    "fixed": (tightrope(ends), agents.Fixed([1, 0], epsilon=schedules.Linear(clock="step", duration=40))),
+    "no way back": (tightrope(lambda *_: [(1, 1, (0.0,))]), WARM),
+    "rare way back": (tightrope(lambda *_: [(0.98, 1, (0.0,)), (0.02, 0, (0.0,))]), WARM),
+    "long way back": (tightrope(lambda place, held: [(1, place - held[0] if place else 30, (0.0,))]), WARM),
+    "blurred sight": (
+        tightrope(lambda place, _: [(0.9, 1 - place, (0, 1)), (0.1, 0, (0, 0), True)], 2).observed(
+            lambda place, seat: {place: 0.8, 1 - place: 0.2} if seat else 0
+        ),
+        WARM,
+    ),
+    "bonus": (with_bonus(envs.stag_hunt(), 50), WARM),
+    "fine": (with_bonus(envs.stag_hunt(), -50), WARM),
+}
+
+
+@pytest.mark.parametrize(("game", "learner"), DECIDED_BY_A_STEP.values(), ids=DECIDED_BY_A_STEP)
+def test_a_course_that_single_steps_decide_is_right_within_its_error(game, learner):
+    predicted, sampled = (
+        dynamics.expected(game, learner, 60, 100),
+        train(game, learner, 60, 100, 4000, workers=1),
+    )
+    errors = np.hypot(predicted.standard_error, sampled.returns.std("run") / 4000**0.5)
+    gaps = predicted.returns - sampled.returns.mean("run")
+    assert (abs(gaps.coarsen(episode=15).mean()) <= 4 * errors.coarsen(episode=15).mean()).all()
+    assert predicted.lengths.mean().item() == pytest.approx(sampled.lengths.mean().item(), rel=0.1)
+    if isinstance(learner, agents.QLearning):
+        values = sampled.q.mean("run").values
+        assert predicted.q.values == pytest.approx(values, rel=0.15, abs=0.1, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        envs.heaters(),
+        envs.heaters(noise_sd=0.5, power_levels=3),
+        envs.chicken(),
+        envs.chicken().with_memory(2),
+    ],
+)
+def test_games_without_traps_keep_their_leaps(game):
+    assert not can_end_or_trap(game, Rules.of(game))
+
+
+@pytest.mark.parametrize(("bonus", "scale"), [(1000, 1), (-1000, 1), (0, 1e-6), (0, 1e6)])
+def test_the_precision_does_not_depend_on_the_zero_or_the_unit_of_reward(bonus, scale):
+    def predicted(bonus, scale):
+        learner = agents.QLearning(alpha=0.002, temperature=scale, gamma=0, initial_q=bonus)
+        return dynamics.expected(with_bonus(envs.chicken(), bonus, scale), learner, 100, 100)
+
+    plain, changed = predicted(0, 1), predicted(bonus, scale)
+    assert changed.sizes["path"] == plain.sizes["path"] > 200
+    assert ((changed.returns - 100 * bonus) / scale).values == pytest.approx(plain.returns.values, rel=1e-3)
+
+
+def test_paths_are_added_beyond_1024_until_the_error_is_a_hundredth_of_the_range():
+    predicted = dynamics.expected(tightrope(ends), WARM, 60, 400)
+    assert predicted.sizes["path"] > 1024
+    assert predicted.standard_error.max().item() == pytest.approx(4, rel=0.15)
+
+
+def test_rewards_that_are_all_alike_need_no_more_paths():
+    flat = with_bonus(envs.chicken(), 0.1, scale=0)
+    predicted = dynamics.expected(flat, BOLTZMANN, 20, 50)
+    assert predicted.sizes["path"] == 32 and predicted.returns.values == pytest.approx(5)
 
 
 @pytest.mark.parametrize(
