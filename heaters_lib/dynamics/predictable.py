@@ -40,14 +40,14 @@ def _obstacle(game: MarkovGame, learner: Any, seat: Seat, noise: bool) -> str | 
         strategy_table(learner.strategy, seat)
         has_runs = seat.knows_its_run and learner.strategy.shape[0] > 1
         return "it has a strategy for each run, so choose one" if has_runs else None
-    if not _first(learner.epsilon if learner.temperature is None else learner.temperature):
+    if not first_value(learner.epsilon if learner.temperature is None else learner.temperature):
         return "it does not explore, so its first steps decide its course. Give it a temperature above 0"
     return _too_hasty(learner, float(np.ptp(game.rewards[:, seat.index]))) if noise else None
 
 
 def _too_hasty(learner: QLearning, reward_range: float) -> str | None:
     """If single steps decide a learner's course, it cannot be followed in leaps."""
-    temperature, alpha = _first(learner.temperature), _first(learner.alpha)
+    temperature, alpha = first_value(learner.temperature), first_value(learner.alpha)
     if not temperature and learner.epsilon != 1:
         return f"it is greedy, so single steps decide its course. Give it a temperature above 0{OR_DRIFT}"
     if temperature and alpha > MOST_ALPHA and alpha * reward_range > temperature:
@@ -73,5 +73,5 @@ def _refusal(learner: Any, seat: int, reason: str) -> ValueError:
     return ValueError(f"expected cannot predict {type(learner).__name__} in seat {seat}: {reason}")
 
 
-def _first(rate: Any) -> Any:
+def first_value(rate: Any) -> Any:
     return rate.at(0) if isinstance(rate, Schedule) else rate
