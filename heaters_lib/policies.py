@@ -1,6 +1,6 @@
 """`read`: the one way in for a policy, in any form from a nested list to a whole result."""
 
-import math
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,10 +9,8 @@ import xarray as xr
 
 from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE, criteria_of, in_order, together
+from heaters_lib.envs.labels import SEPARATE, criteria_of, in_order, together, with_horizon
 from heaters_lib.support.checks import Array, fault, not_distributions
-
-_ONE = xr.DataArray()
 
 
 class Policies(NamedTuple):
@@ -59,7 +57,7 @@ def policy_in(given: Any) -> Any:
         raise TypeError(f"This is a solver's whole answer: pass its .{field}")
     if not isinstance(given, xr.Dataset):
         return given
-    result = _with_criterion(given)
+    result = with_horizon(given)
     if "joint_policy" in result:
         return result.joint_policy
     if result.sizes.get("path", 1) > 1:  # of a prediction, whose mean policy may be one that no path plays
@@ -125,22 +123,17 @@ def independent_parts(game: MarkovGame, joint: Array) -> Array:
     return parts
 
 
-def _with_criterion(result: xr.Dataset) -> xr.Dataset:
-    """A result stored without the coordinate, or without its attribute, says the same in its own."""
-    if "steps" not in result.attrs or "unchosen" in getattr(result.coords.get("horizon"), "attrs", ()):
-        return result
-    steps = result.attrs["steps"]
-    is_endless = result.attrs.get("episodes") == 1 or result.attrs.get("budget", math.inf) <= steps
-    horizon = result.coords.get("horizon", xr.DataArray(steps))
-    return result.assign_coords(horizon=horizon.assign_attrs({"unchosen": steps} if is_endless else {}))
-
-
 def has_a_table_each(given: Any) -> bool:
     """Whether it is a list of the agents' tables that one array cannot hold: labelled, or unlike ones."""
     if not isinstance(given, list | tuple):
         return False
     is_labelled = any(isinstance(part, xr.DataArray) and "state" in part.dims for part in given)
     return is_labelled or len({np.shape(part) for part in given if np.ndim(part) == 2}) > 1
+
+
+@functools.cache
+def _no_axes() -> xr.DataArray:
+    return xr.DataArray()  # not on import, since xarray would then import Dask
 
 
 def _by_shape(game: MarkovGame, given: Any, seat: int | None) -> Policies:
@@ -155,7 +148,7 @@ def _by_shape(game: MarkovGame, given: Any, seat: int | None) -> Policies:
         if table.ndim not in (1, 2):
             _require_shape(game, table.shape, shape)
         table = np.tile(table, (game.observation_counts[seat], 1)) if table.ndim == 1 else table
-    return Policies(table[None], is_joint, _ONE, [None], False)
+    return Policies(table[None], is_joint, _no_axes(), [None], False)
 
 
 def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policies:
@@ -180,7 +173,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
     kept = {
         name: axis.variable
         for name, axis in given.coords.items()
-        if not inner & {name, *axis.dims} and name != "horizon"
+        if not inner & {name, *axis.dims} and name not in ("horizon", "horizon_kind")
     }
     around = xr.DataArray(np.empty(tuple(outer.values())), kept, tuple(outer))
     # A solver's policy is labelled for its criterion's sake, and answers about it are as plain as a table's.
@@ -197,7 +190,7 @@ def _together(game: MarkovGame, given: Any, is_labelled: bool) -> Policies:
             raise ValueError("A list needs one table [state, action] for each agent")
     parts = [read(game, part, seat) for seat, part in enumerate(given)]
     tables = [padded(game, seat, part.tables) for seat, part in enumerate(parts)]
-    around, criteria = _ONE, [np.fromiter(part.criteria, object) for part in parts]
+    around, criteria = _no_axes(), [np.fromiter(part.criteria, object) for part in parts]
     try:
         if any(part.around.dims for part in parts):
             axes = xr.align(*(part.around.reset_coords(drop=True) for part in parts), join="exact")
@@ -222,7 +215,7 @@ def _shared(criteria: Sequence[Criterion | None]) -> Criterion | None:
     brought = {each for each in criteria if each}
     deciding = {each for each in brought if each.steps} or brought
     if len({each.steps for each in deciding}) == 1:
-        deciding = {each for each in deciding if each.chosen} or deciding
+        deciding = {each for each in deciding if each.chosen} or {max(deciding, key=lambda each: each.kind)}
     return LOST if len(deciding) > 1 else next(iter(deciding), None)
 
 

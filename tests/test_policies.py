@@ -22,6 +22,7 @@ def played(strategy, runs=3, game=CHICKEN):
         DARING.values.tolist(),
         DARING.transpose("action", "agent", "state"),
         list(DARING),
+        np.array([[[0, 0], [1, 0]]]),
         (DARING[0], DARING[1].values),
         xr.DataArray([[[0, 0], [1, 0]]], dims=("state", "action0", "action1")),
         train(CHICKEN, [agents.Fixed(own) for own in DARING], 1, 1, 3, compiled=False),
@@ -87,6 +88,14 @@ def test_a_policy_from_another_game_is_refused_everywhere(source, target):
     ):
         with pytest.raises(ValueError, match="another game"):
             use(target, policy)
+
+
+def test_a_table_that_was_rearranged_by_position_is_not_put_back_by_its_labels():
+    game = CHICKEN.with_memory()
+    copycat = exact.strategy(game, "tit-for-tat", 0)
+    with pytest.raises(ValueError, match="rearranged"):
+        exact.evaluate(game, [copycat, copycat[[0, 2, 1, 3, 4]]])
+    assert (DARING + DARING[::-1]).values.tolist() == [[[1, 1]], [[1, 1]]]
 
 
 def test_strategies_are_told_from_counts():

@@ -30,7 +30,7 @@ def test_unplayed_episodes_are_no_part_of_spread_or_start_up():
     assert replication.spread(result_of([longer, shorter])).values.tolist() == [2, 2]
     assert replication.start_up(result_of([longer, shorter - 4]), random_play=100) == 250
     assert np.isnan(replication.start_up(result_of([[-9, -9, *[np.nan] * 99]] * 2), random_play=-20))
-    assert np.isnan(replication.level(result_of([[1], [np.nan]]))[1])
+    assert np.isnan(replication.level(result_of([[1, 1], [np.nan] * 2]))[1])
 
 
 def test_a_claim_needs_its_tolerance_or_its_interval():

@@ -8,9 +8,10 @@ from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.rows import count_equal, largest
 from heaters_lib.learner import Learner, LearnerError, NotANumber, spare
 from heaters_lib.schedules import Chance, Scale
-from heaters_lib.support.checks import TOLERANCE, Array
+from heaters_lib.support.checks import Array
 
 CHECKING = True  # false in the compiled copies that built-in learners call, which then lose no speed
+DRIFT = 1e-3  # by which rounding may have moved the sum of a policy, in single precision too
 
 
 def greedy(values: Array) -> Array:
@@ -82,7 +83,7 @@ def _require_distribution(policy: Array) -> None:
     total, least = 0.0, 0.0
     for action in range(len(policy)):
         total, least = total + policy[action], min(least, policy[action])
-    if not (abs(total - 1) <= TOLERANCE and least >= -TOLERANCE):
+    if not (abs(total - 1) <= DRIFT and least >= -DRIFT):
         raise LearnerError("sample needs probabilities that sum to 1, with none negative and no NaN")
 
 

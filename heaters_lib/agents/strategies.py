@@ -32,11 +32,16 @@ def _distributions(values: Any) -> Any:
     if has_a_table_each(values):
         return tuple(map(_distributions, values))
     table = frozen_table(values)
-    if table.ndim == 0 or (
-        "action0" not in getattr(table, "dims", ()) and not_distributions(np.asarray(table)).any()
-    ):
+    if table.ndim == 0 or (not_distributions(np.asarray(table)).any() and not _is_joint(table)):
         raise ValueError("should hold probabilities that sum to 1 along the last axis, with no NaN")
     return table
+
+
+def _is_joint(table: Any) -> bool:
+    if isinstance(table, xr.DataArray):
+        return "action0" in table.dims
+    rows = table.reshape(len(table), -1)
+    return table.ndim > 2 and bool(not_distributions(table).any()) and not not_distributions(rows).any()
 
 
 if TYPE_CHECKING:
@@ -87,12 +92,16 @@ def _of_run(strategy: Any, seat: Seat) -> Any:
             raise ValueError(
                 f"The policy for seat {seat.index} has {strategy.sizes['run']} runs, and needs {seat.runs}"
             )
-        return strategy.isel(run=seat.run) if "run" in strategy.dims else strategy
-    if strategy.ndim != 3 or (len(strategy) == seat.agents and seat.agents != seat.runs):
+        return strategy.isel(run=seat.run) if strategy.sizes.get("run", 1) > 1 else strategy
+    if (
+        strategy.ndim != 3
+        or _is_joint(strategy)
+        or (len(strategy) == seat.agents and seat.agents != seat.runs)
+    ):
         return strategy
     if len(strategy) == seat.agents and (strategy != strategy[0]).any():
         raise ValueError(
             f"The {len(strategy)} tables of this plain array may be the agents' or the runs'. Pass a "
             "labelled policy, without .values, or give each seat its own table"
         )
-    return strategy[seat.run] if len(strategy) >= seat.runs else strategy
+    return strategy if len(strategy) < seat.runs else strategy[seat.run if len(strategy) > 1 else 0]

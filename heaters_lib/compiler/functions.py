@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 from numba.extending import is_jitted
 
-from heaters_lib.compiler.fingerprint import Version, version
+from heaters_lib.compiler.fingerprint import Version, fingerprint, version
 from heaters_lib.compiler.inspection import OUTSIDE, is_built_in, is_own_function, references
 from heaters_lib.compiler.pipelines import ForInlining
 
@@ -25,6 +25,7 @@ _OPTIONS: dict[bool, Any] = {
     True: _INNER | {"boundscheck": True, "error_model": "python"},
 }
 _compiled: dict[tuple[FunctionType, Version, bool], Any] = {}
+_copies: dict[str, Any] = {}  # by content, so that all the functions that name a large array share one
 
 
 class Uncompilable(Exception):
@@ -82,7 +83,8 @@ def with_compiled_helpers(
 def _private(value: Any, modules: dict[ModuleType, ModuleType]) -> Any:
     """A copy of all that Numba can read in a value, and that an edit could change."""
     if isinstance(value, np.ndarray | np.void):
-        return value.copy("A")
+        key = fingerprint(value)
+        return _copies[key] if key in _copies else _copies.setdefault(key, value.copy("A"))
     if isinstance(value, tuple):
         items = [_private(item, modules) for item in value]
         is_same = all(map(operator.is_, items, value))

@@ -74,9 +74,13 @@ def names_in(code: CodeType) -> set[str]:
 
 
 @contextmanager
-def with_plain_helpers(functions: Iterable[FunctionType]) -> Iterator[None]:
-    """A helper that the user compiled keeps the globals of its first call, and checks no index."""
-    waiting, replaced = list(functions), []
+def with_plain_helpers(classes: Iterable[type]) -> Iterator[None]:
+    """A helper that the user compiled would keep the globals of its first call, and check no index."""
+    members = [each for cls in classes if not is_built_in(cls) for each in class_attributes(cls).values()]
+    waiting, replaced = (
+        [each for each in members if isinstance(each, FunctionType) and not is_built_in(each)],
+        [],
+    )
     for function in waiting:  # grows with the helpers of each
         for (*modules, name), value, _ in references(function):
             if is_own_function(value) and not is_built_in(value):

@@ -12,8 +12,9 @@ from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 
+from heaters_lib.compiler.aliases import is_self
 from heaters_lib.compiler.guards import refuse_other_meanings
-from heaters_lib.compiler.shortcuts import SHORTCUTS, checked_flat, require_fit
+from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, checked_flat
 
 DISGUISE = "."
 
@@ -31,7 +32,7 @@ class _Guard(FunctionPass):
         for block in state.func_ir.blocks.values():
             for read in block.find_exprs("getattr"):
                 # Numba takes every attribute called `view` for NumPy's method.
-                if read.attr == "view" and hasattr(state.typemap[read.value.name], "layout"):
+                if read.attr == "view" and is_self(state.typemap[read.value.name]):
                     read.attr = DISGUISE + read.attr
         return True
 
@@ -40,7 +41,7 @@ class _Guard(FunctionPass):
 class _TakeShortcuts(FunctionPass):
     """Turns `x.max()` and `np.max(x)` into calls of `SHORTCUTS["max"]`, and so on.
 
-    Where indices are checked, it also adds the two checks that Numba leaves out.
+    Where indices are checked, it also adds the checks that Numba leaves out.
     """
 
     _name = "heaters_shortcuts"
@@ -73,9 +74,10 @@ def _add_checks(block: Any) -> None:
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
             statement.value = ir.Expr.call(_named(block, checked_flat, line), [value.value], (), line)
         elif isinstance(value, ir.Expr) and value.op == "inplace_binop":
-            check = ir.Expr.call(_named(block, require_fit, line), [value.lhs, value.rhs], (), line)
+            checked = ir.Expr.call(_named(block, apart_from, line), [value.lhs, value.rhs], (), line)
+            value.rhs = block.scope.redefine("$change", line)
             place = next(index for index, each in enumerate(block.body) if each is statement)
-            block.body.insert(place, ir.Assign(check, block.scope.redefine("$fit", line), line))
+            block.body.insert(place, ir.Assign(checked, value.rhs, line))
 
 
 def _named(block: Any, function: Any, line: Any) -> Any:

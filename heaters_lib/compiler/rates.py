@@ -15,9 +15,7 @@ class SeatPlan(NamedTuple):
     clocks: tuple[tuple[str, str], ...]  # (setting, clock) for each schedule
     sight: Literal["state", "observation", "noisy_observation"]
     watched: str | None  # under `until_stable`, the method whose largest entry is the greedy action
-    awaited: tuple[
-        str, ...
-    ]  # under `until_stable`, the rates on the clock "run", which must come to rest first
+    awaited: tuple[str, ...]  # under `until_stable`, the rates on the clock "run", which must first rest
 
 
 _LOOKED_UP = """\

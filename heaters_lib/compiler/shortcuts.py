@@ -65,16 +65,28 @@ SHORTCUTS = {
 }
 
 
-def require_fit(target: Any, change: Any) -> None:
-    """For `target += change`, in which Numba would read past the end of a `change` that is too short."""
+def apart_from(target: Any, change: Any) -> Any:
+    """For `target += change`. Numba would read past the end of `change`, or read what it has changed."""
 
 
-@overload(require_fit, jit_options=_INLINED, strict=False)
-def _require_fit(target: Any, change: Any) -> Any:
-    def compare(target: Any, change: Any) -> None:
+@overload(apart_from, jit_options=_INLINED, strict=False)
+def _apart_from(target: Any, change: Any) -> Any:
+    def checked(target: Any, change: Any) -> Any:
         for axis in range(1, change.ndim + 1):
             if change.shape[-axis] != 1 and change.shape[-axis] != target.shape[-axis]:
                 raise ValueError("These arrays could not be broadcast together")
+        (low, high), (first, last) = _addresses(target), _addresses(change)
+        return change.copy() if first <= high and low <= last else change
 
     are_arrays = isinstance(target, types.Array) and isinstance(change, types.Array) and change.ndim
-    return compare if are_arrays else lambda target, change: None
+    return checked if are_arrays else lambda target, change: change
+
+
+@register_jitable(**_INLINED)
+def _addresses(array: Any) -> tuple[int, int]:
+    """Of its lowest entry and its highest."""
+    low = high = np.int64(array.ctypes.data)
+    for axis in range(array.ndim):
+        reach = array.strides[axis] * (array.shape[axis] - 1)
+        low, high = low + min(reach, 0), high + max(reach, 0)
+    return int(low), int(high)

@@ -38,8 +38,7 @@ def _obstacle(game: MarkovGame, learner: Any, seat: Seat, noise: bool) -> str | 
         return "its play depends on the step"
     if isinstance(learner, Fixed):
         strategy_table(learner.strategy, seat)
-        has_runs = seat.knows_its_run and learner.strategy.shape[0] > 1
-        return "it has a strategy for each run, so choose one" if has_runs else None
+        return "it has a strategy for each run, so choose one" if seat.knows_its_run else None
     if not first_value(learner.epsilon if learner.temperature is None else learner.temperature):
         return "it does not explore, so its first steps decide its course. Give it a temperature above 0"
     return _too_hasty(learner, float(np.ptp(game.rewards[:, seat.index]))) if noise else None

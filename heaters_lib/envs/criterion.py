@@ -11,15 +11,22 @@ Horizon = Count | Literal["own"] | None  # "own": the policy's, or else the game
 
 
 class Criterion(NamedTuple):
-    """A horizon that was not `chosen` only counts returns. Equilibrium is then judged without one."""
+    """Only a horizon that somebody chose also holds for equilibrium.
+
+    The others just count returns: a "window" on play without end, or the "default" of a game without steps.
+    """
 
     steps: int | None
     discount: float | None = None  # by default 1 with a horizon, and the game's without
-    chosen: bool = True
+    kind: str = "chosen"
 
     @classmethod
     def of(cls, game: MarkovGame) -> Self:
-        return cls(game.steps or DEFAULT_STEPS, chosen=game.steps is not None)
+        return cls(game.steps) if game.steps else cls(DEFAULT_STEPS, kind="default")
+
+    @property
+    def chosen(self) -> bool:
+        return self.kind == "chosen"
 
     def given(self, steps: Horizon, discount: float | None = None) -> "Criterion":
         """This one, with what a call says instead."""
@@ -28,7 +35,9 @@ class Criterion(NamedTuple):
         return self if discount is None else self._replace(discount=discount)
 
     def for_returns(self, steps: Horizon, discount: float | None = None) -> "Criterion":
-        own = self if self.chosen else self._replace(discount=None, chosen=discount is not None)
+        own = (
+            self if self.chosen else Criterion(self.steps, None, self.kind if discount is None else "chosen")
+        )
         return own.given(steps, discount)._known()
 
     def for_equilibrium(self, steps: Horizon, discount: float | None = None) -> "Criterion":
@@ -37,7 +46,9 @@ class Criterion(NamedTuple):
 
     def for_training(self, steps: int | None, is_endless: bool) -> "Criterion":
         """Where play is never cut off and begun again, `steps` is no horizon."""
-        return Criterion(steps or self.steps, chosen=(self.chosen or bool(steps)) and not is_endless)
+        return Criterion(
+            steps or self.steps, kind="window" if is_endless else "chosen" if steps else self.kind
+        )
 
     def in_words(self, game: MarkovGame) -> str:
         if self.steps is None:

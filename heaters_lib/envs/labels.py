@@ -10,6 +10,7 @@ import itertools
 import json
 import numbers
 import re
+import zlib
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -23,6 +24,7 @@ from heaters_lib.support.checks import Array
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 SEPARATE = ("agent", "state", "action")
 NEEDS_ONE_RULE = "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
+_AT = ", discount "
 _BY_NUMBER = "If the numbers mean the same in both, pass it with .drop_vars('state_label')"
 
 
@@ -36,16 +38,13 @@ def stamped(
 ) -> Labelled:
     """With the labels of the game, or of one seat's view of it, and with any criterion."""
     states, actions = _labels(game, seat)
-    coords: dict[str, Any] = {
-        "state_label": ("state", np.array(states, object), {"actions": json.dumps(actions)})
-    }
+    about = {"actions": json.dumps(actions), "order": _checksum(states)}
+    coords: dict[str, Any] = {"state_label": ("state", np.array(states, object), about)}
     if criterion:
-        steps, discount, chosen = criterion
-        # A number and not a flag, so that it stays true if results with other horizons are joined.
-        unchosen = steps if not chosen else 0 if game.steps or steps == DEFAULT_STEPS else DEFAULT_STEPS
-        coords["horizon"] = "state", np.full(len(states), steps or np.inf), {"unchosen": unchosen}
-        if discount is not None:
-            coords["own_discount"] = "state", np.full(len(states), discount)
+        steps, discount, kind = criterion
+        kind += "" if discount is None else f"{_AT}{discount!r}"
+        coords["horizon"] = "state", np.full(len(states), steps or np.inf), {"kind": "horizon_kind"}
+        coords["horizon_kind"] = "state", np.full(len(states), kind, object)
     return labelled.assign_coords(coords)
 
 
@@ -60,7 +59,8 @@ def as_policy(
     outer, own = () if around is None else around.dims, together(game) if joint else SEPARATE
     rules = np.moveaxis(rules, len(outer), -1)
     rules, dims = (rules[..., 0], (*outer, *own)) if rules.shape[-1] == 1 else (rules, (*outer, *own, "step"))
-    coords = {dim: np.arange(size) for dim, size in zip(dims, rules.shape, strict=True)}
+    # Without an index, xarray's arithmetic goes by position, as that of a table does.
+    coords = {dim: np.arange(size) for dim, size in zip(dims, rules.shape, strict=True) if around is not None}
     coords |= {} if around is None else dict(around.coords)
     attrs = ({} if criterion else {"any_horizon": 1}) | ({"plain_answers": 1} if around is None else {})
     return stamped(xr.DataArray(rules, coords, dims, "policy", attrs), game, criterion)
@@ -68,15 +68,8 @@ def as_policy(
 
 def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
     """From one seat's [state, action]. It brings no criterion."""
-    coords = {"agent": seat} | {
-        dim: np.arange(size) for dim, size in zip(SEPARATE[1:], table.shape, strict=True)
-    }
-    return stamped(
-        xr.DataArray(table, coords, SEPARATE[1:], "policy", {"any_horizon": 1, "plain_answers": 1}),
-        game,
-        None,
-        seat,
-    )
+    policy = xr.DataArray(table, None, SEPARATE[1:], "policy", {"any_horizon": 1, "plain_answers": 1})
+    return stamped(policy, game, None, seat)
 
 
 def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -> list[Criterion | None]:
@@ -87,28 +80,62 @@ def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -
         if "state_label" in policy.coords and "any_horizon" not in policy.attrs:
             return [LOST] * count
         return [Criterion(policy.sizes["step"]) if "step" in policy.dims else None] * count
-    horizon = policy.horizon
+    if "kind" in policy.horizon.attrs and "horizon_kind" not in policy.coords:
+        return [LOST] * count
 
-    def for_each(name: str) -> Array:
-        stamp = policy.coords[name].variable if name in policy.coords else xr.Variable((), np.nan)
+    def for_each(name: str) -> list[Any]:
+        stamp = policy.coords[name].variable if name in policy.coords else xr.Variable((), "")
         rows = stamp.set_dims(outer | dict(stamp.sizes)).values.reshape(count, -1)
-        return np.where((rows == rows[:, :1]).all(axis=1), rows[:, 0], np.nan)
+        return [
+            row[0] if same else None
+            for row, same in zip(rows, (rows == rows[:, :1]).all(axis=1), strict=True)
+        ]
 
+    kinds = for_each("horizon_kind")
     return [
-        LOST
-        if np.isnan(steps)
-        else Criterion(
-            None if steps == np.inf else int(steps),
-            None if np.isnan(discount) else float(discount),
-            is_chosen(horizon, steps, game) or "step" in policy.dims,
-        )
-        for steps, discount in zip(for_each("horizon"), for_each("own_discount"), strict=True)
+        _criterion(*each, game, "step" in policy.dims)
+        for each in zip(for_each("horizon"), kinds, strict=True)
     ]
 
 
-def is_chosen(horizon: xr.DataArray, steps: float, game: MarkovGame) -> bool:
-    """Whether somebody chose these steps. If the coordinate does not say, only the default was not chosen."""
-    return steps not in np.ravel(horizon.attrs.get("unchosen", 0 if game.steps else DEFAULT_STEPS))
+def criterion_of(result: xr.Dataset, game: MarkovGame) -> Criterion:
+    """That with which a result was trained, or the game's if it is empty."""
+    if "steps" not in result.attrs:
+        return Criterion.of(game)
+    kinds = with_horizon(result).coords.get("horizon_kind", "")
+    return _criterion(result.attrs["steps"], np.ravel(kinds)[0], game, False)
+
+
+def with_horizon(result: xr.Dataset) -> xr.Dataset:
+    """A result that was stored without these coordinates gets them from its attributes."""
+    if "steps" not in result.attrs or "kind" in getattr(result.coords.get("horizon"), "attrs", ()):
+        return result
+    steps = result.attrs["steps"]
+    is_endless = result.attrs.get("episodes") == 1 or result.attrs.get("budget", np.inf) <= steps
+    return result.assign_coords(
+        horizon=result.coords.get("horizon", steps), horizon_kind="window" if is_endless else ""
+    )
+
+
+def _criterion(steps: Any, words: Any, game: MarkovGame, by_step: bool) -> Criterion:
+    if steps is None or words is None:
+        return LOST
+    kind, _, discount = str(words).partition(_AT)
+    kind = "chosen" if by_step else kind or ("default" if steps == DEFAULT_STEPS else "chosen")
+    own = (
+        Criterion.of(game)
+        if kind == "default"
+        else Criterion(None if steps == np.inf else int(steps), kind=kind)
+    )
+    return (
+        own
+        if kind == "default" and game.steps
+        else own._replace(discount=float(discount) if discount else None)
+    )
+
+
+def _checksum(labels: list[str]) -> int:
+    return zlib.crc32("\n".join(labels).encode())
 
 
 def described(game: MarkovGame, learners: Iterable[Any]) -> dict[str, str]:
@@ -145,6 +172,15 @@ def state_order(
     given = np.atleast_1d(stamp.values).tolist()
     if given == states or stamp.ndim == 0 or len(given) == len(states) == 1:
         return None
+    if (
+        "plain_answers" in labelled.attrs
+        and len(given) == len(states)
+        and _checksum(given) != stamp.attrs.get("order")
+    ):
+        raise ValueError(
+            f"{what} has had its states rearranged, and their labels with them. To play its rules in their "
+            "new places, pass its .values"
+        )
     places = {label: number for number, label in enumerate(given) if label}  # a sweep pads with ""
     if seat is not None and game.views and not places.keys() >= set(states):
         states = _labels(game, seat)[0]

@@ -8,6 +8,7 @@ import numpy as np
 from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.solvers import all_nash, oversize
+from heaters_lib.exact.bellman import ROUNDING
 from heaters_lib.exact.best_response_dynamics import find_equilibria, mixed_equilibrium
 from heaters_lib.exact.evaluation import evaluate
 from heaters_lib.exact.information import seen_by_solver
@@ -20,6 +21,9 @@ class AtLeast(float):
 
     def __repr__(self) -> str:
         return f"at least {float(self)}"
+
+    def __format__(self, spec: str) -> str:
+        return f"at least {float(self):{spec}}"
 
 
 @validated
@@ -52,13 +56,10 @@ def price_of_anarchy(
         policies = [found.policy.values[0]]
         with suppress(ValueError):  # the bound holds without it
             policies += [mixed_equilibrium(game, search_discount)] if found.share.any() else []
-    payoffs, best = (
-        min((evaluate(game, policy, steps) for policy in policies), key=np.sum),
-        team_optimum(game, steps),
-    )
-    lowest = payoffs.sum() * (
-        abs(payoffs.sum()) > 1e-12 * np.abs(game.rewards).max() * (steps or 1)
-    )  # not rounding
+    worst = min(policies, key=lambda policy: evaluate(game, policy, steps).sum())
+    lowest, best = evaluate(game, worst, steps).sum(), team_optimum(game, steps)
+    if abs(lowest) <= 100 * ROUNDING * evaluate(game.replace(rewards=abs(game.rewards)), worst, steps).sum():
+        lowest = 0
     if lowest < 0:
         raise ValueError(
             f"The price of anarchy is a ratio, and an equilibrium of {game.name!r} earns a negative sum"

@@ -87,8 +87,8 @@ def find_equilibria(
     for entry in found:
         entry["gain"] = best_response_gain(game, entry["policy"], None, search_discount)
         entry["horizon_gain"] = best_response_gain(game, entry["policy"], steps)
-    if not criterion.chosen:
-        criterion = criterion._replace(discount=search_discount)
+    if search_discount is not None and not (steps and criterion.chosen):
+        criterion = Criterion(steps, search_discount, "window")  # which counts for equilibrium alone
     listed = _dataset(found, dict(zip(SEPARATE, shape, strict=True)))
     return stamped(listed, game, criterion).assign_attrs(notes)
 

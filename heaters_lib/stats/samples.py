@@ -46,15 +46,18 @@ def with_missing_marked(whole: xr.Dataset, along: set[str], skipped: Collection[
 
 
 def as_complete(values: xr.DataArray) -> xr.DataArray:
-    """With those marks as one coordinate, `complete`. A mixture of variables is missing where any is."""
+    """With those marks as one coordinate, `complete`. Of mixed variables, only a 0 or NaN can be missing."""
     marks = [name for name in map(str, values.coords) if name.endswith(_KNOWN) and values[name].dtype == bool]
-    own = [name for name in marks if name == f"{values.name}{_KNOWN}"] or marks
-    known = [values[name].variable for name in [*own, "complete"] if name in values.coords]
-    return (
-        values.drop_vars(marks).assign_coords(complete=functools.reduce(operator.and_, known))
-        if own
-        else values
-    )
+    if not marks:
+        return values
+    if (own := f"{values.name}{_KNOWN}") in marks:
+        known = values[own].variable
+    else:
+        known = functools.reduce(operator.and_, (values[name].variable for name in marks)) | (
+            abs(values.variable) > 0
+        )
+    known = known & values.complete.variable if "complete" in values.coords else known
+    return values.drop_vars(marks).assign_coords(complete=known)
 
 
 def completed(values: xr.DataArray) -> xr.DataArray:
@@ -86,9 +89,8 @@ def level_at_the_end(result: xr.Dataset, last: int | None) -> xr.DataArray:
     inside = later < window
     if last is None:
         inside = inside & (late.episode > 0)
-        if (
-            result.lengths.max() > result.lengths.min() + 1e-6
-        ):  # long episodes at the end would reach too far back
+        # Long episodes at the end would reach too far back.
+        if result.lengths.max() > result.lengths.min() + 1e-6:
             steps = result.lengths.where(returns.notnull().all(set(returns.dims) & {"agent"}), 0)
             own = steps.isel(episode=slice(-late.sizes["episode"], None))
             to_the_end = own.sum("episode") - own.cumsum("episode") + own

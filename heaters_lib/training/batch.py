@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.compiler.inspection import with_plain_helpers
 from heaters_lib.compiler.loop import build_loop
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.support.checks import Array
@@ -95,9 +94,7 @@ class Batch:
             tables = tuple(self.game), self.seating.rate_tables
             loop(self._bytes, count, limits, *tables, self.returns, self.lengths, self.trace)
         else:
-            users = [part for part in self.seating.layout.parts.values() if part.checked]
-            methods = [method for part in users for method in part.methods.values()]
-            with np.errstate(over="ignore"), with_plain_helpers(methods):  # random streams wrap on purpose
+            with np.errstate(over="ignore"):  # the random streams wrap around on purpose
                 plain_loop.play(self.game, self._lanes(), count, self.protocol)
         self.time += count
 

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import is_chosen, state_order
+from heaters_lib.envs.labels import state_order
 from heaters_lib.learner import Learner
 from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
@@ -82,14 +81,6 @@ class Continuation:
         return seed + (self.seeds.count(seed) << 64)
 
 
-def earlier_criterion(earlier: xr.Dataset, game: MarkovGame) -> Criterion:
-    """That of an earlier result, or the game's if there is none."""
-    if "steps" not in earlier.attrs:
-        return Criterion.of(game)
-    steps = int(earlier.attrs["steps"])
-    return Criterion(steps, chosen=is_chosen(earlier.coords.get("horizon", xr.DataArray()), steps, game))
-
-
 def _tables(earlier: xr.Dataset, seat: int, learner: Learner) -> dict[str, Any]:
     prefix = f"agent{seat}_"
     tables = {
@@ -101,12 +92,10 @@ def _tables(earlier: xr.Dataset, seat: int, learner: Learner) -> dict[str, Any]:
         rate = learner.settings.get(name)
         if isinstance(rate, Schedule) and rate.clock != clock:  # a count of episodes is no count of steps
             tables.pop(f"{name}_clock", None)
-    for name in (
-        tables.keys() & learner.settings.keys()
-    ):  # learning changed it, but a new value counts for more
-        if not re.search(
-            rf"[( ]{name}={re.escape(shown(learner.settings[name]))}[,)]", earlier.attrs[f"learner{seat}"]
-        ):
+    # A setting that learning changed goes on, unless it is given a new value.
+    for name in tables.keys() & learner.settings.keys():
+        now = re.escape(shown(learner.settings[name]))
+        if not re.search(rf"[( ]{name}={now}[,)]", earlier.attrs[f"learner{seat}"]):
             del tables[name]
     return tables
 

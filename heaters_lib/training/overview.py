@@ -32,9 +32,7 @@ def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
 
 
 def _of_a_window(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
-    with suppress(
-        ValueError
-    ):  # a rule for each step has no long run, and that of a huge game may be too hard
+    with suppress(ValueError):  # a rule for each step has no long run, and a huge game may be too hard
         return result.steps * exact.long_run(game, result, result.final_state)
     raise Overlong
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
-import xarray as xr
 
 from heaters_lib.compiler.entries import build_reader
 from heaters_lib.learner import LearnerError
@@ -90,11 +89,10 @@ def refuse_nan(batch: Batch) -> None:
     for agent, learner in enumerate(batch.seating.learners):
         for name in batch.seating.tables(agent):
             tables = batch.records[f"seat{agent}"][name]
-            is_padded = isinstance(
-                learner.settings.get(name), np.ndarray | xr.DataArray
-            )  # as a result's `q` may be
-            if tables.dtype.kind == "f" and not is_padded and np.isnan(tables.min()):
-                _refuse(learner, name, np.isnan(tables), tables)
+            if tables.dtype.kind == "f" and np.isnan(tables.min()):
+                # A setting may be padded with NaN, as a result's `q` is.
+                padding = np.isnan(batch.seating.first[f"seat{agent}"][name]) & (name in learner.settings)
+                _refuse(learner, name, np.isnan(tables) & ~padding, tables)
 
 
 def _refuse(learner: Any, name: str, wrong: Array, tables: Array) -> None:
@@ -106,7 +104,7 @@ def _refuse(learner: Any, name: str, wrong: Array, tables: Array) -> None:
 
 
 def vet_policies(batch: Batch) -> None:
-    """Find a user's broken `policy` early. Zeros, or 0 / 0, may only mean that a state is not yet met."""
+    """Find a user's broken `policy` early. One may yet start as 0 / 0, or as zeros that fill up."""
     seating, record = batch.seating, batch.records[:1].copy()  # a copy, since `policy` may draw or write
     for agent, (learner, count) in enumerate(zip(seating.learners, seating.game.action_counts, strict=True)):
         layout = seating.layout.parts[f"seat{agent}"]
@@ -114,8 +112,9 @@ def vet_policies(batch: Batch) -> None:
             table = np.zeros((seating.game.observation_counts[agent], count))
             with suppress(ArithmeticError):
                 _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table)
+            is_filling = (table >= 0).all(axis=1) & (table.sum(axis=1) <= min(1, batch.time))
             for state in np.flatnonzero(
-                not_distributions(table) & table.any(axis=1) & np.isfinite(table).all(axis=1)
+                not_distributions(table) & np.isfinite(table).all(axis=1) & ~is_filling
             ):
                 _refuse_row(learner, "policy", state, table[state], count)
 

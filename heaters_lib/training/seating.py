@@ -107,15 +107,18 @@ class Seating:
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
-        # `start` then draws the same when training goes on, also a table that a stored result lacks.
-        self._first_seed = self.earlier.seeds[0] if self.earlier.seeds else seed
+        # A seat that goes on draws in `start` as it first did, also a table that a stored result lacks.
+        self._seeds = [
+            self.earlier.seeds[0] if index in self.earlier.tables else self._entropy
+            for index in range(len(learners))
+        ]
         self.varying: set[int] = set()  # the seats that start otherwise in each run
         self.drawing: set[int] = set()  # those of them that do so by chance
-        first = self._draft(self._first_seed)
+        first = self._draft()
         self._parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
         users = [index for index in range(len(learners)) if is_checked(self._parts[f"seat{index}"])]
-        again = self._draft(self._first_seed) if users else first
-        other = self._draft(self._first_seed + 1) if self.drawing else first
+        again = self._draft() if users else first
+        other = self._draft(reseeded=True) if self.drawing else first
         for index in users:
             name, given = f"seat{index}", {*learners[index].settings, *self._constants[index]}
             self.varying.add(index)  # a user's start may depend on anything
@@ -150,12 +153,8 @@ class Seating:
             seats, layout = records[f"seat{index}"], self.layout.parts[f"seat{index}"]
             seats["_stream"] = sources[:, 1 + index]
             for lane, run in enumerate(numbers if index in self.varying else ()):
-                own = (
-                    streams(self._first_seed, run, sources.shape[1]) if self.earlier.seeds else sources[lane]
-                )
-                draft = self._start(index, run, own[1 + index], self._first_seed)
-                self._write(index, seats[lane, ...], draft)
-            if self.earlier.seeds:
+                self._write(index, seats[lane, ...], self._start(index, run, self._seeds[index]))
+            if index in self.earlier.tables:
                 seats["_stream"] = sources[:, 1 + index]
             self.earlier.restore(index, seats, numbers, layout.spare)
 
@@ -165,10 +164,15 @@ class Seating:
             raise ValueError("start() must make tables of the same shapes and types in every run")
         layout.fill(record, draft)
 
-    def _draft(self, seed: int) -> Draft:
+    def _draft(self, reseeded: bool = False) -> Draft:
         """The first state of run 0."""
-        stream, *seat_streams = streams(seed, 0, 1 + len(self.learners))
-        values = {"_stream": stream, "state": np.uint32(0), "step": 0, "episode": 0, "earlier_steps": 0}
+        values: dict[str, Any] = {
+            "_stream": np.uint64(0),
+            "state": np.uint32(0),
+            "step": 0,
+            "episode": 0,
+            "earlier_steps": 0,
+        }
         values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
         values |= {"over": False, "changed": 0}  # the step after which a greedy action last changed
         values["carried"] = False  # whether play goes on from the state in which earlier training stopped
@@ -185,7 +189,9 @@ class Seating:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
                 values[f"greedy{index}"] = np.zeros(self.game.observation_counts[index], np.uint32)
-        values |= {f"seat{index}": self._start(index, 0, own, seed) for index, own in enumerate(seat_streams)}
+        values |= {
+            f"seat{index}": self._start(index, 0, seed + reseeded) for index, seed in enumerate(self._seeds)
+        }
         for index, schedules in enumerate(self._schedules):
             for name, rate in schedules.items():
                 values[f"schedule{index}_{name}"] = Draft(
@@ -193,8 +199,8 @@ class Seating:
                 )
         return Draft(Run, values)
 
-    def _start(self, index: int, run: int, stream: np.uint64, seed: int) -> Draft:
-        learner = self.learners[index]
+    def _start(self, index: int, run: int, seed: int) -> Draft:
+        learner, stream = self.learners[index], streams(seed, run, 1 + len(self.learners))[1 + index]
         seat = Seat(self.game, index, learner.sees, run, self.runs, seed)
         working = object.__new__(type(learner))
         values = vars(working)

@@ -7,7 +7,7 @@ import xarray as xr
 
 from heaters_lib.agents.independent.fixed import Fixed
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE, stamped
+from heaters_lib.envs.labels import SEPARATE, criterion_of, stamped
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_table
@@ -17,7 +17,6 @@ from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import progress_bar
 from heaters_lib.support.tracebacks import with_short_tracebacks
-from heaters_lib.training.continuation import earlier_criterion
 from heaters_lib.training.train import train
 
 
@@ -71,7 +70,7 @@ def self_play(
         own = ("learner", "continued", "earlier")
         inherited = {name: value for name, value in results[0].attrs.items() if not name.startswith(own)}
         result = _dataset(latest, mixture, rewards).isel(generation=slice(done))
-        return stamped(result, game, earlier_criterion(results[0], game)).assign_attrs(inherited | settings)
+        return stamped(result, game, criterion_of(results[0], game)).assign_attrs(inherited | settings)
 
     with (
         keeping(so_far, results, Exception),

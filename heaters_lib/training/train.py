@@ -7,10 +7,12 @@ from typing import Any
 
 import xarray as xr
 
+from heaters_lib.compiler.inspection import with_plain_helpers
 from heaters_lib.compiler.kernels import DISABLED
 from heaters_lib.compiler.loop import LANES
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.labels import criterion_of
 from heaters_lib.support.checks import Count, Index, validated
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import available_cores, require_memory
@@ -18,7 +20,6 @@ from heaters_lib.support.progress import reporting
 from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training import diagnosis, results
 from heaters_lib.training.batch import Batch, room_for
-from heaters_lib.training.continuation import earlier_criterion
 from heaters_lib.training.hints import hinting
 from heaters_lib.training.protocol import Protocol, default_episodes
 from heaters_lib.training.rehearsal import rehearse
@@ -31,7 +32,7 @@ _LARGEST_BATCH = 200  # runs, all of which take a step between two looks at Ctrl
 _RESERVED = re.compile(
     r"returns|lengths|earlier_steps|q|settled_at|final_state|(joint_)?policy(_history)?|policy_by_step\d+"
     r"|trace_(state|action|reward)|agent\d+_.*|axis\d+_of_\d+|(action|step)\d*"
-    r"|run|episode|time|agent|state|state_label|horizon|own_discount|complete"
+    r"|run|episode|time|agent|state|state_label|horizon(_kind)?|complete"
 )
 
 
@@ -78,7 +79,7 @@ def train(
     The result's variables are in docs/training.md. After Ctrl-C, `interrupted()` returns it unfinished.
     """
     earlier = xr.Dataset() if start is None else start
-    usual, runs = earlier_criterion(earlier, game), runs or earlier.sizes.get("run", 20)
+    usual, runs = criterion_of(earlier, game), runs or earlier.sizes.get("run", 20)
     restart = bool(earlier.attrs.get("restart", True)) if restart is None else restart
     episodes = episodes or default_episodes(budget)
     protocol = Protocol(episodes, steps or usual.steps or 0, budget, trace, until_stable, restart)
@@ -89,6 +90,7 @@ def train(
     lineup = seated(game, learners)
     with (
         hinting(),
+        with_plain_helpers(map(type, lineup)),
         keeping(lambda: results.dataset(recorders, criterion), recorders),
         # In a terminal, the line would overwrite what a plain learner prints, and a debugger's prompt.
         reporting(described(game, lineup), progress, in_terminal=compiled) as task,

@@ -111,10 +111,11 @@ def test_a_helper_that_the_user_compiled_follows_edits_in_both_loops():
     notebook = {"__name__": "__main__", "numba": numba, "agents": agents, "ON": 0}
     exec(
         "choose = numba.njit(lambda: ON)\nchoose()\nON = 1\n"
-        "class Mine(agents.Learner):\n    history_dependent = True\n    def act(self, now): return choose()",
+        "class Mine(agents.Learner):\n    def act(self, now): return choose()\n"
+        "    def policy(self, state): return [1 - choose(), choose()]",
         notebook,
     )
     for compiled in (True, False):
         result = train(envs.chicken(), notebook["Mine"](), 1, 1, 1, trace=0, compiled=compiled)
-        assert result.trace_action[0, 0, 0] == 1
+        assert result.trace_action[0, 0, 0] == result.policy[0, 0, 0, 1] == 1
     assert notebook["choose"]() == 0

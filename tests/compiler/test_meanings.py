@@ -21,6 +21,15 @@ class Mine(agents.Learner):
 
     def policy(self, state):
         {policy}
+
+    def renew(self):
+        self.a = 2 * self.b
+
+    def swap(self, a, b):
+        self.a, self.b = b, a
+
+    def table(self):
+        return self.a
 """
 LATE = 70  # after the rehearsal
 
@@ -42,6 +51,8 @@ def play(mine, **options):
         ("self.row = self.a[1:]", "self.a[1] = self.row[0] + 1", "view of another"),
         ("self.b = self.a", "self.a[0] = self.b[1]", "view of another"),
         ("self.a = SHARED[0]", "self.a[0] = 1", "all runs share"),
+        ("pass", "self.b = self.a; self.b *= 0.5", "view of another"),
+        ("pass", "self.b = self.table(); agents.exploration.greedy_into(self.b, self.a)", "view of another"),
         ("pass", "self.whole.fill(0.5)", "start it at 0.0"),
         ("pass", "self.whole[:] = self.a / 4", "start it at 0.0"),
         ("pass", "self.whole = self.whole + 0.5", "start it at 0.0"),
@@ -65,13 +76,16 @@ def test_what_the_tables_cannot_do_is_refused_however_late(start, learn, words, 
     ("learn", "a", "b"),
     [
         ("self.a, self.b = self.b, self.a; self.a[0] += 1; self.b[0] += 1", [8, 7, 7], [1, 1, 2]),
+        ("old = self.a[1:]; self.renew(); self.b[0] = old[0]", [14, 14, 14], [1, 7, 7]),
+        ("old = self.table(); self.a = 2 * self.b; self.b[0] = old[1]", [14, 14, 14], [1, 7, 7]),
+        ("self.swap(self.a, self.b)", [7, 7, 7], [0, 1, 2]),
         ("old = self.a[1:]; self.a = 2 * self.b; self.b[0] = old[0]", [14, 14, 14], [1, 7, 7]),
     ],
 )
 def test_a_table_that_is_replaced_keeps_its_numbers_for_whatever_still_names_it(learn, a, b):
     plain = play(learner(learn=learn), compiled=False)
     assert (plain.agent0_a[0].values.tolist(), plain.agent0_b[0].values.tolist()) == (a, b)
-    with pytest.raises(agents.LearnerError, match=r"Mine cannot be compiled.*self\.a.*\.copy\(\)"):
+    with pytest.raises(agents.LearnerError, match=r"Mine cannot be compiled.*self\.[ab].*\.copy\(\)"):
         play(learner(learn=learn))
 
 
@@ -82,6 +96,10 @@ def test_a_table_that_is_replaced_keeps_its_numbers_for_whatever_still_names_it(
         ("pass", "self.b = self.a; self.a[0] = 9", [0, 1, 2]),
         ("pass", "row = self.b[1:]; self.b *= 2; row[0] += 1", [14, 15, 14]),
         ("pass", "size = len(self.b); self.b = self.b / self.b.sum(); self.b[0] = size", [3, 1 / 3, 1 / 3]),
+        ("pass", "top = self.b[self.b > 0]; self.b = self.a + 0; self.b[0] = top.sum()", [21, 1, 2]),
+        ("pass", "self.b += self.a; self.b -= self.b[:1]", [0, 1, 2]),
+        ("pass", "self.b += self.a; self.b[:] = self.b[::-1]", [9, 8, 7]),
+        ("pass", "self.b += self.a; self.b[1:] = self.b[:-1]", [7, 7, 8]),
         ("pass", "self.b.flat[-1] = self.a.flat[1]", [7, 7, 1]),
         ("self.row = self.a[1:]", "self.b[0] = self.row[1] + self.a[1]", [3, 7, 7]),
         ("self.a, self.b = np.ones((2, 3))", "self.b[0] = self.a[0] + 1", [2, 1, 1]),
@@ -96,7 +114,7 @@ def test_their_harmless_neighbours_are_played(start, learn, b):
 @pytest.mark.parametrize(
     ("learn", "words"),
     [
-        ("self.b = self.a; self.b[0] = 1", "view of another"),
+        ("self.a[0] = (1 + self.time) ** -1", "negative integer powers"),
         (
             "self.a[0] = 2 ** (64 + int(self.time)) > 0",
             r"after step 3, self.a in seat 0 holds 0.0, and not 1.0",
@@ -132,6 +150,15 @@ def test_a_policy_may_be_undefined_until_its_state_is_met(reading):
     policy = f"shares = self.whole[:2] / self.whole.sum(); return {reading}"
     counting = learner(learn="self.whole[1] += 1", policy=policy)
     assert play(counting).policy[0, 0, 0].values.tolist() == [0, 1]
+
+
+def test_a_policy_may_be_an_average_that_starts_at_zero():
+    averaging = learner(
+        "self.mean = np.zeros(2)",
+        act="int(self.mean.fill(0.5 - 0.5 * 0.8**self.time) is None)",
+        policy="return self.mean",
+    )
+    assert play(averaging).policy[0, 0, 0].values == pytest.approx(0.5)
 
 
 def test_methods_that_only_a_comprehension_or_the_engine_calls_are_not_taken_for_slips():

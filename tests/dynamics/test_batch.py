@@ -8,7 +8,7 @@ RULES = ("actor-critic", "sarsa", "q-learning")
 
 
 def random_policies(game, *shape):
-    uniform = exact.uniform_policy(game)
+    uniform = exact.uniform_policy(game).values
     weights = uniform * np.random.default_rng(1).uniform(0.1, 1, (*shape, *uniform.shape))
     return weights / weights.sum(axis=-1, keepdims=True)
 
@@ -120,7 +120,7 @@ def test_a_grid_varies_two_chances_and_keeps_the_rest(uneven):
         ({"alpha": 2}, "alpha"),
         ({"beta": (1, 2, 3)}, "beta should be a number, or one for each of 2"),
         ({"beta": 1e308, "alpha": 1}, "too large"),
-        ({"policy": np.full((2, 2), 0.5)}, "independent agents"),
+        ({"policy": np.full((2, 2), 0.5)}, "this game needs"),
         ({"policy": [[[[0.5, 0.5]]] * 2, [[[0.5, 0.5]], [[0.5, 0.6]]]]}, "agent 1 in state 0.*sum to 1.1"),
         ({"updates": 10**13}, "GB of memory.*every="),
         ({"game": envs.heaters(thermometer_sd=1)}, "observed' hides"),

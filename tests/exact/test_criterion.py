@@ -71,14 +71,14 @@ def test_a_result_is_judged_as_it_was_trained(game, size, steps, gain, tmp_path)
 
 
 def test_results_that_are_joined_or_swept_keep_each_their_own_criterion():
-    results = [train(REPEATED, agents.Fixed(GRIM), 2, steps, **SIZE).policy for steps in (None, 10)]
+    results = [train(REPEATED, agents.Fixed(GRIM), 2, steps, **SIZE).policy for steps in (None, 500)]
     for order in (1, -1):
         joined = xr.concat(results[::order], "experiment", coords="different", compat="equals")
         assert (
             exact.best_response_gain(REPEATED, joined).max(["run", "agent"]).round(9).values.tolist()
             == [0, 2][::order]
         )
-    games = {"game": {"plain": REPEATED, "short": REPEATED.replace(steps=10)}}
+    games = {"game": {"plain": REPEATED, "limited": REPEATED.replace(steps=500)}}
     swept = sweep(
         lambda game: game,
         agents.Fixed(GRIM),
@@ -88,6 +88,19 @@ def test_results_that_are_joined_or_swept_keep_each_their_own_criterion():
         runs=1,
     )
     assert exact.best_response_gain(REPEATED, swept).max(["run", "agent"]).round(9).values.tolist() == [0, 2]
+
+
+def test_the_default_gives_way_to_the_steps_of_the_game_in_which_a_policy_is_scored():
+    result, short = train(REPEATED, agents.Fixed(GRIM), 2, **SIZE), REPEATED.replace(steps=20)
+    assert (exact.evaluate(short, result) == 60).all() and (
+        exact.best_response_gain(short, result) == 2
+    ).all()
+
+
+def test_a_mixture_of_policies_for_two_discounts_has_no_criterion():
+    first, second = (exact.stationary_equilibrium(REPEATED, discount=each).policy for each in (0.3, 0.5))
+    with pytest.raises(ValueError, match="give steps="):
+        exact.evaluate(REPEATED, (first + second) / 2)
 
 
 def test_a_games_own_steps_are_every_calls_default():
@@ -126,8 +139,9 @@ def test_a_solvers_policy_earns_its_value_and_no_equilibrium_can_be_bettered(ste
         assert exact.best_response_gain(pitch, policy) == pytest.approx(0, abs=1e-5)
 
 
-def test_equilibria_are_checked_by_the_discount_that_they_were_sought_with():
-    found = exact.find_equilibria(REPEATED, search_discount=0.1, starts=5)
+@pytest.mark.parametrize("steps", ["own", None])
+def test_equilibria_are_checked_by_the_discount_that_they_were_sought_with(steps):
+    found = exact.find_equilibria(REPEATED, steps, search_discount=0.1, starts=5)
     assert exact.best_response_gain(REPEATED, found).criterion == "no horizon, discount 0.1"
     np.testing.assert_allclose(exact.evaluate(REPEATED, found), found.payoff)
 
@@ -154,4 +168,4 @@ def test_the_price_of_anarchy_is_that_of_the_worst_equilibrium_mixed_or_pure():
 
 def test_a_price_that_is_only_a_bound_says_so():
     price = exact.price_of_anarchy(envs.heaters())
-    assert str(price).startswith("at least 3.02") and f"{price:.1f}" == "3.0"
+    assert str(price).startswith("at least 3.02") and f"{price:.1f}" == "at least 3.0" and price < 3.1

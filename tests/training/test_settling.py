@@ -23,7 +23,11 @@ def last_change(history, patience):
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(
     ("game", "learners"),
-    [(DILEMMA, STEADY), (ENDING, [agents.WoLFPHC(), agents.JAL()]), (GLIMPSED, [STEADY, agents.Fixed()])],
+    [
+        (DILEMMA, STEADY),
+        (ENDING, [agents.WoLFPHC(epsilon=0.3), agents.JAL(epsilon=0.3)]),
+        (GLIMPSED, [STEADY, agents.Fixed()]),
+    ],
     ids=["dilemma", "ending", "observed"],
 )
 def test_a_run_ends_as_the_definition_says_and_is_the_start_of_a_longer_one(game, learners, compiled):
@@ -58,6 +62,8 @@ def test_the_final_state_is_the_last_of_the_trace():
 
 class Elsewhere(agents.QLearning):
     """At step 50 it changes its mind about a state that it never enters, and `q` does not show it."""
+
+    epsilon: float = 0.3
 
     def start(self, seat):
         super().start(seat)
@@ -98,5 +104,5 @@ def test_every_learner_settles_or_refuses(name):
 
 
 def test_a_sweep_keeps_when_each_run_settled():
-    swept = sweep(DILEMMA, agents.QLearning, {"alpha": [0, 0.1]}, episodes=50, runs=3, until_stable=500)
+    swept = sweep(DILEMMA, STEADY.replace, {"alpha": [0, 0.1]}, episodes=50, runs=3, until_stable=500)
     assert (swept.settled_at.sel(alpha=0) == 0).all() and (swept.settled_at.sel(alpha=0.1) > 0).all()

@@ -20,7 +20,7 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
 
     The two plans are mixed in the agreed share, and each seat trembles with its last epsilon. Repayments for
     slips are left out. It is NaN unless both seats end as Bargainers that follow one deal, with whole
-    episodes for turns.
+    episodes for turns, each from the start.
     """
     if not any(f"agent{seat}_proposals" in result for seat in range(2)):
         raise ValueError("deal_value needs a result with a Bargainer in seat 0 or 1")
@@ -30,7 +30,7 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
         """A table that never changed is left out of a result."""
         return result.get(f"agent{seat}_{name}", xr.DataArray(first))  # type: ignore[return-value]
 
-    kept = values.isel(agent=0, drop=True).isnull()
+    kept = values.isel(agent=0, drop=True).isnull() & bool(result.attrs.get("restart", True))
     for seat in range(2):
         kept = kept & (table(seat, "phase", 0) == COOPERATING) & (table(seat, "cut", 0) == 0)
     shared = {"moves": 0, "plans": 0, "share": NO_DEAL, "debt": 0, "owner": 0, "credit": 0.5, "length": 0}

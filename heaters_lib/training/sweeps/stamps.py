@@ -10,21 +10,24 @@ import xarray as xr
 STAMPS = {
     "state_label": "",
     "horizon": np.nan,
-    "own_discount": np.nan,
+    "horizon_kind": "",
 }  # with what stands where a cell has none
-ATTRIBUTES = ("marginals_of", "actions", "unchosen", "any_horizon")
+ATTRIBUTES = ("marginals_of", "actions", "kind", "any_horizon")
 
 
 def as_variables(values: Iterable[Any]) -> dict[str, xr.DataArray]:
     """The stamps on a summary's values. Where horizons disagree there is none, so `exact` asks for one."""
     found: dict[str, xr.DataArray] = {}
+    clash = False
     for value in values:
         if "state" in getattr(value, "dims", ()):
             for name in STAMPS.keys() & value.coords.keys():
                 stamp = value[name].reset_coords(drop=True)
                 merged = found.get(name, stamp).combine_first(stamp).assign_attrs(stamp.attrs)
-                clash = name == "horizon" and merged.max(skipna=False) != stamp.max()
-                found[name] = merged * np.nan if clash else merged
+                found[name] = merged
+                clash |= name != "state_label" and {*merged.values.flat} != {*stamp.values.flat}
+    if clash:
+        found["horizon"] = found["horizon"] * np.nan
     return dict(sorted(found.items()))
 
 
@@ -46,7 +49,5 @@ def as_coordinates(whole: xr.Dataset, cells: Collection[xr.Dataset]) -> xr.Datas
         merged: dict[str, Any] = functools.reduce(dict.__or__, given, {})
         if len({attrs.get("actions") for attrs in given}) > 1:
             del merged["actions"]
-        if len(unchosen := {attrs["unchosen"] for attrs in given if "unchosen" in attrs} - {0}):
-            merged["unchosen"] = np.array(sorted(unchosen)) if len(unchosen) > 1 else unchosen.pop()
         whole[name].attrs = merged
     return whole

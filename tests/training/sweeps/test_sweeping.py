@@ -184,7 +184,8 @@ def test_a_missing_value_outlives_a_sum_and_spoils_no_other_variable():
     summed = swept.sum("agent")
     for values in (summed.exact, (swept.exact - swept.plateau).sum("agent")):
         assert stats.interval(values).low.isnull().values.tolist() == [False, True]
-    assert stats.interval(summed.plateau).low.notnull().all()
+    for values in (summed.plateau, summed.plateau.rename("other")):
+        assert stats.interval(values).low.notnull().all()
     with pytest.raises(ValueError, match="missing"):
         stats.difference(summed.exact.sel(kind="plain"), summed.exact.sel(kind="historic"))
 
