@@ -104,4 +104,8 @@ def _of_run(strategy: Any, seat: Seat) -> Any:
             f"The {len(strategy)} tables of this plain array may be the agents' or the runs'. Pass a "
             "labelled policy, without .values, or give each seat its own table"
         )
-    return strategy if len(strategy) < seat.runs else strategy[seat.run if len(strategy) > 1 else 0]
+    if len(strategy) < seat.runs:
+        raise ValueError(
+            f"The policy has {len(strategy)} tables, and needs one for each run or for each agent"
+        )
+    return strategy[seat.run if len(strategy) > 1 else 0]

@@ -31,7 +31,7 @@ def is_complete(things: Iterable[Any]) -> bool:
             waiting += thing
         elif not _is_plain(thing):
             return False
-    return ours or not _is_numba_extended()
+    return ours or not is_numba_extended()
 
 
 def _is_plain(thing: Any) -> bool:
@@ -47,7 +47,7 @@ def _is_plain(thing: Any) -> bool:
     return thing is None or isinstance(thing, str | bytes | Number | np.generic | np.ndarray)
 
 
-def _is_numba_extended() -> bool:
+def is_numba_extended() -> bool:
     """Whether other code has taught Numba a function, which can change the meaning of any call."""
     templates = (*builtin_registry.functions, *builtin_registry.attributes)
     teachers = {

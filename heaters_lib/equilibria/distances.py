@@ -131,14 +131,16 @@ def _joints(caller: str, game: Any, play: Any, counts: tuple[int, ...]) -> tuple
 def _as_policy(caller: str, play: Any, counts: tuple[int, ...]) -> Any:
     """`play` in a form that `read` takes; or None for a table over joint actions."""
     if isinstance(play, xr.Dataset):
-        if not has_policy(play):
+        if "policy" not in play or not has_policy(play):
             raise TypeError(
                 f"{caller} needs joint play, and this result has no policy: pass a regret matcher's "
                 "result.agent0_counts, or a probe of its counts"
             )
         return play
     if isinstance(play, xr.DataArray):
-        return play if "action" in play.dims else None
+        return (
+            (play if "state" in play.dims else play.expand_dims("state")) if "action" in play.dims else None
+        )
     if not (isinstance(play, list | tuple) or np.ndim(play)) or len(play) != len(counts):
         return None
     if any(isinstance(part, xr.DataArray) and "state" in part.dims for part in play):

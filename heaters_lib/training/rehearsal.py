@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from heaters_lib.compiler.completeness import is_numba_extended
 from heaters_lib.learner import LearnerError
 from heaters_lib.support.checks import Array
 from heaters_lib.training.batch import Batch
@@ -24,6 +25,8 @@ def rehearse(sample: Batch) -> None:
     layout = sample.seating.layout
     code = layout, sample.seating.plans
     if code in _rehearsed or not any(part.checked for part in layout.parts.values()):
+        return
+    if is_numba_extended():  # with functions that Python may not be able to run
         return
     with _quiet, contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
         # The two may round a sum otherwise, and so break a tie otherwise. Shaken tables hold no such ties.

@@ -195,11 +195,11 @@ def test_labelled_counts_give_labelled_answers(dims):
         (envs.heaters(), np.eye(2), "one state"),
         ("chicken", np.eye(2), "should be a game"),
         (CHICKEN, np.eye(3), r"must end in the game's, \(2, 2\)"),
-        (CHICKEN, [[0.5, 0.5], [0.5, 0.5]], "sum to 2"),
+        (CHICKEN, [[0.5, 0.7], [0.3, 0.5]], "sum to 2"),
         (CHICKEN, [[2, -1], [0, 0]], "negative"),
         (CHICKEN, [[1, np.nan], [0, 0]], "NaN"),
         (CHICKEN, [[1, 0], [0]], "rectangular"),
-        (CHICKEN, xr.DataArray(np.eye(2), dims=("agent", "action")), "dimension for each player"),
+        (CHICKEN, xr.DataArray(np.eye(2), dims=("row", "column")), "dimension for each player"),
         (CHICKEN, xr.Dataset(), "agent0_counts"),
     ],
 )

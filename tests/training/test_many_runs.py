@@ -82,6 +82,7 @@ def test_spare_rows_stay_out_of_results_and_do_not_bind_a_continuation():
         "agent0_pi",
         "agent0_baseline",
         "agent0_time",
+        "agent0_eta",
     }
     wider, lineup = envs.matrix_game(np.eye(2, 3), np.eye(2, 3)), [agents.GIGAWoLF(), agents.QLearning()]
     assert train(wider, lineup, 1, start=begun, compiled=False).agent0_time.item() == 40

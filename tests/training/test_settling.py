@@ -84,7 +84,7 @@ def test_a_change_in_another_state_is_noticed_before_the_run_ends(compiled):
 
 class Forgetful(Elsewhere):
     def policy(self, state):
-        return self.q[99 if state == 0 and self.time >= 50 else state] + 0.5
+        return self.q[99 if state == 0 and self.time >= 55 else state] + 0.5
 
 
 def test_a_policy_that_fails_in_the_last_survey_is_quoted():

@@ -110,10 +110,10 @@ def test_hill_climbing_holds_a_mixed_policy_where_q_learning_cannot():
 
 
 def test_a_fixed_seat_may_have_a_policy_for_each_run():
-    policies = np.eye(2)[:, None].repeat(20, axis=1)
-    result = train(envs.heaters(), [agents.Fixed(policies), agents.Fixed()], 1, 50, runs=2, trace=0)
-    assert result.trace_action.sel(agent=0).mean("step").values.tolist() == [0, 1]
+    policies = np.eye(2)[[0, 1, 1], None].repeat(20, axis=1)
+    result = train(envs.heaters(), [agents.Fixed(policies), agents.Fixed()], 1, 50, runs=3, trace=0)
+    assert result.trace_action.sel(agent=0).mean("step").values.tolist() == [0, 1, 1]
     with pytest.raises(ValueError, match="one for each run"):
-        train(envs.heaters(), agents.Fixed(policies), runs=3)
+        train(envs.heaters(), agents.Fixed(policies), runs=4)
     with pytest.raises(ValueError, match="sum to 1"):
         agents.Fixed([0.5, 0.6])

@@ -156,7 +156,9 @@ def test_a_write_that_the_system_cuts_short_is_an_ordinary_error(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     xr.testing.assert_identical(again, first)
-    xr.testing.assert_identical(read_sweep(tmp_path).sel(alpha=[0.1]), first)
+    xr.testing.assert_identical(
+        read_sweep(tmp_path).sel(alpha=[0.1]).drop_vars(["exact_known", "plateau_known"]), first
+    )
 
 
 def test_every_kind_of_label_and_number_comes_back_unchanged(tmp_path):
