@@ -62,11 +62,13 @@ def plateau(result: xr.Dataset, last: Count | None = None) -> xr.DataArray:
     By default they are those in the last tenth of both its episodes and its steps, and at least the last one.
     A run's first episode is never its plateau, so a run that completed no other has NaN.
     """
+    level = samples.level_at_the_end(result, last)
+    if not last and level.notnull().any():
+        return level
     played = samples.complete_returns(result).count("episode")
     if last and (fewest := int(played.where(played > 0, last).min())) < last:
         raise ValueError(f"plateau: last is {last:,}, but a run completed only {fewest:,} episodes")
-    level = samples.level_at_the_end(result, last)
-    if played.any() and level.isnull().all():
+    if not last and played.any():
         raise ValueError(
             "One episode has no plateau, since its return holds all of the learning. Train with "
             "restart=False and fewer steps, which records play without end in windows; or give last=1 for "

@@ -152,9 +152,11 @@ class Seating:
         for index in range(len(self.learners)):
             seats, layout = records[f"seat{index}"], self.layout.parts[f"seat{index}"]
             seats["_stream"] = sources[:, 1 + index]
+            goes_on, seed = index in self.earlier.tables, self._seeds[index]
             for lane, run in enumerate(numbers if index in self.varying else ()):
-                self._write(index, seats[lane, ...], self._start(index, run, self._seeds[index]))
-            if index in self.earlier.tables:
+                stream = None if goes_on else sources[lane, 1 + index]
+                self._write(index, seats[lane, ...], self._start(index, run, seed, stream))
+            if goes_on:
                 seats["_stream"] = sources[:, 1 + index]
             self.earlier.restore(index, seats, numbers, layout.spare)
 
@@ -199,8 +201,12 @@ class Seating:
                 )
         return Draft(Run, values)
 
-    def _start(self, index: int, run: int, seed: int) -> Draft:
-        learner, stream = self.learners[index], streams(seed, run, 1 + len(self.learners))[1 + index]
+    def _start(self, index: int, run: int, seed: int, stream: np.uint64 | None = None) -> Draft:
+        """`stream` is the seat's for this seed and run, if it is at hand."""
+        learner, stream = (
+            self.learners[index],
+            stream or streams(seed, run, 1 + len(self.learners))[1 + index],
+        )
         seat = Seat(self.game, index, learner.sees, run, self.runs, seed)
         working = object.__new__(type(learner))
         values = vars(working)
