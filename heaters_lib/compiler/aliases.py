@@ -5,6 +5,7 @@ two differ if the old numbers are still to be used, or if `new` is a view that i
 """
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,7 +15,8 @@ from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
 from numba.core.errors import TypingError
 
-_VIEWING = ("reshape", "ravel", "view", "transpose", "flat")
+_VIEWING = {"asarray", "ascontiguousarray", "atleast_1d", "atleast_2d", "atleast_3d", "expand_dims", "flat"}
+_VIEWING |= {"flip", "moveaxis", "ravel", "reshape", "swapaxes", "transpose", "view"}
 Place = str | int  # a table's name, or the position of an argument
 
 
@@ -25,6 +27,7 @@ class Effects:
     replaces: set[Place] = dataclasses.field(default_factory=set)
     writes: set[Place] = dataclasses.field(default_factory=set)
     returns: set[Place] = dataclasses.field(default_factory=set)
+    keeps: set[tuple[Place, Place]] = dataclasses.field(default_factory=set)  # (replaced, what is used after)
     copies: set[Place] = dataclasses.field(default_factory=set)  # tables that are assigned a view of another
 
 
@@ -46,8 +49,9 @@ def refuse_aliases(state: Any, written: Iterable[str]) -> None:
         live = set().union(*(entering[following] for following, _ in flow.successors(label)))
         for statement in reversed(block.body):
             live -= {statement.target.name} if isinstance(statement, ir.Assign) else set()
-            replaced, arguments = _record(state, statement, own)
-            for table in sorted(replaced & _viewed(state, *live, *arguments) if replaced else (), key=str):
+            kept = _record(state, statement, own, live)
+            own.keeps |= kept
+            for table in sorted((table for table, place in kept if table == place), key=str):
                 reason = f"This replaces self.{table}, whose old numbers are used later: .copy() them first"
                 raise TypingError(reason, loc=statement.loc)
             live |= {variable.name for variable in statement.list_vars()}
@@ -63,22 +67,27 @@ def refuse_aliases(state: Any, written: Iterable[str]) -> None:
             raise TypingError(reason, loc=state.func_ir.loc)
 
 
-def _record(state: Any, statement: Any, own: Effects) -> tuple[set[Place], list[str]]:
-    """Add to the function's effects. Returns the tables that the statement replaces, and what it hands on."""
-    value, replaced, arguments = getattr(statement, "value", None), set[Place](), []
+def _record(state: Any, statement: Any, own: Effects, live: set[str]) -> set[tuple[Place, Place]]:
+    """Add to the function's effects. Returns each table that is replaced, with each place used after."""
+    value, replaced, kept = getattr(statement, "value", None), set[Place](), set[tuple[Place, Place]]()
     if isinstance(statement, ir.Return):
         own.returns |= _viewed(state, statement.value.name)
     elif isinstance(statement, ir.SetAttr) and isinstance(state.calltypes[statement].args[1], types.Array):
         sources, made = _viewed(state, statement.value.name), state.func_ir._definitions[statement.value.name]
         if statement.attr not in sources or any(getattr(each, "op", "") != "inplace_binop" for each in made):
-            replaced = {statement.attr}
+            replaced, live = {statement.attr}, live - {statement.value.name}  # which holds the new numbers
             own.copies |= replaced if any(isinstance(each, str) for each in sources - replaced) else set()
     elif isinstance(value, ir.Expr) and value.op == "call":
         called, given = _called(state, value)
-        replaced, arguments = called.replaces, list(given.values())
+        replaced = called.replaces
+        kept = {
+            (table, found)
+            for table, place in called.keeps
+            for found in _in_caller(state, {place}, given, set())
+        }
         own.writes |= _in_caller(state, called.writes, given, set())
     own.replaces |= replaced
-    return replaced, arguments
+    return kept.union(itertools.product(replaced, _viewed(state, *live) if replaced else ()))
 
 
 def _called(state: Any, call: Any) -> tuple[Effects, dict[int, str]]:
@@ -130,7 +139,7 @@ def _sources(state: Any, name: str | None, seen: set[str]) -> Iterator[Place]:
                 yield from _in_caller(state, called.returns, given, seen)
             case "inplace_binop":
                 sources = [made.lhs]
-            case "getitem" if isinstance(state.typemap[made.index.name], types.Array):
+            case "getitem" if _holds_an_array(state.typemap[made.index.name]):
                 pass  # a mask or a list of places, which makes a copy
             case "getitem" | "static_getitem":
                 sources = [made.value]
@@ -138,3 +147,9 @@ def _sources(state: Any, name: str | None, seen: set[str]) -> Iterator[Place]:
                 sources = made.list_vars()
         for source in sources:
             yield from _sources(state, source.name, seen)
+
+
+def _holds_an_array(index: Any) -> bool:
+    return any(
+        isinstance(part, types.Array) for part in (index if isinstance(index, types.BaseTuple) else [index])
+    )

@@ -4,8 +4,11 @@ Numba reads a global only when it comes to compile, which it does again for each
 holds a large array by its address. So compiled code gets private copies, made when its version is taken.
 """
 
+import functools
 import operator
 import random
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -14,7 +17,14 @@ from numba import njit
 from numba.extending import is_jitted
 
 from heaters_lib.compiler.fingerprint import Version, fingerprint, version
-from heaters_lib.compiler.inspection import OUTSIDE, is_built_in, is_own_function, references
+from heaters_lib.compiler.inspection import (
+    NEVER_COMPILED,
+    OUTSIDE,
+    class_attributes,
+    is_built_in,
+    is_own_function,
+    references,
+)
 from heaters_lib.compiler.pipelines import ForInlining
 
 # No fastmath, so that results hold on every processor.
@@ -25,6 +35,7 @@ _OPTIONS: dict[bool, Any] = {
     True: _INNER | {"boundscheck": True, "error_model": "python"},
 }
 _compiled: dict[tuple[FunctionType, Version, bool], Any] = {}
+_fresh: dict[tuple[FunctionType, Version], Any] = {}
 _copies: dict[str, Any] = {}  # by content, so that all the functions that name a large array share one
 
 
@@ -78,6 +89,39 @@ def with_compiled_helpers(
         name: _private(value, {}) for name, value in (function.__kwdefaults__ or {}).items()
     }
     return copy
+
+
+@contextmanager
+def with_fresh_helpers(classes: Iterable[type]) -> Iterator[None]:
+    """For plain methods. A helper that the user compiled would keep the globals of its first call."""
+    members = [item for cls in classes if not is_built_in(cls) for item in class_attributes(cls).items()]
+    waiting = [
+        each for name, each in members if name not in NEVER_COMPILED and isinstance(each, FunctionType)
+    ]
+    with ExitStack() as restoring:
+        for function in waiting:  # grows with the plain helpers of each
+            for (*modules, name), value, _ in () if is_built_in(function) else references(function):
+                if not is_own_function(value) or is_built_in(value):
+                    continue
+                if not is_jitted(value):
+                    waiting += [value] * (value not in waiting)
+                elif name not in function.__code__.co_freevars and value not in _fresh.values():
+                    scope = functools.reduce(
+                        lambda outer, inner: vars(outer[inner]), modules, function.__globals__
+                    )
+                    restoring.callback(scope.__setitem__, name, value)
+                    scope[name] = _recompiled(value)
+        yield
+
+
+def _recompiled(helper: Any) -> Any:
+    key = helper.py_func, version(helper)
+    if key not in _fresh:
+        try:
+            _fresh[key] = njit(boundscheck=True)(with_compiled_helpers(helper.py_func, checked=True))
+        except Uncompilable:  # which compiled training reports
+            return helper
+    return _fresh[key]
 
 
 def _private(value: Any, modules: dict[ModuleType, ModuleType]) -> Any:

@@ -14,6 +14,7 @@ READ_ONLY = (
     "A global array is read-only here, and so is a table that is a view of another or that all runs share. "
     "Keep a .copy() on self, or write to the table that it came from"
 )
+UNCHECKED = "No index into this .flat can be checked: index the table itself"
 
 
 def refuse_other_meanings(state: Any) -> None:
@@ -31,8 +32,8 @@ def refuse_other_meanings(state: Any) -> None:
             _refuse_truncation(place, state.typemap[value.name], line)
             written.append(target.name)
         for access in block.body if state.flags.boundscheck else ():
-            if isinstance(_indexed(state, access), types.NumpyFlatType):
-                raise TypingError("No index into this .flat can be checked: index the table", loc=access.loc)
+            if (table := indexed(access)) and isinstance(state.typemap[table.name], types.NumpyFlatType):
+                raise TypingError(UNCHECKED, loc=access.loc)
     if state.flags.boundscheck:
         refuse_aliases(state, written)
 
@@ -61,9 +62,9 @@ def _writes(state: Any, block: Any) -> Iterator[tuple[Any, Any, Any]]:
             yield given[0], given[1], call.loc
 
 
-def _indexed(state: Any, statement: Any) -> Any:
+def indexed(statement: Any) -> Any:
+    """The variable that a statement takes an item of, or gives one to; or None."""
     if isinstance(statement, ir.SetItem | ir.StaticSetItem):
-        return state.typemap[statement.target.name]
+        return statement.target
     read: Any = getattr(statement, "value", None)
-    is_read = isinstance(read, ir.Expr) and read.op in ("getitem", "static_getitem")
-    return state.typemap[read.value.name] if is_read else None
+    return read.value if isinstance(read, ir.Expr) and read.op in ("getitem", "static_getitem") else None

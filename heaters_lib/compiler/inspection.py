@@ -3,13 +3,14 @@
 import dis
 import functools
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from numba.extending import is_jitted
 
+NEVER_COMPILED = ("start", "check")
 OUTSIDE = sys.stdlib_module_names - {"__main__"} | {
     "numpy",
     "numba",
@@ -71,32 +72,6 @@ def names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(
         *(names_in(each) for each in code.co_consts if isinstance(each, CodeType))
     )
-
-
-@contextmanager
-def with_plain_helpers(classes: Iterable[type]) -> Iterator[None]:
-    """A helper that the user compiled would keep the globals of its first call, and check no index."""
-    members = [each for cls in classes if not is_built_in(cls) for each in class_attributes(cls).values()]
-    waiting, replaced = (
-        [each for each in members if isinstance(each, FunctionType) and not is_built_in(each)],
-        [],
-    )
-    for function in waiting:  # grows with the helpers of each
-        for (*modules, name), value, _ in references(function):
-            if is_own_function(value) and not is_built_in(value):
-                plain = getattr(value, "py_func", value)
-                if plain is not value and name not in function.__code__.co_freevars:
-                    scope = functools.reduce(
-                        lambda outer, inner: vars(outer[inner]), modules, function.__globals__
-                    )
-                    replaced.append((scope, name, value))
-                    scope[name] = plain
-                waiting += [plain] * (plain not in waiting)
-    try:
-        yield
-    finally:
-        for scope, name, value in replaced:
-            scope[name] = value
 
 
 def _chains(code: CodeType) -> tuple[tuple[list[str], bool, int], ...]:

@@ -12,13 +12,12 @@ from numba.extending import is_jitted
 
 from heaters_lib.compiler.completeness import is_complete
 from heaters_lib.compiler.fingerprint import Version, fingerprint
-from heaters_lib.compiler.inspection import class_attributes, is_built_in
+from heaters_lib.compiler.inspection import NEVER_COMPILED, class_attributes, is_built_in
 from heaters_lib.compiler.plain_objects import WholeNumbers, plain_class, plain_object
 from heaters_lib.learner import Spare
 from heaters_lib.support.checks import Array
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for training, not for the methods
-_NEVER_COMPILED = ("start", "check")
 CALLED = ("act", "learn", "policy", "joint_policy", "greedy_values")
 
 
@@ -80,7 +79,7 @@ class Layout:
         return plain_object(self._plain, parts | self.constants, cells, self.shared, self.spare)
 
     def _compiled_methods(self) -> list[FunctionType]:
-        return [method for name, method in self.methods.items() if name not in _NEVER_COMPILED]
+        return [method for name, method in self.methods.items() if name not in NEVER_COMPILED]
 
 
 _layouts: dict[Any, Layout] = {}

@@ -13,8 +13,8 @@ from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 
 from heaters_lib.compiler.aliases import is_self
-from heaters_lib.compiler.guards import refuse_other_meanings
-from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, checked_flat
+from heaters_lib.compiler.guards import indexed, refuse_other_meanings
+from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat
 
 DISGUISE = "."
 
@@ -72,7 +72,8 @@ def _add_checks(block: Any) -> None:
     for statement in list(block.find_insts(ir.Assign)):
         value, line = statement.value, statement.loc
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
-            statement.value = ir.Expr.call(_named(block, checked_flat, line), [value.value], (), line)
+            if any(indexed(each) == statement.target for each in block.body):
+                statement.value = ir.Expr.call(_named(block, flat, line), [value.value], (), line)
         elif isinstance(value, ir.Expr) and value.op == "inplace_binop":
             checked = ir.Expr.call(_named(block, apart_from, line), [value.lhs, value.rhs], (), line)
             value.rhs = block.scope.redefine("$change", line)

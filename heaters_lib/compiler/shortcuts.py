@@ -35,7 +35,7 @@ def _flattened(table: Any) -> Any:
 
 def _shortcut(name: str, usual: Callable[[Any], Any]) -> Any:
     """`usual`, which takes the quick way when its argument allows that."""
-    quick, rows_only = _QUICK[name], name in ("max", "min")
+    quick, rows_only = _QUICK[name], name != "ravel"
 
     def unless_empty(array: Any) -> Any:
         if array.size == 0 and rows_only:
@@ -52,8 +52,7 @@ def _shortcut(name: str, usual: Callable[[Any], Any]) -> Any:
     return usual
 
 
-_QUICK = {"max": _largest, "min": _smallest, "ravel": _flattened, "flat": _flattened}
-checked_flat = _shortcut("flat", lambda array: array.flat)  # a row, whose indices can be checked
+_QUICK = {"max": _largest, "min": _smallest, "ravel": _flattened}
 # For each name, the method and NumPy's function.
 SHORTCUTS = {
     "max": (_shortcut("max", lambda array: array.max()), _shortcut("max", lambda array: np.max(array))),
@@ -63,6 +62,17 @@ SHORTCUTS = {
         _shortcut("ravel", lambda array: np.ravel(array)),
     ),
 }
+
+
+def flat(array: Any) -> Any:
+    """For `array.flat[index]`: a row, whose indices can be checked."""
+
+
+@overload(flat, jit_options=_INLINED, strict=False)
+def _flat(array: Any) -> Any:
+    if not isinstance(array, types.Array):
+        return lambda array: array.flat
+    return (lambda array: _flattened(array)) if array.layout == "C" else None
 
 
 def apart_from(target: Any, change: Any) -> Any:

@@ -38,26 +38,24 @@ def with_missing_marked(whole: xr.Dataset, along: set[str], skipped: Collection[
     A coordinate outlives a sum over the other dimensions, which turns that NaN into 0.
     """
     marks = {
-        f"{name}{_KNOWN}": values.notnull().any(set(values.dims) - along).variable
+        f"{name}{_KNOWN}": (values.notnull().any(summed) | (not summed)).variable
         for name, values in whole.data_vars.items()
         if name not in skipped
+        for summed in [set(values.dims) - along]  # with none, a NaN stays one
     }
     return whole if all(mark.all() for mark in marks.values()) else whole.assign_coords(marks)
 
 
 def as_complete(values: xr.DataArray) -> xr.DataArray:
-    """With those marks as one coordinate, `complete`. Of mixed variables, only a 0 or NaN can be missing."""
+    """With those marks as one coordinate, `complete`. A mixture of variables is missing where any may be."""
     marks = [name for name in map(str, values.coords) if name.endswith(_KNOWN) and values[name].dtype == bool]
-    if not marks:
-        return values
-    if (own := f"{values.name}{_KNOWN}") in marks:
-        known = values[own].variable
-    else:
-        known = functools.reduce(operator.and_, (values[name].variable for name in marks)) | (
-            abs(values.variable) > 0
-        )
-    known = known & values.complete.variable if "complete" in values.coords else known
-    return values.drop_vars(marks).assign_coords(complete=known)
+    own = [name for name in marks if name == f"{values.name}{_KNOWN}"] or marks
+    known = [values[name].variable for name in [*own, "complete"] if name in values.coords]
+    return (
+        values.drop_vars(marks).assign_coords(complete=functools.reduce(operator.and_, known))
+        if own
+        else values
+    )
 
 
 def completed(values: xr.DataArray) -> xr.DataArray:

@@ -26,8 +26,6 @@ def rehearse(sample: Batch) -> None:
     code = layout, sample.seating.plans
     if code in _rehearsed or not any(part.checked for part in layout.parts.values()):
         return
-    if is_numba_extended():  # with functions that Python may not be able to run
-        return
     with _quiet, contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
         # The two may round a sum otherwise, and so break a tie otherwise. Shaken tables hold no such ties.
         if _difference(sample, STEPS, shaken=False) and (found := _difference(sample, 1, shaken=True)):
@@ -48,7 +46,12 @@ def _difference(sample: Batch, stride: int, shaken: bool) -> str | None:
             if table.dtype.kind == "f" and table.ndim > 1:
                 table *= 1 + np.sqrt(np.finfo(table.dtype).eps) / 10 * random.random(table.shape)
         compiled.records[...] = plain.records
-        replay(plain, stride)
+        try:
+            replay(plain, stride)
+        except LearnerError:
+            if is_numba_extended():  # with functions that Python may not be able to run
+                return None
+            raise
         try:
             compiled.advance(stride, compiled=True)
         except Exception as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import xarray as xr
 
-from heaters_lib.compiler.inspection import with_plain_helpers
+from heaters_lib.compiler.functions import with_fresh_helpers
 from heaters_lib.compiler.kernels import DISABLED
 from heaters_lib.compiler.loop import LANES
 from heaters_lib.compiler.sampling import Sampler
@@ -90,7 +90,7 @@ def train(
     lineup = seated(game, learners)
     with (
         hinting(),
-        with_plain_helpers(map(type, lineup)),
+        with_fresh_helpers(map(type, lineup)),
         keeping(lambda: results.dataset(recorders, criterion), recorders),
         # In a terminal, the line would overwrite what a plain learner prints, and a debugger's prompt.
         reporting(described(game, lineup), progress, in_terminal=compiled) as task,

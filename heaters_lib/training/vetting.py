@@ -8,7 +8,7 @@ from types import FunctionType
 
 import numpy as np
 
-from heaters_lib.compiler.inspection import class_attributes, is_built_in, names_in
+from heaters_lib.compiler.inspection import NEVER_COMPILED, class_attributes, is_built_in, names_in
 from heaters_lib.compiler.layout import CALLED, Draft
 from heaters_lib.learner import Learner, LearnerError
 
@@ -58,7 +58,7 @@ def shared_tables(first: Draft, again: Draft, given: Collection[str]) -> tuple[s
 
     Of the `given` settings and constants, one that only `start` reads does not count.
     """
-    later = [method for name, method in _methods(first.cls).items() if name not in ("start", "check")]
+    later = [method for name, method in _methods(first.cls).items() if name not in NEVER_COMPILED]
     idle = set(given).difference(*(names_in(method.__code__) for method in later))
     tables = {
         name: table for name, table in first.values.items() if isinstance(table, np.ndarray) and table.ndim

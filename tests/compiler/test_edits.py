@@ -119,3 +119,14 @@ def test_a_helper_that_the_user_compiled_follows_edits_in_both_loops():
         result = train(envs.chicken(), notebook["Mine"](), 1, 1, 1, trace=0, compiled=compiled)
         assert result.trace_action[0, 0, 0] == result.policy[0, 0, 0, 1] == 1
     assert notebook["choose"]() == 0
+
+
+def test_the_users_other_compiled_code_can_still_call_such_a_helper():
+    notebook = {"__name__": "__main__", "numba": numba, "agents": agents}
+    exec(
+        "inner = numba.njit(lambda: 1)\nouter = numba.njit(lambda: 2 * inner())\n"
+        "class Mine(agents.Learner):\n    history_dependent = True\n    def act(self, now): return inner()",
+        notebook,
+    )
+    probes = {"twice": lambda _: notebook["outer"]()}
+    assert (train(envs.chicken(), notebook["Mine"](), 1, 1, 1, every=1, probes=probes).twice == 2).all()

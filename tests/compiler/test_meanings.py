@@ -28,6 +28,9 @@ class Mine(agents.Learner):
     def swap(self, a, b):
         self.a, self.b = b, a
 
+    def mix(self, old):
+        self.b = old + 1
+
     def table(self):
         return self.a
 """
@@ -78,6 +81,7 @@ def test_what_the_tables_cannot_do_is_refused_however_late(start, learn, words, 
         ("self.a, self.b = self.b, self.a; self.a[0] += 1; self.b[0] += 1", [8, 7, 7], [1, 1, 2]),
         ("old = self.a[1:]; self.renew(); self.b[0] = old[0]", [14, 14, 14], [1, 7, 7]),
         ("old = self.table(); self.a = 2 * self.b; self.b[0] = old[1]", [14, 14, 14], [1, 7, 7]),
+        ("old = np.asarray(self.a); self.renew(); self.b[0] = old[1]", [14, 14, 14], [1, 7, 7]),
         ("self.swap(self.a, self.b)", [7, 7, 7], [0, 1, 2]),
         ("old = self.a[1:]; self.a = 2 * self.b; self.b[0] = old[0]", [14, 14, 14], [1, 7, 7]),
     ],
@@ -100,6 +104,9 @@ def test_a_table_that_is_replaced_keeps_its_numbers_for_whatever_still_names_it(
         ("pass", "self.b += self.a; self.b -= self.b[:1]", [0, 1, 2]),
         ("pass", "self.b += self.a; self.b[:] = self.b[::-1]", [9, 8, 7]),
         ("pass", "self.b += self.a; self.b[1:] = self.b[:-1]", [7, 7, 8]),
+        ("pass", "self.b[0] = sum([each for each in self.a[::2].flat])", [2, 7, 7]),
+        ("pass", "self.mix(self.b)", [8, 8, 8]),
+        ("pass", "new = self.b / 7 if self.time else self.b; self.b = new; self.a[0] = new[0]", [1, 1, 1]),
         ("pass", "self.b.flat[-1] = self.a.flat[1]", [7, 7, 1]),
         ("self.row = self.a[1:]", "self.b[0] = self.row[1] + self.a[1]", [3, 7, 7]),
         ("self.a, self.b = np.ones((2, 3))", "self.b[0] = self.a[0] + 1", [2, 1, 1]),
@@ -131,6 +138,12 @@ def test_a_tie_that_rounding_breaks_is_no_difference():
     start = "self.row, self.mean = np.full(15, 0.1), np.full(1, np.full(15, 0.1).mean())"
     mine = learner(start, act="int(self.row.mean() == self.mean[0])")
     assert [play(mine, trace=0, compiled=way).trace_action[0, 0, 0] for way in (True, False)] == [0, 1]
+
+
+@pytest.mark.parametrize("learn", ["self.a[0] = self.b[::2].flat[9]", "self.a[0] = (self.b.flat, 1)[0][9]"])
+def test_a_flat_index_that_cannot_be_checked_is_refused(learn):
+    with pytest.raises(agents.LearnerError, match="index the table itself"):
+        play(learner(learn=learn, when=10**6))
 
 
 def test_a_global_array_is_never_written_to():
@@ -176,3 +189,11 @@ def test_methods_that_only_a_comprehension_or_the_engine_calls_are_not_taken_for
             return [self.weight(action) for action in range(2)]
 
     assert play(Steady(), compiled=False).policy[0, 0, 0].values.tolist() == [0, 1]
+
+
+def test_the_largest_built_in_learner_passes_the_checks_that_its_subclass_gets():
+    class Mine(agents.Bargainer):
+        pass
+
+    own, built_in = (train(envs.chicken(), kind(), 30, 100, 1) for kind in (Mine, agents.Bargainer))
+    assert own.returns.equals(built_in.returns)

@@ -15,7 +15,7 @@ price = exact.price_of_anarchy(room)
 
 # %%
 soft = envs.heaters("mixed", "soft")
-print(f"{price:.2f} falls to {exact.price_of_anarchy(soft):.2f}")
+print(f"A price of {price:.2f} falls to {exact.price_of_anarchy(soft):.2f}")
 assert 1 < exact.price_of_anarchy(soft) < 0.7 * price
 assert exact.team_optimum(soft) < 1.03 * exact.team_optimum(room)
 

@@ -182,10 +182,9 @@ def test_a_missing_value_outlives_a_sum_and_spoils_no_other_variable():
     learners = {"kind": {"plain": agents.QLearning(), "historic": agents.RegretMatching()}}
     swept = sweep(envs.chicken(), lambda kind: kind, learners, episodes=5, runs=3)
     summed = swept.sum("agent")
-    for values in (summed.exact, (swept.exact - swept.plateau).sum("agent")):
+    for values in (summed.exact, (swept.exact - swept.plateau).sum("agent"), summed.plateau - summed.exact):
         assert stats.interval(values).low.isnull().values.tolist() == [False, True]
-    for values in (summed.plateau, summed.plateau.rename("other")):
-        assert stats.interval(values).low.notnull().all()
+    assert stats.interval(summed.plateau).low.notnull().all()
     with pytest.raises(ValueError, match="missing"):
         stats.difference(summed.exact.sel(kind="plain"), summed.exact.sel(kind="historic"))
 
