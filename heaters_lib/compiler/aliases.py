@@ -150,6 +150,4 @@ def _sources(state: Any, name: str | None, seen: set[str]) -> Iterator[Place]:
 
 
 def _holds_an_array(index: Any) -> bool:
-    return any(
-        isinstance(part, types.Array) for part in (index if isinstance(index, types.BaseTuple) else [index])
-    )
+    return any(isinstance(part, types.Array) for part in getattr(index, "types", [index]))

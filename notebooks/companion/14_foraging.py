@@ -194,9 +194,9 @@ def trained(game, learner, runs, every):
 
 # The shortcut agrees with the library, on the plan and on random play.
 uniform = exact.uniform_policy(game)
-random_play = scorer(game)(*uniform)
+random_play = scorer(game)(*uniform.values)
 assert np.isclose(random_play[0], exact.evaluate(game, uniform, episode_steps, game.discount).sum())
-assert np.allclose(scorer(game)(*plan), (plan_value, plan_steps))
+assert np.allclose(scorer(game)(*(own.values for own in plan)), (plan_value, plan_steps))
 
 runs, every = nb.scaled(forage_runs, effort), 50_000 if effort >= 1 else 200_000
 curves = {name: trained(game, learner, runs, every) for name, learner in learners.items()}
