@@ -11,7 +11,9 @@ from pettingzoo import ParallelEnv
 from heaters_lib import exact
 from heaters_lib.envs.criterion import DEFAULT_STEPS
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.support.checks import Array, Count, fault, not_distributions, validated
+from heaters_lib.support.checks import Array, Count, fault, not_distributions, public
+
+__all__ = ["GameEnv", "parallel_env"]
 
 Policy = Callable[[Any], Any]  # from an observation to an action, or to the probability of each
 LEAST_QUESTIONS = 40  # asked of a policy in all, so that one which samples is found out even in one state
@@ -131,7 +133,7 @@ class GameEnv(ParallelEnv):
         return spaces.Box(0, 1, (states,), np.float32) if self._one_hot else spaces.Discrete(states)
 
 
-@validated
+@public
 def parallel_env(
     game: MarkovGame,
     steps: Count | None = None,

@@ -9,7 +9,7 @@ import xarray as xr
 
 from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE, criteria_of, in_order, together, with_horizon
+from heaters_lib.envs.labels import POLICY_DIMS, criteria_of, in_order, together, with_horizon
 from heaters_lib.support.checks import Array, fault, not_distributions
 
 
@@ -155,7 +155,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
     is_joint = "action0" in given.dims
     if "agent" in given.dims:
         _refuse_marginals(given)
-    own = together(game) if is_joint else SEPARATE[seat is not None :]
+    own = together(game) if is_joint else POLICY_DIMS[seat is not None :]
     if seat is not None and not is_joint:
         if given.sizes.get("agent", game.n_agents) <= seat:
             raise ValueError(f"The policy has no table for agent {seat}")
@@ -165,7 +165,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
             given = given.expand_dims(state=game.observation_counts[seat])
     if not set(own) <= set(given.dims):
         raise ValueError(
-            f"A labelled policy needs the dimensions {SEPARATE} or {together(game)}, not {given.dims}"
+            f"A labelled policy needs the dimensions {POLICY_DIMS} or {together(game)}, not {given.dims}"
         )
     given, inner = in_order(given, game, seat), {"step", *own}
     outer = {dim: size for dim, size in given.sizes.items() if dim not in inner}
@@ -184,7 +184,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
 def _together(game: MarkovGame, given: Any, is_labelled: bool) -> Policies:
     """From one table for each agent. They may differ in having runs, or a rule for each step."""
     for part in given:
-        if set(getattr(part, "dims", SEPARATE[1:])) & set(SEPARATE) != set(SEPARATE[1:]) or (
+        if set(getattr(part, "dims", POLICY_DIMS[1:])) & set(POLICY_DIMS) != set(POLICY_DIMS[1:]) or (
             not isinstance(part, xr.DataArray) and np.ndim(part) != 2
         ):
             raise ValueError("A list needs one table [state, action] for each agent")

@@ -14,6 +14,8 @@ from pydantic import Field, PlainValidator
 from heaters_lib.support.checks import NonNegative, Positive, Probability, adapter
 from heaters_lib.support.settings import Configurable
 
+__all__ = ["Chance", "Exponential", "Hyperbolic", "Linear", "Rate", "Scale", "Schedule"]
+
 Clock = Literal["episode", "step", "state", "visit", "run"]
 _LONG_RUN = 10**18
 

@@ -12,6 +12,8 @@ from heaters_lib.agents import Fixed, Learner, LearnerError, UnsuitableGame
 from heaters_lib.envs import MarkovGame, matrix_game
 from heaters_lib.training.train import train
 
+__all__ = ["check_learner", "check_learning"]
+
 _SIZE: dict[str, Any] = {"episodes": 6, "steps": 25, "seed": 1, "progress": False}
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.rows import count_equal, largest
+from heaters_lib.compiler.kernels import compilable
 from heaters_lib.learner import Learner, LearnerError, NotANumber, spare
 from heaters_lib.schedules import Chance, Scale
 from heaters_lib.support.checks import Array
@@ -14,11 +15,13 @@ CHECKING = True  # false in the compiled copies that built-in learners call, whi
 DRIFT = 1e-3  # by which rounding may have moved the sum of a policy, in single precision too
 
 
+@compilable
 def greedy(values: Array) -> Array:
     """The policy that is uniform over the best actions."""
     return greedy_into(np.empty(len(values)), values)
 
 
+@compilable
 def softmax(values: Array, temperature: float) -> Array:
     """Boltzmann's policy; greedy at temperature 0."""
     return softmax_into(np.empty(len(values)), values, temperature)
@@ -46,6 +49,7 @@ def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
     return policy
 
 
+@compilable
 def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
     """An action from the policy or, with probability epsilon, a uniform one; `draw` is uniform in [0, 1)."""
     if CHECKING:
@@ -57,6 +61,7 @@ def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
     return action
 
 
+@compilable
 def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
     """`sample(greedy(values), draw, epsilon)`, without building the policy."""
     if CHECKING:

@@ -4,6 +4,8 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.solvers import oversize
 from heaters_lib.learner import Learner
 
+__all__ = ["common_reward", "common_state", "identical_partners", "one_state", "two_actions", "two_players"]
+
 
 def two_players(game: MarkovGame, _: tuple[Learner, ...]) -> str | None:
     return None if game.n_agents == 2 else f"it is a two-player method, and this game has {game.n_agents}"

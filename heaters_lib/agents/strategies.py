@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from pydantic import PlainValidator
 
-from heaters_lib.envs.labels import NEEDS_ONE_RULE, SEPARATE
+from heaters_lib.envs.labels import NEEDS_ONE_RULE, POLICY_DIMS
 from heaters_lib.learner import Seat
 from heaters_lib.policies import has_a_table_each, policy_in
 from heaters_lib.support.checks import Array, not_distributions
@@ -92,7 +92,7 @@ def _of_run(strategy: Any, seat: Seat) -> Any:
             raise ValueError(
                 f"The policy for seat {seat.index} has {strategy.sizes['run']} runs, and needs {seat.runs}"
             )
-        if strategy.dims == ("run", *SEPARATE[1:]) and not strategy.coords and len(strategy) > 1:
+        if strategy.dims == ("run", *POLICY_DIMS[1:]) and not strategy.coords and len(strategy) > 1:
             return strategy.values[seat.run]  # the same, many times as fast
         return strategy.isel(run=seat.run) if strategy.sizes.get("run", 1) > 1 else strategy
     if (

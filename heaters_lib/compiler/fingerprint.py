@@ -26,6 +26,7 @@ from heaters_lib.compiler.inspection import (
     is_own_function,
     package,
     references,
+    unchecked,
 )
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.settings import Configurable
@@ -77,7 +78,9 @@ def _content(thing: Any, seen: dict[int, Any], unread: list[Any]) -> Any:
             return sorted(repr(_content(item, dict(seen), unread)) for item in thing)
         case np.ndarray() if thing.dtype != object:
             return thing.shape, thing.flags.fnc, str(thing.dtype), hashlib.sha256(thing.tobytes()).hexdigest()
-    if is_own_function(thing) or (isinstance(thing, type) and package(thing) not in OUTSIDE):
+    if is_own_function(thing := unchecked(thing)) or (
+        isinstance(thing, type) and package(thing) not in OUTSIDE
+    ):
         if id(thing) in seen:  # by its place, since two functions may share a name
             return list(seen).index(id(thing))
         seen[id(thing)] = thing

@@ -24,6 +24,7 @@ from heaters_lib.compiler.inspection import (
     is_built_in,
     is_own_function,
     references,
+    unchecked,
 )
 from heaters_lib.compiler.pipelines import ForInlining
 
@@ -48,7 +49,7 @@ class Uncompilable(Exception):
 
 def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()) -> Any:
     """The function for use inside compiled code; if `checked`, every index is tested against its table."""
-    if is_jitted(function):
+    if is_jitted(function := unchecked(function)):
         if is_built_in(function):
             return function
         function = function.py_func

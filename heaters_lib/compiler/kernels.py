@@ -16,6 +16,7 @@ from numba.extending import register_jitable as register_jitable
 
 from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.compiler.stored import link, stored
+from heaters_lib.support.checks import public
 
 F = TypeVar("F", bound=Callable[..., Any])
 DISABLED = bool(config.DISABLE_JIT)  # type: ignore[attr-defined]
@@ -36,14 +37,32 @@ def kernel(function: F) -> F:
     return stored(forward, lambda: fingerprint(forward), nogil=True, **_OPTIONS)
 
 
+def public_kernel(function: F) -> F:
+    """A `kernel` that users call, with the signature and the errors of any public function."""
+    compiled: Any = kernel(function)
+    if DISABLED:
+        return compilable(function)
+    compiled.__wrapped__ = function
+    return _with_twin(compilable(compiled), compiled.py_func)
+
+
+def compilable(function: F) -> F:
+    """A public function that a learner's compiled methods may call."""
+    return public(function, compilable=True)  # type: ignore[return-value]
+
+
 def generic(function: F) -> F:
     """A function that is compiled for compiled callers, and stays plain Python for the others.
 
     The code that works on floats then also works on arrays of `Fraction`, if it mixes no float into them.
     """
-    if not DISABLED:
-        forward, options = _forwarder(function), _OPTIONS | {"no_cfunc_wrapper": True}
-        overload(function, jit_options=options, strict=False)(lambda *arguments: forward)
+    return function if DISABLED else _with_twin(function, _forwarder(function))
+
+
+def _with_twin(function: F, forward: Any) -> F:
+    """Compiled callers of the function get `forward` instead."""
+    options = _OPTIONS | {"no_cfunc_wrapper": True}
+    overload(function, jit_options=options, strict=False)(lambda *arguments: forward)
     return function
 
 

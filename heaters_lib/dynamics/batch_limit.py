@@ -12,12 +12,12 @@ from heaters_lib.dynamics.chains import state_values
 from heaters_lib.dynamics.choosing import boltzmann, largest
 from heaters_lib.dynamics.starts import labelled_starts
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE
+from heaters_lib.envs.labels import POLICY_DIMS
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.policies import Play
 from heaters_lib.exact.scales import ordinary_size
-from heaters_lib.support.checks import Array, Count, Index, NonNegative, Probability, validated
+from heaters_lib.support.checks import Array, Count, Index, NonNegative, Probability, public
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import progress_bar
 
@@ -37,7 +37,7 @@ class Update(NamedTuple):
     is_greedy: bool  # whether V is the best action's value, and not the policy's
 
 
-@validated
+@public
 def batch(
     game: MarkovGame,
     policy: Any,
@@ -101,7 +101,7 @@ def batch(
     sizes = np.minimum(np.ptp(game.rewards, axis=0), [2 * ordinary_size(own) for own in game.rewards.T])
     at_rest = (gaining <= AT_REST * (gain * sizes + 1 - kept)).all(axis=1)
     coords["at_rest"] = outer, at_rest.reshape(shape[:-1])
-    dims = (*outer, "time", *SEPARATE)
+    dims = (*outer, "time", *POLICY_DIMS)
     return xr.DataArray(course.reshape(shape + firsts.shape[1:]), coords, dims, "policy", starts.attrs)
 
 

@@ -15,9 +15,9 @@ from heaters_lib.dynamics.scatter import streams
 from heaters_lib.dynamics.seats import FixedSeat, LearningSeat
 from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE, described, stamped
+from heaters_lib.envs.labels import POLICY_DIMS, described, stamped
 from heaters_lib.policies import padded, policy_shape
-from heaters_lib.support.checks import Array, Count, Index, Integer, validated
+from heaters_lib.support.checks import Array, Count, Index, Integer, public
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import reporting
 from heaters_lib.training.train import train
@@ -29,7 +29,7 @@ STRETCHES = 20  # of the training, in each of which these hold
 CHEAP_STEPS = 20_000_000  # that are sampled in any case, since few runs would miss a rare course
 
 
-@validated
+@public
 def expected(
     game: MarkovGame,
     learners: Any,
@@ -97,9 +97,9 @@ def expected(
         "returns": (("episode", "agent"), found["returns"].mean(axis=-1)),
         "standard_error": (("episode", "agent"), _standard_error(found["returns"])),
         "lengths": ("episode", found["lengths"].mean(axis=-1)),
-        "policy": (SEPARATE, found["policy"].mean(axis=-1)),
-        "q": (SEPARATE, found["q"].mean(axis=-1)),
-        "path_policy": (("path", *SEPARATE), np.moveaxis(found["policy"], -1, 0)),
+        "policy": (POLICY_DIMS, found["policy"].mean(axis=-1)),
+        "q": (POLICY_DIMS, found["q"].mean(axis=-1)),
+        "path_policy": (("path", *POLICY_DIMS), np.moveaxis(found["policy"], -1, 0)),
     }
     attrs = described(game, learners) | {
         "episodes": episodes,

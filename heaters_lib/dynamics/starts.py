@@ -8,20 +8,22 @@ from pydantic import Field
 
 from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import NEEDS_ONE_RULE, SEPARATE, as_policy
+from heaters_lib.envs.labels import NEEDS_ONE_RULE, POLICY_DIMS, as_policy
 from heaters_lib.exact.policies import uniform_table
 from heaters_lib.policies import independent_parts, read
-from heaters_lib.support.checks import Index, Integer, validated
+from heaters_lib.support.checks import Index, Integer, public
 from heaters_lib.support.memory import require_memory
 
 
 def labelled_starts(game: MarkovGame, policy: Any) -> xr.DataArray:
     """Checked policies (..., agent, state, action). A plain array's first axes become start, start1, ..."""
     parts = policy if isinstance(policy, np.ndarray | list | tuple) else ()
-    if len(parts) and all(np.ndim(part) > 2 and "agent" in getattr(part, "dims", SEPARATE) for part in parts):
+    if len(parts) and all(
+        np.ndim(part) > 2 and "agent" in getattr(part, "dims", POLICY_DIMS) for part in parts
+    ):
         tables = np.asarray(policy, float)
         policy = xr.DataArray(
-            tables, dims=[*(f"start{axis or ''}" for axis in range(tables.ndim - 3)), *SEPARATE]
+            tables, dims=[*(f"start{axis or ''}" for axis in range(tables.ndim - 3)), *POLICY_DIMS]
         )
     given = read(game, policy)
     if given.tables.shape[given.around.ndim] > 1:
@@ -44,7 +46,7 @@ def labelled_starts(game: MarkovGame, policy: Any) -> xr.DataArray:
     return as_policy(game, tables, criterion, around=around).assign_attrs(attrs)
 
 
-@validated
+@public
 def grid(
     game: MarkovGame, points: Annotated[Integer, Field(ge=2)] = 15, state: Index = 0, rest: Any = None
 ) -> xr.DataArray:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.matrix import matrix_game
-from heaters_lib.support.checks import Integer, NonNegative, Number, validated
+from heaters_lib.support.checks import Integer, NonNegative, Number, public
 
 Players = Annotated[Integer, Field(ge=2, le=16)]
 
@@ -70,7 +70,7 @@ def stag_hunt() -> MarkovGame:
     return _game("stag hunt", ("stag", "hare"), row, row.T)
 
 
-@validated
+@public
 def public_goods(players: Players = 3, multiplier: NonNegative = 1.8) -> MarkovGame:
     """Each may pay 1 into a pot, which is multiplied and then shared equally among all.
 
@@ -82,7 +82,7 @@ def public_goods(players: Players = 3, multiplier: NonNegative = 1.8) -> MarkovG
     return game.replace(settings={"players": players, "multiplier": multiplier})
 
 
-@validated
+@public
 def climbing(stochastic: Literal["none", "partial", "full"] = "none") -> MarkovGame:
     """Cooperative: the best cell, 11, lies between penalties of -30 (Claus and Boutilier, 1998).
 
@@ -102,7 +102,7 @@ def climbing(stochastic: Literal["none", "partial", "full"] = "none") -> MarkovG
     return MarkovGame.from_step(step, 0, [tuple("abc")] * 2, discount=0, name=name)
 
 
-@validated
+@public
 def penalty(k: Number = -100) -> MarkovGame:
     """Cooperative: two best cells pay 10, and mixing them up pays `k` (Claus and Boutilier, 1998)."""
     payoffs = np.array([[10, 0, k], [0, 2, 0], [k, 0, 10]])

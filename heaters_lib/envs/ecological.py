@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.support.checks import Integer, NonNegative, Number, Probability, validated
+from heaters_lib.support.checks import Integer, NonNegative, Number, Probability, public
 
 
-@validated
+@public
 def ecological_public_good(
     players: Annotated[Integer, Field(ge=2, le=12)] = 2,
     *,

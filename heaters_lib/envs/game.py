@@ -12,7 +12,7 @@ from heaters_lib.envs import display, outcomes, remembering
 from heaters_lib.envs.stepper import Stepper
 from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables
 from heaters_lib.envs.views import Observe, View
-from heaters_lib.support.checks import Index, validated
+from heaters_lib.support.checks import Index, public
 
 _OBSERVED = ", observed"
 Memory = Annotated[Index, Field(le=20)]
@@ -83,7 +83,7 @@ class MarkovGame(GameTables):
         fields |= {"terminal": np.zeros_like(ends), "offsets": np.append(0, copies.cumsum())[self.offsets]}
         return self.replace(**fields, name=f"{self.name}, restarting")
 
-    @validated
+    @public
     def with_memory(self, steps: Memory = 1, past: Literal["empty", "random"] = "empty") -> "MarkovGame":
         """The same game, in which the state also holds the last joint actions, and every seat sees them.
 
@@ -95,7 +95,7 @@ class MarkovGame(GameTables):
         labels = {"name": f"{self.name}, memory {steps}", "settings": {**self.settings, "memory": steps}}
         return self.replace(**remembering.fields(self, steps, past == "random"), **labels)
 
-    @validated
+    @public
     def observed(self, observe: Observe) -> "MarkovGame":
         """The same game, in which a seat sees only `observe(state, seat)` of the state's label.
 

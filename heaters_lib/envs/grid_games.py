@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from heaters_lib.envs.board import Board, Cell, moved
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.support.checks import Probability, validated
+from heaters_lib.support.checks import Probability, public
 
 CORNERS = ((2, 0), (2, 2))
 BOARDS = {
@@ -18,7 +18,7 @@ PRIZE, COLLISION = 100, -1
 FINE = -2 * PRIZE  # more than luck can repay, so even a learner's noisy values rule the move out
 
 
-@validated
+@public
 def grid_game(
     number: Literal[1, 2] = 1,
     start: Literal["corners", "anywhere"] = "corners",

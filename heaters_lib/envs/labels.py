@@ -22,7 +22,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
-SEPARATE = ("agent", "state", "action")
+POLICY_DIMS = ("agent", "state", "action")
 NEEDS_ONE_RULE = "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
 _AT = ", discount "
 _BY_NUMBER = "If the numbers mean the same in both, pass it with .drop_vars('state_label')"
@@ -56,7 +56,7 @@ def as_policy(
     around: xr.DataArray | None = None,
 ) -> xr.DataArray:
     """From [..., rule, agent, state, action] or a joint [..., rule, state, a1, ..., an]."""
-    outer, own = () if around is None else around.dims, together(game) if joint else SEPARATE
+    outer, own = () if around is None else around.dims, together(game) if joint else POLICY_DIMS
     rules = np.moveaxis(rules, len(outer), -1)
     rules, dims = (rules[..., 0], (*outer, *own)) if rules.shape[-1] == 1 else (rules, (*outer, *own, "step"))
     # Without an index, xarray's arithmetic goes by position, as that of a table does.
@@ -68,7 +68,7 @@ def as_policy(
 
 def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
     """From one seat's [state, action]. It brings no criterion."""
-    policy = xr.DataArray(table, None, SEPARATE[1:], "policy", {"any_horizon": 1, "plain_answers": 1})
+    policy = xr.DataArray(table, None, POLICY_DIMS[1:], "policy", {"any_horizon": 1, "plain_answers": 1})
     return stamped(policy, game, None, seat)
 
 

@@ -15,7 +15,7 @@ from heaters_lib.support.checks import (
     NonNegative,
     Number,
     Probability,
-    validated,
+    public,
 )
 from heaters_lib.support.memory import require_memory
 
@@ -26,7 +26,7 @@ Heaters = Annotated[Integer, Field(ge=2, le=MAX_HEATERS)]
 Targets = Annotated[tuple[Integer, ...], Field(min_length=2, max_length=MAX_HEATERS)]
 
 
-@validated
+@public
 def heaters(
     mode: Literal["cooperative", "mixed"] = "mixed",
     reward: Literal["hard", "soft"] = "hard",

@@ -12,14 +12,14 @@ from heaters_lib.equilibria.incentives import deviations, incentives
 from heaters_lib.equilibria.nearest import EquilibriumSet
 from heaters_lib.equilibria.solvers import checked_tables
 from heaters_lib.policies import has_policy, independent, read
-from heaters_lib.support.checks import Array, fault, not_distributions, validated
+from heaters_lib.support.checks import Array, fault, not_distributions, public
 from heaters_lib.support.progress import reporting
 
 BARRING = 1e7  # times the range of a player's other payoffs
 LEAST_UNIT = 1e-5  # of a player's median payoff; with the accuracy, that leaves rounding errors as ties
 
 
-@validated
+@public
 def distance(game: Any, play: Any, *, coarse: bool = False, progress: bool = True) -> Any:
     """The least probability that must move to other joint actions to make `play` a correlated equilibrium.
 
@@ -42,7 +42,7 @@ def distance(game: Any, play: Any, *, coarse: bool = False, progress: bool = Tru
     return _answer(found, around, "distance")
 
 
-@validated
+@public
 def regret(game: Any, play: Any, *, coarse: bool = False) -> Any:
     """The most that each player would have gained a step by one action in place of one other, [..., agent].
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import kernel, register_jitable
-from heaters_lib.equilibria.lemke_howson import follow_paths
-from heaters_lib.equilibria.minimax import is_zero_sum, minimax_into
+from heaters_lib.compiler.kernels import kernel, public_kernel, register_jitable
+from heaters_lib.equilibria.complementary_pivoting import follow_paths
 from heaters_lib.equilibria.pure import height, is_pure_equilibrium, summit, write_pure
 from heaters_lib.equilibria.tables import GAP, TIE, extents
 from heaters_lib.equilibria.two_by_two import (
@@ -17,10 +16,11 @@ from heaters_lib.equilibria.two_by_two import (
     write_chances,
 )
 from heaters_lib.equilibria.vertex_enumeration import search_for_best
+from heaters_lib.equilibria.zero_sum import is_zero_sum, minimax_into
 from heaters_lib.support.checks import Array
 
 
-@kernel
+@public_kernel
 def best_nash(row_payoffs: Array, column_payoffs: Array, player: int) -> tuple[Array, Array]:
     """The equilibrium with the highest payoff to `player`, or with the highest sum if that is -1."""
     m, n = row_payoffs.shape
@@ -29,7 +29,7 @@ def best_nash(row_payoffs: Array, column_payoffs: Array, player: int) -> tuple[A
     return row, column
 
 
-@kernel
+@public_kernel
 def lemke_howson(row_payoffs: Array, column_payoffs: Array, second: bool) -> tuple[Array, Array]:
     """The equilibrium that dropping label 0 leads to; or the next other one that a label leads to, if any."""
     row, column = np.empty(row_payoffs.shape[0]), np.empty(row_payoffs.shape[1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, in_place, kernel, objmode
+from heaters_lib.compiler.kernels import generic, in_place, objmode, public_kernel
 from heaters_lib.equilibria.tables import (
     GAP,
     TIE,
@@ -19,7 +19,7 @@ ATTEMPTS = 40
 GOLDEN = 0.6180339887498949  # its multiples, modulo 1, are all different and evenly spread
 
 
-@kernel
+@public_kernel
 def maximise(objective: Array, constraints: Array, limits: Array) -> tuple[Array, Array]:
     """Maximise `objective @ x` subject to `constraints @ x <= limits` and `x >= 0`; give x and the duals.
 

@@ -5,13 +5,13 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from heaters_lib.equilibria.correlated import solve_any, solve_two
-from heaters_lib.equilibria.minimax import solve_minimax
+from heaters_lib.equilibria.commitment import solve_stackelberg
+from heaters_lib.equilibria.correlated_equilibrium import solve_any, solve_two
 from heaters_lib.equilibria.nash_rules import best_nash, lemke_howson
-from heaters_lib.equilibria.stackelberg import solve_stackelberg
 from heaters_lib.equilibria.tables import LARGEST, rescaled, transposed
 from heaters_lib.equilibria.vertex_enumeration import can_enumerate, extreme_equilibria
-from heaters_lib.support.checks import Array, Index, validated
+from heaters_lib.equilibria.zero_sum import solve_minimax
+from heaters_lib.support.checks import Array, Index, public
 
 NashRule = Literal["highest-sum", "selfish", "first", "second"]
 CorrelatedRule = Literal["utilitarian", "egalitarian", "republican", "libertarian"]
@@ -29,7 +29,7 @@ def minimax(payoffs: Any) -> tuple[float, Array, Array]:
     return float(value), row, column
 
 
-@validated
+@public
 def nash(
     row_payoffs: Any, column_payoffs: Any, rule: NashRule = "highest-sum", player: Player | None = None
 ) -> tuple[Array, Array]:
@@ -56,7 +56,7 @@ def all_nash(row_payoffs: Any, column_payoffs: Any) -> list[tuple[Array, Array]]
     return sorted(distinct, key=lambda pair: -(pair[0] @ (row + column) @ pair[1]))
 
 
-@validated
+@public
 def correlated(
     row_payoffs: Any,
     column_payoffs: Any = None,
@@ -73,7 +73,7 @@ def correlated(
     return _select(correlated, (row_payoffs, column_payoffs, *further_payoffs), rule, player)
 
 
-@validated
+@public
 def coarse_correlated(
     row_payoffs: Any,
     column_payoffs: Any = None,
@@ -88,7 +88,7 @@ def coarse_correlated(
     return _select(coarse_correlated, (row_payoffs, column_payoffs, *further_payoffs), rule, player)
 
 
-@validated
+@public
 def stackelberg(row_payoffs: Any, column_payoffs: Any, leader: Player = 0) -> tuple[Array, Array]:
     """The row and column strategies, both pure, when `leader` moves first and the other best-responds.
 

@@ -1,6 +1,7 @@
 """All extreme Nash equilibria, by vertex enumeration (Mangasarian, 1964), and the best of them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def search_for_best(
 ) -> None:
     """Write the equilibrium with the highest payoff to `player`, or with the highest sum if that is -1."""
     own, other = rescaled(row_payoffs), rescaled(column_payoffs)
-    aim = other if player else own
+    aim: Any = other if player else own
     if player < 0:
         aim = summed(stacked(row_payoffs, column_payoffs)).reshape(own.shape)
     turned = transposed(other)

@@ -13,7 +13,7 @@ from heaters_lib.exact.best_response_dynamics import find_equilibria, mixed_equi
 from heaters_lib.exact.evaluation import evaluate
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.optimum import team_optimum
-from heaters_lib.support.checks import Count, Index, Probability, validated
+from heaters_lib.support.checks import Count, Index, Probability, public
 
 
 class AtLeast(float):
@@ -26,7 +26,7 @@ class AtLeast(float):
         return f"at least {float(self):{spec}}"
 
 
-@validated
+@public
 def price_of_anarchy(
     game: MarkovGame,
     steps: Horizon = "own",

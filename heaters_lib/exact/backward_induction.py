@@ -32,22 +32,26 @@ class Best(NamedTuple):
     choices: Array  # [step, state], with one step if that rule is best throughout
 
 
-def swept(onward: Sparse, rewards: Array, values: Array, steps: int) -> Array:
+def bellman_sweeps(discounted_transitions: Sparse, rewards: Array, values: Array, steps: int) -> Array:
     """Each row's worth with `steps` to go, the best choices after it, and `values[state]` at the end."""
     q = np.zeros(len(rewards))  # which is the answer for no steps
     asked, is_chain = steps, len(q) == len(values)
     while (
         is_chain
         and LONG < steps <= LONGEST
-        and onward.work_of_squaring() < min(BURST, steps * _work(onward) / 4)
+        and discounted_transitions.work_of_squaring() < min(BURST, steps * _work(discounted_transitions) / 4)
     ):
         # With no choice to make, two steps are one step of another chain.
-        values = rewards + onward @ values if steps % 2 else values
-        onward, rewards, steps = onward.times(onward), rewards + onward @ rewards, steps // 2
-    _refuse_overlong(onward, steps, asked)
-    rewards, values, burst = rewards.copy(), values.copy(), 1 + BURST // _work(onward)
+        values = rewards + discounted_transitions @ values if steps % 2 else values
+        discounted_transitions, rewards, steps = (
+            discounted_transitions.times(discounted_transitions),
+            rewards + discounted_transitions @ rewards,
+            steps // 2,
+        )
+    _refuse_overlong(discounted_transitions, steps, asked)
+    rewards, values, burst = rewards.copy(), values.copy(), 1 + BURST // _work(discounted_transitions)
     for done in range(0, steps, burst):
-        _sweep(onward, rewards, values, min(burst, steps - done), q)
+        _sweep(discounted_transitions, rewards, values, min(burst, steps - done), q)
     return q
 
 
@@ -56,25 +60,27 @@ def best_q(stages: Iterable[Stage]) -> Array:
     q = None
     for stage, steps in stages:
         later = np.zeros(stage.states) if q is None else q.max(axis=1)
-        q = swept(stage.onward, stage.rewards[:, 0], later, steps).reshape(stage.states, -1)
+        q = bellman_sweeps(stage.discounted_transitions, stage.rewards[:, 0], later, steps).reshape(
+            stage.states, -1
+        )
     assert q is not None
     return q
 
 
-def induce(stages: Iterable[Stage]) -> Best:
+def backward_induction(stages: Iterable[Stage]) -> Best:
     """Of equally good choices it takes the one whose rewards come soonest, and then the first."""
     rules: list[Array] = []
     done = 0
     for stage, steps in stages:
-        _refuse_overlong(stage.onward, steps, steps)
+        _refuse_overlong(stage.discounted_transitions, steps, steps)
         # After the aims comes haste: the first aim's rewards, each times the steps that are left.
         rewards = [*stage.rewards.T, stage.rewards[:, 0]]
         aims, paid = len(rewards), np.array([*rewards, *np.abs(rewards)])
         if not done:
             values = np.zeros((2 * aims, stage.states))
         rules.append(np.empty((steps, stage.states), np.intp))
-        q, tied = np.empty_like(paid), np.empty(len(stage.leak) // stage.states, bool)
-        _choose(stage.onward, paid, done, values, q, rules[-1], tied)
+        q, tied = np.empty_like(paid), np.empty(len(stage.stop_probability) // stage.states, bool)
+        _choose(stage.discounted_transitions, paid, done, values, q, rules[-1], tied)
         done += steps
     choices = np.concatenate(rules)[::-1]
     if (choices == choices[0]).all() or (len(rules) == 1 and _earns(stage, choices, values[0], values[aims])):
@@ -82,12 +88,12 @@ def induce(stages: Iterable[Stage]) -> Best:
     return Best(values[: aims - 1].T, q[0].reshape(stage.states, -1), choices)
 
 
-def _work(onward: Sparse) -> int:
-    return len(onward.entries) + len(onward.starts)
+def _work(discounted_transitions: Sparse) -> int:
+    return len(discounted_transitions.entries) + len(discounted_transitions.starts)
 
 
-def _refuse_overlong(onward: Sparse, steps: int, asked: int) -> None:
-    if asked > MOST_STEPS and steps * _work(onward) > MOST_WORK:
+def _refuse_overlong(discounted_transitions: Sparse, steps: int, asked: int) -> None:
+    if asked > MOST_STEPS and steps * _work(discounted_transitions) > MOST_WORK:
         raise Overlong(
             f"A horizon of {asked:,} steps is too long to work through in this game. Give fewer steps=, "
             "or steps=None for the game's discount; exact.long_run gives the mean reward a step"
@@ -96,15 +102,17 @@ def _refuse_overlong(onward: Sparse, steps: int, asked: int) -> None:
 
 def _earns(stage: Model, choices: Array, values: Array, sizes: Array) -> bool:
     """Whether the first step's rule, played throughout, earns these values."""
-    chain = stage.only(np.arange(0, len(stage.leak), len(stage.leak) // stage.states) + choices[0])
+    chain = stage.only(
+        np.arange(0, len(stage.stop_probability), len(stage.stop_probability) // stage.states) + choices[0]
+    )
     return bool((best_q([(chain, len(choices))])[:, 0] >= values - SAME * sizes).all())
 
 
 @kernel
-def _sweep(onward: Sparse, rewards: Array, values: Array, steps: int, q: Array) -> None:
+def _sweep(discounted_transitions: Sparse, rewards: Array, values: Array, steps: int, q: Array) -> None:
     choices = len(q) // len(values)
     for _ in range(steps):
-        add_product(onward, values, rewards, q)
+        add_product(discounted_transitions, values, rewards, q)
         for state in range(len(values)):
             best = q[np.uint64(state * choices)]
             for row in range(np.uint64(state * choices + 1), np.uint64((state + 1) * choices)):
@@ -114,7 +122,7 @@ def _sweep(onward: Sparse, rewards: Array, values: Array, steps: int, q: Array) 
 
 @kernel
 def _choose(
-    onward: Sparse, paid: Array, done: int, values: Array, q: Array, rules: Array, tied: Array
+    discounted_transitions: Sparse, paid: Array, done: int, values: Array, q: Array, rules: Array, tied: Array
 ) -> None:
     """Fill `rules[step, state]`, the last step first, with the first choice that no other clearly beats.
 
@@ -123,7 +131,7 @@ def _choose(
     aims, choices = len(paid) // 2, len(tied)
     for step in range(len(rules)):
         for line in range(len(paid)):
-            add_product(onward, values[line], paid[line], q[line])
+            add_product(discounted_transitions, values[line], paid[line], q[line])
         for line in range(aims - 1, len(paid), aims):
             for row in range(q.shape[1]):
                 q[line, row] += (done + step) * paid[line, row]

@@ -27,23 +27,25 @@ class Endless(ValueError):
 class Model(NamedTuple):
     """Each state has the same number of rows, one for each choice: in a game, each joint action."""
 
-    onward: Sparse  # [row, next state], times the discount, without terminal outcomes
-    leak: Array  # [row]: 1 minus the sum of `onward`, found without subtracting, so that a tiny one is exact
+    discounted_transitions: Sparse  # [row, next state], times the discount, without terminal outcomes
+    stop_probability: Array  # [row]: 1 minus a row's sum, found without subtracting, so a tiny one is exact
     rewards: Array  # [row, agent]
     blocks: Array | None = None  # [state], if states share rows as a game's do; see `spelled_out`
 
     @property
     def states(self) -> int:
-        return self.onward.width
+        return self.discounted_transitions.width
 
     @property
     def kernel(self) -> Any:
-        """A copy of `onward` as SciPy's matrix."""
-        return self.onward.for_scipy()
+        """A copy of `discounted_transitions` as SciPy's matrix."""
+        return self.discounted_transitions.for_scipy()
 
     @property
     def choices(self) -> int:
-        return len(self.leak) // (self.states if self.blocks is None else int(self.blocks.max()) + 1)
+        return len(self.stop_probability) // (
+            self.states if self.blocks is None else int(self.blocks.max()) + 1
+        )
 
     @property
     def first_rows(self) -> Array:
@@ -61,42 +63,50 @@ class Model(NamedTuple):
         """With rows of its own for every state, as a solver that compares all choices needs."""
         if self.blocks is None:
             return self
-        per_row = 80 + 8 * self.rewards.shape[1] + 12 * len(self.onward.entries) / len(self.leak)
+        per_row = (
+            80
+            + 8 * self.rewards.shape[1]
+            + 12 * len(self.discounted_transitions.entries) / len(self.stop_probability)
+        )
         what = f"Comparing {self.choices:,} joint actions in each of {self.states:,} states"
         require_memory(per_row * self.states * self.choices, what)
         return self.only(self.rows.ravel())
 
     @property
-    def homes(self) -> Array:
+    def row_states(self) -> Array:
         """The state of each row."""
-        return np.arange(self.states).repeat(len(self.leak) // self.states)
+        return np.arange(self.states).repeat(len(self.stop_probability) // self.states)
 
     def look_ahead(self, values: Array) -> Array:
         """[state, choice, agent], from the next state's values [state, agent]."""
-        later = np.column_stack([self.onward @ own for own in values.T])
+        later = np.column_stack([self.discounted_transitions @ own for own in values.T])
         q = (self.rewards + later).reshape(-1, self.choices, values.shape[1])
         return q if self.blocks is None else q[self.blocks]
 
     def mixed(self, lottery: Sparse) -> "Model":
         """A model whose rows are lotteries over these, by `lottery[new row, row]`."""
         rows = len(lottery.starts) - 1
-        leak, rewards = np.empty(rows), np.empty((rows, self.rewards.shape[1]))
-        _average(lottery, self.leak, np.ascontiguousarray(self.rewards), leak, rewards)
-        return Model(lottery.times(self.onward), leak, rewards)
+        stop_probability, rewards = np.empty(rows), np.empty((rows, self.rewards.shape[1]))
+        _average(
+            lottery, self.stop_probability, np.ascontiguousarray(self.rewards), stop_probability, rewards
+        )
+        return Model(lottery.times(self.discounted_transitions), stop_probability, rewards)
 
     def only(self, rows: Array) -> "Model":
-        return self.mixed(Sparse.even(rows, np.ones((len(rows), 1)), len(self.leak)))
+        return self.mixed(Sparse.even(rows, np.ones((len(rows), 1)), len(self.stop_probability)))
 
     def under(self, chances: Array) -> "Model":
         """The chain, with one row for each state, when choices are made by `chances[state, choice]`."""
-        return self.mixed(Sparse.even(self.rows, chances, len(self.leak)))
+        return self.mixed(Sparse.even(self.rows, chances, len(self.stop_probability)))
 
     def played(self, play: Play, rule: int = 0, free: int = -1) -> "Model":
         """The chain under a play's rule. An independent agent that is left `free` keeps its choices."""
         if play.separate is None:
             return self.under(play.rules[rule])
         return self.mixed(
-            independent_lottery(play.rules[rule], play.counts, free, self.first_rows, len(self.leak))
+            independent_lottery(
+                play.rules[rule], play.counts, free, self.first_rows, len(self.stop_probability)
+            )
         )
 
     def weighted(self, weights: Any) -> "Model":
@@ -111,8 +121,8 @@ def model(game: MarkovGame, steps: int | None, discount: float | None) -> Model:
     if discount is None:
         discount = game.discount if steps is None else 1.0
     count, carried = len(game.terminal), np.where(game.terminal, 0.0, discount)
-    onward = Sparse.even(game.next_states, carried[:, None], game.n_states)
-    outcomes = Model(onward, 1 - carried, game.rewards.copy())
+    discounted_transitions = Sparse.even(game.next_states, carried[:, None], game.n_states)
+    outcomes = Model(discounted_transitions, 1 - carried, game.rewards.copy())
     rows = outcomes.mixed(Sparse.of(game.offsets, np.arange(count), game.probabilities, count))
     return rows._replace(blocks=game.blocks) if game.shares_blocks else rows
 
@@ -136,7 +146,9 @@ def finite(values: Array) -> Array:
 
 
 @kernel
-def _average(lottery: Sparse, leak: Array, rewards: Array, mean_leak: Array, mean_rewards: Array) -> None:
+def _average(
+    lottery: Sparse, stop_probability: Array, rewards: Array, mean_leak: Array, mean_rewards: Array
+) -> None:
     starts, rows, chances, _ = lottery
     for new in range(len(mean_leak)):
         for agent in range(rewards.shape[1]):
@@ -144,7 +156,7 @@ def _average(lottery: Sparse, leak: Array, rewards: Array, mean_leak: Array, mea
             for ticket in range(starts[new], starts[new + 1]):
                 if chances[ticket] != 0:
                     term = chances[ticket] * rewards[rows[ticket], agent]
-                    lost += chances[ticket] * leak[rows[ticket]]
+                    lost += chances[ticket] * stop_probability[rows[ticket]]
                     paid += term
                     size += abs(term)
             mean_leak[new], mean_rewards[new, agent] = lost, 0.0 if _is_rounding(paid, size) else paid

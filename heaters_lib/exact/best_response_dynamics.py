@@ -9,21 +9,21 @@ import xarray as xr
 
 from heaters_lib.envs.criterion import DEFAULT_STEPS, Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE, stamped
+from heaters_lib.envs.labels import POLICY_DIMS, stamped
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.best_responses import Deviation, best_response_gain
 from heaters_lib.exact.evaluation import evaluate, occupancy
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.policies import play
 from heaters_lib.exact.stationary.search import PATHS, stationary_equilibrium
-from heaters_lib.support.checks import Array, Count, Index, Probability, validated
+from heaters_lib.support.checks import Array, Count, Index, Probability, public
 
 MAX_ROUNDS = 100  # of replies from one start, after which it counts as cycling
 FEW_VALUES, FEW_PATHS = 200, 2  # with more states times agents, the search for a mixed one is kept short
 SAME = 1e-6  # equilibria are listed once if their payoffs, and their play, differ by less than this share
 
 
-@validated
+@public
 def find_equilibria(
     game: MarkovGame,
     steps: Horizon = "own",
@@ -89,7 +89,7 @@ def find_equilibria(
         entry["horizon_gain"] = best_response_gain(game, entry["policy"], steps)
     if search_discount is not None and not (steps and criterion.chosen):
         criterion = Criterion(steps, search_discount, "window")  # which counts for equilibrium alone
-    listed = _dataset(found, dict(zip(SEPARATE, shape, strict=True)))
+    listed = _dataset(found, dict(zip(POLICY_DIMS, shape, strict=True)))
     return stamped(listed, game, criterion).assign_attrs(notes)
 
 
@@ -110,7 +110,9 @@ def _add(found: list[dict[str, Any]], game: MarkovGame, policy: Array, share: fl
 
 
 def _dataset(found: list[dict[str, Any]], sizes: dict[str, int]) -> xr.Dataset:
-    dims = {"policy": SEPARATE, "share": ()} | dict.fromkeys(("payoff", "gain", "horizon_gain"), ("agent",))
+    dims = {"policy": POLICY_DIMS, "share": ()} | dict.fromkeys(
+        ("payoff", "gain", "horizon_gain"), ("agent",)
+    )
     variables = {}
     for name, own in dims.items():
         shape = (len(found), *(sizes[dim] for dim in own))

@@ -9,17 +9,17 @@ import numpy as np
 
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.backward_induction import Stage, best_q, induce
+from heaters_lib.exact.backward_induction import Stage, backward_induction, best_q
 from heaters_lib.exact.bellman import Model, finite, from_start
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.labelled import EQUILIBRIUM, Plays, for_each
 from heaters_lib.exact.policies import Play
-from heaters_lib.exact.policy_iteration import endless_q, improve
+from heaters_lib.exact.policy_iteration import endless_q, policy_iteration
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.exact.starts import starts
 from heaters_lib.policies import padded
-from heaters_lib.support.checks import Array, Index, Probability, validated
+from heaters_lib.support.checks import Array, Index, Probability, public
 
 
 class Deviation:
@@ -59,7 +59,11 @@ class Deviation:
 
     def policy(self) -> Array:
         """The play's rules, with the agent's part replaced by its best."""
-        best = improve(next(self._stages())[0]) if self.play.steps is None else induce(self._stages())
+        best = (
+            policy_iteration(next(self._stages())[0])
+            if self.play.steps is None
+            else backward_induction(self._stages())
+        )
         states, actions = self.rules.states, self.counts[self.agent]
         replies = np.eye(actions)[best.choices.reshape(len(best.choices), states, -1)]
         finite(best.values.reshape(states, -1)[self.start > 0])
@@ -90,7 +94,7 @@ class Deviation:
         """A row for each state, draw and action, from chances [state, draw, the others' joint action]."""
         rows = self.rules.rows[:, None, self.places].repeat(others.shape[1], axis=1)
         chances = others[:, :, None].repeat(len(self.places), axis=2)
-        return self.rules.mixed(Sparse.even(rows, chances, len(self.rules.leak)))
+        return self.rules.mixed(Sparse.even(rows, chances, len(self.rules.stop_probability)))
 
     def _drawn(self, rule: int) -> Array:
         """[state, draw, the others' joint action]."""
@@ -103,7 +107,7 @@ class Deviation:
             np.where(draws > 0, chances / np.where(draws > 0, draws, 1), chances.sum(axis=1, keepdims=True))
         )
         next_draws = Sparse.even(np.arange(draws.size), self._drawn(later).sum(axis=2), draws.size)
-        return stage._replace(onward=stage.onward.times(next_draws))
+        return stage._replace(discounted_transitions=stage.discounted_transitions.times(next_draws))
 
 
 def gains_under(game: MarkovGame, rules: Model, play: Play) -> Array:
@@ -126,7 +130,7 @@ def seen_by_agent(game: MarkovGame, agent: int, informed: bool, solver: str) -> 
     return seen_by_solver(game, informed, solver, [agent])
 
 
-@validated
+@public
 def best_response(
     game: MarkovGame,
     policy: Any,
@@ -157,7 +161,7 @@ def best_response(
     return plays.policies(replies, seen)
 
 
-@validated
+@public
 def best_response_gain(
     game: MarkovGame,
     policy: Any,
@@ -182,7 +186,7 @@ def best_response_gain(
     return plays.answer(found, ("agent",))
 
 
-@validated
+@public
 def reply_values(
     game: MarkovGame,
     policy: Any,

@@ -7,12 +7,12 @@ import numpy as np
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import together
-from heaters_lib.exact.backward_induction import swept
+from heaters_lib.exact.backward_induction import bellman_sweeps
 from heaters_lib.exact.bellman import Model, finite, from_start
 from heaters_lib.exact.labelled import Plays, for_each
 from heaters_lib.exact.markov_chains import Chain, totals
 from heaters_lib.exact.policies import Play, trembling, uniform_table
-from heaters_lib.support.checks import Array, Probability, validated
+from heaters_lib.support.checks import Array, Probability, public
 
 
 def values_under(rules: Model, play: Play, first: int = 0) -> Array:
@@ -26,7 +26,7 @@ def values_under(rules: Model, play: Play, first: int = 0) -> Array:
         return values
     chain = rules.played(play)
     for own, rewards in zip(values.T, chain.rewards.T, strict=True):
-        own[:] = swept(chain.onward, rewards, own, play.steps - first)
+        own[:] = bellman_sweeps(chain.discounted_transitions, rewards, own, play.steps - first)
     return values
 
 
@@ -41,15 +41,17 @@ def visits_under(game: MarkovGame, rules: Model, play: Play) -> Array:
         return Chain(rules.played(play)).visits(game.start)
     here, visits = game.start, np.zeros(game.n_states)
     if len(play.rules) == 1:  # the visits are the start, and those of a shorter episode moved on by a step
-        return swept(rules.played(play).onward.transposed(), here, visits, play.steps)
-    arrivals = rules.spelled_out().onward.transposed()
+        return bellman_sweeps(
+            rules.played(play).discounted_transitions.transposed(), here, visits, play.steps
+        )
+    arrivals = rules.spelled_out().discounted_transitions.transposed()
     for rule in play.joint:
         visits += here
         here = arrivals @ (here[:, None] * rule).ravel()
     return visits
 
 
-@validated
+@public
 def evaluate(
     game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
@@ -59,7 +61,7 @@ def evaluate(
     )
 
 
-@validated
+@public
 def state_values(
     game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
@@ -69,7 +71,7 @@ def state_values(
     )
 
 
-@validated
+@public
 def action_values(
     game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
@@ -78,7 +80,7 @@ def action_values(
     return for_each(game, policy, steps, discount, lambda *each: q_under(*each).reshape(shape), dims)
 
 
-@validated
+@public
 def occupancy(
     game: MarkovGame, policy: Any, steps: Horizon = "own", discount: Probability | None = None
 ) -> Any:
@@ -86,7 +88,7 @@ def occupancy(
     return for_each(game, policy, steps, discount, lambda *each: visits_under(game, *each), ("state",))
 
 
-@validated
+@public
 def with_exploration(game: MarkovGame, policy: Any, epsilon: Probability) -> Any:
     """What is played when each agent, on its own, acts at random with probability epsilon."""
     plays, tables = Plays(game, policy), []

@@ -11,10 +11,10 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import from_start, model
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.optimum import best_together
-from heaters_lib.support.checks import Array, Number, Probability, validated
+from heaters_lib.support.checks import Array, Number, Probability, public
 
 
-@validated
+@public
 def pareto_frontier(
     game: MarkovGame,
     steps: Horizon = "own",

@@ -20,20 +20,32 @@ class Moves:
     """The steps by which a model's rows leave their state, as a list of edges."""
 
     def __init__(self, rules: Model) -> None:
-        entries, homes = rules.kernel.tocoo(), rules.homes
-        leaves = (entries.col != homes[entries.row]) & (entries.data > 0)
+        entries, row_states = rules.kernel.tocoo(), rules.row_states
+        leaves = (entries.col != row_states[entries.row]) & (entries.data > 0)
         self.rows, self.targets, self.chances = entries.row[leaves], entries.col[leaves], entries.data[leaves]
-        self.sources = homes[self.rows]
+        self.sources = row_states[self.rows]
 
 
 def drift(rules: Model, values: Array) -> Array:
     """Each row's expected change in value. Adding up differences keeps the digits of a rare ending."""
-    return _across_moves(rules.onward, rules.leak, values, -1.0, np.empty(len(rules.leak)))
+    return _across_moves(
+        rules.discounted_transitions,
+        rules.stop_probability,
+        values,
+        -1.0,
+        np.empty(len(rules.stop_probability)),
+    )
 
 
 def traffic(rules: Model, sizes: Array) -> Array:
     """The size of the terms in `drift`."""
-    return _across_moves(rules.onward, rules.leak, sizes, 1.0, np.empty(len(rules.leak)))
+    return _across_moves(
+        rules.discounted_transitions,
+        rules.stop_probability,
+        sizes,
+        1.0,
+        np.empty(len(rules.stop_probability)),
+    )
 
 
 class Chain:
@@ -43,18 +55,20 @@ class Chain:
         self._rules = rules
         # A known state is worth zero, or is endless and has no value.
         self._known = self._endless = np.zeros(rules.states, bool)
-        if not rules.leak.all():
+        if not rules.stop_probability.all():
             moves, shape = Moves(rules), (rules.states, rules.states)
             self._graph = scipy.sparse.csc_array((moves.chances, (moves.sources, moves.targets)), shape)
-            _, recurrent = recurrent_classes(self._graph, rules.leak > 0)
+            _, recurrent = recurrent_classes(self._graph, rules.stop_probability > 0)
             self._endless = reached(self._graph.T, recurrent & rules.rewards.any(axis=1))
             self._known = recurrent | self._endless
-        matrix = Sparse.blank(rules.states, rules.states, rules.states + len(rules.onward.entries))
-        _write_equations(rules.onward, rules.leak, self._known, matrix)
+        matrix = Sparse.blank(
+            rules.states, rules.states, rules.states + len(rules.discounted_transitions.entries)
+        )
+        _write_equations(rules.discounted_transitions, rules.stop_probability, self._known, matrix)
         self.system = system(matrix.trimmed())
-        if rules.leak.min() < SAFE_LEAK:
+        if rules.stop_probability.min() < SAFE_LEAK:
             # Play leaves the other states for sure, unless rounding lost the way out.
-            leaving = self.total(rules.leak + rules.onward @ self._known)
+            leaving = self.total(rules.stop_probability + rules.discounted_transitions @ self._known)
             if (np.abs(leaving - 1)[~self._known] > 10 * ACCEPTABLE).any():
                 raise Endless
 
@@ -104,10 +118,12 @@ def reached(graph: Any, first: Array) -> Array:
 
 
 @kernel
-def _across_moves(onward: Sparse, leak: Array, values: Array, sign: float, means: Array) -> Array:
+def _across_moves(
+    discounted_transitions: Sparse, stop_probability: Array, values: Array, sign: float, means: Array
+) -> Array:
     """Each row's mean of the value reached plus `sign` times the value left. Staying is left out."""
-    starts, targets, chances, states = onward
-    choices = len(leak) // states
+    starts, targets, chances, states = discounted_transitions
+    choices = len(stop_probability) // states
     for state in range(states):
         here = sign * values[state]
         for row in range(state * choices, (state + 1) * choices):
@@ -115,14 +131,16 @@ def _across_moves(onward: Sparse, leak: Array, values: Array, sign: float, means
             for move in range(starts[row], starts[row + 1]):
                 if targets[move] != state and chances[move] > 0:
                     total += chances[move] * (values[targets[move]] + here)
-            means[row] = total + leak[row] * here
+            means[row] = total + stop_probability[row] * here
     return means
 
 
 @kernel
-def _write_equations(onward: Sparse, leak: Array, known: Array, matrix: Sparse) -> None:
+def _write_equations(
+    discounted_transitions: Sparse, stop_probability: Array, known: Array, matrix: Sparse
+) -> None:
     """The identity less the chain. The diagonal sums the ways out: subtracting would lose rare ones."""
-    starts, targets, chances, states = onward
+    starts, targets, chances, states = discounted_transitions
     ends, columns, entries, _ = matrix
     used = 0
     for state in range(states):
@@ -132,6 +150,6 @@ def _write_equations(onward: Sparse, leak: Array, known: Array, matrix: Sparse) 
                 columns[used], entries[used] = targets[move], -chances[move]
                 leaving += chances[move]
                 used += 1
-        columns[used], entries[used] = state, 1.0 if known[state] else leak[state] + leaving
+        columns[used], entries[used] = state, 1.0 if known[state] else stop_probability[state] + leaving
         used += 1
         ends[state + 1] = used

@@ -9,10 +9,10 @@ from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.evaluation import visits_under
 from heaters_lib.exact.labelled import for_each
 from heaters_lib.exact.policies import Play
-from heaters_lib.support.checks import Array, Probability, validated
+from heaters_lib.support.checks import Array, Probability, public
 
 
-@validated
+@public
 def match_record(game: MarkovGame, policy: Any, draw: Probability = 0.1) -> Any:
     """Each agent's wins per step, when games follow one another and each step may end one as a draw.
 

@@ -16,8 +16,8 @@ from heaters_lib.support.checks import (
     Probability,
     fault,
     not_distributions,
+    public,
     suggestion,
-    validated,
 )
 
 # Whether to cooperate, from whether one did so last, and how many of how many others did not.
@@ -31,7 +31,7 @@ NAMED: dict[str, Callable[[bool, int, int], bool]] = {
 OTHER = "other"
 
 
-@validated
+@public
 def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) -> xr.DataArray:
     """One seat's table [state, action], for `agents.Fixed` or for a list that `exact` scores.
 
@@ -61,7 +61,7 @@ def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) ->
     return as_seat_policy(game, table, seat)
 
 
-@validated
+@public
 def recognise(game: MarkovGame, policy: Any, tolerance: Probability = 0.1) -> Any:
     """The name of each agent's strategy, or "other".
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import as_policy
-from heaters_lib.exact.backward_induction import Best, best_q, induce
+from heaters_lib.exact.backward_induction import Best, backward_induction, best_q
 from heaters_lib.exact.bellman import Model, from_start, model
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.policies import pure
-from heaters_lib.exact.policy_iteration import endless_q, improve
-from heaters_lib.support.checks import Array, Number, Probability, validated
+from heaters_lib.exact.policy_iteration import endless_q, policy_iteration
+from heaters_lib.support.checks import Array, Number, Probability, public
 
 
 class Optimum(NamedTuple):
@@ -22,10 +22,10 @@ class Optimum(NamedTuple):
 
 def best_together(rules: Model, steps: int | None) -> Best:
     rules = rules.spelled_out()
-    return improve(rules) if steps is None else induce([(rules, steps)])
+    return policy_iteration(rules) if steps is None else backward_induction([(rules, steps)])
 
 
-@validated
+@public
 def value_iteration(
     game: MarkovGame,
     steps: Horizon = "own",
@@ -47,7 +47,7 @@ def value_iteration(
     )
 
 
-@validated
+@public
 def team_optimum(
     game: MarkovGame,
     steps: Horizon = "own",

@@ -30,7 +30,7 @@ class _Found(NamedTuple):
     tied: Array  # [row]: whether it is as good
 
 
-def improve(rules: Model) -> Best:
+def policy_iteration(rules: Model) -> Best:
     """Of equally good choices it takes the one whose rewards come soonest.
 
     A state from which every policy may lose for ever is worth minus infinity.
@@ -41,7 +41,7 @@ def improve(rules: Model) -> Best:
         found = _optimise(playable, rewards, allowed, restful)
         allowed, restful = found.tied, restful & found.worthless
         if aim == 0:  # a step's delay costs in proportion to what is still to come
-            waiting = -found.values[rules.homes]
+            waiting = -found.values[rules.row_states]
     if np.count_nonzero(allowed) > rules.states:
         with suppress(Endless):  # a loss that could be put off for ever
             found = _iterate(playable, waiting, allowed, found.rows)
@@ -58,11 +58,13 @@ def endless_q(rules: Model) -> Array:
 
 
 def _optimise(rules: Model, rewards: Array, allowed: Array, restful: Array) -> _Found:
-    if rules.leak.all():  # random play feels even a distant reward, which spares an iteration for each step
-        share = allowed.reshape(rules.states, -1) / np.bincount(rules.homes, allowed)[:, None]
+    if (
+        rules.stop_probability.all()
+    ):  # random play feels even a distant reward, which spares an iteration for each step
+        share = allowed.reshape(rules.states, -1) / np.bincount(rules.row_states, allowed)[:, None]
         guess = totals(rules._replace(rewards=rewards[:, None]).under(share))[:, 0]
         return _iterate(rules, rewards, allowed, _best_rows(rewards + drift(rules, guess), allowed, rules))
-    rests = _rests(rules, allowed & (rewards == 0) & restful[rules.homes])
+    rests = _rests(rules, allowed & (rewards == 0) & restful[rules.row_states])
     rows = _ways_out(rules, Moves(rules), allowed, rests)
     if (rows < 0).any():
         raise Endless
@@ -110,27 +112,31 @@ def _best_rows(scores: Array, allowed: Array, rules: Model) -> Array:
 
 def _without_traps(rules: Model) -> tuple[Model, Array, Array]:
     """A model in which play stops at doomed states, the rows that keep clear of those, and those states."""
-    allowed, doomed = np.ones(len(rules.leak), bool), np.zeros(rules.states, bool)
-    if rules.leak.all():
+    allowed, doomed = np.ones(len(rules.stop_probability), bool), np.zeros(rules.states, bool)
+    if rules.stop_probability.all():
         return rules, allowed, doomed
     moves = Moves(rules)
     rests = _rests(rules, rules.rewards[:, 0] == 0)
     while ((trapped := _ways_out(rules, moves, allowed, rests) < 0) != doomed).any():
-        doomed, allowed = trapped, rules.onward @ trapped == 0
+        doomed, allowed = trapped, rules.discounted_transitions @ trapped == 0
     if not doomed.any():
         return rules, allowed, doomed
-    discounted = Model(rules.onward.scaled(1 - SLOW_LEAK), rules.leak + SLOW_LEAK, rules.rewards[:, :1])
-    if (improve(discounted).values[doomed] > 0).any():
+    discounted = Model(
+        rules.discounted_transitions.scaled(1 - SLOW_LEAK),
+        rules.stop_probability + SLOW_LEAK,
+        rules.rewards[:, :1],
+    )
+    if (policy_iteration(discounted).values[doomed] > 0).any():
         raise Endless
-    lost = doomed[rules.homes]
+    lost = doomed[rules.row_states]
     cut = rules.mixed(Sparse.even(np.arange(len(lost)), np.where(lost, 0.0, 1.0)[:, None], len(lost)))
-    return cut._replace(leak=np.where(lost, 1, rules.leak)), allowed | lost, doomed
+    return cut._replace(stop_probability=np.where(lost, 1, rules.stop_probability)), allowed | lost, doomed
 
 
 def _rests(rules: Model, unpaid: Array) -> Array:
     """The unpaid rows after which play can go on unpaid."""
     while True:
-        kept = unpaid & (rules.onward @ (np.bincount(rules.homes, unpaid) == 0) == 0)
+        kept = unpaid & (rules.discounted_transitions @ (np.bincount(rules.row_states, unpaid) == 0) == 0)
         if (kept == unpaid).all():
             return kept
         unpaid = kept
@@ -139,13 +145,23 @@ def _rests(rules: Model, unpaid: Array) -> Array:
 def _ways_out(rules: Model, moves: Moves, allowed: Array, rests: Array) -> Array:
     """Each state's first row on its likeliest path to an ending, or else to a rest; negative for none."""
     states, rows = rules.states, np.arange(len(allowed))
-    outside, final, onward = states + len(rows), allowed & ((rules.leak > 0) | rests), allowed[moves.rows]
+    outside, final, discounted_transitions = (
+        states + len(rows),
+        allowed & ((rules.stop_probability > 0) | rests),
+        allowed[moves.rows],
+    )
     with np.errstate(divide="ignore"):
-        endings = np.minimum(-np.log(rules.leak[final]), LAST_RESORT)
+        endings = np.minimum(-np.log(rules.stop_probability[final]), LAST_RESORT)
     # The graph runs backwards, from the outside to a row, to its state, to a row that may lead there.
-    tails = np.concatenate([np.full(final.sum(), outside), states + rows, moves.targets[onward]])
-    heads = np.concatenate([states + rows[final], rules.homes, states + moves.rows[onward]])
-    lengths = 0.01 + np.concatenate([endings, np.zeros(len(rows)), -np.log(moves.chances[onward])])
+    tails = np.concatenate(
+        [np.full(final.sum(), outside), states + rows, moves.targets[discounted_transitions]]
+    )
+    heads = np.concatenate(
+        [states + rows[final], rules.row_states, states + moves.rows[discounted_transitions]]
+    )
+    lengths = 0.01 + np.concatenate(
+        [endings, np.zeros(len(rows)), -np.log(moves.chances[discounted_transitions])]
+    )
     graph = scipy.sparse.csr_array((lengths, (tails, heads)), shape=(outside + 1,) * 2)
     _, previous = scipy.sparse.csgraph.dijkstra(graph, indices=outside, return_predecessors=True)
     return previous[:states] - states

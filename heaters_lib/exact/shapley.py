@@ -20,7 +20,7 @@ from heaters_lib.exact.optimum import Optimum
 from heaters_lib.exact.policies import Play
 from heaters_lib.exact.stage_games import Stages, without_dust
 from heaters_lib.policies import marginals
-from heaters_lib.support.checks import Array, Probability, validated
+from heaters_lib.support.checks import Array, Probability, public
 
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100
@@ -38,7 +38,7 @@ class Equilibrium(NamedTuple):
     joint_policy: Any  # [state, a1, a2], and then by step if no one rule will do
 
 
-@validated
+@public
 def minimax_iteration(
     game: MarkovGame,
     steps: Horizon = "own",
@@ -59,7 +59,7 @@ def minimax_iteration(
     return Optimum(float(game.start @ values[:, 0]), values[:, 0], q[0], policy)
 
 
-@validated
+@public
 def equilibrium_iteration(
     game: MarkovGame,
     solver: Callable[..., Any] = equilibria.nash,
@@ -108,8 +108,12 @@ def _without_horizon(stages: Stages, rules: Model) -> Array:
     """A rule that the solver would choose again at the rule's own values."""
     if (rule := _search(stages, rules)) is not None:
         return rule
-    for chance in [chance for chance in IMPATIENCE if chance > rules.leak.min()]:
-        hurried = Model(rules.onward.scaled(1 - chance), chance + (1 - chance) * rules.leak, rules.rewards)
+    for chance in [chance for chance in IMPATIENCE if chance > rules.stop_probability.min()]:
+        hurried = Model(
+            rules.discounted_transitions.scaled(1 - chance),
+            chance + (1 - chance) * rules.stop_probability,
+            rules.rewards,
+        )
         rule = _search(stages, hurried) if rule is None else _finish(stages, hurried, rule)
         if rule is None:
             break
@@ -117,7 +121,7 @@ def _without_horizon(stages: Stages, rules: Model) -> Array:
             return polished
     if rule is not None and (rule := _finish(stages, rules, rule)) is not None:
         return rule
-    if not rules.leak.all():
+    if not rules.stop_probability.all():
         raise ValueError(
             "No equilibrium was found for play that may never end: give steps=, or a discount under 1"
         )

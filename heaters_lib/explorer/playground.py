@@ -19,7 +19,7 @@ from heaters_lib.explorer.seat import SeatControls
 from heaters_lib.explorer.still import Still
 from heaters_lib.explorer.text import text_html
 from heaters_lib.plots.dashboard import dashboard
-from heaters_lib.support.checks import Array, Count, Index, Integer, NonNegative, Probability, validated
+from heaters_lib.support.checks import Array, Count, Index, Integer, NonNegative, Probability, public
 from heaters_lib.support.html import table_html
 from heaters_lib.support.progress import reporting
 from heaters_lib.support.tracebacks import with_short_tracebacks
@@ -43,7 +43,7 @@ class Explorer(widgets.VBox):
     result: xr.Dataset | None
     _size: dict[str, Any]
 
-    @validated
+    @public
     def __init__(
         self, learners: Any = (), *, episodes: Count = 1000, runs: Count = 10, seed: Index = 0
     ) -> None:

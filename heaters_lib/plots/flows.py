@@ -11,7 +11,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, is_color_like, to_rgb
 
-from heaters_lib.envs.labels import SEPARATE
+from heaters_lib.envs.labels import POLICY_DIMS
 from heaters_lib.plots.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from heaters_lib.support.checks import Array
 
@@ -103,9 +103,9 @@ def _on_grid(caller: str, course: xr.DataArray) -> Array:
 def _paths(runs: xr.DataArray, state: int) -> list[Array]:
     """Each [time, agent]."""
     dims = runs.dims if isinstance(runs, xr.DataArray) else ()
-    if len(probed := [dim for dim in dims if str(dim).startswith("axis")]) == len(SEPARATE):
-        return _paths(runs.rename(dict(zip(probed, SEPARATE, strict=True))), state)
-    if not {"time", *SEPARATE} <= set(dims):
+    if len(probed := [dim for dim in dims if str(dim).startswith("axis")]) == len(POLICY_DIMS):
+        return _paths(runs.rename(dict(zip(probed, POLICY_DIMS, strict=True))), state)
+    if not {"time", *POLICY_DIMS} <= set(dims):
         raise ValueError(
             "flow: runs need the dimensions time, agent, state and action, like a result's .policy_history"
         )

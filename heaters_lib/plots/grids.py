@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrow, Rectangle, RegularPolygon
 
 from heaters_lib.envs.board import MOVES, Board, Cell
-from heaters_lib.envs.foraging import Scene
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.level_based_foraging import Scene
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.plots.style import GREY, INK, ORANGE, agent_colour
 from heaters_lib.support.checks import Array

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from heaters_lib.stats import intervals, samples
 from heaters_lib.stats.intervals import Bounds, Pairs, Statistic
-from heaters_lib.support.checks import Array, Count, validated
+from heaters_lib.support.checks import Array, Count, public
 
 Sample = ArrayLike | xr.DataArray | xr.Dataset
 
@@ -55,7 +55,7 @@ class Interval(NamedTuple):
             )
 
 
-@validated
+@public
 def plateau(result: xr.Dataset, last: Count | None = None) -> xr.DataArray:
     """Mean return (run, agent) over each run's `last` complete episodes.
 

@@ -1,1 +1,3 @@
 """Plumbing that knows no game and no learner."""
+
+__all__: list[str] = []

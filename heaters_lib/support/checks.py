@@ -1,17 +1,20 @@
-"""Argument types, and the one way in which the library refuses a bad argument."""
+"""Argument types, and `public`: the one way in which the library refuses a bad argument."""
 
 import dataclasses
 import difflib
 import functools
 import inspect
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, ParamSpec, TypeVar
+from typing import Annotated, Any, ParamSpec, TypeAlias, TypeVar, get_type_hints
 
 import numpy as np
 import pydantic
-from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field
+from numpy.typing import ArrayLike
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from heaters_lib.support.tracebacks import with_short_tracebacks
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -23,7 +26,16 @@ def _number(value: Any) -> Any:
     return value
 
 
-Array = NDArray[Any]
+def _numbers(value: Any) -> Any:
+    try:
+        np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("should be an array of numbers, with rows of equal length") from None
+    return value
+
+
+Array: TypeAlias = np.ndarray
+Numbers = Annotated[ArrayLike, PlainValidator(_numbers)]  # handed on as it came, with any labels
 Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Positive = Annotated[Number, Field(gt=0)]
@@ -59,7 +71,8 @@ def naming(owner: str, name: str) -> Iterator[None]:
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        raise ValueError(f"{owner}: {name} {reason} (got {problem['input']!r})") from None
+        given = textwrap.shorten(repr(problem["input"]), 100, placeholder="...")
+        raise ValueError(f"{owner}: {name} {reason} (got {given})") from None
 
 
 def adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
@@ -69,28 +82,50 @@ def adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
     return pydantic.TypeAdapter(annotation, config=CONFIG)
 
 
-def validated(function: Callable[P, R]) -> Callable[P, R]:
-    """Check a function's arguments against its annotations on every call."""
-    signature = inspect.signature(function)
-    adapters = functools.cache(lambda name: adapter(signature.parameters[name].annotation))
+def plain_signature(function: Callable[..., Any]) -> inspect.Signature:
+    """Without annotations, whose checks would bury the defaults in Shift-Tab. Docstrings give the types."""
+    parameters = inspect.signature(function).parameters.values()
+    return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
 
-    @functools.wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        refuse_unknown(function.__name__, kwargs, signature.parameters)
+
+def public(function: Callable[P, R], *, compilable: bool = False) -> Callable[P, R]:
+    """For what users call: its arguments are checked against its annotations, and errors omit our frames.
+
+    A `compilable` function may be called at every step, so it is checked only to explain a failure. The
+    compiler takes the function itself from `unchecked`.
+    """
+    source = inspect.unwrap(function)
+    signature, owner = plain_signature(source), source.__qualname__.removesuffix(".__init__")
+    hints = functools.cache(lambda: get_type_hints(source, include_extras=True))
+    adapters = functools.cache(lambda name: adapter(hints()[name]))
+    named = [name for name, each in signature.parameters.items() if each.kind.name[:3] != "VAR"]
+
+    def checked(args: Any, kwargs: Any) -> inspect.BoundArguments:
+        if len(named) == len(signature.parameters):
+            refuse_unknown(owner, kwargs, named)
         try:
             bound = signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise TypeError(f"{function.__name__}: {error}") from None
+            raise TypeError(f"{owner}: {error}") from None
         for name, value in bound.arguments.items():
-            if name != "self":
-                with naming(function.__name__, name):
+            if name in named and name in hints():
+                with naming(owner, name):
                     bound.arguments[name] = adapters(name).validate_python(value)
+        return bound
+
+    def call(*args: Any, **kwargs: Any) -> R:
+        if compilable and not kwargs:
+            try:
+                return function(*args, **kwargs)
+            except Exception:
+                checked(args, kwargs)
+                raise
+        bound = checked(args, kwargs)
         return function(*bound.args, **bound.kwargs)
 
-    # `help` would bury the defaults under the checks' own text.
-    bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
-    checked.__signature__ = inspect.Signature(bare)  # type: ignore[attr-defined]
-    return checked
+    guarded: Any = functools.wraps(source)(with_short_tracebacks(call))
+    guarded.__signature__, guarded.unchecked = signature, function
+    return guarded
 
 
 def not_distributions(rows: Array) -> Array:

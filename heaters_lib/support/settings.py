@@ -9,7 +9,8 @@ from typing import Any, Self, dataclass_transform, get_type_hints
 import numpy as np
 import xarray as xr
 
-from heaters_lib.support.checks import adapter, naming, refuse_unknown
+from heaters_lib.support import docstrings
+from heaters_lib.support.checks import adapter, naming, plain_signature, refuse_unknown
 from heaters_lib.support.html import table_html
 from heaters_lib.support.tracebacks import with_short_tracebacks
 
@@ -41,26 +42,41 @@ class Configurable:
         inherited = {field.name: field.type for field in dataclasses.fields(cls) if field.name in vars(cls)}
         cls.__annotations__ = inherited | inspect.get_annotations(cls)
         kind: Any = cls  # mypy takes `__hash__` below for the class's own, and so the class for unhashable
+        cls.__doc__ = cls.__doc__ or " "  # or the dataclass would write its annotations there
         construct = dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False).__init__
+        # The settings that tell a class from its bases come first, in the signature and in the docstring.
+        declared = (name for base in cls.__mro__ for name in inspect.get_annotations(base))
+        own, *taken = plain_signature(construct).parameters.values()
+        order = list(dict.fromkeys(declared))
+        taken.sort(key=lambda setting: (setting.kind, order.index(setting.name)))
+        placed = [setting.name for setting in taken if setting.kind is not setting.KEYWORD_ONLY]
 
         @with_short_tracebacks
         @functools.wraps(construct)
         def checked(self: Configurable, *args: Any, **settings: Any) -> None:
+            if len(args) > len(placed):
+                names = ", ".join(f"{setting.name}=" for setting in taken[len(placed) :])
+                raise TypeError(f"{cls.__name__} takes these settings by name only: {names}")
             for name in settings.keys() - _adapters(kind).keys():
                 if isinstance(vars(cls).get(name), int | float):
                     raise TypeError(
                         f"{cls.__name__}.{name} is a constant: write `{name}: float = ...` for a setting"
                     )
             refuse_unknown(cls.__name__, settings, _adapters(kind))
+            for setting in taken[len(args) :]:
+                if setting.default is setting.empty and setting.name not in settings:
+                    raise TypeError(f"{cls.__name__} needs the setting {setting.name}=")
             construct(self, *args, **settings)
             for name, checker in _adapters(kind).items():
                 with naming(cls.__name__, name):
                     setattr(self, name, checker.validate_python(getattr(self, name)))
             self.check()
-            placed = [field.name for field in dataclasses.fields(cls) if not field.kw_only][: len(args)]
-            vars(self)[_GIVEN] = (*placed, *settings)
+            vars(self)[_GIVEN] = (*placed[: len(args)], *settings)
 
+        checked.__signature__ = inspect.Signature([own, *taken])  # type: ignore[attr-defined]
         cls.__init__ = checked  # type: ignore[method-assign,assignment]
+        entries = docstrings.parameters(cls, [setting.name for setting in taken])
+        cls.__doc__ = docstrings.with_section(cls, "Parameters", entries)
 
     def check(self) -> None:
         """Override to refuse settings that are wrong together."""
@@ -91,9 +107,8 @@ class Configurable:
 
     def _repr_html_(self) -> str:
         cls = type(self)
-        summary = inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]
-        given = not summary.startswith(f"{cls.__name__}(")  # a dataclass with no docstring gets its signature
-        facts = [fact for fact in [("what", summary * given), *cls._repr_rows_(self)] if fact[1]]
+        summary = docstrings.sections(cls)[""].partition("\n\n")[0].strip()
+        facts = [fact for fact in [("what", summary), *cls._repr_rows_(self)] if fact[1]]
         settings = [(name, shown(value)) for name, value in self.settings.items()]
         return table_html(facts + settings, title=cls.__name__)
 

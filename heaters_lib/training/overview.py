@@ -14,7 +14,7 @@ from heaters_lib.exact.backward_induction import Overlong
 from heaters_lib.exact.bellman import Endless
 from heaters_lib.policies import has_policy
 from heaters_lib.stats.samples import level_at_the_end
-from heaters_lib.support.checks import validated
+from heaters_lib.support.checks import public
 from heaters_lib.training import format_1
 
 
@@ -44,7 +44,7 @@ def _if_it_exists(score: Callable[..., Any], game: MarkovGame, result: xr.Datase
     return (like * np.nan).assign_coords(complete=False)
 
 
-@validated
+@public
 def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.DataFrame:
     """Each seat's plateau beside the exact return of its final policy and what a best response would add.
 

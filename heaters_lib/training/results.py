@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.criterion import Criterion
-from heaters_lib.envs.labels import SEPARATE, described, stamped, together
+from heaters_lib.envs.labels import POLICY_DIMS, described, stamped, together
 from heaters_lib.policies import padded
 from heaters_lib.support.checks import Array
 from heaters_lib.training import policies
@@ -110,7 +110,7 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
         variables["settled_at"] = ("run", np.where(is_stable, records["changed"], np.nan))
     if seating.earlier.attrs:
         variables["earlier_steps"] = (("run", "agent"), np.array(seating.earlier.steps))
-    for name, dims in (("policy", SEPARATE), ("q", SEPARATE), ("joint_policy", joint_dims)):
+    for name, dims in (("policy", POLICY_DIMS), ("q", POLICY_DIMS), ("joint_policy", joint_dims)):
         if name in recorders[0].tables:
             variables[name] = (("run", *dims), _joined(recorders, name))
     for seat, learner in enumerate(seating.learners):
@@ -123,7 +123,7 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
                 ]
             )
             variables[f"policy_by_step{seat}"] = (
-                ("run", f"step{seat}", *SEPARATE[1:]),
+                ("run", f"step{seat}", *POLICY_DIMS[1:]),
                 padded(seating.game, seat, rules),
             )
     if protocol.trace is not None:
@@ -140,7 +140,7 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
     for name in recorders[0].history:
         history = _history([recorder.history[name] for recorder in recorders])
         reached = min((len(recorder.history[name]) for recorder in stopped), default=None)
-        named = {"policy_history": SEPARATE, "joint_policy_history": joint_dims}
+        named = {"policy_history": POLICY_DIMS, "joint_policy_history": joint_dims}
         variables[name] = (("run", "time", *named.get(name, _axes(history.shape[2:]))), history[:, :reached])
     for name in ("policy", "policy_history"):
         if f"joint_{name}" in variables and policies.is_correlated(variables[f"joint_{name}"][1], agents):

@@ -7,21 +7,19 @@ import xarray as xr
 
 from heaters_lib.agents.independent.fixed import Fixed
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE, criterion_of, stamped
+from heaters_lib.envs.labels import POLICY_DIMS, criterion_of, stamped
 from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_table
 from heaters_lib.learner import Learner, UnsuitableGame
-from heaters_lib.support.checks import Array, Count, Index, validated
+from heaters_lib.support.checks import Array, Count, Index, public
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import progress_bar
-from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training.train import train
 
 
-@with_short_tracebacks
-@validated
+@public
 def self_play(
     game: MarkovGame,
     learner: Learner,
@@ -79,7 +77,7 @@ def self_play(
         for generation in range(1, generations + 1):
             for seat in (0,) if shared else (0, 1):
                 opponent = Fixed(
-                    xr.DataArray(mixture[:, generation - 1, 1 - seat], dims=("run", *SEPARATE[1:]))
+                    xr.DataArray(mixture[:, generation - 1, 1 - seat], dims=("run", *POLICY_DIMS[1:]))
                 )
                 results[seat] = result = train(
                     game,
@@ -104,7 +102,7 @@ def self_play(
 
 
 def _dataset(latest: Array, mixture: Array, rewards: Array) -> xr.Dataset:
-    dims = ("run", "generation", *SEPARATE)
+    dims = ("run", "generation", *POLICY_DIMS)
     result = xr.Dataset({"latest": (dims, latest), "mixture": (dims, mixture), "reward": (dims[:3], rewards)})
     return result.assign_coords({dim: np.arange(size) for dim, size in result.sizes.items()})
 

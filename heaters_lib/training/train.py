@@ -13,11 +13,10 @@ from heaters_lib.compiler.loop import LANES
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import criterion_of
-from heaters_lib.support.checks import Count, Index, validated
+from heaters_lib.support.checks import Count, Index, public
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import available_cores, require_memory
 from heaters_lib.support.progress import reporting
-from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training import diagnosis, results
 from heaters_lib.training.batch import Batch, room_for
 from heaters_lib.training.hints import hinting
@@ -36,8 +35,7 @@ _RESERVED = re.compile(
 )
 
 
-@with_short_tracebacks
-@validated
+@public
 def train(
     game: MarkovGame,
     learners: Any,

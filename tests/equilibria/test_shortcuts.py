@@ -7,11 +7,11 @@ from pytest import approx
 from heaters_lib import equilibria
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.equilibria import warm_start
-from heaters_lib.equilibria.correlated import correlated_into, solve_two
+from heaters_lib.equilibria.complementary_pivoting import follow_paths
+from heaters_lib.equilibria.correlated_equilibrium import correlated_into, solve_two
 from heaters_lib.equilibria.incentives import bases_shape, select_into
-from heaters_lib.equilibria.lemke_howson import follow_paths
-from heaters_lib.equilibria.minimax import minimax_into
 from heaters_lib.equilibria.tables import GAP
+from heaters_lib.equilibria.zero_sum import minimax_into
 
 RULES = range(5)  # of `solve_correlated`
 

@@ -5,7 +5,7 @@ from scipy.optimize import linprog
 
 from heaters_lib import equilibria
 from heaters_lib.equilibria import simplex, vertex_enumeration
-from heaters_lib.equilibria.lemke_howson import _follow_exactly
+from heaters_lib.equilibria.complementary_pivoting import _follow_exactly
 from heaters_lib.equilibria.tables import GAP, fractions, rescaled
 
 CHICKEN = np.array([[6, 2], [7, 0]])

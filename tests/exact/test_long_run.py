@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from heaters_lib import envs, exact
 from heaters_lib.envs import MarkovGame
 
-MODULE = importlib.import_module("heaters_lib.exact.long_run")
+MODULE = importlib.import_module("heaters_lib.exact.average_reward")
 
 
 def chain(moves, rewards, start):

@@ -4,7 +4,7 @@ from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, two_players
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.equilibria.stackelberg import lead, reply
+from heaters_lib.equilibria.commitment import lead, reply
 from heaters_lib.learner import About, Learner, Now
 
 

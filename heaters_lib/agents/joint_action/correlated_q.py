@@ -6,7 +6,7 @@ from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, solvable
 from heaters_lib.agents.rows import expectation
-from heaters_lib.equilibria.correlated import correlated_into
+from heaters_lib.equilibria.correlated_equilibrium import correlated_into
 from heaters_lib.equilibria.incentives import bases_shape
 from heaters_lib.equilibria.solvers import CorrelatedRule, rule_number
 from heaters_lib.learner import About, Now, Seat

@@ -5,8 +5,8 @@ import numpy as np
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, two_players
 from heaters_lib.agents.rows import against_into, approach, expectation
-from heaters_lib.equilibria.minimax import minimax_into
 from heaters_lib.equilibria.pure import write_pure
+from heaters_lib.equilibria.zero_sum import minimax_into
 from heaters_lib.learner import About, Seat, Step, spare
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import NonNegative

@@ -7,7 +7,7 @@ import numpy as np
 from heaters_lib.agents.joint_action.joint_q import JointActionLearner
 from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.rows import first_largest
-from heaters_lib.equilibria.minimax import minimax_into
+from heaters_lib.equilibria.zero_sum import minimax_into
 from heaters_lib.learner import About, Seat, spare
 
 

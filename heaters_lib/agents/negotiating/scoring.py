@@ -11,10 +11,10 @@ from heaters_lib.agents.negotiating.planning import NO_DEAL
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import state_order
 from heaters_lib.exact.policies import trembling
-from heaters_lib.support.checks import validated
+from heaters_lib.support.checks import public
 
 
-@validated
+@public
 def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
     """Exact returns (run, agent) in an episode, averaged over the turns of the deal that the pair is keeping.
 

@@ -1,1 +1,3 @@
 """Learners made for repeated matrix games."""
+
+__all__: list[str] = []

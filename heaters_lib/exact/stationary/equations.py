@@ -51,10 +51,17 @@ class Equations:
     def __init__(self, rules: Model, counts: tuple[int, ...]) -> None:
         self.owners = np.repeat(np.arange(len(counts)), counts)  # [move]
         self.firsts = np.cumsum([0, *counts[:-1]])  # [agent]: its first move
-        self._links = links = rules.under(np.ones((rules.states, rules.choices))).onward
+        self._links = links = rules.under(np.ones((rules.states, rules.choices))).discounted_transitions
         self._homes = np.arange(rules.states).repeat(np.diff(links.starts).astype(int))  # [link]
         moves = np.ascontiguousarray(np.indices(counts).reshape(len(counts), -1).T + self.firsts)
-        self._tables = rules.onward, rules.leak, rules.rewards, rules.first_rows, moves, links
+        self._tables = (
+            rules.discounted_transitions,
+            rules.stop_probability,
+            rules.rewards,
+            rules.first_rows,
+            moves,
+            links,
+        )
         size = sum(counts) + len(counts)
         require_memory(8 * size * (3 * size * rules.states + len(self._homes)), "A stationary equilibrium")
 
@@ -112,8 +119,8 @@ def _swaps(order: Array) -> int:
 
 @kernel
 def _differentiate(
-    onward: Sparse,
-    leak: Array,
+    discounted_transitions: Sparse,
+    stop_probability: Array,
     rewards: Array,
     first_rows: Array,
     moves: Array,
@@ -125,7 +132,7 @@ def _differentiate(
     reach: Array,
 ) -> None:
     """Fill in each state's matrix but for its diagonal, the negative losses, and `reach[link, move]`."""
-    starts, columns, entries, states = onward
+    starts, columns, entries, states = discounted_transitions
     (joints, agents), count = moves.shape, chances.shape[1]
     link_to = np.zeros(states, np.uint64)
     for state in range(states):
@@ -140,7 +147,7 @@ def _differentiate(
                 for other in range(agents):
                     others *= chances[state, moves[joint, other]] if other != agent else 1.0
                 here = values[state, agent]  # differences from it keep their digits in a long game
-                gain = rewards[row, agent] - leak[row] * here
+                gain = rewards[row, agent] - stop_probability[row] * here
                 for entry in range(starts[row], starts[row + 1]):
                     gain += entries[entry] * (values[columns[entry], agent] - here)
                     reach[link_to[columns[entry]], move] += others * entries[entry]
@@ -150,19 +157,23 @@ def _differentiate(
 
 
 @kernel
-def _couple(homes: Array, to_values: Array, reach: Array, owners: Array, coupling: Array) -> None:
+def _couple(row_states: Array, to_values: Array, reach: Array, owners: Array, coupling: Array) -> None:
     """How each agent's value follows each one's in a next state, once all have changed their play."""
-    for link in range(len(homes)):
+    for link in range(len(row_states)):
         for move in range(len(owners)):
             for agent in range(coupling.shape[1]):
-                coupling[link, agent, owners[move]] += to_values[homes[link], agent, move] * reach[link, move]
+                coupling[link, agent, owners[move]] += (
+                    to_values[row_states[link], agent, move] * reach[link, move]
+                )
 
 
 @kernel
-def _carry_back(homes: Array, nexts: Array, reach: Array, owners: Array, values: Array, known: Array) -> None:
+def _carry_back(
+    row_states: Array, nexts: Array, reach: Array, owners: Array, values: Array, known: Array
+) -> None:
     """Add to each move what changes in the values of the next states add to it."""
     for change in range(len(values)):
-        for link in range(len(homes)):
+        for link in range(len(row_states)):
             for move in range(len(owners)):
                 later = values[change, nexts[link], owners[move]]
-                known[change, homes[link], move] += reach[link, move] * later
+                known[change, row_states[link], move] += reach[link, move] * later

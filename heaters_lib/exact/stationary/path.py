@@ -30,13 +30,20 @@ def follow(equations: Equations, prior: Array, point: Point, steps: int) -> Iter
         length = min(length, LONGEST / _size(point, heading._replace(height=0.0)), MOST_SHARE / share)
         if found := _corrected(equations, prior, point.moved(heading, length)):
             reached, linear, error = found
-            onward = _heading(reached, linear, downhill)
+            discounted_transitions = _heading(reached, linear, downhill)
             weights = np.sqrt((point.chances + RARE) * (reached.chances + RARE))
-            cosine = np.vdot(weights * heading.chances, onward.chances) + heading.height * onward.height
+            cosine = (
+                np.vdot(weights * heading.chances, discounted_transitions.chances)
+                + heading.height * discounted_transitions.height
+            )
             if cosine < -0.9 and length < CROSSING:  # as happens where a symmetry could break
-                downhill, cosine, onward = -downhill, -cosine, _heading(reached, linear, -downhill)
+                downhill, cosine, discounted_transitions = (
+                    -downhill,
+                    -cosine,
+                    _heading(reached, linear, -downhill),
+                )
             if cosine > LEAST_COSINE:
-                point, heading = reached, onward
+                point, heading = reached, discounted_transitions
                 length *= np.clip(np.sqrt(USUAL_CORRECTION / error), 0.7, 2.5)
                 yield point
                 continue

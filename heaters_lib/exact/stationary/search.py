@@ -17,7 +17,7 @@ from heaters_lib.exact.policies import Play
 from heaters_lib.exact.scales import ordinary_size
 from heaters_lib.exact.stationary.equations import Equations, Point
 from heaters_lib.exact.stationary.path import follow, polished
-from heaters_lib.support.checks import Array, Count, Probability, validated
+from heaters_lib.support.checks import Array, Count, Probability, public
 from heaters_lib.support.progress import Task, reporting
 
 GAIN = 1e-7  # the most that a best response may gain, as a share of the agent's scale
@@ -41,7 +41,7 @@ class Candidate(NamedTuple):
     is_exact: bool  # to rounding; one that only passes may be far off where much is paid and little decided
 
 
-@validated
+@public
 def stationary_equilibrium(
     game: MarkovGame,
     *,
@@ -58,7 +58,7 @@ def stationary_equilibrium(
     game = seen_by_solver(game, informed, "stationary_equilibrium")
     _refuse_oversize(game)
     rules = model(game, None, discount)
-    if not rules.leak.all():
+    if not rules.stop_probability.all():
         raise ValueError("A stationary equilibrium needs a discount under 1, and this one is 1")
     # A constant reward changes nothing in play that never ends, and would only cost digits.
     offset = np.clip(0, rules.rewards.min(axis=0), rules.rewards.max(axis=0)) * (not game.terminal.any())
@@ -94,7 +94,7 @@ def _search(game: MarkovGame, rules: Model, paths: int, task: Task) -> Candidate
     task.enter("seeking an equilibrium")
     for path in range(paths):
         values = values_under(rules, _as_play(prior, game))
-        lowest, due = Point(prior, values, FIRST_HEIGHT / rules.leak.min()), FIRST_POLISH
+        lowest, due = Point(prior, values, FIRST_HEIGHT / rules.stop_probability.min()), FIRST_POLISH
         for step, point in enumerate(follow(equations, prior, lowest, int(FIRST_STEPS * GROWTH**path))):
             lowest = point if point.height < lowest.height else lowest
             task.label = f"path {path + 1} of {paths}, step {step + 1}, barrier {lowest.height:.0e}"

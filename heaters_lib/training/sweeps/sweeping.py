@@ -9,11 +9,10 @@ from typing import Any
 import xarray as xr
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.support.checks import Count, Index, suggestion, validated
+from heaters_lib.support.checks import Count, Index, public, suggestion
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
 from heaters_lib.support.progress import reporting
-from heaters_lib.support.tracebacks import with_short_tracebacks
 from heaters_lib.training.overview import scores
 from heaters_lib.training.protocol import default_episodes
 from heaters_lib.training.results import Probe
@@ -26,8 +25,7 @@ from heaters_lib.training.sweeps.writer import writing
 BYTES_PER_CELL = 30_000  # for a small summary and its labels, while the cells are being joined
 
 
-@with_short_tracebacks
-@validated
+@public
 def sweep(
     game: Any,
     learners: Any,

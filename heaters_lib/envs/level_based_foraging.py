@@ -11,7 +11,7 @@ from pydantic import Field
 from heaters_lib.envs.board import MOVES, Board, Cell
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.limits import refuse_oversize
-from heaters_lib.support.checks import Array, Count, Index, Probability, validated
+from heaters_lib.support.checks import Array, Count, Index, Probability, public
 
 ACTIONS = ("up", "down", "left", "right", "collect", "wait")
 Cells = Annotated[tuple[tuple[Index, Index], ...], Field(min_length=1)]
@@ -25,7 +25,7 @@ class Scene(NamedTuple):
     items: tuple[Cell, ...]  # the cells of those that are left
 
 
-@validated
+@public
 def foraging(
     size: Count | tuple[Count, Count] = 11,
     *,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import in_place, kernel, register_jitable
+from heaters_lib.compiler.kernels import in_place, kernel, public_kernel, register_jitable
 from heaters_lib.equilibria.incentives import (
     EGALITARIAN,
     LIBERTARIAN,
@@ -11,14 +11,14 @@ from heaters_lib.equilibria.incentives import (
     bases_shape,
     select_into,
 )
-from heaters_lib.equilibria.minimax import is_zero_sum, minimax_into
 from heaters_lib.equilibria.pure import is_pure_equilibrium, summit, write_pure
 from heaters_lib.equilibria.tables import GAP, extents, stacked
 from heaters_lib.equilibria.two_by_two import ONE, classify
+from heaters_lib.equilibria.zero_sum import is_zero_sum, minimax_into
 from heaters_lib.support.checks import Array
 
 
-@kernel
+@public_kernel
 def solve_correlated(row_payoffs: Array, column_payoffs: Array, rule: int) -> Array:
     """The joint distribution [row action, column action] that is best by `rule`."""
     m, n = row_payoffs.shape

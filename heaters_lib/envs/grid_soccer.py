@@ -10,7 +10,7 @@ import xarray as xr
 from heaters_lib.envs.board import Board, Cell, moved
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import as_seat_policy
-from heaters_lib.support.checks import Probability, validated
+from heaters_lib.support.checks import Probability, public
 
 COMPASS = ("north", "south", "east", "west")
 PITCH = Board(4, 5, goals=(((1, -1), (2, -1)), ((1, 5), (2, 5))))
@@ -25,7 +25,7 @@ class Position(NamedTuple):
     ball: int
 
 
-@validated
+@public
 def soccer(own_goals: bool = False, discount: Probability = 0.9) -> MarkovGame:
     """Littman's soccer: 4 x 5 cells, 760 states. A scores on the left, B on the right; a goal pays 1.
 
@@ -37,7 +37,7 @@ def soccer(own_goals: bool = False, discount: Probability = 0.9) -> MarkovGame:
     return _soccer("soccer", PITCH, kick_off, "stand", 1, own_goals, discount)
 
 
-@validated
+@public
 def small_soccer(discount: Probability = 0.9) -> MarkovGame:
     """Greenwald and Hall's soccer: 2 x 4 cells, whose end columns are the goals; a goal pays 100.
 

@@ -9,10 +9,10 @@ from pydantic import Field
 from heaters_lib.envs.game import MarkovGame, Memory
 from heaters_lib.envs.limits import refuse_oversize
 from heaters_lib.envs.matrix import matrix_game
-from heaters_lib.support.checks import Integer, NonNegative, Number, Positive, Probability, validated
+from heaters_lib.support.checks import Integer, NonNegative, Number, Positive, Probability, public
 
 
-@validated
+@public
 def pricing(
     firms: Annotated[Integer, Field(ge=2, le=20)] = 2,
     prices: Annotated[Integer, Field(ge=2, le=10_000)] = 15,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import in_place, kernel
+from heaters_lib.compiler.kernels import in_place, public_kernel
 from heaters_lib.support.checks import Array
 
 
-@kernel
+@public_kernel
 def solve_stackelberg(leader_payoffs: Array, follower_payoffs: Array) -> tuple[int, int]:
     """The leader's best action, the lowest of equals, and the reply; tables are [leader, follower]."""
     return lead(leader_payoffs, follower_payoffs)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import in_place, kernel, register_jitable
+from heaters_lib.compiler.kernels import in_place, kernel, public_kernel, register_jitable
 from heaters_lib.equilibria.pure import saddle_point, write_pure
 from heaters_lib.equilibria.tables import expected, extent, normalise, require_finite
 from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_chances
@@ -10,7 +10,7 @@ from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
 
 
-@kernel
+@public_kernel
 def solve_minimax(payoffs: Array) -> tuple[float, Array, Array]:
     """The value, and both strategies. The first pure saddle point is chosen if there is one."""
     m, n = payoffs.shape

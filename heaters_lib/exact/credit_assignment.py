@@ -5,13 +5,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import SEPARATE
+from heaters_lib.envs.labels import POLICY_DIMS
 from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.evaluation import q_under, visits_under
 from heaters_lib.exact.information import seen_by_solver
 from heaters_lib.exact.labelled import RETURNS, Plays, for_each, stationary
 from heaters_lib.exact.policies import Play
-from heaters_lib.support.checks import Array, validated
+from heaters_lib.support.checks import Array, public
 
 
 class Gradient(NamedTuple):
@@ -41,7 +41,7 @@ def _own_first(table: Array, agent: int) -> Array:
     return np.moveaxis(table, 1 + agent, 1).reshape(len(table), table.shape[1 + agent], -1)
 
 
-@validated
+@public
 def credit(game: MarkovGame, policy: Any, visits: Any = None) -> Any:
     """The share of the variance of Q(s, joint action), within states, that each agent's own action explains.
 
@@ -66,7 +66,7 @@ def _shares(draw: _Draw) -> Array:
     return np.array(shares)
 
 
-@validated
+@public
 def policy_gradient(
     game: MarkovGame,
     policy: Any,
@@ -88,7 +88,7 @@ def policy_gradient(
         for rules, play in plays.modelled(RETURNS)
     ]
     means, variances = map(list, zip(*found, strict=True))
-    return Gradient(plays.answer(means, SEPARATE), plays.answer(variances, ("agent",)))
+    return Gradient(plays.answer(means, POLICY_DIMS), plays.answer(variances, ("agent",)))
 
 
 def _gradient(game: MarkovGame, policy: Array, draw: _Draw, baseline: str) -> Gradient:

@@ -6,14 +6,14 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.average_reward import settled, without_end
 from heaters_lib.exact.bellman import Model, model
 from heaters_lib.exact.best_responses import seen_by_agent
 from heaters_lib.exact.labelled import Plays, stationary
-from heaters_lib.exact.long_run import settled, without_end
 from heaters_lib.exact.markov_chains import totals
 from heaters_lib.exact.policies import Play
 from heaters_lib.exact.starts import starts
-from heaters_lib.support.checks import Array, Count, Index, validated
+from heaters_lib.support.checks import Array, Count, Index, public
 from heaters_lib.support.memory import require_memory
 
 COURSES = ["forced", "undisturbed"]
@@ -25,7 +25,7 @@ _DIMS = {
 }
 
 
-@validated
+@public
 def impulse_response(
     game: MarkovGame,
     policy: Any,
@@ -81,7 +81,7 @@ def _course(rules: Model, opening: Play, kept: Play, here: Array, usual: Array, 
     found = []
     for play, steps in ((opening, 1), (kept, length - 1)):
         chain = rules.played(play)
-        arrivals = chain.onward.transposed()
+        arrivals = chain.discounted_transitions.transposed()
         for _ in range(steps):
             found.append((here @ play.rules[0], here @ chain.rewards, here @ usual))
             here = arrivals @ here

@@ -15,7 +15,7 @@ from heaters_lib.exact.labelled import Plays
 from heaters_lib.exact.markov_chains import Chain, reached, recurrent_classes
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.exact.starts import starts
-from heaters_lib.support.checks import Array, validated
+from heaters_lib.support.checks import Array, public
 from heaters_lib.support.memory import require_memory
 
 MOST_DENSE, MOST_ELIMINATED = 2000, 12_000  # states that play can reach
@@ -23,7 +23,7 @@ TINY = 1e-300  # a way out that is rarer than this counts as none
 WARM_UP = 500  # steps, to find a state that play often returns to
 
 
-@validated
+@public
 def long_run(game: MarkovGame, policy: Any, start: Any = None) -> Any:
     """Each agent's mean reward a step, over play without end. A terminal outcome starts the game again.
 
@@ -33,7 +33,7 @@ def long_run(game: MarkovGame, policy: Any, start: Any = None) -> Any:
     return plays.answer([shares @ chain.rewards for chain, shares in settled(plays, start)], ("agent",))
 
 
-@validated
+@public
 def long_run_shares(game: MarkovGame, policy: Any, start: Any = None) -> Any:
     """The share of those steps that begin in each state: on a cycle, one over its length."""
     plays = Plays(game, policy)
@@ -96,12 +96,12 @@ def _by_returns(moves: Any, start: Array) -> Array:
     for _ in range(WARM_UP):
         weights = (weights + weights @ moves) / 2
     by_weight = np.flatnonzero(recurrent)[np.argsort(-weights[recurrent], kind="stable")]
-    homes = np.zeros(len(start))
-    homes[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
-    cut = moves @ scipy.sparse.diags_array(1 - homes)
-    onward = Sparse.of(cut.indptr, cut.indices, cut.data, len(start))
-    chain = Chain(Model(onward, moves @ homes, np.zeros((len(start), 1))))
-    arrivals, visits = chain.visits(start) @ moves * homes, chain.visits(homes) * recurrent
+    row_states = np.zeros(len(start))
+    row_states[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
+    cut = moves @ scipy.sparse.diags_array(1 - row_states)
+    discounted_transitions = Sparse.of(cut.indptr, cut.indices, cut.data, len(start))
+    chain = Chain(Model(discounted_transitions, moves @ row_states, np.zeros((len(start), 1))))
+    arrivals, visits = chain.visits(start) @ moves * row_states, chain.visits(row_states) * recurrent
     return _spread(np.bincount(classes, arrivals), visits, classes)
 
 
