@@ -2,15 +2,40 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
+from pydantic import PlainValidator
 
 from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import POLICY_DIMS, criteria_of, in_order, together, with_horizon
 from heaters_lib.support.checks import Array, fault, not_distributions
+
+
+def _a_policy(given: Any, opening: str = "") -> Any:
+    """Refuse what could be no game's policy. The rest is handed on as it came, with its labels."""
+    for field in {"policy", "joint_policy"}.intersection(getattr(given, "_fields", ())):
+        raise TypeError(f"This is a solver's whole answer: pass its .{field}")
+    if isinstance(given, xr.Dataset):
+        return given
+    for part in given if isinstance(given, list | tuple) else [given]:
+        if hasattr(part, "learn"):
+            advice = "a result, not a learner: train it first, and pass what train(game, learners) returns"
+        elif isinstance(part, str) or callable(part):
+            advice = "a table, which exact.strategy(game, rule, seat) makes from a name or a function"
+        elif not _is_numeric(part):
+            advice = "probabilities [agent, state, action], or a result of train"
+        else:
+            continue
+        raise ValueError(f"{opening}should be {advice}")
+    return given
+
+
+# Probabilities, with labels or without; a table for each agent; or a result of `train`.
+Policy = Annotated[ArrayLike | Sequence[ArrayLike] | xr.DataArray | xr.Dataset, PlainValidator(_a_policy)]
 
 
 class Policies(NamedTuple):
@@ -25,9 +50,9 @@ class Policies(NamedTuple):
     is_labelled: bool  # whether answers about it are to be
 
 
-def read(game: MarkovGame, policy: Any, seat: int | None = None) -> Policies:
+def read(game: MarkovGame, policy: Policy, seat: int | None = None) -> Policies:
     """The policies of all agents or, for a `seat`, its own part of them or a table for it alone."""
-    given = policy_in(policy)
+    given = policy_in(policy, "The policy ")
     if has_a_table_each(given):
         if len(given) != game.n_agents:
             raise ValueError(
@@ -51,11 +76,9 @@ def read(game: MarkovGame, policy: Any, seat: int | None = None) -> Policies:
     return found
 
 
-def policy_in(given: Any) -> Any:
+def policy_in(given: Any, opening: str = "") -> Any:
     """What a result holds: one labelled array, or one for each seat. Anything else is itself."""
-    for field in {"policy", "joint_policy"}.intersection(getattr(given, "_fields", ())):
-        raise TypeError(f"This is a solver's whole answer: pass its .{field}")
-    if not isinstance(given, xr.Dataset):
+    if not isinstance(_a_policy(given, opening), xr.Dataset):
         return given
     result = with_horizon(given)
     if "joint_policy" in result:
@@ -129,6 +152,13 @@ def has_a_table_each(given: Any) -> bool:
         return False
     is_labelled = any(isinstance(part, xr.DataArray) and "state" in part.dims for part in given)
     return is_labelled or len({np.shape(part) for part in given if np.ndim(part) == 2}) > 1
+
+
+def _is_numeric(part: Any) -> bool:
+    try:
+        return part is not None and (isinstance(part, xr.DataArray) or np.asarray(part, float) is not None)
+    except (TypeError, ValueError):
+        return False
 
 
 @functools.cache

@@ -115,3 +115,23 @@ def test_a_start_that_may_be_chances_or_states_is_refused():
         exact.long_run(game, runs, start=[0, 0, 1, 0])
     for start in ([0.0, 0, 1, 0], [3, 2, 1, 0], xr.DataArray([0, 0, 1, 0], dims="run")):
         assert np.allclose(exact.long_run(game, runs, start=start), 3.75)
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        (agents.QLearning(), "train it first"),
+        (agents.QLearning, "train it first"),
+        ([agents.QLearning(), agents.PHC()], "train it first"),
+        ("tit-for-tat", r"exact\.strategy"),
+        (lambda state: 0, r"exact\.strategy"),
+        (None, "a result of train"),
+        ({"dare": 1}, "a result of train"),
+        ([[[1, 0], [1]], [[1, 0]]], "a result of train"),
+        (CHICKEN, "a result of train"),
+    ],
+)
+def test_what_is_no_policy_is_refused_in_one_line_that_says_what_to_pass(given, advice):
+    with pytest.raises(ValueError, match=f"policy should be .*{advice}") as caught:
+        exact.evaluate(CHICKEN, given)
+    assert "\n" not in str(caught.value)
