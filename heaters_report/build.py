@@ -12,7 +12,7 @@ from heaters_report.execute import execute
 from heaters_report.files import replace_together
 from heaters_report.manuscript import manuscript
 from heaters_report.paper import BuildError, Chapter
-from heaters_report.solutions import paired_solutions
+from heaters_report.solutions import paired_solutions, run_solutions
 from heaters_report.stored import Executed
 from heaters_report.volume import Volume
 
@@ -41,20 +41,22 @@ def build(
     home.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=home).close()  # a folder that cannot be written fails now, not after the work
 
-    fresh = execute([it for it in chapters if it.source not in kept], jobs=jobs, strict=in_place)
+    to_run = [it for it in chapters if it.source not in kept]
+    solutions = run_solutions(chapters, to_run if in_place else [], jobs=jobs, strict=in_place)
+    fresh = execute(to_run, jobs=jobs, strict=in_place)
     executed = kept | {it.chapter.source: it for it in fresh}
     drawn = _figures(executed.values())
     shown = [
         executed[it.source].chapter for it in chapters if not (in_place and it.source in volume.also_refresh)
     ]
     pdf, html = (home / f"{volume.name}.{kind}" for kind in ("pdf", "html"))
-    files[pdf], files[html] = _typeset(volume, shown, drawn)
+    files[pdf], files[html] = _typeset(volume, shown, drawn, solutions)
     files |= {figures / name: content for name, content in drawn.items()}
     files |= {places[it.chapter.source]: stored.sealed(it) for it in fresh}
 
     if in_place:
         _protect_edits(chapters, fatal=True)  # again, since someone may have saved a notebook in the meantime
-        files |= paired_solutions(chapters)
+        files |= paired_solutions(solutions)
     earlier = [path for kind in ("svg", "csv") for path in figures.glob(f"fig-*.{kind}")]
     replace_together(files, stale=[path for path in earlier if path not in files])
     print(f"Wrote {pdf} and {html}")
@@ -144,10 +146,13 @@ def _figures(executed: Iterable[Executed]) -> dict[str, bytes]:
 
 
 def _typeset(
-    volume: Volume, chapters: Sequence[Chapter], figures: Mapping[str, bytes]
+    volume: Volume,
+    chapters: Sequence[Chapter],
+    figures: Mapping[str, bytes],
+    solutions: Mapping[Path, Chapter],
 ) -> tuple[bytes, bytes]:
     whole = set(volume.notebooks) <= {chapter.source for chapter in chapters}
-    text = manuscript(volume.front, chapters, whole=whole)
+    text = manuscript(volume.front, chapters, whole=whole, solutions=solutions)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         (scratch / "figures").mkdir()

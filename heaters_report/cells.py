@@ -59,6 +59,18 @@ def code_parts(cell: NotebookNode) -> Iterator[Part]:
             yield part | {"folded": not shown}
 
 
+def unnumbered_parts(cell: NotebookNode) -> Iterator[Part]:
+    """The code and its outputs as Jupyter shows them: even `nb`'s figures and tables get no number."""
+    yield {"kind": "code", "text": cell.source}
+    for output in cell.outputs:
+        if output.output_type == "stream":
+            yield _printed(output.text)
+        elif output.output_type != "error" and not output.data.get("text/markdown", "").startswith("<h6"):
+            part = _displayed(output, shown=True)
+            if part and part["kind"] != "refused":  # a widget, say, which the link still leads to
+                yield part
+
+
 def data_address(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
@@ -101,7 +113,8 @@ def _displayed(output: NotebookNode, shown: bool) -> Part | None:
     if address := _address(data):
         sizes = [output.metadata.get(kind, {}).get("width") for kind in IMAGES]
         width = str(next(filter(None, sizes), ""))
-        return {"kind": "image", "address": address, "width": width, "drawn": plain.startswith("<Figure")}
+        drawn = plain.startswith(("<Figure", "<fig-"))
+        return {"kind": "image", "address": address, "width": width, "drawn": drawn}
     if not data or PLOT_HANDLE.search(plain):
         return None
     if not shown:

@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from heaters_report.tex import protect
 PACKAGES = ("heaters_lib", "numpy", "scipy", "numba", "xarray", "pandas", "matplotlib")
 
 
-def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) -> dict[str, Any]:
+def manuscript(
+    front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool, solutions: Mapping[Path, Chapter] = {}
+) -> dict[str, Any]:
     """Everything that the paper shows; `whole` says that no notebook of it was left out."""
     sources = [chapter.source for chapter in chapters]
-    parts = [part for chapter in chapters for part in _parts(chapter, sources)]
+    parts = [part for chapter in chapters for part in _parts(chapter, sources, solutions)]
     opening = {"kind": "abstract", "text": protect(front.abstract) if whole else "", "place": "the abstract"}
     body = [part for part in parts if part["kind"] != "abstract"]
     parameters = [
@@ -47,7 +49,7 @@ def manuscript(front: FrontMatter, chapters: Sequence[Chapter], *, whole: bool) 
     }
 
 
-def _parts(chapter: Chapter, paper: Sequence[Path]) -> Iterator[Part]:
+def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Chapter]) -> Iterator[Part]:
     _check_findings(chapter)
     appendix, exercises = False, 0
     for index, cell in enumerate(chapter.notebook.cells):
@@ -58,7 +60,7 @@ def _parts(chapter: Chapter, paper: Sequence[Path]) -> Iterator[Part]:
         for part in code_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, exercises):
             exercises = part.pop("exercises", exercises)
             if exercises and part["kind"] == "prose":
-                part["solutions"] = linked_solutions(part["text"], chapter.source.parent, paper)
+                part["solutions"] = linked_solutions(part["text"], chapter.source.parent, paper, solutions)
             yield part | {
                 "notebook": chapter.key,
                 "place": chapter.place(index),

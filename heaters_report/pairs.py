@@ -83,16 +83,6 @@ def is_as_built(source: Path) -> bool:
     return as_built == fingerprint(read(source))
 
 
-def is_untouched(paired: Path) -> bool:
-    """Whether an .ipynb is missing, or holds nothing but the cells that a build wrote."""
-    if not paired.exists():
-        return True
-    notebook, as_built = _stored(paired)
-    if notebook is None or any(cell.get("execution_count") for cell in notebook.cells):
-        return False
-    return as_built == fingerprint(notebook)
-
-
 def _stored(paired: Path) -> tuple[NotebookNode | None, str | None]:
     """An .ipynb, if it can be read, and the fingerprint that its build left in it."""
     try:

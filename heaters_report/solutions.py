@@ -1,52 +1,95 @@
-"""The solutions that exercises link to, so that the page can open each in its place."""
+"""The solutions that exercises link to: run, so that the page can open each in its place with its results."""
 
-import functools
+import contextlib
 import re
-from collections.abc import Collection, Sequence
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
 import nbformat
 from nbformat import NotebookNode
 
-from heaters_report import pairs
-from heaters_report.cells import Part, headings, markdown_parts
-from heaters_report.paper import Chapter, notebook_key
-from heaters_report.volume import source_of
+from heaters_report import pairs, stored
+from heaters_report.cells import Part, headings, markdown_parts, unnumbered_parts
+from heaters_report.chapters import load
+from heaters_report.execute import execute
+from heaters_report.paper import BuildError, Chapter, notebook_key
+from heaters_report.volume import Volume, source_of
 
 LINK = re.compile(r"\[solution\]\((([^)#\s]+\.(?:py|ipynb))#([^)\s]+))\)", re.IGNORECASE)
 
 
-def linked_solutions(text: str, folder: Path, paper: Collection[Path]) -> dict[str, list[Part]]:
+def run_solutions(
+    chapters: Sequence[Chapter], again: Sequence[Chapter], *, jobs: int, strict: bool
+) -> dict[Path, Chapter]:
+    """The .py notebooks that the chapters' exercises link to, with their outputs.
+
+    Solutions take no parameters, so outputs that a build in place has stored will do, unless the link is in
+    one of the chapters `again`. Only if `strict` does a solution that fails stop the build.
+    """
+    paper = [chapter.source for chapter in chapters]
+    sources, renewed = _linked(chapters, paper), _linked(again, paper)
+    solutions = load(Volume.of(sources), sources, {}) if sources else []
+    done = {}
+    for solution in solutions:
+        with contextlib.suppress(stored.StaleError):
+            paired = solution.source.with_suffix(".ipynb")
+            if solution.source not in renewed and (earlier := stored.recall(solution, paired, paired.parent)):
+                done[solution.source] = earlier.chapter
+    if missing := [solution for solution in solutions if solution.source not in done]:
+        print("Running the exercises' solutions first", file=sys.stderr)
+        try:
+            done |= {it.chapter.source: it.chapter for it in execute(missing, jobs=jobs, strict=strict)}
+        except BuildError as error:
+            if strict:
+                raise BuildError(f"{error}\nThat notebook holds the solutions to exercises.") from None
+            print(f"Warning: the page will show solutions without their results.\n{error}", file=sys.stderr)
+    return done
+
+
+def paired_solutions(solutions: Mapping[Path, Chapter]) -> dict[Path, bytes]:
+    """The .ipynb halves, for the links to open in JupyterLab, but for any that someone has edited."""
+    return {
+        paired: stored.sealed(stored.Executed(solution, {}))
+        for source, solution in solutions.items()
+        if not pairs.has_own_edits(paired := source.with_suffix(".ipynb"), solution.notebook)
+    }
+
+
+def linked_solutions(
+    text: str, folder: Path, paper: Collection[Path], executed: Mapping[Path, Chapter]
+) -> dict[str, list[Part]]:
     """For each link `[Solution](file#heading)` to a notebook outside the paper, that section of it."""
-    solutions, read = {}, functools.cache(pairs.read)  # most links lead into one file
-    for link, file, heading in LINK.findall(text):
-        source = source_of(folder / unquote(file))
-        if source.is_file() and source not in paper:
-            try:
-                cells = _section(read(source).cells, unquote(heading))
-                parts = [part for cell in cells for part in _parts(cell)]
-            except (ValueError, nbformat.ValidationError) as error:
-                parts = [{"kind": "refused", "text": str(error)}]
-            solutions[link] = [part | {"notebook": notebook_key(source)} for part in parts]
+    solutions = {}
+    for link, source, heading in _links(text, folder, paper):
+        try:
+            notebook = executed[source].notebook if source in executed else pairs.read(source)
+            parts = [part for cell in _section(notebook.cells, heading) for part in _parts(cell)]
+        except (ValueError, nbformat.ValidationError) as error:
+            parts = [{"kind": "refused", "text": str(error)}]
+        solutions[link] = [part | {"notebook": notebook_key(source)} for part in parts]
     return solutions
 
 
-def paired_solutions(chapters: Sequence[Chapter]) -> dict[Path, bytes]:
-    """The .ipynb halves, for those links to open in JupyterLab, but for any that someone ran or edited."""
-    paper = [chapter.source for chapter in chapters]
+def _links(text: str, folder: Path, paper: Collection[Path]) -> Iterator[tuple[str, Path, str]]:
+    """Each link to a solution outside the paper, with the file and the heading that it names."""
+    for link, file, heading in LINK.findall(text):
+        source = source_of(folder / unquote(file))
+        if source.is_file() and source not in paper:
+            yield link, source, unquote(heading)
+
+
+def _linked(chapters: Sequence[Chapter], paper: Collection[Path]) -> list[Path]:
+    """The solutions that are .py files. A lone .ipynb keeps the outputs with which it was saved."""
     sources = {
-        source_of(chapter.source.parent / unquote(file))
+        source
         for chapter in chapters
         for cell in chapter.notebook.cells
-        for _, file, _ in LINK.findall(cell.source if cell.cell_type == "markdown" else "")
+        if cell.cell_type == "markdown"
+        for _, source, _ in _links(cell.source, chapter.source.parent, paper)
     }
-    return {
-        source.with_suffix(".ipynb"): pairs.to_bytes(pairs.read(source))
-        for source in sorted(sources)
-        if source.suffix == ".py" and source.is_file() and source not in paper
-        if pairs.is_untouched(source.with_suffix(".ipynb"))
-    }
+    return sorted(source for source in sources if source.suffix == ".py")
 
 
 def _section(cells: list[NotebookNode], wanted: str) -> list[NotebookNode]:
@@ -65,7 +108,7 @@ def _section(cells: list[NotebookNode], wanted: str) -> list[NotebookNode]:
             if not depth and _letters(heading[2]) == _letters(wanted):
                 depth, start = len(heading[1]), heading.end()
         if depth and cell.cell_type == "code":
-            section.append(nbformat.v4.new_code_cell("\n\n".join([*setup, cell.source])))
+            section.append(NotebookNode(cell, source="\n\n".join([*setup, cell.source])))
             setup = []
         elif depth and cell.cell_type == "markdown":
             section.append(nbformat.v4.new_markdown_cell(cell.source[start:]))
@@ -77,7 +120,7 @@ def _section(cells: list[NotebookNode], wanted: str) -> list[NotebookNode]:
 
 
 def _parts(cell: NotebookNode) -> list[Part]:
-    return [{"kind": "code", "text": cell.source}] if cell.cell_type == "code" else [*markdown_parts(cell, 0)]
+    return [*(unnumbered_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, 0))]
 
 
 def _letters(heading: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from heaters_lib.notebook.outputs import NOTE
+from heaters_report.cli import main
 from heaters_report.paper import BuildError, FrontMatter, Neighbour, notebook_key
 
 TEACHING = {"tags": ["teaching"]}
@@ -61,18 +62,61 @@ def test_an_exercise_holds_its_own_solution_and_the_code_that_it_needs(rendered,
         rendered("## Exercises\n1. [Solution](my%20answers/a.py#Exercise-2)")
 
 
-def test_a_build_in_place_pairs_a_solution_but_keeps_one_that_was_run(checkout, refresh):
+RESULTS = """# %%
+import pandas as pd
+from heaters_lib import notebook as nb, plots
+# %% [markdown]
+# ## Exercise 1
+# %%
+print("Steps:", 3 + 4)
+plots.figure()[1].plot([1, 2])
+# %%
+nb.figure(plots.figure()[0], "fig-cooling", "Caption" + " of a figure.", data=None)
+nb.table(pd.DataFrame({"x": [1 / 8]}), "tab-a", "A table.", digits=3)
+pd.DataFrame({"y": [6 * 7]})
+"""
+
+
+@pytest.fixture
+def answers(checkout):
+    """The file to which an exercise of that checkout links."""
     (checkout / "notebooks/answers").mkdir()
-    (checkout / "notebooks/answers/a.py").write_text(SOLUTIONS)
     with (checkout / "notebooks/02_later.py").open("a") as notebook:
         notebook.write("# ## Exercises\n# 1. [Solution](answers/a.ipynb#Exercise-1)\n")
+    return checkout / "notebooks/answers/a.py"
+
+
+def solution_on(page):
+    return re.search(r"(?s)<summary>Solution.*?</details>", page.read_text(encoding="utf-8"))[0]
+
+
+def test_a_solution_shows_its_results_on_the_page_and_in_its_notebook(checkout, refresh, answers):
+    answers.write_text(RESULTS)
     assert refresh("--only", "2")[0] == 0
-    paired = checkout / "notebooks/answers/a.ipynb"
-    worked = nbformat.read(paired, 4)
-    worked.cells[1].execution_count = 1
-    nbformat.write(worked, paired)
+    shown = solution_on(checkout / "report/report.html")
+    assert all(words in shown for words in ("Steps: 7", "Caption of a figure.", ">0.125<", ">42<"))
+    assert len(re.findall(r'<img[^>]*src="data:image/png', shown)) == 2 and "Line2D" not in shown
+    assert nbformat.read(answers.with_suffix(".ipynb"), 4).cells[2].outputs[0].text == "Steps: 7\n"
+
+    status, said = refresh("--only", "1")
+    assert status == 0 and "a.py" not in said and solution_on(checkout / "report/report.html") == shown
+
+
+def test_a_build_in_place_keeps_a_solution_that_was_edited_in_jupyter(refresh, answers):
+    answers.write_text("# %% [markdown]\n# ## Exercise 1\n# Seven.")
+    worked = nbformat.v4.new_notebook(cells=[new_code_cell("mine = 1")])
+    nbformat.write(worked, answers.with_suffix(".ipynb"))
     assert refresh("--only", "2")[0] == 0
-    assert nbformat.read(paired, 4) == worked
+    assert nbformat.read(answers.with_suffix(".ipynb"), 4) == worked
+
+
+def test_a_solution_that_fails_stops_only_a_build_in_place(checkout, refresh, answers, tmp_path, capsys):
+    answers.write_text(SOLUTIONS)
+    status, said = refresh("--only", "2")
+    assert status == 1 and "a.py, cell 2 ('import this_first') failed" in said
+    assert main([str(checkout / "notebooks/02_later.py"), f"--output={tmp_path / 'out'}"]) == 0
+    assert "without their results" in capsys.readouterr().err
+    assert "Seven" in solution_on(tmp_path / "out/02_later.html")
 
 
 def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(rendered):
