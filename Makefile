@@ -1,5 +1,5 @@
 # make report | companion   [PRESET=quick] [PARAMS=my.yaml] [OUTPUT=folder] [ONLY=3,4]
-# make test | bench | lab | setup | constraints
+# make test | docs | bench | lab | setup | constraints
 
 PYTHON ?= python3
 export PRESET PARAMS OUTPUT ONLY
@@ -19,7 +19,7 @@ else
 OPTIONS := $${PRESET:+"--preset=$$PRESET"} $${PARAMS:+"--params=$$PARAMS"} "--output=$${OUTPUT:-build}"
 endif
 
-.PHONY: report companion test lint test-library test-notebooks bench lab setup constraints
+.PHONY: report companion test lint test-library test-notebooks docs bench lab setup constraints
 
 report companion: setup
 	$(BIN)/heaters-report --volume $@ $(OPTIONS) $${ONLY:+"--only=$$ONLY"}
@@ -38,6 +38,10 @@ test-library: setup
 test-notebooks: setup
 	PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 MATPLOTLIBRC=/dev/null \
 		$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval --nbval-current-env notebooks/*.ipynb notebooks/companion/*.ipynb
+
+docs: setup
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
+	@echo "Open build/docs/index.html"
 
 bench: setup
 	set -e; for script in benchmarks/[!_]*.py; do echo "== $$script"; OPENBLAS_NUM_THREADS=1 $(BIN)/python $$script; done

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
+from heaters_lib import core
 from heaters_lib.envs import MarkovGame
-from heaters_lib.support.checks import Array
 
 LANES = 4
 _BY_HAND = {"fastmath": True, "error_model": "numpy"}
@@ -104,19 +104,7 @@ def market(game: MarkovGame, steps: int, decay: float) -> Callable[[], float]:
     return lambda: (play() > 0) * LANES * steps / 1e6
 
 
-def first_draft(episodes: int = 20, steps: int = 500) -> float:
-    """Two Q-learners in the room, in NumPy, as one would first write them."""
-    rng = np.random.default_rng(0)
-    q: Array = np.zeros((2, 20, 2))
-    for _ in range(episodes):
-        state = 9
-        for _ in range(steps):
-            actions = [rng.integers(2) if rng.random() < 0.17 else np.argmax(own[state]) for own in q]
-            mean = 0.65 * sum(actions) + 0.95 * state - 0.02
-            after = int(np.clip(np.round(rng.normal(mean, 0.25)), 0, 19))
-            for own, action, target in zip(q, actions, (11, 14), strict=True):
-                own[state, action] += 0.9 * (
-                    (after == target) + 0.9 * np.max(own[after]) - own[state, action]
-                )
-            state = after
-    return episodes * steps / 1e6
+def numpy_core(episodes: int = 20, steps: int = 500, runs: int = 10) -> float:
+    """Two Q-learners in the room, by the library's one-file core."""
+    core.train(core.Room(), [core.QLearner(runs), core.QLearner(runs)], episodes, steps)
+    return runs * episodes * steps / 1e6

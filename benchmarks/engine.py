@@ -63,7 +63,7 @@ def paths(by_hand: Rate) -> Iterator[Row]:
     size = 5000, 500, 10
     built_in = training(ROOM, q, *size)
     yield race("QLearning, 2018 rates", "room", built_in, BY_HAND, by_hand)
-    yield race("QLearning, 2018 rates", "room", built_in, "a NumPy loop", per_second(_baselines.first_draft))
+    yield race("QLearning, 2018 rates", "room", built_in, "the NumPy core", per_second(_baselines.numpy_core))
     climbing = per_second(_baselines.room(ROOM, climbing=True))
     yield race("WoLFPHC, 2018 rates", "room", training(ROOM, wolf, *size), "WoLF-PHC by hand", climbing)
     one, two = (training(ROOM, q, *size, clock=time.perf_counter, workers=count) for count in (1, 2))

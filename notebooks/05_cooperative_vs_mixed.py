@@ -73,9 +73,8 @@ start = 9  # Temperature at the start of every episode
 import numpy as np
 import pandas as pd
 
-from heaters_lib import agents, envs, exact, plots, replication, schedules, stats, train
+from heaters_lib import agents, core, envs, exact, plots, replication, schedules, stats, train
 from heaters_lib import notebook as nb
-from heaters_lib.agents.independent import hill_climbing, q_learning
 from heaters_lib.replication import Finding, exceeds, level, near, spread
 from heaters_study import ranges
 
@@ -643,23 +642,10 @@ nb.finding(conclusion)
 # %% [markdown] tags=["appendix"]
 # # Code
 #
-# These listings are drawn from the library's source when the report is built. They are plain Python, which
-# the training loop compiles; `self.alpha` and `self.epsilon` are always the current values of their
-# schedules.
-#
-# ## The room
+# This one file, `heaters_lib/core.py`, holds the whole study on NumPy alone: the room, both learners, the
+# training loop and exact evaluation. The numbers in this report come from the library's compiled engine,
+# which is faster. A test holds the two to the same exact values, the same tables after the same steps, and
+# the same plateaus.
 
 # %%
-nb.source(envs.heaters, envs.room._rounded_normal)
-
-# %% [markdown]
-# ## Q-learning
-
-# %%
-nb.source(agents.QLearning, q_learning.update_q, q_learning.temporal_difference, agents.epsilon_greedy)
-
-# %% [markdown]
-# ## WoLF-PHC
-
-# %%
-nb.source(hill_climbing.HillClimber, agents.WoLFPHC, hill_climbing.climb)
+nb.source(core)
