@@ -79,13 +79,43 @@ class Configurable:
         cls.__doc__ = docstrings.with_section(cls, "Parameters", entries)
 
     def check(self) -> None:
-        """Override to refuse settings that are wrong together."""
+        """Refuse settings that are wrong together. Override this: it runs whenever an object is made.
+
+        Examples
+        --------
+        >>> from heaters_lib import agents
+        >>> class Careful(agents.WoLFPHC):
+        ...     def check(self):
+        ...         if self.delta_win > self.delta_lose:
+        ...             raise ValueError("It should learn faster when it loses")
+        >>> Careful(delta_win=0.5)
+        Traceback (most recent call last):
+        ValueError: It should learn faster when it loses
+        """
 
     settings = _Settings()
 
     @with_short_tracebacks
     def replace(self, **changes: Any) -> Self:
-        """A copy with some settings changed."""
+        """Make a copy with some settings changed.
+
+        Parameters
+        ----------
+        **changes : any
+            New values for settings, by name.
+
+        Returns
+        -------
+        the same class
+            The copy. The original never changes.
+
+        Examples
+        --------
+        >>> from heaters_lib import agents
+        >>> careful = agents.QLearning(alpha=0.5, epsilon=0.1).replace(alpha=0.01)
+        >>> careful.alpha, careful.epsilon
+        (0.01, 0.1)
+        """
         copy = type(self)(**self.settings | changes)
         vars(copy)[_GIVEN] = tuple(given_settings(self) | changes)
         return copy
