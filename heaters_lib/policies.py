@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ def _a_policy(given: Any, opening: str = "") -> Any:
     """Refuse what could be no game's policy. The rest is handed on as it came, with its labels."""
     for field in {"policy", "joint_policy"}.intersection(getattr(given, "_fields", ())):
         raise TypeError(f"This is a solver's whole answer: pass its .{field}")
-    if isinstance(given, xr.Dataset):
+    if isinstance(given, xr.Dataset | xr.DataArray):
         return given
     for part in given if isinstance(given, list | tuple) else [given]:
         if hasattr(part, "learn"):
@@ -39,11 +40,9 @@ Policy = Annotated[ArrayLike | Sequence[ArrayLike] | xr.DataArray | xr.Dataset, 
 
 
 class Policies(NamedTuple):
-    """Checked policies of one game. Each has one rule, or one for each step."""
+    """Checked policies of one game. A stationary one has one step, and a time-dependent one has more."""
 
-    tables: (
-        Array  # [..., rule] and then [agent, state, action], [state, a1, ..., an] or a seat's [state, action]
-    )
+    tables: Array  # [..., step], then [agent, state, action], [state, a1, ..., an] or one [state, action]
     is_joint: bool
     around: xr.DataArray  # the first axes, such as runs, with their coordinates
     criteria: list[Criterion | None]  # for each policy; None if it brings none
@@ -55,9 +54,7 @@ def read(game: MarkovGame, policy: Policy, seat: int | None = None) -> Policies:
     given = policy_in(policy, "The policy ")
     if has_a_table_each(given):
         if len(given) != game.n_agents:
-            raise ValueError(
-                f"A list needs one table for each of {game.n_agents} agents, and has {len(given)}"
-            )
+            raise ValueError(f"A list needs one table for each of {game.n_agents} agents, not {len(given)}")
         if all("marginals_of" in getattr(part, "attrs", ()) for part in given):
             _refuse_marginals(given[0])
         return _together(game, given, given is not policy) if seat is None else read(game, given[seat], seat)
@@ -90,13 +87,13 @@ def policy_in(given: Any, opening: str = "") -> Any:
         raise ValueError(f"This result has no one policy: pass {' or '.join(held) or 'a result of train'}")
     seats = np.ravel(result.policy.coords.get("agent", ()))
     by_step = {seat: result.get(f"policy_by_step{seat}") for seat in seats}
-    if all(rules is None for rules in by_step.values()):
+    if all(table is None for table in by_step.values()):
         return result.policy
     return [
         result.policy.sel(agent=seat)
-        if rules is None
-        else rules.rename({f"step{seat}": "step"}).isel(step=slice(int(rules.horizon.max())))
-        for seat, rules in by_step.items()
+        if table is None
+        else table.rename({f"step{seat}": "step"}).isel(step=slice(int(table.horizon.max())))
+        for seat, table in by_step.items()
     ]
 
 
@@ -155,10 +152,9 @@ def has_a_table_each(given: Any) -> bool:
 
 
 def _is_numeric(part: Any) -> bool:
-    try:
-        return part is not None and (isinstance(part, xr.DataArray) or np.asarray(part, float) is not None)
-    except (TypeError, ValueError):
-        return False
+    with suppress(TypeError, ValueError):
+        return part is not None and np.asarray(part, float).dtype == float
+    return False
 
 
 @functools.cache
@@ -194,9 +190,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
             given = given.drop_vars(["state", "state_label"], errors="ignore")
             given = given.expand_dims(state=game.observation_counts[seat])
     if not set(own) <= set(given.dims):
-        raise ValueError(
-            f"A labelled policy needs the dimensions {POLICY_DIMS} or {together(game)}, not {given.dims}"
-        )
+        raise ValueError(f"A policy needs the dimensions {POLICY_DIMS} or {together(game)}, not {given.dims}")
     given, inner = in_order(given, game, seat), {"step", *own}
     outer = {dim: size for dim, size in given.sizes.items() if dim not in inner}
     tables = given.variable.set_dims([*outer, "step", *own]).values.astype(float, copy=False)
@@ -212,11 +206,10 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
 
 
 def _together(game: MarkovGame, given: Any, is_labelled: bool) -> Policies:
-    """From one table for each agent. They may differ in having runs, or a rule for each step."""
+    """From one table for each agent. They may differ in having runs, or steps."""
     for part in given:
-        if set(getattr(part, "dims", POLICY_DIMS[1:])) & set(POLICY_DIMS) != set(POLICY_DIMS[1:]) or (
-            not isinstance(part, xr.DataArray) and np.ndim(part) != 2
-        ):
+        is_named = isinstance(part, xr.DataArray)
+        if set(part.dims) & set(POLICY_DIMS) != {"state", "action"} if is_named else np.ndim(part) != 2:
             raise ValueError("A list needs one table [state, action] for each agent")
     parts = [read(game, part, seat) for seat, part in enumerate(given)]
     tables = [padded(game, seat, part.tables) for seat, part in enumerate(parts)]
@@ -226,11 +219,8 @@ def _together(game: MarkovGame, given: Any, is_labelled: bool) -> Policies:
             axes = xr.align(*(part.around.reset_coords(drop=True) for part in parts), join="exact")
             around = xr.broadcast(*axes)[0]
             for seat, own in enumerate(axes):
-                places = (
-                    own.copy(data=np.arange(own.size).reshape(own.shape))
-                    .variable.set_dims(around.sizes)
-                    .values
-                )
+                numbers = xr.Variable(own.dims, np.arange(own.size).reshape(own.shape))
+                places = numbers.set_dims(around.sizes).values
                 tables[seat] = tables[seat].reshape(-1, *tables[seat].shape[-3:])[places]
                 criteria[seat] = criteria[seat][places.ravel()]
         whole = np.stack(np.broadcast_arrays(*tables), axis=-3)
@@ -241,7 +231,7 @@ def _together(game: MarkovGame, given: Any, is_labelled: bool) -> Policies:
 
 
 def _shared(criteria: Sequence[Criterion | None]) -> Criterion | None:
-    """A rule for play without end can be played for any number of steps, so a part with a horizon decides."""
+    """A stationary policy can be played for any number of steps, so a part with a horizon decides."""
     brought = {each for each in criteria if each}
     deciding = {each for each in brought if each.steps} or brought
     if len({each.steps for each in deciding}) == 1:
@@ -282,18 +272,16 @@ def _of_seat(game: MarkovGame, tables: Array, seat: int) -> Array:
     if tables[..., :rows, count:].any():
         raise ValueError(f"Agent {seat} has {count} actions, but its policy gives weight to more")
     if rows < shape[0] and (np.ptp(tables[..., rows:, :count], axis=-1) > 1e-9).any():
-        raise ValueError(f"Agent {seat} has {rows} observations, but its policy has rules for more")
+        raise ValueError(f"Agent {seat} has {rows} observations, but its policy has rows for more")
     return tables[..., :rows, :count]
 
 
 def _require_distributions(game: MarkovGame, rows: Array, seat: int, opening: str) -> None:
     if (wrong := not_distributions(rows)).any():
         place = tuple(np.argwhere(wrong)[0])
-        reason = (
-            " (play that depends on history has no exact value; for a rule for each step, pass the result)"
-            * bool(np.isnan(rows[place][0]) and not np.nan_to_num(rows[place]).any())
-        )
+        is_blank = np.isnan(rows[place][0]) and not np.nan_to_num(rows[place]).any()
+        hint = " (play that depends on history has no exact value; if only on the step, pass the result)"
         raise ValueError(
             f"{opening} {'observation' if game.views else 'state'} {game.observations[seat][place[-1]]!r}, "
-            f"the policy's probabilities {fault(rows[place])}{reason}"
+            f"the policy's probabilities {fault(rows[place])}{hint if is_blank else ''}"
         )

@@ -1,4 +1,4 @@
-"""Where play spends its time in the long run, and what it earns there."""
+"""The average reward and the stationary distribution: where play spends its time in the long run."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,12 +10,12 @@ import scipy
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import NEEDS_ONE_RULE
-from heaters_lib.exact.bellman import Endless, Model, model
-from heaters_lib.exact.labelled import Plays
-from heaters_lib.exact.markov_chains import Chain, reached, recurrent_classes
+from heaters_lib.exact.bellman import Endless, Model
+from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer
+from heaters_lib.exact.markov_chains import IdentityMinus, reached, recurrent_classes
 from heaters_lib.exact.sparse_rows import Sparse
-from heaters_lib.exact.starts import starts
-from heaters_lib.support.checks import Array, public
+from heaters_lib.policies import Policy
+from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 MOST_DENSE, MOST_ELIMINATED = 2000, 12_000  # states that play can reach
@@ -23,57 +23,123 @@ TINY = 1e-300  # a way out that is rarer than this counts as none
 WARM_UP = 500  # steps, to find a state that play often returns to
 
 
-@public
-def long_run(game: MarkovGame, policy: Any, start: Any = None) -> Any:
-    """Each agent's mean reward a step, over play without end. A terminal outcome starts the game again.
+@public_scorer
+def long_run(game: MarkovGame, policy: Policy, start: Start = None) -> Answer:
+    """Compute each agent's average reward per step, over play without end.
 
-    `start` is a state's number or a chance for each state, in place of the game's own; it may differ by run.
+    This is the limit of the mean over more and more steps, so it is also right for cycles, and for play that
+    may end up in one of several places. A terminal outcome starts the game again.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to play.
+    policy : array, DataArray or Dataset
+        A stationary policy: probabilities [agent, state, action], a list with a table for each agent, a joint
+        policy [state, action0, action1, ...], or a result of `train`, of which every run is used.
+    start : int or array, optional
+        Where play begins, in place of the game's start: a state's number or a probability for each state. It
+        may differ by run, as `result.final_state` does.
+
+    Returns
+    -------
+    ndarray or DataArray
+        Reward per step, [agent]. For a result it is a DataArray [run, agent].
+
+    See Also
+    --------
+    long_run_shares : The share of those steps in each state.
+    evaluate : The return over a horizon, or at a discount.
+
+    Examples
+    --------
+    Two tit-for-tat players cooperate for ever, unless they start from state 3, where both have defected:
+
+    >>> from heaters_lib import envs, exact
+    >>> game = envs.prisoners_dilemma().with_memory()
+    >>> twins = [exact.strategy(game, "tit-for-tat", seat) for seat in range(2)]
+    >>> exact.long_run(game, twins), exact.long_run(game, twins, start=3)
+    (array([3., 3.]), array([1., 1.]))
     """
-    plays = Plays(game, policy)
-    return plays.answer([shares @ chain.rewards for chain, shares in settled(plays, start)], ("agent",))
+    given = Profiles(game, policy)
+    return given.answer([shares @ chain.rewards for chain, shares in limits(given, start)], "agent")
 
 
-@public
-def long_run_shares(game: MarkovGame, policy: Any, start: Any = None) -> Any:
-    """The share of those steps that begin in each state: on a cycle, one over its length."""
-    plays = Plays(game, policy)
-    return plays.answer([shares for _, shares in settled(plays, start)], ("state",))
+@public_scorer
+def long_run_shares(game: MarkovGame, policy: Policy, start: Start = None) -> Answer:
+    """Compute the stationary distribution that play reaches: the long-run share of steps in each state.
+
+    A terminal outcome starts the game again. On a cycle, each state's share is one over the cycle's length.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to play.
+    policy : array, DataArray or Dataset
+        A stationary policy: probabilities [agent, state, action], a list with a table for each agent, a joint
+        policy [state, action0, action1, ...], or a result of `train`, of which every run is used.
+    start : int or array, optional
+        Where play begins, in place of the game's start: a state's number or a probability for each state. It
+        may differ by run, as `result.final_state` does.
+
+    Returns
+    -------
+    ndarray or DataArray
+        Shares that sum to 1, [state]. For a result it is a DataArray [run, state].
+
+    See Also
+    --------
+    long_run : The average reward under this distribution.
+    occupancy : The expected number of steps in each state, in one episode.
+
+    Examples
+    --------
+    After one defection, two tit-for-tat players take turns to defect:
+
+    >>> from heaters_lib import envs, exact
+    >>> game = envs.prisoners_dilemma().with_memory()
+    >>> twins = [exact.strategy(game, "tit-for-tat", seat) for seat in range(2)]
+    >>> exact.long_run_shares(game, twins, start=game.states.index((("cooperate", "defect"),)))
+    array([0. , 0.5, 0.5, 0. , 0. ])
+    """
+    given = Profiles(game, policy)
+    return given.answer([shares for _, shares in limits(given, start)], "state")
 
 
 def without_end(game: MarkovGame) -> Model:
-    return model(game.restarting() if game.terminal.any() else game, None, 1.0)
+    return Model.of(game.restarting() if game.terminal.any() else game, None, 1.0)
 
 
-def settled(plays: Plays, start: Any) -> Iterator[tuple[Model, Array]]:
+def limits(given: Profiles, start: Start) -> Iterator[tuple[Model, Array]]:
     """For each policy its chain, and the long-run share of each state."""
-    rules = without_end(plays.game)
-    for first, play in zip(starts(plays, start), plays.whole(), strict=True):
-        if len(play.rules) > 1:
+    model = without_end(given.game)
+    for first, profile in zip(given.starts(start), given, strict=True):
+        if len(profile.tables) > 1:
             raise ValueError(NEEDS_ONE_RULE)
-        chain = rules.played(play)
-        moves = chain.kernel
-        kept, shares = reached(moves, first > 0), np.zeros(len(first))
-        shares[kept] = _shares(moves if kept.all() else moves[kept][:, kept], first[kept])
+        chain = model.under(profile)
+        p = chain.discounted_transitions.for_scipy()
+        kept, shares = reached(p, first > 0), np.zeros(len(first))
+        shares[kept] = _shares(p if kept.all() else p[kept][:, kept], first[kept])
         yield chain, shares
 
 
-def _shares(moves: Any, start: Array) -> Array:
-    is_full = 10 * moves.nnz > len(start) ** 2
+def _shares(p: Any, start: Array) -> Array:
+    is_full = 10 * p.nnz > len(start) ** 2
     if len(start) > (MOST_ELIMINATED if is_full else MOST_DENSE):
         with suppress(Endless):  # some states are left too rarely for a linear solve
-            return _by_returns(moves, start)
+            return _by_returns(p, start)
     if len(start) > MOST_ELIMINATED:
         raise ValueError(
             f"This play reaches {len(start):,} states, and leaves some of them too rarely for its long "
             f"run to be found among more than {MOST_ELIMINATED:,}. Give evaluate a number of steps instead"
         )
     require_memory(16 * len(start) ** 2, f"The long run of {len(start):,} states")
-    return _by_elimination(moves, start)
+    return _by_elimination(p, start)
 
 
-def _by_elimination(moves: Any, start: Array) -> Array:
-    """It never subtracts, so it weighs wells that play leaves once in 10^100 steps."""
-    table = np.vstack([moves.toarray(), start])
+def _by_elimination(p: Any, start: Array) -> Array:
+    """It never subtracts, so it weighs sets of states that play leaves once in 10^100 steps."""
+    table = np.vstack([p.toarray(), start])
     exits, logs, classes = np.zeros(len(start)), np.zeros(len(start)), np.arange(len(start))
     _eliminate(table, exits, np.empty(len(start), np.uint64))
     _restore(table, exits, logs, classes)
@@ -83,31 +149,31 @@ def _by_elimination(moves: Any, start: Array) -> Array:
 
 
 def _spread(arrivals: Array, weights: Array, classes: Array) -> Array:
-    """Divide the chance of ending up in each class among its states, by their weights."""
+    """Divide the probability of ending up in each class among its states, by their weights."""
     totals = np.bincount(classes, weights)[classes]
     shares = arrivals[classes] * weights / np.where(totals > 0, totals, 1)
     return shares / shares.sum()
 
 
-def _by_returns(moves: Any, start: Array) -> Array:
-    """Count the visits between two returns to one state of each class in which play can stay."""
-    classes, recurrent = recurrent_classes(moves, np.zeros(len(start), bool))
+def _by_returns(p: Any, start: Array) -> Array:
+    """Count the visits between two returns to an anchor: one state of each recurrent class."""
+    classes, recurrent = recurrent_classes(p, np.zeros(len(start), bool))
     weights = 1.0 * recurrent
     for _ in range(WARM_UP):
-        weights = (weights + weights @ moves) / 2
+        weights = (weights + weights @ p) / 2
     by_weight = np.flatnonzero(recurrent)[np.argsort(-weights[recurrent], kind="stable")]
-    row_states = np.zeros(len(start))
-    row_states[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
-    cut = moves @ scipy.sparse.diags_array(1 - row_states)
-    discounted_transitions = Sparse.of(cut.indptr, cut.indices, cut.data, len(start))
-    chain = Chain(Model(discounted_transitions, moves @ row_states, np.zeros((len(start), 1))))
-    arrivals, visits = chain.visits(start) @ moves * row_states, chain.visits(row_states) * recurrent
-    return _spread(np.bincount(classes, arrivals), visits, classes)
+    anchors = np.zeros(len(start))
+    anchors[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
+    cut = p @ scipy.sparse.diags_array(1 - anchors)
+    until_anchor = Sparse.of(cut.indptr, cut.indices, cut.data, len(start))
+    matrix = IdentityMinus(Model(until_anchor, p @ anchors, np.zeros((len(start), 1))))
+    arrivals = np.bincount(classes, matrix.solve_transposed(start) @ p * anchors)
+    return _spread(arrivals, matrix.solve_transposed(anchors) * recurrent, classes)
 
 
 @kernel
 def _eliminate(table: Array, exits: Array, targets: Array) -> None:
-    """Take the states out, the last first, and hand the moves into each on to where it leads.
+    """Take the states out, the last first, and hand the transitions into each on to where it leads.
 
     This is the method of Grassmann, Taksar and Heyman (1985). A state with no `exits` left is the last of a
     class in which play stays, and is kept. The table's extra row is the start, which ends up on those.

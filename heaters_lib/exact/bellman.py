@@ -1,4 +1,4 @@
-"""A game under a criterion, and the one-step look-ahead from which every exact number is made."""
+"""A game as the two tables of the Bellman equation: the rewards r, and the discounted transitions gamma P."""
 
 from typing import Any, NamedTuple
 
@@ -6,13 +6,119 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic, kernel
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.lotteries import independent_lottery
-from heaters_lib.exact.policies import Play
+from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 ROUNDING = 1e-14  # a sum this small, as a share of its terms' sizes, counts as zero
+
+
+class Model(NamedTuple):
+    """A row for each state and choice. In a game, the choices are the joint actions.
+
+    A *chain* is a model with one row for each state: what is left once a policy has made the choices.
+    A discount counts as a probability of stopping, as a terminal outcome does.
+    """
+
+    discounted_transitions: Sparse  # [row, next state]: gamma P, without terminal outcomes
+    stop_probability: Array  # [row]: 1 minus a row's sum, found without subtracting, so a tiny one is exact
+    rewards: Array  # [row, agent]
+    blocks: Array | None = None  # [state], if states share rows as a game's do; see `unshared`
+
+    @classmethod
+    def of(cls, game: MarkovGame, steps: int | None, discount: float | None) -> "Model":
+        """With `steps` the default is no discount; without a horizon, it is the game's."""
+        if discount is None:
+            discount = game.discount if steps is None else 1.0
+        count, gamma = len(game.terminal), np.where(game.terminal, 0.0, discount)
+        transitions = Sparse.even(game.next_states, gamma[:, None], game.n_states)
+        outcomes = cls(transitions, 1 - gamma, game.rewards.copy())
+        rows = outcomes.mixed(Sparse.of(game.offsets, np.arange(count), game.probabilities, count))
+        return rows._replace(blocks=game.blocks) if game.shares_blocks else rows
+
+    def look_ahead(self, values: Array) -> Array:
+        """Q = r + gamma P V as [state, choice, agent], from the next state's values [state, agent]."""
+        later = np.column_stack([self.discounted_transitions @ own for own in values.T])
+        q = (self.rewards + later).reshape(-1, self.choices, values.shape[1])
+        return q if self.blocks is None else q[self.blocks]
+
+    def under(self, profile: Profile, step: int = 0, free: int = -1) -> "Model":
+        """The chain under a policy at this step. An independent agent left `free` keeps its choices."""
+        if profile.is_joint:
+            return self.averaged(self.rows, profile.tables[step])
+        return self.mixed(profile.sparse_joint(step, free, self.first_rows, self.n_rows))
+
+    def mixed(self, weights: Sparse) -> "Model":
+        """A model whose rows are weighted sums of these, by `weights[new row, row]`."""
+        count = len(weights.starts) - 1
+        stops, rewards = np.empty(count), np.empty((count, self.rewards.shape[1]))
+        _average(weights, self.stop_probability, np.ascontiguousarray(self.rewards), stops, rewards)
+        return Model(weights.times(self.discounted_transitions), stops, rewards)
+
+    def averaged(self, rows: Array, probabilities: Array) -> "Model":
+        """Like `mixed`, from two tables [..., term] with a line for each new row."""
+        return self.mixed(Sparse.even(rows, probabilities, self.n_rows))
+
+    def only(self, rows: Array) -> "Model":
+        return self.averaged(rows, np.ones((len(rows), 1)))
+
+    def weighted(self, weights: Any) -> "Model":
+        """The same, paying one weighted sum of the agents' rewards for each row of `weights`."""
+        terms = self.rewards[:, None] * np.array(weights, dtype=float)
+        sums = terms.sum(axis=2)
+        return self._replace(rewards=np.where(_is_rounding(sums, np.abs(terms).sum(axis=2)), 0.0, sums))
+
+    def stopping(self, probability: float) -> "Model":
+        """The same, if each step may also stop play with this probability."""
+        gamma_p, kept = self.discounted_transitions, 1 - probability
+        stops = probability + kept * self.stop_probability
+        return Model(gamma_p._replace(entries=kept * gamma_p.entries), stops, self.rewards)
+
+    def unshared(self) -> "Model":
+        """With rows of its own for every state, as a solver that compares all choices needs."""
+        if self.blocks is None:
+            return self
+        per_row = 80 + 8 * self.rewards.shape[1] + 12 * len(self.discounted_transitions.entries) / self.n_rows
+        what = f"Comparing {self.choices:,} joint actions in each of {self.states:,} states"
+        require_memory(per_row * self.states * self.choices, what)
+        return self.only(self.rows.ravel())
+
+    @property
+    def states(self) -> int:
+        return self.discounted_transitions.width
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.stop_probability)
+
+    @property
+    def choices(self) -> int:
+        return self.n_rows // (self.states if self.blocks is None else int(self.blocks.max()) + 1)
+
+    @property
+    def first_rows(self) -> Array:
+        """[state]."""
+        blocks = np.arange(self.states) if self.blocks is None else self.blocks
+        return blocks.astype(np.uint32) * self.choices
+
+    @property
+    def rows(self) -> Array:
+        """[state, choice]."""
+        return self.first_rows[:, None] + np.arange(self.choices, dtype=np.uint32)
+
+    @property
+    def row_states(self) -> Array:
+        """The state of each row."""
+        return np.arange(self.states).repeat(self.choices)
+
+    @property
+    def kernel(self) -> Any:
+        """A copy of `discounted_transitions` as SciPy's matrix."""
+        return self.discounted_transitions.for_scipy()
+
+
+model = Model.of
 
 
 class Endless(ValueError):
@@ -24,107 +130,15 @@ class Endless(ValueError):
         )
 
 
-class Model(NamedTuple):
-    """Each state has the same number of rows, one for each choice: in a game, each joint action."""
-
-    discounted_transitions: Sparse  # [row, next state], times the discount, without terminal outcomes
-    stop_probability: Array  # [row]: 1 minus a row's sum, found without subtracting, so a tiny one is exact
-    rewards: Array  # [row, agent]
-    blocks: Array | None = None  # [state], if states share rows as a game's do; see `spelled_out`
-
-    @property
-    def states(self) -> int:
-        return self.discounted_transitions.width
-
-    @property
-    def kernel(self) -> Any:
-        """A copy of `discounted_transitions` as SciPy's matrix."""
-        return self.discounted_transitions.for_scipy()
-
-    @property
-    def choices(self) -> int:
-        return len(self.stop_probability) // (
-            self.states if self.blocks is None else int(self.blocks.max()) + 1
-        )
-
-    @property
-    def first_rows(self) -> Array:
-        """[state]."""
-        return (np.arange(self.states) if self.blocks is None else self.blocks).astype(
-            np.uint32
-        ) * self.choices
-
-    @property
-    def rows(self) -> Array:
-        """[state, choice]."""
-        return self.first_rows[:, None] + np.arange(self.choices, dtype=np.uint32)
-
-    def spelled_out(self) -> "Model":
-        """With rows of its own for every state, as a solver that compares all choices needs."""
-        if self.blocks is None:
-            return self
-        per_row = (
-            80
-            + 8 * self.rewards.shape[1]
-            + 12 * len(self.discounted_transitions.entries) / len(self.stop_probability)
-        )
-        what = f"Comparing {self.choices:,} joint actions in each of {self.states:,} states"
-        require_memory(per_row * self.states * self.choices, what)
-        return self.only(self.rows.ravel())
-
-    @property
-    def row_states(self) -> Array:
-        """The state of each row."""
-        return np.arange(self.states).repeat(len(self.stop_probability) // self.states)
-
-    def look_ahead(self, values: Array) -> Array:
-        """[state, choice, agent], from the next state's values [state, agent]."""
-        later = np.column_stack([self.discounted_transitions @ own for own in values.T])
-        q = (self.rewards + later).reshape(-1, self.choices, values.shape[1])
-        return q if self.blocks is None else q[self.blocks]
-
-    def mixed(self, lottery: Sparse) -> "Model":
-        """A model whose rows are lotteries over these, by `lottery[new row, row]`."""
-        rows = len(lottery.starts) - 1
-        stop_probability, rewards = np.empty(rows), np.empty((rows, self.rewards.shape[1]))
-        _average(
-            lottery, self.stop_probability, np.ascontiguousarray(self.rewards), stop_probability, rewards
-        )
-        return Model(lottery.times(self.discounted_transitions), stop_probability, rewards)
-
-    def only(self, rows: Array) -> "Model":
-        return self.mixed(Sparse.even(rows, np.ones((len(rows), 1)), len(self.stop_probability)))
-
-    def under(self, chances: Array) -> "Model":
-        """The chain, with one row for each state, when choices are made by `chances[state, choice]`."""
-        return self.mixed(Sparse.even(self.rows, chances, len(self.stop_probability)))
-
-    def played(self, play: Play, rule: int = 0, free: int = -1) -> "Model":
-        """The chain under a play's rule. An independent agent that is left `free` keeps its choices."""
-        if play.separate is None:
-            return self.under(play.rules[rule])
-        return self.mixed(
-            independent_lottery(
-                play.rules[rule], play.counts, free, self.first_rows, len(self.stop_probability)
-            )
-        )
-
-    def weighted(self, weights: Any) -> "Model":
-        """The same, paying one weighted sum of the agents' rewards for each row of `weights`."""
-        terms = self.rewards[:, None] * np.array(weights, dtype=float)
-        sums = terms.sum(axis=2)
-        return self._replace(rewards=np.where(_is_rounding(sums, np.abs(terms).sum(axis=2)), 0.0, sums))
+def finite(values: Array) -> Array:
+    if not np.isfinite(values).all():
+        raise Endless
+    return values
 
 
-def model(game: MarkovGame, steps: int | None, discount: float | None) -> Model:
-    """With `steps` the default is no discount; without a horizon, it is the game's."""
-    if discount is None:
-        discount = game.discount if steps is None else 1.0
-    count, carried = len(game.terminal), np.where(game.terminal, 0.0, discount)
-    discounted_transitions = Sparse.even(game.next_states, carried[:, None], game.n_states)
-    outcomes = Model(discounted_transitions, 1 - carried, game.rewards.copy())
-    rows = outcomes.mixed(Sparse.of(game.offsets, np.arange(count), game.probabilities, count))
-    return rows._replace(blocks=game.blocks) if game.shares_blocks else rows
+def mean_at(start: Array, values: Array) -> Any:
+    """The mean of `values[state, ...]` over a start distribution. Other states need have no finite value."""
+    return finite(start[start > 0] @ values[start > 0])
 
 
 @generic
@@ -133,30 +147,16 @@ def _is_rounding(sums: Any, sizes: Any) -> Any:
     return abs(sums) <= ROUNDING * sizes
 
 
-def from_start(game: MarkovGame, values: Array, start: Array | None = None) -> Any:
-    """The mean of `values[state, ...]` at the start. Other states need have no finite value."""
-    start = game.start if start is None else start
-    return finite(start[start > 0] @ values[start > 0])
-
-
-def finite(values: Array) -> Array:
-    if not np.isfinite(values).all():
-        raise Endless
-    return values
-
-
 @kernel
-def _average(
-    lottery: Sparse, stop_probability: Array, rewards: Array, mean_leak: Array, mean_rewards: Array
-) -> None:
-    starts, rows, chances, _ = lottery
-    for new in range(len(mean_leak)):
+def _average(matrix: Sparse, stops: Array, rewards: Array, mean_stops: Array, mean_rewards: Array) -> None:
+    starts, rows, weights, _ = matrix
+    for new in range(len(mean_stops)):
         for agent in range(rewards.shape[1]):
-            lost = paid = size = 0.0
-            for ticket in range(starts[new], starts[new + 1]):
-                if chances[ticket] != 0:
-                    term = chances[ticket] * rewards[rows[ticket], agent]
-                    lost += chances[ticket] * stop_probability[rows[ticket]]
-                    paid += term
+            stop = reward = size = 0.0
+            for entry in range(starts[new], starts[new + 1]):
+                if weights[entry] != 0:
+                    term = weights[entry] * rewards[rows[entry], agent]
+                    stop += weights[entry] * stops[rows[entry]]
+                    reward += term
                     size += abs(term)
-            mean_leak[new], mean_rewards[new, agent] = lost, 0.0 if _is_rounding(paid, size) else paid
+            mean_stops[new], mean_rewards[new, agent] = stop, 0.0 if _is_rounding(reward, size) else reward

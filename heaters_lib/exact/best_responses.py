@@ -6,203 +6,317 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.backward_induction import Stage, backward_induction, best_q
-from heaters_lib.exact.bellman import Model, finite, from_start
+from heaters_lib.exact.backward_induction import Phase, backward_induction, q_over
+from heaters_lib.exact.bellman import Model, finite, mean_at
 from heaters_lib.exact.evaluation import values_under
-from heaters_lib.exact.information import seen_by_solver
-from heaters_lib.exact.labelled import EQUILIBRIUM, Plays, for_each
-from heaters_lib.exact.policies import Play
-from heaters_lib.exact.policy_iteration import endless_q, policy_iteration
+from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer, seen_by_solver
+from heaters_lib.exact.policies import Profile
+from heaters_lib.exact.policy_iteration import policy_iteration, q_without_horizon
 from heaters_lib.exact.sparse_rows import Sparse
-from heaters_lib.exact.starts import starts
-from heaters_lib.policies import padded
+from heaters_lib.policies import Policy, padded
 from heaters_lib.support.checks import Array, Index, Probability, public
 
 
-class Deviation:
-    """One agent's own decision problem, with the others' play folded in.
+class InducedMDP:
+    """One agent's Markov decision process, in which the others' policies are part of the environment.
 
-    Under a joint policy it sees its part of each draw before it acts, so its state is a state and a draw.
+    A joint policy draws a joint action, and the agent sees its own part, its *signal*, before it acts. Its
+    state is then a state with a signal. Among independent agents there is only one signal.
     """
 
-    def __init__(self, game: MarkovGame, rules: Model, play: Play, agent: int) -> None:
-        self.play, self.agent, self.start, self.counts = play, agent, game.start, game.action_counts
-        self.rules = rules._replace(rewards=rules.rewards[:, agent, None].copy())
+    def __init__(self, game: MarkovGame, model: Model, profile: Profile, agent: int) -> None:
+        self.profile, self.agent, self.start, self.counts = profile, agent, game.start, game.action_counts
+        self.model = model._replace(rewards=model.rewards[:, agent, None].copy())
+
+    def q(self) -> Array:
+        """The optimal Q [state, signal, action] at the first step, times the signal's probability."""
+        phases = self._phases()
+        q = q_without_horizon(next(phases)[0]) if self.profile.steps is None else q_over(phases)
+        if not self.profile.is_joint:
+            return q[:, None]
+        signals = self._joint(0).sum(axis=2, keepdims=True)
+        return signals * np.where(signals > 0, q.reshape(*signals.shape[:2], -1), 0)
+
+    def values(self, later: Array | None = None) -> Array:
+        """The optimal V [state], or that of the best first action if the next state is worth `later`."""
+        if later is None:
+            return self.q().max(axis=2).sum(axis=1)
+        model, profile, agent = self.model, self.profile, self.agent
+        first = self._against(self._joint(0)) if profile.is_joint else model.under(profile, 0, agent)
+        q = first.look_ahead(later[:, None]).reshape(len(later), -1, self.counts[agent])
+        return q.max(axis=2).sum(axis=1)
+
+    def policy(self) -> Array:
+        """The profile's tables, with the agent's part replaced by a best response."""
+        phases, given = self._phases(), self.profile.tables
+        best = policy_iteration(next(phases)[0]) if self.profile.steps is None else backward_induction(phases)
+        states, actions = self.model.states, self.counts[self.agent]
+        responses = np.eye(actions)[best.choices.reshape(len(best.choices), states, -1)]
+        finite(best.values.reshape(states, -1)[self.start > 0])
+        tables = np.repeat(given, max(1, len(responses) // len(given)), axis=0)
+        if self.profile.is_joint:
+            tables[..., self._places] = np.einsum("...da,...do->...ao", responses, given[..., self._places])
+        else:
+            tables[:, self.agent, :, :actions] = responses[:, :, 0]
+        return tables
+
+    def _phases(self) -> Iterator[Phase]:
+        """The decision process at each step, the last first."""
+        later = None
+        for now, steps in reversed(self.profile.phases()):
+            if not self.profile.is_joint:
+                yield self.model.under(self.profile, now, self.agent), steps
+                continue
+            if later is not None:  # a phase's last step leads to a signal from the next table
+                yield self._with_signals(now, later), 1
+                steps -= 1
+            if steps:
+                yield self._with_signals(now, now), steps
+            later = now
 
     @cached_property
-    def places(self) -> Array:
+    def _places(self) -> Array:
         """The number of each joint action, as [own action, the others' joint action]."""
         numbers = np.arange(math.prod(self.counts), dtype=np.uint32).reshape(self.counts)
         return np.moveaxis(numbers, self.agent, 0).reshape(self.counts[self.agent], -1)
 
-    def first_q(self, later: Array) -> Array:
-        """Like `q`, if the next state is worth `later[state]`."""
-        if self.play.separate is not None:
-            stage = self.rules.played(self.play, 0, self.agent)
-        else:
-            stage = self._against(self._drawn(0))
-        return stage.look_ahead(later[:, None]).reshape(len(later), -1, self.counts[self.agent])
-
-    def q(self) -> Array:
-        """[state, draw, action] at the first step, times the draw's chance."""
-        q = endless_q(next(self._stages())[0]) if self.play.steps is None else best_q(self._stages())
-        if self.play.separate is not None:
-            return q[:, None]
-        draws = self._drawn(0).sum(axis=2, keepdims=True)
-        return draws * np.where(draws > 0, q.reshape(*draws.shape[:2], -1), 0)
-
-    def values(self) -> Array:
-        return self.q().max(axis=2).sum(axis=1)
-
-    def policy(self) -> Array:
-        """The play's rules, with the agent's part replaced by its best."""
-        best = (
-            policy_iteration(next(self._stages())[0])
-            if self.play.steps is None
-            else backward_induction(self._stages())
-        )
-        states, actions = self.rules.states, self.counts[self.agent]
-        replies = np.eye(actions)[best.choices.reshape(len(best.choices), states, -1)]
-        finite(best.values.reshape(states, -1)[self.start > 0])
-        count, given = max(len(replies), len(self.play.rules)), self.play.rules
-        if self.play.separate is not None:
-            rules = np.repeat(given, count // len(given), axis=0)
-            rules[:, self.agent, :, :actions] = replies[:, :, 0]
-            return rules
-        joint = np.empty((count, *given.shape[1:]))
-        joint[..., self.places] = np.einsum("...da,...do->...ao", replies, given[..., self.places])
-        return joint
-
-    def _stages(self) -> Iterator[Stage]:
-        """The problem at each step, the last first."""
-        later = None
-        for now, steps in reversed(self.play.spells()):
-            if self.play.separate is not None:
-                yield self.rules.played(self.play, now, self.agent), steps
-                continue
-            if later is not None:  # a spell's last step leads to a draw from the next rule
-                yield self._after_draws(now, later), 1
-                steps -= 1
-            if steps:
-                yield self._after_draws(now, now), steps
-            later = now
+    def _joint(self, step: int) -> Array:
+        """Probabilities [state, signal, the others' joint action]."""
+        return self.profile.joint[step][:, self._places]
 
     def _against(self, others: Array) -> Model:
-        """A row for each state, draw and action, from chances [state, draw, the others' joint action]."""
-        rows = self.rules.rows[:, None, self.places].repeat(others.shape[1], axis=1)
-        chances = others[:, :, None].repeat(len(self.places), axis=2)
-        return self.rules.mixed(Sparse.even(rows, chances, len(self.rules.stop_probability)))
+        """A row for each state, signal and action, from weights [state, signal, the others' joint action]."""
+        rows = self.model.rows[:, None, self._places].repeat(others.shape[1], axis=1)
+        return self.model.averaged(rows, others[:, :, None].repeat(len(self._places), axis=2))
 
-    def _drawn(self, rule: int) -> Array:
-        """[state, draw, the others' joint action]."""
-        return self.play.joint[rule][:, self.places]
-
-    def _after_draws(self, now: int, later: int) -> Model:
-        chances = self._drawn(now)
-        draws = chances.sum(axis=2, keepdims=True)
-        stage = self._against(
-            np.where(draws > 0, chances / np.where(draws > 0, draws, 1), chances.sum(axis=1, keepdims=True))
-        )
-        next_draws = Sparse.even(np.arange(draws.size), self._drawn(later).sum(axis=2), draws.size)
-        return stage._replace(discounted_transitions=stage.discounted_transitions.times(next_draws))
+    def _with_signals(self, now: int, later: int) -> Model:
+        joint = self._joint(now)
+        signals, marginal = joint.sum(axis=2, keepdims=True), joint.sum(axis=1, keepdims=True)
+        model = self._against(np.where(signals > 0, joint / np.where(signals > 0, signals, 1), marginal))
+        next_signals = Sparse.even(np.arange(signals.size), self._joint(later).sum(axis=2), signals.size)
+        return model._replace(discounted_transitions=model.discounted_transitions.times(next_signals))
 
 
-def gains_under(game: MarkovGame, rules: Model, play: Play) -> Array:
-    """[state, agent]."""
-    best = [Deviation(game, rules, play, agent).values() for agent in range(game.n_agents)]
-    return np.transpose(best) - values_under(rules, play)
+def gains_under(game: MarkovGame, model: Model, profile: Profile, one_shot: bool = False) -> Array:
+    """What a best response adds to the policy's values, or else the best first action, as [state, agent]."""
+    later: Any = finite(values_under(model, profile, first=1)).T if one_shot else [None] * game.n_agents
+    best = [InducedMDP(game, model, profile, agent).values(own) for agent, own in enumerate(later)]
+    is_known = one_shot and profile.steps is None
+    return np.transpose(best) - (np.transpose(later) if is_known else values_under(model, profile))
 
 
-def one_shot_gains(game: MarkovGame, rules: Model, play: Play) -> Array:
-    """[state, agent], from changing the first action alone."""
-    later = finite(values_under(rules, play, first=1))
-    q = [Deviation(game, rules, play, agent).first_q(own) for agent, own in enumerate(later.T)]
-    values = later if play.steps is None else values_under(rules, play)
-    return np.transpose([own.max(axis=2).sum(axis=1) for own in q]) - values
+@public_scorer
+def best_response_gain(
+    game: MarkovGame,
+    policy: Policy,
+    steps: Horizon = "own",
+    discount: Probability | None = None,
+    *,
+    start: Start = None,
+    one_shot: bool = False,
+    informed: bool = False,
+) -> Answer:
+    """Test a policy or a result for Nash equilibrium: compute what each agent could gain by deviating alone.
 
+    All gains are zero at a Nash equilibrium. Their sum over the agents is NashConv, and their mean is the
+    exploitability, as that is defined for two-player zero-sum games. If no gain is above epsilon, the policy
+    is an epsilon-Nash equilibrium.
 
-def seen_by_agent(game: MarkovGame, agent: int, informed: bool, solver: str) -> MarkovGame:
-    if agent >= game.n_agents:
-        raise ValueError(f"agent should be under {game.n_agents} (got {agent})")
-    return seen_by_solver(game, informed, solver, [agent])
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to play.
+    policy : array, DataArray or Dataset
+        Probabilities [agent, state, action], a list with a table for each agent, a joint policy
+        [state, action0, action1, ...], or a result of `train`, of which every run is used.
+    steps : int, None or "own"
+        The number of steps to count, or None for no horizon. "own" is the horizon that you chose when you
+        trained or solved the policy, or else the game's, or else none.
+    discount : float, optional
+        The discount factor. By default it is 1 with a horizon and `game.discount` without, unless the policy
+        was solved for another.
+    start : int or array, optional
+        Where play begins, in place of the game's start: a state's number or a probability for each state. It
+        may differ by run, as `result.final_state` does.
+    one_shot : bool
+        Whether an agent may change only its first action, and must then follow its policy again.
+    informed : bool
+        A game in which an agent sees less than the state is refused, unless this is True. The answer is then
+        that of `game.fully_observed()`.
+
+    Returns
+    -------
+    ndarray or DataArray
+        The return of a best response minus that of the policy, in units of reward and never negative,
+        [agent]. For a result it is a DataArray [run, agent], so `.sum("agent")` is each run's NashConv.
+        Rounding can leave a tiny gain, so compare with a tolerance such as 1e-9.
+
+    See Also
+    --------
+    best_response : The deviation that earns the gain.
+    stationary_equilibrium : Find an equilibrium.
+
+    Notes
+    -----
+    Under a joint policy, an agent sees its own part of each drawn joint action before it deviates. All gains
+    are then zero at a correlated equilibrium.
+
+    A matrix game has a discount of 0, so without a horizon its gains are those of one play.
+
+    With `one_shot=True` and `start=exact.long_run_shares(game, policy)`, a gain is zero only if no single
+    deviation pays in any state that play keeps visiting.
+
+    Examples
+    --------
+    Random play is no equilibrium of the prisoner's dilemma, since each agent gains by defecting:
+
+    >>> from heaters_lib import agents, envs, exact, train
+    >>> game = envs.prisoners_dilemma()
+    >>> exact.best_response_gain(game, exact.uniform_policy(game))
+    array([0.75, 0.75])
+
+    Q-learners reach the equilibrium in every run:
+
+    >>> result = train(game, agents.QLearning(), episodes=20, runs=3)
+    >>> nash_conv = exact.best_response_gain(game, result).sum("agent")
+    >>> (nash_conv < 1e-9).values
+    array([ True,  True,  True])
+    """
+    seen_by_solver(game, informed, "best_response_gain")
+    given = Profiles(game, policy, steps, discount)
+    cases = zip(given.starts(start), given.modelled(for_equilibrium=True), strict=True)
+    gains = [np.maximum(0, mean_at(first, gains_under(game, *each, one_shot))) for first, each in cases]
+    return given.answer(gains, "agent")
 
 
 @public
 def best_response(
     game: MarkovGame,
-    policy: Any,
+    policy: Policy,
     agent: Index,
     steps: Horizon = "own",
     discount: Probability | None = None,
     *,
     informed: bool = False,
-) -> Any:
-    """`policy`, with this agent's part replaced by a best reply. Ties go to the soonest reward.
+) -> xr.DataArray:
+    """Replace one agent's part of a policy by a best response to the others.
 
-    It has a rule for each step if no one rule is best throughout. If the agent has to be
-    `informed`, the answer is a policy of `game.fully_observed()`.
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to play.
+    policy : array, DataArray or Dataset
+        Probabilities [agent, state, action], a list with a table for each agent, a joint policy
+        [state, action0, action1, ...], or a result of `train`, of which every run is used.
+    agent : int
+        The number of the agent that responds, from 0.
+    steps : int, None or "own"
+        The number of steps to count, or None for no horizon. "own" is the horizon that you chose when you
+        trained or solved the policy, or else the game's, or else none.
+    discount : float, optional
+        The discount factor. By default it is 1 with a horizon and `game.discount` without, unless the policy
+        was solved for another.
+    informed : bool
+        In a game where the agent sees less than the state, True lets it see the state. The answer is then a
+        policy of `game.fully_observed()`. Without it such a game is refused.
+
+    Returns
+    -------
+    DataArray
+        The policy of all agents, [agent, state, action], with `run` in front for a result. A joint policy
+        stays joint. If no stationary response is best, `step` is a last dimension. Given neither `steps` nor
+        `discount`, it keeps the horizon and discount of `policy`.
+
+    See Also
+    --------
+    best_response_gain : What the response gains, which tests for equilibrium.
+    reply_values : The Q-values of the response.
+
+    Notes
+    -----
+    Of equally good actions it takes the one whose rewards come soonest, and then the first.
+
+    Examples
+    --------
+    Agent 0 answers random play by defecting, which is its second action:
+
+    >>> from heaters_lib import envs, exact
+    >>> game = envs.prisoners_dilemma()
+    >>> exact.best_response(game, exact.uniform_policy(game), agent=0).values.tolist()
+    [[[0.0, 1.0]], [[0.5, 0.5]]]
     """
-    seen = seen_by_agent(game, agent, informed, "best_response")
-    plays, replies = Plays(game, policy, steps, discount), []
-    for rules, play in plays.modelled(EQUILIBRIUM):
-        reply = Deviation(game, rules, play, agent).policy()
-        if play.separate is None:
-            reply = reply.reshape(len(reply), -1, *game.action_counts)
+    seen = seen_by_solver(game, informed, "best_response", agent)
+    given, responses = Profiles(game, policy, steps, discount), []
+    for model, profile in given.modelled(for_equilibrium=True):
+        tables = InducedMDP(game, model, profile, agent).policy()
+        if profile.is_joint:
+            tables = tables.reshape(len(tables), -1, *game.action_counts)
         elif seen.views:  # the others keep their rows for observations
-            own, reply = (
-                reply[:, agent],
-                np.repeat(play.as_given.rules, len(reply) // len(play.rules), axis=0),
-            )
-            reply[:, agent] = padded(game, agent, own)
-        replies.append(reply)
-    return plays.policies(replies, seen)
+            own = padded(game, agent, tables[:, agent])
+            tables = np.repeat(profile.as_given.tables, len(own) // len(profile.tables), axis=0)
+            tables[:, agent] = own
+        responses.append(tables)
+    return given.policies(responses, seen)
 
 
-@public
-def best_response_gain(
-    game: MarkovGame,
-    policy: Any,
-    steps: Horizon = "own",
-    discount: Probability | None = None,
-    *,
-    start: Any = None,
-    one_shot: bool = False,
-    informed: bool = False,
-) -> Any:
-    """What each agent could gain by changing its play alone: all zero at a Nash equilibrium.
-
-    With `one_shot` it may change only its first action, and then follows its policy again. `start` is a
-    state's number or a chance for each state, in place of the game's own; it may differ by run.
-    Under a joint policy an agent may look at its own part of each draw before it deviates, so the gains
-    are all zero at a correlated equilibrium.
-    """
-    seen_by_solver(game, informed, "best_response_gain")
-    plays, gains = Plays(game, policy, steps, discount), one_shot_gains if one_shot else gains_under
-    each = zip(starts(plays, start), plays.modelled(EQUILIBRIUM), strict=True)
-    found = [np.maximum(0, from_start(game, gains(game, *play), first)) for first, play in each]
-    return plays.answer(found, ("agent",))
-
-
-@public
+@public_scorer
 def reply_values(
     game: MarkovGame,
-    policy: Any,
+    policy: Policy,
     agent: Index,
     steps: Horizon = "own",
     discount: Probability | None = None,
     *,
     informed: bool = False,
-) -> Any:
-    """The agent's optimal Q [state, action] if the others keep to `policy`.
+) -> Answer:
+    """Compute one agent's optimal Q-values while the others keep to their policies.
 
-    Without a horizon, this is the table that its independent Q-learning would converge to.
+    Without a horizon, this is the table to which its independent Q-learning would converge.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to play.
+    policy : array, DataArray or Dataset
+        Probabilities [agent, state, action], a list with a table for each agent, a joint policy
+        [state, action0, action1, ...], or a result of `train`, of which every run is used.
+    agent : int
+        The number of the agent that responds, from 0.
+    steps : int, None or "own"
+        The number of steps to count, or None for no horizon. "own" is the horizon that you chose when you
+        trained or solved the policy, or else the game's, or else none.
+    discount : float, optional
+        The discount factor. By default it is 1 with a horizon and `game.discount` without, unless the policy
+        was solved for another.
+    informed : bool
+        A game in which an agent sees less than the state is refused, unless this is True. The answer is then
+        that of `game.fully_observed()`.
+
+    Returns
+    -------
+    ndarray or DataArray
+        The agent's return from each first action of its own, if it plays a best response afterwards,
+        [state, action]. For a result it is a DataArray [run, state, action].
+
+    See Also
+    --------
+    best_response : The policy that takes the best of these actions.
+    action_values : The Q-values of joint actions, if all keep to the policy.
+
+    Examples
+    --------
+    What cooperating and defecting earn against random play:
+
+    >>> from heaters_lib import envs, exact
+    >>> game = envs.prisoners_dilemma()
+    >>> exact.reply_values(game, exact.uniform_policy(game), agent=0)
+    array([[1.5, 3. ]])
     """
-    seen_by_agent(game, agent, informed, "reply_values")
-
-    def solve(rules: Model, play: Play) -> Array:
-        return Deviation(game, rules, play, agent).q().sum(axis=1)
-
-    return for_each(game, policy, steps, discount, solve, ("state", "action"), EQUILIBRIUM)
+    seen_by_solver(game, informed, "reply_values", agent)
+    given = Profiles(game, policy, steps, discount)
+    q = [InducedMDP(game, *each, agent).q().sum(axis=1) for each in given.modelled(for_equilibrium=True)]
+    return given.answer(q, "state", "action")

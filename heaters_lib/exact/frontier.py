@@ -8,10 +8,10 @@ from pydantic import Field
 
 from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import from_start, model
-from heaters_lib.exact.information import seen_by_solver
+from heaters_lib.exact.bellman import Model, mean_at
+from heaters_lib.exact.labelled import seen_by_solver
 from heaters_lib.exact.optimum import best_together
-from heaters_lib.support.checks import Array, Number, Probability, public
+from heaters_lib.support.checks import Array, Number, Numbers, Probability, public
 
 
 @public
@@ -23,20 +23,53 @@ def pareto_frontier(
     *,
     informed: bool = False,
 ) -> Array:
-    """The corners [corner, agent] of the frontier, from the first agent's best to the second's.
+    """Find the Pareto frontier of two agents: the returns at which one can gain only if the other loses.
 
-    Points between corners are reached by taking turns. Each edge is pushed outwards by maximising the
-    weighted sum that it is level for, until none moves by `tolerance` times the largest payoff.
+    Parameters
+    ----------
+    game : MarkovGame
+        A game of two agents.
+    steps : int, None or "own"
+        The number of steps to count, or None for no horizon. "own" is the game's number, or else 500.
+    discount : float, optional
+        The discount factor. By default it is 1 with a horizon and `game.discount` without.
+    tolerance : float
+        How far the true frontier may lie outside the answer, as a share of the largest returns.
+    informed : bool
+        A game in which an agent sees less than the state is refused, unless this is True. The answer is then
+        that of `game.fully_observed()`.
+
+    Returns
+    -------
+    ndarray
+        The returns at the frontier's corners, [corner, agent], from agent 0's best to agent 1's. Taking
+        turns reaches the points between two corners.
+
+    See Also
+    --------
+    bargaining_solution : The fair point on the frontier.
+    heaters_lib.plots.payoff_plane : Draw the frontier.
+
+    Notes
+    -----
+    Each edge is pushed outwards by maximising the weighted sum of returns that is constant along it, until
+    none moves by more than the tolerance.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs, exact
+    >>> exact.pareto_frontier(envs.prisoners_dilemma(), steps=1).tolist()
+    [[5.0, 0.0], [3.0, 3.0], [0.0, 5.0]]
     """
     if game.n_agents != 2:
         raise ValueError(f"pareto_frontier needs two agents, and {game.name!r} has {game.n_agents}")
     seen_by_solver(game, informed, "pareto_frontier")
     steps = Criterion.of(game).for_returns(steps).steps
-    rules = model(game, steps, discount)
+    model = Model.of(game, steps, discount)
 
-    def best(*aims: Any) -> Array:
-        """The last two aims' returns, when each aim only breaks the ties of those before it."""
-        return from_start(game, best_together(rules.weighted(aims), steps).values)[-2:]
+    def best(*objectives: Any) -> Array:
+        """The last two objectives' returns, when each objective only breaks the ties of those before it."""
+        return mean_at(game.start, best_together(model.weighted(objectives), steps).values)[-2:]
 
     ends = [best((1, 0), (0, 1)), best((0, 1), (1, 0))[::-1]]
     scale = np.abs(ends).max(axis=0)
@@ -55,10 +88,34 @@ def pareto_frontier(
     return np.array([ends[0], *between(*ends), ends[1]])
 
 
-def bargaining_solution(frontier: Any, disagreement: Any) -> Array:
-    """The point of the frontier with the greatest product of gains over `disagreement` (Nash, 1950).
+@public
+def bargaining_solution(frontier: Numbers, disagreement: Numbers) -> Array:
+    """Find Nash's (1950) bargaining solution: the point with the greatest product of the two agents' gains.
 
-    It is `disagreement` itself if no point is at least as good for both.
+    Parameters
+    ----------
+    frontier : array
+        The corners of a Pareto frontier, [corner, agent], in the order that `pareto_frontier` gives.
+    disagreement : array
+        What each of the two agents earns without a deal, from which the gains are counted.
+
+    Returns
+    -------
+    ndarray
+        The returns at that point of the frontier, [agent]. It is `disagreement` itself if no point is at
+        least as good for both.
+
+    See Also
+    --------
+    pareto_frontier : The frontier of a game.
+    find_equilibria : Returns that may serve as the disagreement point.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs, exact
+    >>> frontier = exact.pareto_frontier(envs.prisoners_dilemma(), steps=1)
+    >>> exact.bargaining_solution(frontier, disagreement=(1, 1))
+    array([3., 3.])
     """
     corners, fallback = np.array(frontier, dtype=float), np.array(disagreement, dtype=float)
     if corners.ndim != 2 or corners.shape[1] != 2 or not corners.size or fallback.shape != (2,):

@@ -21,7 +21,7 @@ PRECISION = 1e-9  # of one iterative solve; refinement gives the other digits
 def system(matrix: Sparse) -> "SmallSystem | LargeSystem":
     """Neither kind pivots: the diagonal dominates, and so one state's huge value cannot spill into others.
 
-    A pivot of zero means that the chance of ending is lost in rounding.
+    A pivot of zero means that the probability of stopping is lost in rounding.
     """
     is_full = 10 * len(matrix.entries) > matrix.width**2
     return (SmallSystem if matrix.width <= (MOST_FULL if is_full else MOST_DENSE) else LargeSystem)(matrix)

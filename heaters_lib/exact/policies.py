@@ -1,4 +1,4 @@
-"""One policy as the exact solvers take it: over states, and as a distribution over joint actions."""
+"""One policy of all agents, as the exact solvers take it: over states, and over joint actions."""
 
 import dataclasses
 import itertools
@@ -7,49 +7,87 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import xarray as xr
 
+from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import as_policy
+from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.policies import independent
 from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Play:
-    """A policy over a horizon. It has one rule, or one for each step."""
+class Profile:
+    """A policy profile over a horizon. A stationary one has one table, and any other has one a step."""
 
-    rules: Array  # [rule, agent, state, action], or a joint policy [rule, state, joint action]
+    tables: Array  # [step, agent, state, action], or a joint policy [step, state, joint action]
     steps: int | None
     counts: tuple[int, ...] = ()  # of each agent's actions, unless it is joint
-    observing: "Play | None" = None  # in an observed game, the same with a row for each observation
+    observing: "Profile | None" = None  # in an observed game, the same with a row for each observation
+
+    @classmethod
+    def of(cls, game: MarkovGame, tables: Array, steps: int | None, is_joint: bool = False) -> "Profile":
+        """From checked [step, agent, state, action] or [step, state, a1, ..., an]."""
+        if len(tables) > 1 and (steps is None or steps > len(tables)):
+            raise ValueError(
+                f"This policy depends on the step and lasts {len(tables)} steps, so it cannot be played "
+                f"{'without a horizon' if steps is None else f'for {steps}'}. "
+                f"Solve with steps={steps} for one that can"
+            )
+        tables = tables[:steps].reshape(*tables[:steps].shape[:2], -1) if is_joint else tables[:steps]
+        totals = tables.sum(axis=-1, keepdims=True)  # rows that only pad may be empty
+        given = cls(tables / np.where(totals > 0, totals, 1), steps, () if is_joint else game.action_counts)
+        if not game.views:
+            return given
+        # Each seat's noise is its own, so a policy over observations is a policy over states.
+        if is_joint:
+            return cls(given.tables[:, game.views[0].numbers], steps, observing=given)
+        by_state = [
+            [view.matrix @ own[: len(view.labels)] for view, own in zip(game.views, table, strict=True)]
+            for table in given.tables
+        ]
+        return cls(np.array(by_state), steps, given.counts, given)
 
     @property
-    def as_given(self) -> "Play":
+    def as_given(self) -> "Profile":
         return self.observing or self
 
     @property
-    def separate(self) -> Array | None:
-        return self.rules if self.counts else None
+    def is_joint(self) -> bool:
+        return not self.counts
 
     @cached_property
     def joint(self) -> Array:
-        """[rule, state, joint action]."""
-        if not self.counts:
-            return self.rules
-        require_memory(
-            16 * self.rules[:, 0, :, 0].size * math.prod(self.counts), "This policy, over joint actions,"
-        )
-        return independent(self.counts, self.rules)
+        """[step, state, joint action]."""
+        if self.is_joint:
+            return self.tables
+        size = 16 * self.tables[:, 0, :, 0].size * math.prod(self.counts)
+        require_memory(size, "This policy, over joint actions,")
+        return independent(self.counts, self.tables)
 
-    def spells(self) -> list[tuple[int, int]]:
-        """The number of each rule that differs from the one before, and the steps that it lasts."""
-        if len(self.rules) == 1:
+    def sparse_joint(self, step: int, free: int, first_rows: Array, n_rows: int) -> Sparse:
+        """The probability of each of a model's rows, so listed that a pure policy costs one entry a state.
+
+        It has a line for each state or, if `free` is an agent and not -1, for each state and action of it.
+        """
+        table, counts = np.ascontiguousarray(self.tables[step]), np.array(self.counts)
+        supports = np.count_nonzero(table, axis=2)[np.arange(len(counts)) != free]
+        lengths = supports.prod(axis=0).repeat(counts[free] if free >= 0 else 1)
+        require_memory(24 * int(lengths.sum()), "This policy, over joint actions,")
+        matrix = Sparse.blank(len(lengths), n_rows, int(lengths.sum()))
+        _multiply_out(table, counts, free, first_rows, matrix)
+        return matrix
+
+    def phases(self) -> list[tuple[int, int]]:
+        """The first step and the length of each stretch in which the table stays the same."""
+        if len(self.tables) == 1:
             return [(0, self.steps or 1)]
-        flat = self.rules.reshape(len(self.rules), -1)
+        flat = self.tables.reshape(len(self.tables), -1)
         firsts = [0, *(1 + np.flatnonzero((flat[1:] != flat[:-1]).any(axis=1))).tolist()]
         return [(first, end - first) for first, end in itertools.pairwise([*firsts, len(flat)])]
+
+
+Play = Profile
 
 
 def uniform_table(game: MarkovGame) -> Array:
@@ -57,43 +95,35 @@ def uniform_table(game: MarkovGame) -> Array:
     return np.repeat((np.arange(counts.max()) < counts) / counts, max(game.observation_counts), axis=1)
 
 
-def uniform_policy(game: MarkovGame) -> xr.DataArray:
-    """Everyone plays at random: (agent, state, action)."""
-    return as_policy(game, uniform_table(game)[None], None)
-
-
-def pure(game: MarkovGame, joint_actions: Array) -> Array:
-    """[rule, agent, state, action], from the numbers of joint actions [rule, state]."""
-    widest = max(game.action_counts)
-    require_memory(8 * joint_actions.size * game.n_agents * widest, "A policy with a rule for each step")
-    return np.eye(widest)[np.stack(np.unravel_index(joint_actions, game.action_counts), axis=1)]
-
-
 def trembling(joint: Array, epsilons: Sequence[float]) -> Array:
-    """A joint policy [rule, state, a1, ..., an], if each agent acts at random with a chance of its own."""
+    """A joint policy [step, state, a1, ..., an], if each agent acts at random with its own probability."""
     for axis, epsilon in enumerate(epsilons, start=2):
         joint = (1 - epsilon) * joint + epsilon * joint.mean(axis=axis, keepdims=True)
     return joint
 
 
-def play(game: MarkovGame, rules: Array, steps: int | None, is_joint: bool = False) -> Play:
-    """From checked [rule, agent, state, action] or [rule, state, a1, ..., an]."""
-    if len(rules) > 1 and (steps is None or steps > len(rules)):
-        raise ValueError(
-            f"This policy depends on the step and lasts {len(rules)} steps, so it cannot be played "
-            f"{'without a horizon' if steps is None else f'for {steps}'}. "
-            f"Solve with steps={steps} for one that can"
-        )
-    rules = rules[:steps].reshape(*rules[:steps].shape[:2], -1) if is_joint else rules[:steps]
-    totals = rules.sum(axis=-1, keepdims=True)  # rows that only pad may be empty
-    given = Play(rules / np.where(totals > 0, totals, 1), steps, () if is_joint else game.action_counts)
-    if not game.views:
-        return given
-    # Each seat's noise is its own, so a policy over observations is a policy over states.
-    if given.separate is None:
-        return Play(given.rules[:, game.views[0].numbers], steps, observing=given)
-    folded = [
-        [view.matrix @ own[: len(view.labels)] for view, own in zip(game.views, rule, strict=True)]
-        for rule in given.rules
-    ]
-    return Play(np.array(folded), steps, given.counts, given)
+@kernel
+def _multiply_out(policy: Array, counts: Array, free: int, first_rows: Array, matrix: Sparse) -> None:
+    """Each line grows in place, by one agent at a time."""
+    starts, rows, weights, _ = matrix
+    choices, first = counts[free] if free >= 0 else 1, np.int64(0)
+    for state in range(len(first_rows)):
+        for choice in range(choices):
+            rows[first], weights[first], filled = 0, 1.0, np.int64(1)
+            for agent in range(len(counts)):
+                count, used = counts[agent], np.int64(0)
+                for action in range(count):
+                    used += action == choice if agent == free else policy[agent, state, action] != 0
+                place = first + filled * used
+                for earlier in range(first + filled - 1, first - 1, -1):  # so nothing is overwritten unread
+                    joint, weight = rows[earlier], weights[earlier]
+                    for action in range(count - 1, -1, -1):
+                        factor = 1.0 * (action == choice) if agent == free else policy[agent, state, action]
+                        if factor != 0:
+                            place -= 1
+                            rows[place], weights[place] = joint * count + action, weight * factor
+                filled *= used
+            for entry in range(first, first + filled):
+                rows[entry] += first_rows[state]
+            first += filled
+            starts[state * choices + choice + 1] = first

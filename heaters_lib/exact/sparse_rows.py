@@ -37,9 +37,6 @@ class Sparse(NamedTuple):
         used = self.starts[-1]
         return Sparse(self.starts, self.columns[:used], self.entries[:used], self.width)
 
-    def scaled(self, factor: float) -> "Sparse":
-        return self._replace(entries=factor * self.entries)
-
     def transposed(self) -> "Sparse":
         by_column = self.for_scipy().tocsc()
         return Sparse.of(by_column.indptr, by_column.indices, by_column.data, by_column.shape[0])

@@ -10,11 +10,11 @@ from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact.bellman import ROUNDING, Model
 from heaters_lib.support.checks import Array
 
-DUST = 1e-13
+NEGLIGIBLE = 1e-13  # a probability that only rounding made
 FAR = 1e4  # a payoff this many times the usual distance from the others would blur them for a solver
 
 
-class Stages:
+class StageGames:
     """`solver` takes both payoff tables, and returns two strategies or a joint distribution."""
 
     def __init__(self, game: MarkovGame, solver: Callable[..., Any]) -> None:
@@ -22,62 +22,62 @@ class Stages:
         self._sizes = np.abs(game.expected_rewards).reshape(2, game.n_states, -1)
         self._usual = np.array([_lower_quartile(own) for own in self._sizes])
 
-    def units(self, rule: Array) -> Array:
+    def units(self, joint: Array) -> Array:
         """Each agent's ordinary reward. A penalty may inflate the usual one, or the largest played."""
-        return np.minimum(self._usual, np.einsum("nsj,sj->ns", self._sizes, rule).max(axis=1))
+        return np.minimum(self._usual, np.einsum("nsj,sj->ns", self._sizes, joint).max(axis=1))
 
-    def games(self, rules: Model, values: Array) -> Array:
-        """[agent, state, a1, a2], from the next state's values [state, agent]."""
-        return np.moveaxis(rules.look_ahead(values), 2, 0).copy().reshape(self.game.expected_rewards.shape)
+    def q(self, model: Model, values: Array) -> Array:
+        """The payoff tables [agent, state, a1, a2], from the next state's values [state, agent]."""
+        return np.moveaxis(model.look_ahead(values), 2, 0).copy().reshape(self.game.expected_rewards.shape)
 
     def solve(self, q: Array, last: Array | None, gap: float = GAP) -> tuple[Array, Array]:
-        """A rule [state, joint action] and its values [state, agent]; `last` itself if no state changes.
+        """A joint policy [state, joint action] and its values [state, agent], or `last` if all stays.
 
-        A state keeps its last rule while that is as good. Waiting ties with finishing only one sweep after
-        finishing has reached the value, so this keeps the way that is soonest.
+        A state keeps its last solution while that is as good. Waiting ties with finishing only one sweep
+        after finishing has reached the value, so this keeps the way that is soonest.
         """
-        rule = self._answers(q)
-        units = self.units(rule)
-        values, regrets, slack = _judge(q, rule, units)
+        joint = self._answers(q)
+        units = self.units(joint)
+        values, regrets, slack = _judge(q, joint, units)
         for state in np.flatnonzero((regrets > slack).any(axis=1)):
             own = q[:, [state]]
-            if (nearer := _drawn_in(own)) is not own:
+            if (nearer := _narrowed(own)) is not own:
                 retried = self._answers(nearer)
                 judged = _judge(own, retried, units)
                 if (judged[1] <= np.maximum(judged[2], regrets[state])).all():
-                    rule[state], values[state], regrets[state] = retried[0], judged[0][0], judged[1][0]
+                    joint[state], values[state], regrets[state] = retried[0], judged[0][0], judged[1][0]
         if last is None:
-            return rule, values
-        last_values, last_regrets, slack = _judge(q, last, self.units(rule), gap)
+            return joint, values
+        last_values, last_regrets, slack = _judge(q, last, self.units(joint), gap)
         as_good = (np.abs(last_values - values) <= slack) & (last_regrets <= regrets + slack)
         keep = as_good.all(axis=1, keepdims=True)
-        return last if keep.all() else np.where(keep, last, rule), np.where(keep, last_values, values)
+        return last if keep.all() else np.where(keep, last, joint), np.where(keep, last_values, values)
 
-    def is_equilibrium(self, q: Array, rule: Array) -> bool:
+    def is_equilibrium(self, q: Array, joint: Array) -> bool:
         """Roughly: this tells a solver that seeks one from one that does not, such as Stackelberg's."""
-        _, regrets, slack = _judge(q, rule, np.full(2, np.inf), 1000 * GAP)
+        _, regrets, slack = _judge(q, joint, np.full(2, np.inf), 1000 * GAP)
         return bool((regrets <= slack + GAP * self._usual).all())
 
     def _answers(self, q: Array) -> Array:
         answers = list(map(self.solver, *q))
         if isinstance(answers[0], tuple):
             rows, columns = map(np.array, zip(*answers, strict=True))
-            return (without_dust(rows)[:, :, None] * without_dust(columns)[:, None]).reshape(len(answers), -1)
-        return without_dust(np.reshape(answers, (len(answers), -1)))
+            return (pruned(rows)[:, :, None] * pruned(columns)[:, None]).reshape(len(answers), -1)
+        return pruned(np.reshape(answers, (len(answers), -1)))
 
 
-def without_dust(chances: Array) -> Array:
+def pruned(probabilities: Array) -> Array:
     """In a game without end, an opponent could wait for a move that only rounding made possible."""
-    kept = np.where(chances < DUST, 0.0, chances)
+    kept = np.where(probabilities < NEGLIGIBLE, 0.0, probabilities)
     return kept / kept.sum(axis=-1, keepdims=True)
 
 
-def _judge(q: Array, rule: Array, units: Array, gap: float = GAP) -> tuple[Array, Array, Array]:
-    """As [state, agent]: the rule's values, the gains from leaving it, and the error allowed in those."""
-    joint = rule.reshape(q.shape[1:])
-    values, sizes = np.einsum("nsab,sab->sn", q, joint), np.einsum("nsab,sab->sn", np.abs(q), joint)
-    replies = np.einsum("sdb,sab->sda", joint, q[0]), np.einsum("sad,sab->sdb", joint, q[1])
-    best = np.transpose([own.max(axis=2).sum(axis=1) for own in replies])
+def _judge(q: Array, joint: Array, units: Array, gap: float = GAP) -> tuple[Array, Array, Array]:
+    """As [state, agent]: the policy's values, the gains from leaving it, and the error allowed in those."""
+    table = joint.reshape(q.shape[1:])
+    values, sizes = np.einsum("nsab,sab->sn", q, table), np.einsum("nsab,sab->sn", np.abs(q), table)
+    responses = np.einsum("sdb,sab->sda", table, q[0]), np.einsum("sad,sab->sdb", table, q[1])
+    best = np.transpose([own.max(axis=2).sum(axis=1) for own in responses])
     spread = np.minimum(np.ptp(q, axis=(2, 3)).T, np.maximum(sizes, units))
     return values, best - values, gap * spread + ROUNDING * sizes
 
@@ -86,7 +86,7 @@ def _lower_quartile(sizes: Array) -> float:
     return float(np.quantile(sizes[sizes > 0], 0.25, method="lower")) if sizes.any() else 0.0
 
 
-def _drawn_in(q: Array) -> Array:
+def _narrowed(q: Array) -> Array:
     """The same order of payoffs, with huge gaps between neighbours narrowed; `q` itself if it has none."""
     nearer, changed = np.empty_like(q), False
     for own, table in zip(nearer, q, strict=True):

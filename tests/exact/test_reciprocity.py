@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from heaters_lib import agents, envs, exact, plots, train
-from heaters_lib.exact.named_strategies import NAMED
+from heaters_lib.exact.strategies import NAMED
 
 IPD = envs.prisoners_dilemma().with_memory().replace(discount=0.9)
 CC, CD, DC, DD, OPENING = range(5)

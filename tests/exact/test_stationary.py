@@ -163,7 +163,7 @@ def test_a_path_that_is_cut_short_is_begun_again(monkeypatch):
 
 
 def test_an_answer_that_fails_the_check_is_never_returned(monkeypatch):
-    monkeypatch.setattr(search, "polished", lambda _, point: np.full_like(point.chances, 0.5))
+    monkeypatch.setattr(search, "polished", lambda _, point: np.full_like(point.policy, 0.5))
     with pytest.raises(ValueError, match="failed on 'game': it followed 2 paths, and the best left a gain"):
         exact.stationary_equilibrium(passing(), paths=2)
 
@@ -197,7 +197,7 @@ def test_the_payoff_plane_and_the_price_of_anarchy_use_it_where_replies_cycle():
 def test_where_neither_search_succeeds_the_reason_is_given(monkeypatch):
     monkeypatch.setattr(search, "MOST_MOVES", 5)
     assert exact.find_equilibria(envs.shapley_game()).payoff.shape == (0, 2)
-    with pytest.raises(ValueError, match=r"best replies cycle.* up to 5 actions"):
+    with pytest.raises(ValueError, match=r"best responses cycle.* up to 5 actions"):
         exact.price_of_anarchy(envs.shapley_game().with_memory())
 
 

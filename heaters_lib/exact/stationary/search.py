@@ -4,16 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import as_policy
-from heaters_lib.exact.bellman import ROUNDING, Model, model
+from heaters_lib.exact.bellman import ROUNDING, Model
 from heaters_lib.exact.best_responses import gains_under
 from heaters_lib.exact.evaluation import values_under
-from heaters_lib.exact.information import seen_by_solver
-from heaters_lib.exact.policies import Play
+from heaters_lib.exact.labelled import SinglePolicy, seen_by_solver, solved
+from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.scales import ordinary_size
 from heaters_lib.exact.stationary.equations import Equations, Point
 from heaters_lib.exact.stationary.path import follow, polished
@@ -28,14 +26,35 @@ NOISE, FLOOR = 0.3, 1e-5  # of a later path's prior
 
 
 class StationaryEquilibrium(NamedTuple):
-    value: Array  # [agent], from the start
-    values: Array  # [agent, state]
-    policy: xr.DataArray  # (agent, state, action)
-    gain: Array  # [agent]: the most that a best response adds, from any state
+    """The answer of `stationary_equilibrium`: a policy, its values, and the check that it is an equilibrium.
+
+    Attributes
+    ----------
+    value : ndarray
+        The discounted returns from the game's start, [agent].
+    values : ndarray
+        The discounted returns from each state, [agent, state].
+    policy : DataArray
+        Probabilities [agent, state, action].
+    gain : ndarray
+        The most that an exact best response adds to the return, from any state, [agent].
+
+    Examples
+    --------
+    >>> from heaters_lib import envs, exact
+    >>> found = exact.stationary_equilibrium(envs.prisoners_dilemma())
+    >>> found.value.round(6), found.gain.round(6)
+    (array([1., 1.]), array([0., 0.]))
+    """
+
+    value: Array
+    values: Array
+    policy: SinglePolicy
+    gain: Array
 
 
 class Candidate(NamedTuple):
-    play: Play
+    profile: Profile
     gain: Array  # [agent]
     share: float  # the largest gain, over its scale
     is_exact: bool  # to rounding; one that only passes may be far off where much is paid and little decided
@@ -50,24 +69,69 @@ def stationary_equilibrium(
     informed: bool = False,
     progress: bool = True,
 ) -> StationaryEquilibrium:
-    """Policies, mixed where they must be, that no agent gains by leaving, from any state.
+    """Find a stationary Nash equilibrium (a Markov perfect equilibrium) of a discounted stochastic game.
 
-    There is no horizon, and the discount is the game's unless given. Of several equilibria it finds one.
-    Exact best responses check the answer; if none passes within so many `paths`, that is an error.
+    No agent gains by deviating from it in any state, reachable or not. It is mixed where it must be. Every
+    discounted game has one, by Fink's theorem. There is no horizon.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game, with any number of agents. States times agents may be 4,000; states times joint actions,
+        2 million; and all agents' actions together, 1,000. Near these limits a search can take hours.
+    discount : float, optional
+        The discount factor, which must be under 1. By default it is the game's.
+    paths : int
+        The most homotopy paths to follow. Each begins where the last one came nearest to an equilibrium.
+    informed : bool
+        A game in which an agent sees less than the state is refused, unless this is True. The answer is then
+        that of `game.fully_observed()`.
+    progress : bool
+        Whether a long search shows its progress.
+
+    Returns
+    -------
+    StationaryEquilibrium
+        The `policy`, its `value` from the start and its `values` in every state, and the `gain` that an
+        exact best response still has.
+
+    Raises
+    ------
+    ValueError
+        If the game is too large, or if best responses confirm no answer within so many `paths`.
+
+    See Also
+    --------
+    best_response_gain : Test whether a policy or a result is an equilibrium.
+    find_equilibria : A list of deterministic equilibria.
+
+    Notes
+    -----
+    Of several equilibria it finds one, the same at every call, which need be neither the best nor the worst.
+    The method is a homotopy with a logarithmic barrier, an idea due to Harsanyi and, for stochastic games, to
+    Dang, Herings and Li. It was built without sight of their papers. The manual's page "Exact values"
+    describes the method, its check and its speed.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs, exact
+    >>> exact.stationary_equilibrium(envs.rock_paper_scissors()).policy.values[:, 0].round(3)
+    array([[0.333, 0.333, 0.333],
+           [0.333, 0.333, 0.333]])
     """
     game = seen_by_solver(game, informed, "stationary_equilibrium")
     _refuse_oversize(game)
-    rules = model(game, None, discount)
-    if not rules.stop_probability.all():
+    model = Model.of(game, None, discount)
+    if not model.stop_probability.all():
         raise ValueError("A stationary equilibrium needs a discount under 1, and this one is 1")
     # A constant reward changes nothing in play that never ends, and would only cost digits.
-    offset = np.clip(0, rules.rewards.min(axis=0), rules.rewards.max(axis=0)) * (not game.terminal.any())
-    scale = np.abs(rules.rewards - offset).max(axis=0)
-    scaled = rules._replace(rewards=(rules.rewards - offset) / np.where(scale > 0, scale, 1))
+    offset = np.clip(0, model.rewards.min(axis=0), model.rewards.max(axis=0)) * (not game.terminal.any())
+    scale = np.abs(model.rewards - offset).max(axis=0)
+    scaled = model._replace(rewards=(model.rewards - offset) / np.where(scale > 0, scale, 1))
     with reporting("", progress) as task, np.errstate(all="ignore"):
-        play, gain, *_ = _search(game, scaled, paths, task)
-    values = values_under(rules, play)
-    policy = as_policy(game, play.rules, Criterion(None, discount))
+        profile, gain, *_ = _search(game, scaled, paths, task)
+    values = values_under(model, profile)
+    policy = solved(game, profile.tables, Criterion(None, discount))
     return StationaryEquilibrium(game.start @ values, values.T, policy, scale * gain)
 
 
@@ -78,28 +142,26 @@ def _refuse_oversize(game: MarkovGame) -> None:
         (sum(game.action_counts), MOST_MOVES, "actions of all agents together"),
     ):
         if size > most:
-            raise ValueError(
-                f"stationary_equilibrium takes up to {most:,} {what}; {game.name!r} has {size:,}"
-            )
+            raise ValueError(f"stationary_equilibrium takes up to {most:,} {what}; this game has {size:,}")
 
 
-def _search(game: MarkovGame, rules: Model, paths: int, task: Task) -> Candidate:
+def _search(game: MarkovGame, model: Model, paths: int, task: Task) -> Candidate:
     """Follow the path from uniform play, and polish at each threefold fall of the barrier.
 
     Where many states turn back at once, the path winds for very long. The search then begins anew, with the
     lowest point so far as its prior, which holds the states that have settled. Noise breaks any symmetry.
     """
-    equations, generator = Equations(rules, game.action_counts), np.random.default_rng(0)
+    equations, generator = Equations(model, game.action_counts), np.random.default_rng(0)
     prior, best = equations.normalised(np.ones((game.n_states, len(equations.owners)))), None
     task.enter("seeking an equilibrium")
     for path in range(paths):
-        values = values_under(rules, _as_play(prior, game))
-        lowest, due = Point(prior, values, FIRST_HEIGHT / rules.stop_probability.min()), FIRST_POLISH
+        values = values_under(model, _as_profile(prior, game))
+        lowest, due = Point(prior, values, FIRST_HEIGHT / model.stop_probability.min()), FIRST_POLISH
         for step, point in enumerate(follow(equations, prior, lowest, int(FIRST_STEPS * GROWTH**path))):
             lowest = point if point.height < lowest.height else lowest
             task.label = f"path {path + 1} of {paths}, step {step + 1}, barrier {lowest.height:.0e}"
             if point.height < due:
-                due, found = point.height / 3, _checked(game, rules, polished(equations, point))
+                due, found = point.height / 3, _checked(game, model, polished(equations, point))
                 if found.is_exact:
                     return found
                 best = found if best is None or found.share < best.share else best
@@ -107,7 +169,7 @@ def _search(game: MarkovGame, rules: Model, paths: int, task: Task) -> Candidate
                 break
         if best and best.share < GAIN:
             return best
-        prior = equations.normalised((lowest.chances + FLOOR) * generator.lognormal(0, NOISE, prior.shape))
+        prior = equations.normalised((lowest.policy + FLOOR) * generator.lognormal(0, NOISE, prior.shape))
     outcome = f"the best left a gain of {best.share:.0e} of the payoffs' scale" if best else "none ended"
     raise ValueError(
         f"stationary_equilibrium failed on {game.name!r}: it followed {paths} paths, and {outcome}. "
@@ -115,18 +177,18 @@ def _search(game: MarkovGame, rules: Model, paths: int, task: Task) -> Candidate
     )
 
 
-def _checked(game: MarkovGame, rules: Model, chances: Array) -> Candidate:
+def _checked(game: MarkovGame, model: Model, by_move: Array) -> Candidate:
     """A gain is measured against 1 or, if less, what is at stake from its state: no penalty hides it."""
-    play, sizes = _as_play(chances, game), np.abs(rules.rewards)
-    gains = np.maximum(0, gains_under(game, rules, play))
-    stakes = values_under(rules._replace(rewards=sizes), play)
+    profile, sizes = _as_profile(by_move, game), np.abs(model.rewards)
+    gains = np.maximum(0, gains_under(game, model, profile))
+    stakes = values_under(model._replace(rewards=sizes), profile)
     usual = np.maximum(stakes.max(axis=0), [ordinary_size(own) or 1 for own in sizes.T])
     share = (gains / np.clip(stakes, ROUNDING / GAIN * np.minimum(usual, 1), 1)).max()
-    return Candidate(play, gains.max(axis=0), share, share < GAIN and (gains <= ROUNDING * usual).all())
+    return Candidate(profile, gains.max(axis=0), share, share < GAIN and (gains <= ROUNDING * usual).all())
 
 
-def _as_play(chances: Array, game: MarkovGame) -> Play:
+def _as_profile(by_move: Array, game: MarkovGame) -> Profile:
     counts = np.array(game.action_counts)
     policy = np.zeros((game.n_states, game.n_agents, counts.max()))
-    policy[:, np.arange(counts.max()) < counts[:, None]] = chances
-    return Play(np.ascontiguousarray(policy.swapaxes(0, 1))[None], None, game.action_counts)
+    policy[:, np.arange(counts.max()) < counts[:, None]] = by_move
+    return Profile(np.ascontiguousarray(policy.swapaxes(0, 1))[None], None, game.action_counts)
