@@ -1,9 +1,11 @@
+import io
 import os
 import pty
 import queue
+import select
 import sys
 import termios
-import time
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -13,11 +15,13 @@ from heaters_lib import agents, envs, self_play, sweep, train
 from heaters_lib.support import progress
 from heaters_lib.support.progress import reporting
 
+PATIENCE = 180  # seconds, which only a failing test waits out
+
 
 @pytest.fixture(autouse=True)
 def prompt(monkeypatch):
     monkeypatch.delenv("HEATERS_PROGRESS", raising=False)
-    monkeypatch.setattr(progress, "_history", progress._History())
+    monkeypatch.setattr(progress, "_history", progress._history | {"cell": "another", "slow_until": 0})
     monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(progress, "TICK", 0.005)
 
@@ -33,7 +37,7 @@ def cell(monkeypatch):
         lines.put(data.get("text/plain", ""))
 
     def until(words):
-        while words not in (line := lines.get(timeout=120)):
+        while words not in (line := lines.get(timeout=PATIENCE)):
             pass
         return line
 
@@ -45,14 +49,12 @@ def cell(monkeypatch):
 def test_train_names_its_learners_game_and_phase(cell, monkeypatch):
     lines = []
 
-    def pausing(name, phase):
-        function = getattr(training, name)
-        monkeypatch.setattr(
-            training, name, lambda *args: (lines.append(cell.until(phase)), function(*args))[1]
-        )
+    def pausing(name, phase, module=training):
+        function = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *args: (lines.append(cell.until(phase)), function(*args))[1])
 
     pausing("Seating", "preparing")
-    pausing("_compile", "compiling")
+    pausing("compile_loop", "compiling", training.diagnosis)
     pausing("play_out", "training   0%")
     train(envs.heaters(), [agents.QLearning(), agents.WoLFPHC()], episodes=2, runs=2)
     assert [line.endswith("QLearning + WoLFPHC in heaters, mixed hard") for line in lines] == [True] * 3
@@ -86,25 +88,32 @@ def test_many_calls_are_numbered_and_leave_few_outputs_all_empty_even_if_they_fa
     assert list(cell.outputs.values()) == [{}] * progress.MOST_OUTPUTS
 
 
-def test_a_quick_call_shows_nothing(cell, monkeypatch):
-    monkeypatch.setattr(progress, "DELAY", 1000)
+def test_a_quick_call_shows_nothing_and_leaves_no_thread(cell, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", 10 * PATIENCE)
+    before = set(threading.enumerate())
     with reporting("work", True):
-        time.sleep(20 * progress.TICK)
-    assert not cell.outputs
+        (drawer,) = set(threading.enumerate()) - before
+    drawer.join(PATIENCE)
+    assert not cell.outputs and not drawer.is_alive()
 
 
-def test_a_forked_process_shows_nothing(cell, monkeypatch):
-    monkeypatch.setattr(progress._history, "process", os.getppid())
-    with reporting("work", True):
-        time.sleep(20 * progress.TICK)
-    assert not cell.outputs
-
-
-@pytest.mark.parametrize(("wanted", "setting"), [(False, "1"), (True, "0")])
-def test_it_can_be_turned_off(cell, monkeypatch, wanted, setting):
+@pytest.mark.parametrize(
+    ("wanted", "setting", "process", "shown"),
+    [
+        (True, "1", os.getpid, 1),
+        (False, "1", os.getpid, 0),
+        (True, "0", os.getpid, 0),
+        (True, "1", os.getppid, 0),
+    ],
+    ids=["shown", "progress=False", "HEATERS_PROGRESS=0", "in a fork"],
+)
+def test_it_can_be_turned_off(cell, monkeypatch, wanted, setting, process, shown):
+    drawn = []
+    monkeypatch.setattr(progress, "_draw", lambda *args: drawn.append(args))
     monkeypatch.setenv("HEATERS_PROGRESS", setting)
-    train(envs.chicken(), agents.QLearning(), episodes=5, compiled=False, progress=wanted)
-    assert not cell.outputs
+    progress._history["process"] = process()
+    train(envs.chicken(), agents.QLearning(), episodes=1, runs=1, compiled=False, progress=wanted)
+    assert len(drawn) == shown
 
 
 def test_a_pipe_gets_nothing(capfd):
@@ -112,29 +121,34 @@ def test_a_pipe_gets_nothing(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def read_until(reader, words):
+    text = b""
+    while words not in text:
+        assert select.select([reader], [], [], PATIENCE)[0], text
+        text += os.read(reader, 4096)
+    return text
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_a_terminal_that_closes_raises_nothing(monkeypatch):
-    reader, writer = pty.openpty()
-    with open(writer, "w") as terminal:
+    reader, writer = pty.openpty()  # which gives no size, like the terminals of some containers
+    with io.TextIOWrapper(io.FileIO(writer, "w"), write_through=True) as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)
         with reporting("work", True):
-            os.read(reader, 4096)
+            assert b"preparing" in read_until(reader, b"work")
             os.close(reader)
-            time.sleep(20 * progress.TICK)
 
 
 def test_a_terminal_gets_one_line_that_fits_and_is_wiped(monkeypatch):
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, 50))
-    with open(reader, "rb", buffering=0) as screen, open(writer, "w", encoding="ascii") as terminal:
+    with open(reader, "rb"), open(writer, "w", encoding="ascii") as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)
-        text = b""
         with reporting("a long\nlabel " * 9, True) as task:
-            shares = iter([0])
-            task.enter("training", lambda: next(shares, 0.5))
-            while b"50% |#####     |" not in text:
-                text += screen.read(4096)
-        os.write(writer, b"$")
-        while not text.endswith(b"$"):
-            text += screen.read(4096)
+            text = read_until(reader, b"preparing")
+            task.enter("training", lambda: 0.5)
+            text += read_until(reader, b"50% |#####     |")
+        print("$", end="", file=terminal, flush=True)
+        text += read_until(reader, b"$")
     assert b"\n" not in text and max(map(len, text.split(b"\r"))) == 49
     assert text.endswith(b"\r" + b" " * 49 + b"\r$")
