@@ -42,7 +42,7 @@ def _checksum(key: str, content: bytes) -> bytes:
 
 
 def _trim(place: Path) -> None:
-    """The folder may hold a user's files too. Ours are the entries, and drafts that a killed process left."""
+    """The folder may hold a user's files too. Ours are the entries, and any that a crash left behind."""
     ours = [(path.stat(), path) for path in place.glob(f"*{'[0-9a-f]' * 64}{_SUFFIX}*")]
     kept = 0
     for status, path in sorted(ours, key=lambda entry: -entry[0].st_mtime_ns):

@@ -6,15 +6,43 @@ from contextlib import contextmanager, suppress
 
 import xarray as xr
 
+from heaters_lib.support.checks import public
+
 _KEPT = "heaters_lib.interrupted() returns what was learned so far."
 _EARLIER = "Nothing was learned yet. interrupted() still holds an earlier call's result."
 _latest: dict[str, Callable[[], xr.Dataset]] = {}
 
 
+@public
 def interrupted() -> xr.Dataset:
-    """What the last `train`, `self_play` or `sweep` that was stopped had done, marked `unfinished`.
+    """Return what had been learned when `train`, `self_play` or `sweep` was last stopped.
 
-    That is after Ctrl-C or, for the last two, after an error.
+    Ctrl-C, or Jupyter's stop button, raises the usual `KeyboardInterrupt`, but the work so far is kept. An
+    error in `self_play` or `sweep` keeps it too. The exception holds the same dataset, as its `result`.
+
+    Returns
+    -------
+    xarray.Dataset
+        What the call would have returned, with the attribute `unfinished`: every run of `train` as far as it
+        got, or the finished generations or cells. It can be scored and stored like any other.
+
+    Raises
+    ------
+    LookupError
+        If nothing has been interrupted in this process.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, interrupted, train
+    >>> def stop(learners):  # stands in for Ctrl-C, once there is something to keep
+    ...     if learners[0].q.any():
+    ...         raise KeyboardInterrupt
+    ...     return 0
+    >>> try:
+    ...     train(envs.prisoners_dilemma(), agents.QLearning(), runs=1, every=1000, probes={"stop": stop})
+    ... except KeyboardInterrupt:
+    ...     print(interrupted().lengths.sum().item(), "steps were played")
+    1000 steps were played
     """
     if not _latest:
         raise LookupError("Nothing has been interrupted in this process")

@@ -42,10 +42,8 @@ class Continuation:
         if earlier.attrs.get("format") == 1:
             earlier = format_1.upgraded(earlier, game)
         # Which axes of a table are states is not known. Another number of states shows in the tables' shapes.
-        if (
-            earlier.sizes.get("state") == max(game.observation_counts)
-            and state_order(earlier, game, "start") is not None
-        ):
+        same_size = earlier.sizes.get("state") == max(game.observation_counts)
+        if same_size and state_order(earlier, game, "start") is not None:
             raise ValueError(
                 f"start is from a game that numbers its states otherwise than {game.name!r}. "
                 "Give both the same order, with from_step(..., states=first_game.states)"
@@ -56,9 +54,8 @@ class Continuation:
             self.steps = self.steps.copy()
             self.steps[:, list(self.tables)] = total[:, list(self.tables)]
             if game.terminal.any():
-                self.episode_length = np.maximum(
-                    1, played / (earlier.lengths > 0).sum("episode").clip(1)
-                ).values
+                episodes = (earlier.lengths > 0).sum("episode")
+                self.episode_length = (played / episodes.clip(1)).clip(1).values
         may_have_ended = earlier.attrs.get("restart", 1) and game.terminal.any()
         if "final_state" in earlier and not may_have_ended and earlier.final_state.max() < game.n_states:
             self.states = earlier.final_state.values
@@ -82,27 +79,24 @@ class Continuation:
 
 
 def _tables(earlier: xr.Dataset, seat: int, learner: Learner) -> dict[str, Any]:
-    prefix = f"agent{seat}_"
-    tables = {
-        str(name).removeprefix(prefix): table.values
-        for name, table in earlier.data_vars.items()
-        if str(name).startswith(prefix)
-    }
-    for name, clock in re.findall(r"(\w+)=\w+\(clock='(\w+)'", earlier.attrs[f"learner{seat}"]):
+    """What the seat's learner takes over, by name."""
+    prefix, then = f"agent{seat}_", earlier.attrs[f"learner{seat}"]
+    stored = [name for name in map(str, earlier.data_vars) if name.startswith(prefix)]
+    tables = {name.removeprefix(prefix): earlier[name].values for name in stored}
+    for name, clock in re.findall(r"(\w+)=\w+\(clock='(\w+)'", then):
         rate = learner.settings.get(name)
         if isinstance(rate, Schedule) and rate.clock != clock:  # a count of episodes is no count of steps
             tables.pop(f"{name}_clock", None)
     # A setting that learning changed goes on, unless it is given a new value.
     for name in tables.keys() & learner.settings.keys():
         now = re.escape(shown(learner.settings[name]))
-        if not re.search(rf"[( ]{name}={now}[,)]", earlier.attrs[f"learner{seat}"]):
+        if not re.search(rf"[( ]{name}={now}[,)]", then):
             del tables[name]
     return tables
 
 
 def _origin(earlier: xr.Dataset) -> str:
     """Names an earlier result without quoting it."""
-    digest = hashlib.sha256(str(sorted(map("{0[0]}={0[1]}".format, earlier.attrs.items()))).encode())
-    return (
-        f"{earlier.attrs.get('game')}, seed {earlier.attrs.get('seed')}, attributes {digest.hexdigest()[:16]}"
-    )
+    attrs = earlier.attrs
+    digest = hashlib.sha256(str(sorted(f"{name}={value}" for name, value in attrs.items())).encode())
+    return f"{attrs.get('game')}, seed {attrs.get('seed')}, attributes {digest.hexdigest()[:16]}"

@@ -18,50 +18,58 @@ from heaters_lib.support.checks import public
 from heaters_lib.training import format_1
 
 
-def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
-    """Each run's plateau, and the exact return of its final policy: NaN if play depends on history.
-
-    In endless play, that is a window's return in the long run. After `until_stable`, also when it settled.
-    """
-    plateau = level_at_the_end(result, None)
-    score = exact.evaluate if result.attrs.get("restart", True) else _of_a_window
-    return {
-        "plateau": plateau,
-        "exact": _if_it_exists(score, game, result, plateau),
-    } | ({"settled_at": result.settled_at} if "settled_at" in result else {})
-
-
-def _of_a_window(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
-    with suppress(ValueError):  # a rule for each step has no long run, and a huge game may be too hard
-        return result.steps * exact.long_run(game, result, result.final_state)
-    raise Overlong
-
-
-def _if_it_exists(score: Callable[..., Any], game: MarkovGame, result: xr.Dataset, like: xr.DataArray) -> Any:
-    with suppress(Overlong, Endless):  # `steps` may be huge only to stand for play without end
-        if has_policy(result):
-            return score(game, result)
-    return (like * np.nan).assign_coords(complete=False)
-
-
 @public
 def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.DataFrame:
-    """Each seat's plateau beside the exact return of its final policy and what a best response would add.
+    """Summarise a result of `train` in one table: what each seat earned, and how far that is from Nash.
 
-    Entries are means over runs, with 95% intervals; a dash means that play depends on history, that no
-    episode but the first was completed, or that play is too long to work through.
-    The gains take most of the time, and `gains=False` leaves them out, as does a partly observed game.
+    Parameters
+    ----------
+    game : MarkovGame
+        The game in which the result was trained.
+    result : Dataset
+        A result of `train`.
+    gains : bool
+        False leaves out the best-response gains, which take most of the time. A partly observed game has
+        none either.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row of text for each seat. The numbers are means over runs with their 95% intervals, in units of
+        reward:
+
+        - `learner`: the name of its class.
+        - `plateau`: the mean return of an episode at the end of training, exploration included.
+        - `exact return`: the expected return of the final policy, without exploration. After
+          `restart=False` it is the return of a window in the long run.
+        - `best-response gain`: what the seat could gain by deviating alone, which is 0 for all seats at a
+          Nash equilibrium. If it counts rewards otherwise than the returns do, the table's corner says how.
+
+        A dash means that play depends on history, that no episode but the first was completed, or that the
+        horizon is too long to compute.
+
+    See Also
+    --------
+    heaters_lib.stats.plateau, heaters_lib.exact.evaluate, heaters_lib.exact.best_response_gain
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, overview, train
+    >>> game = envs.prisoners_dilemma()
+    >>> result = train(game, agents.QLearning(), episodes=200, steps=10, runs=4)
+    >>> overview(game, result).loc[0, ["exact return", "best-response gain"]].tolist()
+    ['10.0 [10.0, 10.0]', '0.0 [0.0, 0.0]']
     """
     if "path_policy" in result:
         raise ValueError("overview needs sampled runs: give a prediction to stats.plateau or exact.evaluate")
     old = result.attrs.get("format") == 1
     if not (format_1.is_from(result, game) if old else result.attrs.get("game_digest") == game.digest):
         raise ValueError(f"overview: this is not a result of training in this game ({game.name!r})")
-    plateau, frozen, *_ = scores(game, result).values()
-    columns = {"plateau": plateau, "exact return": frozen}
+    plateau, final, *_ = scores(game, result).values()
+    columns = {"plateau": plateau, "exact return": final}
     if gains and game.is_fully_observed:
-        columns["best-response gain"] = _if_it_exists(exact.best_response_gain, game, result, plateau)
-    spec = ".1f" if max(abs(plateau).fillna(0).max(), abs(frozen).fillna(0).max()) >= 5 else ".3f"
+        columns["best-response gain"] = _or_nan(exact.best_response_gain, game, result, plateau)
+    spec = ".1f" if max(abs(plateau).fillna(0).max(), abs(final).fillna(0).max()) >= 5 else ".3f"
 
     def entry(values: xr.DataArray, seat: int) -> str:
         if not (runs := values.sel(agent=seat).dropna("run")).size:
@@ -73,7 +81,30 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
         | {name: entry(values, seat) for name, values in columns.items()}
         for seat in range(game.n_agents)
     ]
-    table = pd.DataFrame(rows).rename_axis("seat")
-    criterion = columns.get("best-response gain", frozen).attrs.get("criterion")
-    is_other = criterion not in (None, frozen.attrs.get("criterion"))
-    return table.rename_axis(columns=f"gain: {criterion}") if is_other else table
+    criterion = columns.get("best-response gain", final).attrs.get("criterion")
+    is_other = criterion not in (None, final.attrs.get("criterion"))
+    return pd.DataFrame(rows).rename_axis(index="seat", columns=f"gain: {criterion}" if is_other else None)
+
+
+def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Each run's plateau, and the exact return of its final policy: NaN if play depends on history.
+
+    In endless play, that is a window's return in the long run. After `until_stable`, also when it settled.
+    """
+    plateau = level_at_the_end(result, None)
+    score = exact.evaluate if result.attrs.get("restart", True) else _window_return
+    settled = {"settled_at": result.settled_at} if "settled_at" in result else {}
+    return {"plateau": plateau, "exact": _or_nan(score, game, result, plateau), **settled}
+
+
+def _window_return(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
+    with suppress(ValueError):  # a time-dependent policy has no long run, and a huge game may be too hard
+        return result.steps * exact.long_run(game, result, result.final_state)
+    raise Overlong
+
+
+def _or_nan(score: Callable[..., Any], game: MarkovGame, result: xr.Dataset, like: xr.DataArray) -> Any:
+    with suppress(Overlong, Endless):  # `steps` may be huge only to stand for play without end
+        if has_policy(result):
+            return score(game, result)
+    return (like * np.nan).assign_coords(complete=False)

@@ -1,92 +1,117 @@
 """The training loop as plain Python: the one to read, and the one that `compiled=False` runs.
 
-compiler/loop.py writes the same loop out for speed. The two give identical results.
+The idea is all in `step`. compiler/loop.py writes the same loop out for speed, with identical results.
 """
 
+from __future__ import annotations
+
+import dataclasses
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from heaters_lib.compiler.sampling import Sampler, block_of
+from heaters_lib.compiler.rates import SeatPlan
+from heaters_lib.compiler.sampling import Sampler, block_of, noisy_observation, observation
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import next_bits, uniform
-from heaters_lib.training.players import Player, joint_number
+from heaters_lib.training.players import Info, Player, joint_index, reveal
 from heaters_lib.training.protocol import Protocol
 
 
-class Lane(NamedTuple):
-    """One run, and where its record is written."""
+def step(env: Environment, players: list[Player]) -> None:
+    """One step of one run: every player acts, the game moves, and every player learns."""
+    if env.needs_reset():
+        env.reset()
+    states, info = env.observe()  # `info` holds the extras that a learner may ask for, such as the clock
 
-    run: Any  # its state, its counters and its random stream
-    players: list[Player]
+    actions = [player.act(states[i], info) for i, player in enumerate(players)]
+    next_states, rewards, terminal = env.step(actions)
+
+    infos = reveal(players, states, actions, rewards, info)  # more extras, such as the others' actions
+    for i, player in enumerate(players):
+        player.learn(states[i], actions[i], rewards[i], next_states[i], terminal, infos[i])
+
+    env.count_step(rewards, terminal)
+
+
+def play(runs: list[tuple[Environment, list[Player]]], steps: int) -> None:
+    """Play so many more steps in every run that is not over."""
+    for _ in range(steps):
+        for env, players in runs:
+            run, patience = env.run, env.protocol.until_stable
+            if run.over:
+                continue
+            if patience and run.earlier_steps + run.step == 0:
+                _steps_since_a_change(run, players)
+            step(env, players)
+            if patience and run.earlier_steps + run.step - run.changed == patience:
+                run.over |= _steps_since_a_change(run, players) == patience
+
+
+def _steps_since_a_change(run: Any, players: list[Player]) -> int:
+    """Read the greedy action in every state, since a learner may change a state that it is not in."""
+    for player in players:
+        player.watch_all_states()
+    return run.earlier_steps + run.step - run.changed
+
+
+@dataclasses.dataclass
+class Environment:
+    """The game as one run plays it, with the record of that run's episodes."""
+
+    game: Sampler
+    seats: tuple[SeatPlan, ...]
+    protocol: Protocol
+    run: Any  # the game's state, the counters and the random stream, which the compiled loop shares
     returns: Array  # [episode, agent]
     lengths: Array  # [episode]
     trace: Array  # [step]: the state, the actions and the rewards
 
+    def needs_reset(self) -> bool:
+        return self.run.step == 0 and (self.protocol.restart or self.run.episode == 0)
 
-def play(game: Sampler, lanes: list[Lane], count: int, protocol: Protocol) -> None:
-    """Play `count` more steps in every run that is not over."""
-    for _ in range(count):
-        for run, players, returns, lengths, trace in lanes:
-            if run.over:
-                continue
-            if protocol.until_stable and run.earlier_steps + run.step == 0:
-                for player in players:
-                    player.survey()
-            if run.step == 0 and (protocol.restart or run.episode == 0):
-                _begin(game, run, players, run.state if run.carried else game.first_state(next_bits(run)))
-            state, step, episode = np.int64(run.state), run.step, run.episode
-            # Each player is told its own view of the state, and those of the facts that its learner `sees`.
-            facts = {"step": step, "episode": episode, "horizon": protocol.steps}
-            if any("signal" in player.sees for player in players):
-                facts["signal"] = uniform(next_bits(run))
+    def reset(self) -> None:
+        """Draw a first state, unless play goes on from where earlier training stopped."""
+        self._move_to(self.run.state if self.run.carried else self.game.first_state(next_bits(self.run)))
 
-            actions: tuple[Any, ...] = ()
-            for player in players:
-                player.set_acting_rates()
-                actions += (player.act(facts, leader_action=actions[0] if actions else -1),)
+    def observe(self) -> tuple[Array, Info]:
+        """What each player takes for the state, and the clock and any shared random signal."""
+        run = self.run
+        info = {"step": run.step, "episode": run.episode, "horizon": self.protocol.steps}
+        if any("signal" in seat.sees for seat in self.seats):
+            info["signal"] = uniform(next_bits(run))
+        return np.array(run.seen, np.int64), info
 
-            run.actions[:] = actions
-            action_counts = [player.actions for player in players]
-            joint = joint_number(actions, action_counts)
-            row = block_of(game.blocks, run.state) * math.prod(action_counts) + joint
-            rewards, next_state, terminal = game.outcome(row, next_bits(run))
-            facts |= {"actions": actions, "joint": joint, "rewards": rewards, "terminal": terminal}
-            next_seen = [player.observe(game, next_state) for player in players]
+    def step(self, actions: list[Any]) -> tuple[list[Any], tuple[Any, ...], Any]:
+        """Draw the joint action's outcome: each player's next state and reward, and whether play ends."""
+        run, counts = self.run, [seat.actions for seat in self.seats]
+        row = block_of(self.game.blocks, run.state) * math.prod(counts) + joint_index(actions, counts)
+        rewards, next_state, terminal = self.game.outcome(row, next_bits(run))
+        if run.episode == self.protocol.trace:
+            self.trace[run.step], self.trace[run.step + 1, 0] = (run.state, *actions, *rewards), next_state
+        return self._move_to(next_state), rewards, terminal
 
-            for player in players:
-                player.set_learning_rates(actions, joint)
-            watched = [player.other_strategy() for player in players]  # before either has learned
-            for player, seen, strategy in zip(players, next_seen, watched, strict=True):
-                player.learn(facts, next_state=seen, other_strategy=strategy)
+    def count_step(self, rewards: tuple[Any, ...], terminal: bool) -> None:
+        """Add the rewards to the returns, and store those if the episode is over."""
+        run, protocol = self.run, self.protocol
+        run.returns += rewards
+        run.step += 1
+        if terminal and not protocol.restart:  # play without end goes straight back to the start
+            self._move_to(self.game.first_state(next_bits(run)))
+        if (terminal and protocol.restart) or run.step == protocol.steps:
+            self.returns[run.episode], self.lengths[run.episode] = run.returns, run.step
+            run.earlier_steps += run.step
+            run.episode, run.step, run.returns = run.episode + 1, 0, 0.0
+            run.over = run.episode == protocol.episodes
 
-            run.returns += rewards
-            run.state, run.step = next_state, step + 1
-            for player, seen in zip(players, next_seen, strict=True):
-                player.watch(player.seen)
-                run.seen[player.seat] = seen
-            if episode == protocol.trace:
-                trace[step], trace[step + 1, 0] = (state, *actions, *rewards), next_state
-            if terminal and not protocol.restart:
-                _begin(game, run, players, game.first_state(next_bits(run)))
-            if (terminal and protocol.restart) or run.step == protocol.steps:
-                returns[episode], lengths[episode] = run.returns, run.step
-                run.earlier_steps += run.step
-                run.episode, run.step, run.returns = episode + 1, 0, 0.0
-                run.over = run.episode == protocol.episodes
-            if _quiet_steps(run) == protocol.until_stable:
-                for player in players:  # a learner may have changed a state that it has not been in since
-                    player.survey()
-                run.over |= _quiet_steps(run) == protocol.until_stable
+    def _move_to(self, state: Any) -> list[Any]:
+        observations = [self._observation(seat, state) for seat in range(len(self.seats))]
+        self.run.state, self.run.seen[:] = state, observations
+        return observations
 
-
-def _begin(game: Sampler, run: Any, players: list[Player], state: Any) -> None:
-    run.state = state
-    for player in players:
-        run.seen[player.seat] = player.observe(game, state)
-
-
-def _quiet_steps(run: Any) -> Any:
-    """Since a greedy action last changed."""
-    return run.earlier_steps + run.step - run.changed
+    def _observation(self, seat: int, state: Any) -> Any:
+        sight = self.seats[seat].sight
+        if sight == "noisy_observation":
+            return noisy_observation(self.game.sights[seat], state, next_bits(self.run))
+        return state if sight == "state" else observation(self.game.sights[seat], state)

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -27,37 +26,32 @@ def policies(batch: Batch, compiled: bool) -> Array:
     return np.stack(tables, axis=1)
 
 
-def share_a_draw(learners: Sequence[Any]) -> bool:
-    return any(map(_has_plan, learners))
-
-
 def joint_policy(batch: Batch, compiled: bool) -> Array:
     """[run, state, a1, ..., an], where each correlated seat plays its part of `sample(joint_policy, signal)`.
 
-    The seats need not agree on a plan, so the signal's range is cut wherever any of their plans changes.
+    The seats need not agree on a joint policy, so the signal's range is cut wherever any of their choices
+    changes. The other seats draw independently.
     """
-    counts, separate = batch.seating.game.action_counts, policies(batch, compiled)
-    plans = {
-        agent: _distributions(batch, agent, "joint_policy", math.prod(counts), compiled).cumsum(axis=2)[
-            ..., :-1
-        ]
+    counts, independent = batch.seating.game.action_counts, policies(batch, compiled)
+    cumulative = {
+        agent: _distributions(batch, agent, "joint_policy", math.prod(counts), compiled).cumsum(2)[..., :-1]
         for agent, learner in enumerate(batch.seating.learners)
-        if _has_plan(learner)
+        if has_joint_policy(learner)
     }
-    inner = np.sort(np.concatenate(list(plans.values()), axis=2).clip(0, 1))
+    inner = np.sort(np.concatenate(list(cumulative.values()), axis=2).clip(0, 1))
     cuts = np.pad(inner, [(0, 0), (0, 0), (1, 1)], constant_values=(0, 1))
     joint = np.zeros((*cuts.shape[:2], *counts))
     for low, high in itertools.pairwise(np.moveaxis(cuts, 2, 0)):
         where = np.nonzero(high > low)
-        chances = (high - low)[where]
+        probabilities = (high - low)[where]
         for agent, count in enumerate(counts):
-            if agent in plans:
-                chosen = (plans[agent][where] <= low[where][:, None]).sum(axis=1)
+            if agent in cumulative:
+                chosen = (cumulative[agent][where] <= low[where][:, None]).sum(axis=1)
                 own = np.eye(count)[np.unravel_index(chosen, counts)[agent]]
             else:
-                own = separate[:, agent, :, :count][where]
-            chances = chances[..., None] * own.reshape(len(own), *[1] * agent, count)
-        joint[where] += chances
+                own = independent[:, agent, :, :count][where]
+            probabilities = probabilities[..., None] * own.reshape(len(own), *[1] * agent, count)
+        joint[where] += probabilities
     return joint
 
 
@@ -70,16 +64,18 @@ def is_correlated(joint: Array, agents: int) -> bool:
 
 def action_values(batch: Batch) -> Array | None:
     """[run, agent, state, action] from each table `q` of that shape, NaN elsewhere; None if there is none."""
-    game, lanes = batch.seating.game, len(batch.records)
-    table = np.full((lanes, *policy_shape(game)), np.nan)
+    game = batch.seating.game
+    table = np.full((len(batch.records), *policy_shape(game)), np.nan)
     for agent, (learner, count) in enumerate(zip(batch.seating.learners, game.action_counts, strict=True)):
         if "q" in batch.seating.layout.parts[f"seat{agent}"].fields:
             values = batch.records[f"seat{agent}"]["q"]
         elif isinstance(getattr(type(learner), "q", None), property):
-            values = np.array([batch.learners(lane)[agent].q for lane in range(lanes)])
+            values = np.array([learners[agent].q for learners in batch.learners()])
         else:
             continue
-        _refuse(learner, "q", ~(values < np.inf), values)  # minus infinity may mark a forbidden action
+        _refuse_entry(
+            type(learner), "q", ~(values < np.inf), values
+        )  # minus infinity may mark a forbidden action
         if values.shape[1:] == (game.observation_counts[agent], count):
             table[:, agent, : values.shape[1], :count] = values
     return None if np.isnan(table).all() else table
@@ -92,18 +88,16 @@ def refuse_nan(batch: Batch) -> None:
             if tables.dtype.kind == "f" and np.isnan(tables.min()):
                 # A setting may be padded with NaN, as a result's `q` is.
                 padding = np.isnan(batch.seating.first[f"seat{agent}"][name]) & (name in learner.settings)
-                _refuse(learner, name, np.isnan(tables) & ~padding, tables)
+                _refuse_entry(type(learner), name, np.isnan(tables) & ~padding, tables)
 
 
-def _refuse(learner: Any, name: str, wrong: Array, tables: Array) -> None:
+def _refuse_entry(cls: Any, name: str, wrong: Array, tables: Array) -> None:
     for index in np.argwhere(wrong)[:1]:
         found, place = "NaN" if np.isnan(tables[tuple(index)]) else "infinity", index[1:].tolist() or ""
-        raise LearnerError.at(
-            type(learner).learn, f"{type(learner).__name__} has {found} in self.{name}{place}"
-        )
+        raise LearnerError.at(cls.learn, f"{cls.__name__} has {found} in self.{name}{place}")
 
 
-def vet_policies(batch: Batch) -> None:
+def check_policies(batch: Batch) -> None:
     """Find a user's broken `policy` early. One may yet start as 0 / 0, or as zeros that fill up."""
     seating, record = batch.seating, batch.records[:1].copy()  # a copy, since `policy` may draw or write
     for agent, (learner, count) in enumerate(zip(seating.learners, seating.game.action_counts, strict=True)):
@@ -113,13 +107,12 @@ def vet_policies(batch: Batch) -> None:
             with suppress(ArithmeticError):
                 _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table)
             is_filling = (table >= 0).all(axis=1) & (table.sum(axis=1) <= min(1, batch.time))
-            for state in np.flatnonzero(
-                not_distributions(table) & np.isfinite(table).all(axis=1) & ~is_filling
-            ):
+            is_broken = not_distributions(table) & np.isfinite(table).all(axis=1) & ~is_filling
+            for state in np.flatnonzero(is_broken):
                 _refuse_row(learner, "policy", state, table[state], count)
 
 
-def _has_plan(learner: Any) -> bool:
+def has_joint_policy(learner: Any) -> bool:
     return callable(getattr(type(learner), "joint_policy", None))
 
 
@@ -130,10 +123,10 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: b
     if compiled and not layout.checked:
         build_reader(layout, method)(batch.seat_bytes(agent), table)
     else:
-        for lane, rows in enumerate(table):
-            _ask(batch.learners(lane)[agent], method, rows)
-    for lane, state in np.argwhere(not_distributions(table)):
-        _refuse_row(batch.seating.learners[agent], method, state, table[lane, state], size)
+        for learners, rows in zip(batch.learners(), table, strict=True):
+            _ask(learners[agent], method, rows)
+    for run, state in np.argwhere(not_distributions(table)):
+        _refuse_row(batch.seating.learners[agent], method, state, table[run, state], size)
     return table
 
 

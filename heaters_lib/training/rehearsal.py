@@ -12,7 +12,7 @@ from heaters_lib.compiler.completeness import is_numba_extended
 from heaters_lib.learner import LearnerError
 from heaters_lib.support.checks import Array
 from heaters_lib.training.batch import Batch
-from heaters_lib.training.diagnosis import explain_crash, replay, suspects
+from heaters_lib.training.diagnosis import advance_compiled, replay, suspects
 
 STEPS = 40
 CLOSE = 1e-4  # as a share of a table's largest number, since single precision rounds otherwise in each
@@ -27,8 +27,8 @@ def rehearse(sample: Batch) -> None:
     if code in _rehearsed or not any(part.checked for part in layout.parts.values()):
         return
     with _quiet, contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
-        # The two may round a sum otherwise, and so break a tie otherwise. Shaken tables hold no such ties.
-        if _difference(sample, STEPS, shaken=False) and (found := _difference(sample, 1, shaken=True)):
+        # The two may round a sum otherwise, and so break a tie otherwise. Perturbed tables have no ties.
+        if _difference(sample, STEPS, perturb=False) and (found := _difference(sample, 1, perturb=True)):
             raise LearnerError(
                 f"{suspects(sample)} does not mean the same compiled as in plain Python: {found}. "
                 "Whole numbers have 64 bits there, and a NumPy function may differ. "
@@ -37,12 +37,12 @@ def rehearse(sample: Batch) -> None:
     _rehearsed.add(code)
 
 
-def _difference(sample: Batch, stride: int, shaken: bool) -> str | None:
+def _difference(sample: Batch, stride: int, perturb: bool) -> str | None:
     protocol = sample.protocol._replace(episodes=None, budget=STEPS)
     plain, compiled = (Batch(sample.seating, range(1), protocol, sample.game) for _ in range(2))
     random = np.random.default_rng(0)
     for done in range(stride, STEPS + 1, stride):
-        for _, table in _tables(plain) if shaken else ():
+        for _, table in _tables(plain) if perturb else ():
             if table.dtype.kind == "f" and table.ndim > 1:
                 table *= 1 + np.sqrt(np.finfo(table.dtype).eps) / 10 * random.random(table.shape)
         compiled.records[...] = plain.records
@@ -52,10 +52,7 @@ def _difference(sample: Batch, stride: int, shaken: bool) -> str | None:
             if is_numba_extended():  # with functions that Python may not be able to run
                 return None
             raise
-        try:
-            compiled.advance(stride, compiled=True)
-        except Exception as error:
-            explain_crash(compiled, stride, error)
+        advance_compiled(compiled, stride)
         for (name, wanted), (_, found) in zip(_tables(plain), _tables(compiled), strict=True):
             if wanted.tobytes() != found.tobytes():
                 slack = CLOSE * max(1e-3, np.abs(1.0 * wanted[np.isfinite(wanted)]).max(initial=0))
@@ -66,8 +63,8 @@ def _difference(sample: Batch, stride: int, shaken: bool) -> str | None:
 
 
 def _tables(batch: Batch) -> Iterator[tuple[str, Array]]:
-    for seat in range(len(batch.seating.learners)):
-        yield f"the action of seat {seat}", batch.records["actions"][:, seat]
-    for seat in range(len(batch.seating.learners)):
+    seats = range(len(batch.seating.learners))
+    yield from ((f"the action of seat {seat}", batch.records["actions"][:, seat]) for seat in seats)
+    for seat in seats:
         for name in batch.seating.layout.parts[f"seat{seat}"].fields:
             yield f"self.{name} in seat {seat}", batch.records[f"seat{seat}"][name]

@@ -16,7 +16,6 @@ from heaters_lib.policies import padded
 from heaters_lib.support.checks import Array
 from heaters_lib.training import policies
 from heaters_lib.training.batch import Batch
-from heaters_lib.training.seating import Seating
 
 Probe = Callable[[list[Any]], Any]
 _FEW_READINGS = 2000  # probabilities: Python reads so many too quickly for a compiled reader to pay
@@ -28,26 +27,19 @@ class Recorder:
 
     def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None, compiled: bool) -> None:
         self.batch, self.probes, self.every, self.finished = batch, probes, every, False
-        game = batch.seating.game
-        readings = batch.seating.runs * max(game.observation_counts) * max(game.action_counts)
+        seating, game = batch.seating, batch.seating.game
+        readings = seating.runs * max(game.observation_counts) * max(game.action_counts)
         readings *= 1 + batch.protocol.most_steps // every if every and not probes else 1
         self._compiled = compiled and readings > _FEW_READINGS
         self.history: dict[str, list[Array]] = defaultdict(list)
-        self._finishing, seating = threading.Lock(), batch.seating
-        # What differs from these at the end was learned, or was drawn by chance.
-        self._first = {index: seating.first[f"seat{index}"] for index in range(game.n_agents)}
-        self._first |= {
-            index: batch.records[f"seat{index}"].copy() for index in seating.varying - seating.drawing
-        }
-        self._first |= {index: seating.by_another_seed[f"seat{index}"] for index in seating.drawing}
+        self._finishing = threading.Lock()
+        self._baselines = [seating.baseline(seat, batch.records) for seat in range(game.n_agents)]
         self.snapshot()
 
     def snapshot(self) -> None:
-        lanes = range(len(self.batch.records))
         for name, probe in self.probes.items():
-            self.history[name].append(
-                np.array([np.array(probe(self.batch.learners(lane)), float) for lane in lanes])
-            )
+            readings = [np.array(probe(learners), float) for learners in self.batch.learners()]
+            self.history[name].append(np.array(readings))
         if self.every and not self.probes:
             for name, table in self._policies().items():
                 self.history[f"{name}_history"].append(table)
@@ -58,11 +50,11 @@ class Recorder:
             if not self.finished:
                 self._read()
                 self.finished = True
-                del self._first
+                del self._baselines
 
     def _policies(self) -> dict[str, Array]:
         tables = {"policy": policies.policies(self.batch, self._compiled)}
-        if policies.share_a_draw(self.batch.seating.learners):
+        if any(map(policies.has_joint_policy, self.batch.seating.learners)):
             tables["joint_policy"] = policies.joint_policy(self.batch, self._compiled)
         return tables
 
@@ -72,13 +64,13 @@ class Recorder:
         policies.refuse_nan(batch)
         values = policies.action_values(batch)
         self.tables = self._policies() | ({} if values is None else {"q": values})
-        # Only what learning changed, or chance drew, is kept: the rest follows from the settings.
+        # Only what learning changed, or what was drawn at random, is kept: the rest follows from settings.
         self.learned = {
-            (index, name)
-            for index in range(len(seating.learners))
-            for name in seating.tables(index)
-            if name in seating.earlier.tables.get(index, ())
-            or _differs(batch.records[f"seat{index}"][name], self._first[index][name])
+            (seat, name)
+            for seat, baseline in enumerate(self._baselines)
+            for name in seating.tables(seat)
+            if name in seating.earlier.tables.get(seat, ())
+            or _differs(batch.records[f"seat{seat}"][name], baseline[name])
         }
 
 
@@ -115,24 +107,16 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
             variables[name] = (("run", *dims), _joined(recorders, name))
     for seat, learner in enumerate(seating.learners):
         if learner.history_dependent and hasattr(learner, "policy_by_step"):
-            rules = np.array(
-                [
-                    batch.learners(lane)[seat].policy_by_step()
-                    for batch in batches
-                    for lane in range(len(batch.records))
-                ]
-            )
-            variables[f"policy_by_step{seat}"] = (
-                ("run", f"step{seat}", *POLICY_DIMS[1:]),
-                padded(seating.game, seat, rules),
-            )
+            by_step = np.array([own[seat].policy_by_step() for batch in batches for own in batch.learners()])
+            step_dims = "run", f"step{seat}", *POLICY_DIMS[1:]
+            variables[f"policy_by_step{seat}"] = (step_dims, padded(seating.game, seat, by_step))
     if protocol.trace is not None:
         trace = np.concatenate([batch.trace for batch in batches])
         variables["trace_state"] = (("run", "step"), trace[..., 0])
         variables["trace_action"] = (("run", "step", "agent"), trace[..., 1 : 1 + agents])
         variables["trace_reward"] = (("run", "step", "agent"), trace[..., 1 + agents :])
     learned = sorted(set().union(*(recorder.learned for recorder in recorders)))
-    tables = {f"agent{index}_{name}": records[f"seat{index}"][name] for index, name in learned}
+    tables = {f"agent{seat}_{name}": records[f"seat{seat}"][name] for seat, name in learned}
     # Copies would double the memory of large tables, and views of small ones would keep all the rest alive.
     are_small = 2 * sum(table.nbytes for table in tables.values()) < records.nbytes
     for name, table in tables.items():
@@ -146,18 +130,24 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
         if f"joint_{name}" in variables and policies.is_correlated(variables[f"joint_{name}"][1], agents):
             variables[name] += ({"marginals_of": f"joint_{name}"},)
 
-    result = xr.Dataset(variables, attrs=_provenance(seating, protocol._asdict() | {"every": every}))
-    coords = {dim: np.arange(size) for dim, size in result.sizes.items() if not str(dim).startswith("axis")}
-    if every and "time" in coords:
+    limits = protocol._asdict() | {"every": every}
+    attrs = described(seating.game, seating.learners) | {
+        **{name: int(limit) for name, limit in limits.items() if limit is not None},
+        **seating.earlier.attrs,
+        "runs": seating.runs,
+        "seed": seating.seed,
+        "versions": versions(),
+        "format": FORMAT,
+    }
+    result = xr.Dataset(variables, attrs=attrs)
+    coords: Any = {dim: np.arange(size) for dim, size in result.sizes.items() if "axis" not in str(dim)}
+    if "time" in coords:
         coords["time"] = np.minimum(coords["time"] * every, result.lengths.values.sum(axis=1).max())
     # A coordinate outlives `returns.sum("agent")`, which turns the NaN of an unplayed episode into 0.
     complete = coords["episode"] < records["episode"][:, None]
-    marks = (
-        {}
-        if complete.all() and not (protocol.budget or protocol.until_stable)
-        else {"complete": (("run", "episode"), complete)}
-    )
-    return stamped(result.assign_coords(coords | marks), seating.game, criterion)
+    if protocol.budget or protocol.until_stable or not complete.all():
+        coords["complete"] = (("run", "episode"), complete)
+    return stamped(result.assign_coords(coords), seating.game, criterion)
 
 
 def _joined(recorders: list[Recorder], name: str) -> Array:
@@ -176,18 +166,6 @@ def _history(batches: list[list[Array]]) -> Array:
     """[run, time, ...]; a run that has ended keeps its last value."""
     length = max(map(len, batches))
     return np.concatenate([np.stack(taken + taken[-1:] * (length - len(taken)), axis=1) for taken in batches])
-
-
-def _provenance(seating: Seating, protocol: dict[str, int | None]) -> dict[str, Any]:
-    return {
-        **described(seating.game, seating.learners),
-        **{name: int(value) for name, value in protocol.items() if value is not None},
-        **seating.earlier.attrs,
-        "runs": seating.runs,
-        "seed": seating.seed,
-        "versions": versions(),
-        "format": FORMAT,
-    }
 
 
 @functools.cache

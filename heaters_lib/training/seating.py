@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
+from pydantic import SkipValidation
 
 from heaters_lib.compiler.fingerprint import Version, version
 from heaters_lib.compiler.inspection import class_attributes, is_built_in, is_own_function
@@ -17,30 +18,28 @@ from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import streams
 from heaters_lib.support.settings import Configurable
-from heaters_lib.training import vetting
+from heaters_lib.training import learner_checks
 from heaters_lib.training.continuation import Continuation
+
+Learners = Annotated[Learner | Sequence[Learner], SkipValidation]  # `seated` checks them
 
 
 class Run(Configurable):
     """Where one run stands: the game's state, the counters, and the learner in each seat."""
 
 
-def seated(game: MarkovGame, learners: Learner | Sequence[Learner]) -> tuple[Learner, ...]:
+def seated(game: MarkovGame, learners: Learners) -> tuple[Learner, ...]:
     """One learner per seat, each able to play there."""
+    if isinstance(learners, str) or not isinstance(learners, Learner | Sequence | type):
+        raise TypeError(f"learners should be one like agents.QLearning(), or a list (got {learners!r:.60})")
     lineup = one_for_each(learners, game.n_agents)
     for learner in lineup:
-        vetting.vet_methods(type(learner))
+        learner_checks.check_methods(type(learner))
     for index, learner in enumerate(lineup):
         reasons = [requirement(game, lineup) for requirement in learner.requires]
         for reason in filter(None, [*reasons, _unseeable(game, lineup, index)]):
             raise UnsuitableGame(f"{type(learner).__name__} cannot play {game.name!r}: {reason}")
     return lineup
-
-
-def described(game: MarkovGame, lineup: Sequence[Learner]) -> str:
-    """Who plays what, in a few words."""
-    names = [type(learner).__name__ for learner in lineup]
-    return f"{' + '.join(names if len(set(names)) > 1 else names[:1])} in {game.name}"
 
 
 def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str | None:
@@ -56,10 +55,18 @@ def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str
     return None
 
 
-def _sight(game: MarkovGame, seat: int) -> Any:
-    if game.sees_state(seat):
-        return "state"
-    return "noisy_observation" if game.views[seat].is_noisy else "observation"
+def _schedules(learner: Learner) -> dict[str, Schedule]:
+    return {name: value for name, value in learner.settings.items() if isinstance(value, Schedule)}
+
+
+def _plan(game: MarkovGame, seat: int, learner: Learner, settles: bool) -> SeatPlan:
+    sight: Any = "state"
+    if not game.sees_state(seat):
+        sight = "noisy_observation" if game.views[seat].is_noisy else "observation"
+    clocks = tuple((name, rate.clock) for name, rate in _schedules(learner).items())
+    fading = tuple(name for name, clock in clocks if clock == "run" and name not in learner._idle_settings())
+    watched, awaited = (_watched(learner), fading) if settles else (None, ())
+    return SeatPlan(game.action_counts[seat], learner.sees, clocks, sight, watched, awaited)
 
 
 def _watched(learner: Learner) -> str | None:
@@ -73,7 +80,7 @@ def _watched(learner: Learner) -> str | None:
 
 
 class Seating:
-    """Makes the runs of one experiment."""
+    """A line-up of learners in a game. It lays out the memory of a run, and fills in how each run starts."""
 
     def __init__(
         self,
@@ -85,45 +92,26 @@ class Seating:
         settles: bool = False,
     ) -> None:
         self.game, self.learners, self.runs, self.seed = game, learners, runs, seed
-        self._schedules = [
-            {name: value for name, value in learner.settings.items() if isinstance(value, Schedule)}
-            for learner in learners
-        ]
-        self.plans = tuple(
-            SeatPlan(
-                game.action_counts[index],
-                learner.sees,
-                tuple((name, rate.clock) for name, rate in self._schedules[index].items()),
-                _sight(game, index),
-                _watched(learner) if settles else None,
-                tuple(
-                    name
-                    for name, rate in self._schedules[index].items()
-                    if settles and rate.clock == "run" and name not in learner._idle_settings()
-                ),
-            )
-            for index, learner in enumerate(learners)
-        )
+        self._schedules = list(map(_schedules, learners))
+        self.plans = tuple(_plan(game, seat, learner, settles) for seat, learner in enumerate(learners))
         self._constants = [class_values(type(learner)) for learner in learners]
         self.earlier = Continuation(earlier, game, learners, runs)
         self._entropy = self.earlier.entropy(seed)
         # A seat that goes on draws in `start` as it first did, also a table that a stored result lacks.
-        self._seeds = [
-            self.earlier.seeds[0] if index in self.earlier.tables else self._entropy
-            for index in range(len(learners))
-        ]
-        self.varying: set[int] = set()  # the seats that start otherwise in each run
-        self.drawing: set[int] = set()  # those of them that do so by chance
-        first = self._draft()
+        seats, continued = range(len(learners)), self.earlier.tables
+        self._seeds = [self.earlier.seeds[0] if index in continued else self._entropy for index in seats]
+        self._varying: set[int] = set()  # the seats that start otherwise in each run
+        self._random: set[int] = set()  # those of them that draw random numbers to do so
+        first = self._first_run()
         self._parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
-        users = [index for index in range(len(learners)) if is_checked(self._parts[f"seat{index}"])]
-        again = self._draft() if users else first
-        other = self._draft(reseeded=True) if self.drawing else first
+        users = [index for index in seats if is_checked(self._parts[f"seat{index}"])]
+        again = self._first_run() if users else first
+        reseeded = self._first_run(reseeded=True) if self._random else first
         for index in users:
             name, given = f"seat{index}", {*learners[index].settings, *self._constants[index]}
-            self.varying.add(index)  # a user's start may depend on anything
-            vetting.vet_start(first.values[name], again.values[name])
-            shared = vetting.shared_tables(first.values[name], again.values[name], given)
+            self._varying.add(index)  # a user's start may depend on anything
+            learner_checks.check_start(first.values[name], again.values[name])
+            shared = learner_checks.shared_tables(first.values[name], again.values[name], given)
             self._parts[name] = self._parts[name]._replace(shared=shared)
         # Only now, since `start` may have chosen functions or set globals. Equal seats share the work.
         code_version = functools.cache(_code_version)
@@ -131,10 +119,10 @@ class Seating:
             code = code_version(part.cls, *filter(is_own_function, part.values.values()))
             self._parts[name] = part._replace(version=code)
         self.layout = layout_of(Draft(Run, {**first.values, **self._parts}))
-        self.first, self.by_another_seed = (np.zeros((), self.layout.dtype) for _ in range(2))
+        self.first, self._reseeded = (np.zeros((), self.layout.dtype) for _ in range(2))
         self.layout.fill(self.first, first)
-        for index in self.drawing:
-            self._write(index, self.by_another_seed[f"seat{index}"], other.values[f"seat{index}"])
+        for index in self._random:
+            self._write(index, self._reseeded[f"seat{index}"], reseeded.values[f"seat{index}"])
         rates = [rate for own in self._schedules for rate in own.values() if rate.clock in BY_VISITS]
         tables = {id(rate): np.zeros(TABULATED) for rate in rates}  # a page takes memory only once it is used
         self.rate_tables = tuple(tables[id(rate)] for rate in rates)
@@ -143,6 +131,12 @@ class Seating:
         """The names of what a seat's learner may change, and count on later."""
         part = self.layout.parts[f"seat{index}"]
         return [name for name in part.fields if name not in ("_stream", *part.spare, *self._schedules[index])]
+
+    def baseline(self, index: int, records: Array) -> Array:
+        """The seat in these fresh runs. What differs from this at the end was learned, or drawn at random."""
+        if index in self._random:
+            return self._reseeded[f"seat{index}"]
+        return records[f"seat{index}"].copy() if index in self._varying else self.first[f"seat{index}"]
 
     def fill(self, records: Array, numbers: range) -> None:
         """Write the first state of these runs."""
@@ -153,60 +147,45 @@ class Seating:
             seats, layout = records[f"seat{index}"], self.layout.parts[f"seat{index}"]
             seats["_stream"] = sources[:, 1 + index]
             goes_on, seed = index in self.earlier.tables, self._seeds[index]
-            for lane, run in enumerate(numbers if index in self.varying else ()):
-                stream = None if goes_on else sources[lane, 1 + index]
-                self._write(index, seats[lane, ...], self._start(index, run, seed, stream))
+            for row, run in enumerate(numbers if index in self._varying else ()):
+                stream = None if goes_on else sources[row, 1 + index]
+                self._write(index, seats[row, ...], self._start(index, run, seed, stream))
             if goes_on:
                 seats["_stream"] = sources[:, 1 + index]
             self.earlier.restore(index, seats, numbers, layout.spare)
 
-    def _write(self, index: int, record: Array, draft: Draft) -> None:
+    def _write(self, index: int, record: Array, started: Draft) -> None:
         layout = self.layout.parts[f"seat{index}"]
-        if layout_of(self._parts[f"seat{index}"]._replace(values=draft.values)) is not layout:
+        if layout_of(self._parts[f"seat{index}"]._replace(values=started.values)) is not layout:
             raise ValueError("start() must make tables of the same shapes and types in every run")
-        layout.fill(record, draft)
+        layout.fill(record, started)
 
-    def _draft(self, reseeded: bool = False) -> Draft:
-        """The first state of run 0."""
-        values: dict[str, Any] = {
-            "_stream": np.uint64(0),
-            "state": np.uint32(0),
-            "step": 0,
-            "episode": 0,
-            "earlier_steps": 0,
-        }
-        values["outcome"] = np.uint64(0)  # unsigned, like the state, so indexing needs no test for negatives
+    def _first_run(self, reseeded: bool = False) -> Draft:
+        """How run 0 starts. Indices are unsigned, so that compiled code need not test for negative ones."""
+        each = np.zeros(len(self.learners))
+        values: dict[str, Any] = {"_stream": np.uint64(0), "state": np.uint32(0)}
+        values |= {"step": 0, "episode": 0, "earlier_steps": 0, "outcome": np.uint64(0)}
         values |= {"over": False, "changed": 0}  # the step after which a greedy action last changed
         values["carried"] = False  # whether play goes on from the state in which earlier training stopped
-        each = np.zeros(len(self.learners))
-        # `begun` is the share of this training that earlier ones stand for.
-        values |= {
-            "actions": each.astype(np.uint32),
-            "seen": each.astype(np.uint32),
-            "returns": each,
-            "begun": each,
-        }
+        values |= {"actions": each.astype(np.uint32), "seen": each.astype(np.uint32), "returns": each}
+        values["begun"] = each  # where the clock "run" starts, after earlier training
         for index, plan in enumerate(self.plans):
             if "strategies" in plan.sees:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
                 values[f"greedy{index}"] = np.zeros(self.game.observation_counts[index], np.uint32)
-        values |= {
-            f"seat{index}": self._start(index, 0, seed + reseeded) for index, seed in enumerate(self._seeds)
-        }
+        for index, seed in enumerate(self._seeds):
+            values[f"seat{index}"] = self._start(index, 0, seed + reseeded)
         for index, schedules in enumerate(self._schedules):
             for name, rate in schedules.items():
-                values[f"schedule{index}_{name}"] = Draft(
-                    type(rate), class_values(type(rate)) | rate.settings
-                )
+                kind = type(rate)
+                values[f"schedule{index}_{name}"] = Draft(kind, class_values(kind) | rate.settings)
         return Draft(Run, values)
 
     def _start(self, index: int, run: int, seed: int, stream: np.uint64 | None = None) -> Draft:
-        """`stream` is the seat's for this seed and run, if it is at hand."""
-        learner, stream = (
-            self.learners[index],
-            stream or streams(seed, run, 1 + len(self.learners))[1 + index],
-        )
+        """A learner's attributes after its `start`. `stream` is the seat's in this run, if it is at hand."""
+        learner = self.learners[index]
+        stream = stream or streams(seed, run, 1 + len(self.learners))[1 + index]
         seat = Seat(self.game, index, learner.sees, run, self.runs, seed)
         working = object.__new__(type(learner))
         values = vars(working)
@@ -222,14 +201,14 @@ class Seating:
                 values[f"{name}_clock"] = clocks[f"{name}_clock"] = np.zeros(shape, np.int64)
         with np.errstate(over="ignore"):
             type(learner).start(working, seat)
-        for name in [name for name in clocks if values[name] is not clocks[name]][:1]:
-            raise LearnerError.at(
-                learner.start, f"self.{name} is where a schedule keeps its count: rename yours"
-            )
+        for name in clocks:
+            if values[name] is not clocks[name]:
+                message = f"self.{name} is where a schedule keeps its count: rename yours"
+                raise LearnerError.at(learner.start, message)
         if seat.draws or values["_stream"] != stream:
-            self.drawing.add(index)
-        if seat.knows_its_run or index in self.drawing:
-            self.varying.add(index)
+            self._random.add(index)
+        if seat.knows_its_run or index in self._random:
+            self._varying.add(index)
         return Draft(type(learner), values)
 
 

@@ -1,7 +1,5 @@
 """Self-play: each generation trains against frozen policies from earlier ones."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
@@ -12,6 +10,7 @@ from heaters_lib.exact.bellman import model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_table
 from heaters_lib.learner import Learner, UnsuitableGame
+from heaters_lib.policies import Policy
 from heaters_lib.support.checks import Array, Count, Index, public
 from heaters_lib.support.interruptions import keeping
 from heaters_lib.support.memory import require_memory
@@ -32,29 +31,72 @@ def self_play(
     *,
     pool: Count | None = None,
     shared: bool = False,
-    initial_policy: Any = None,
+    initial_policy: Policy | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
-    """Train `learner` in both seats of a two-player game, against a pool of the other seat's past policies.
+    """Train a learner by self-play, against frozen copies of past policies, in a two-player game.
 
-    The opponent draws a member of the pool afresh at every step. It therefore plays their mean in each
-    state, an ordinary policy that `exact` can score. A learner keeps its tables and clocks throughout.
+    In each generation, each seat's learner trains against the other seat's pool of past policies. Then both
+    policies are frozen and join their pools. The opponent draws a member of its pool afresh at every step,
+    so it plays their mean in each state. In a matrix game, that is close to fictitious play.
 
-    Args:
-        generations: after each, the learners' policies are frozen and join the pools.
-        budget: steps that each learner trains in a generation.
-        pool: how many of the newest policies a pool keeps. 1 is naive self-play, against the current
-            policy; None keeps them all.
-        shared: train one learner, against its own past policies. The game must be symmetric.
-        initial_policy: generation 0, as [agent, state, action]; uniform by default.
+    Parameters
+    ----------
+    game : MarkovGame
+        A game of two players.
+    learner : Learner
+        Any learner that can play beside a fixed policy, and whose play depends on the state alone. It keeps
+        its tables from one generation to the next.
+    generations : int
+        How many times the policies are frozen.
+    budget : int
+        Steps that each learner trains in a generation.
+    steps : int, optional
+        The steps after which an episode is cut off: by default `game.steps`, or 500.
+    runs : int
+        Independent repetitions of the experiment.
+    seed : int
+        Together with a run's number, it fixes all that run's random numbers.
+    workers : int, optional
+        Threads: by default one for each core.
+    pool : int, optional
+        How many of the newest policies a pool keeps: by default all. 1 is naive self-play, against the
+        current policy.
+    shared : bool
+        True trains one learner against its own past, instead of one for each seat. The game must be the same
+        from both seats, state for state: rock-paper-scissors is, and soccer, a mirror image, is not.
+    initial_policy : array or DataArray, optional
+        Generation 0, as probabilities [agent, state, action]: by default uniform. It is the pool's first
+        member; the learner itself starts afresh.
+    progress : bool
+        Whether to show a line of progress in a notebook or a terminal.
 
-    The other arguments are those of `train`. The result's variables are listed in docs/self-play.md.
+    Returns
+    -------
+    xarray.Dataset
+        Its attributes record the game, the learner, the settings, the seed and the versions.
+
+        - `latest` [run, generation, agent, state, action]: the policy that was frozen after each generation,
+          as probabilities without exploration.
+        - `mixture`, with the same dimensions: the mean of the pool, and so the next generation's opponent.
+          This is usually the policy to keep. With `pool=1` it equals `latest`.
+        - `reward` [run, generation, agent]: the mean reward per step while training; NaN for generation 0.
+
+    See Also
+    --------
+    train : Learners that all change at every step.
+    heaters_lib.exact.best_response_gain : The exploitability of a mixture.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, self_play
+    >>> result = self_play(envs.rock_paper_scissors(), agents.QLearning(), generations=30, runs=2)
+    >>> result.mixture.isel(generation=-1).mean(["run", "agent"]).values.round(1)  # near a third each
+    array([[0.3, 0.3, 0.3]])
     """
-    first = (
-        uniform_table(game)
-        if initial_policy is None
-        else stationary(game, one(game, initial_policy).as_given)
-    )
+    first = uniform_table(game)
+    if initial_policy is not None:
+        first = stationary(game, one(game, initial_policy).as_given)
     _refuse_unsuitable(game, learner, shared, first)
     require_memory(24 * runs * (generations + 1) * first.size, f"self_play: {runs=} with {generations=}")
     latest = np.tile(first, (runs, generations + 1, 1, 1, 1))
@@ -67,7 +109,10 @@ def self_play(
     def so_far() -> xr.Dataset:
         own = ("learner", "continued", "earlier")
         inherited = {name: value for name, value in results[0].attrs.items() if not name.startswith(own)}
-        result = _dataset(latest, mixture, rewards).isel(generation=slice(done))
+        dims = ("run", "generation", *POLICY_DIMS)
+        variables = {"latest": (dims, latest), "mixture": (dims, mixture), "reward": (dims[:3], rewards)}
+        coords = dict(zip(dims, map(np.arange, latest.shape), strict=True))
+        result = xr.Dataset(variables, coords).isel(generation=slice(done))
         return stamped(result, game, criterion_of(results[0], game)).assign_attrs(inherited | settings)
 
     with (
@@ -76,12 +121,10 @@ def self_play(
     ):
         for generation in range(1, generations + 1):
             for seat in (0,) if shared else (0, 1):
-                opponent = Fixed(
-                    xr.DataArray(mixture[:, generation - 1, 1 - seat], dims=("run", *POLICY_DIMS[1:]))
-                )
+                mean = xr.DataArray(mixture[:, generation - 1, 1 - seat], dims=("run", "state", "action"))
                 results[seat] = result = train(
                     game,
-                    (opponent, learner) if seat else (learner, opponent),
+                    (Fixed(mean), learner) if seat else (learner, Fixed(mean)),
                     steps=steps,
                     runs=runs,
                     seed=int(np.random.SeedSequence(seed, spawn_key=(generation, seat)).generate_state(1)[0]),
@@ -101,12 +144,6 @@ def self_play(
     return so_far()
 
 
-def _dataset(latest: Array, mixture: Array, rewards: Array) -> xr.Dataset:
-    dims = ("run", "generation", *POLICY_DIMS)
-    result = xr.Dataset({"latest": (dims, latest), "mixture": (dims, mixture), "reward": (dims[:3], rewards)})
-    return result.assign_coords({dim: np.arange(size) for dim, size in result.sizes.items()})
-
-
 def _refuse_unsuitable(game: MarkovGame, learner: Learner, shared: bool, first: Array) -> None:
     if game.n_agents != 2:
         raise UnsuitableGame(f"self_play needs two players, and {game.name!r} has {game.n_agents}")
@@ -124,9 +161,7 @@ def _refuse_unsuitable(game: MarkovGame, learner: Learner, shared: bool, first: 
 
 def _is_symmetric(game: MarkovGame) -> bool:
     """Whether swapping the two actions swaps the mean rewards, and leads to the same states."""
-    if len(set(game.action_counts)) > 1:
-        return False
-    if not game.has_common_state:
+    if len(set(game.action_counts)) > 1 or not game.has_common_state:
         return False
     first, second = game.expected_rewards
     if np.abs(first - second.swapaxes(1, 2)).max() > 1e-12 * np.abs(first).max():

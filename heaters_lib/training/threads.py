@@ -10,10 +10,11 @@ from heaters_lib.training.results import Recorder
 
 TURN_SECONDS = 0.05  # between looks at Ctrl-C
 PATIENCE = 1.0  # seconds to wait for a thread to stop, which an endless loop in a learner never does
-VETTED = (0, 50, 5000)  # steps after which the first run's policies are read, to find a broken one early
+CHECKED_AT = (0, 50, 5000)  # steps after which run 0's policies are read, to find a broken one early
 
 
 def play_out(recorders: list[Recorder], threads: int, compiled: bool) -> None:
+    """Play every batch to its end. The first error, or Ctrl-C, stops all threads."""
     waiting, stop = deque(recorders), threading.Event()
 
     def work() -> None:
@@ -33,11 +34,8 @@ def play_out(recorders: list[Recorder], threads: int, compiled: bool) -> None:
     try:
         pending.update(pool.submit(work) for _ in range(threads))
         while pending:
-            done, pending = wait(pending, 0.2, FIRST_EXCEPTION)
+            done, pending = wait(pending, 0.2, FIRST_EXCEPTION)  # Windows sees Ctrl-C only between waits
             for future in done:
-                if isinstance(crash := future.exception(), diagnosis.Crash):
-                    stop.set()
-                    diagnosis.explain_crash(*crash.args)
                 future.result()
     finally:
         stop.set()
@@ -52,20 +50,17 @@ def _take_turn(recorder: Recorder, compiled: bool) -> None:
         if time.perf_counter() > deadline:
             return
         to_snapshot = every - batch.time % every if every else limit
-        due = [step - batch.time for step in VETTED if step >= batch.time and 0 in batch.numbers]
+        due = [step - batch.time for step in CHECKED_AT if step >= batch.time and 0 in batch.numbers]
         if 0 in due:
-            policies.vet_policies(batch)
+            policies.check_policies(batch)
         count = min(batch.stride, batch.longest_stride, limit - batch.time, to_snapshot, *filter(None, due))
         began = time.perf_counter()
-        try:
-            batch.advance(count, compiled)
-        except Exception as error:
-            if not compiled:
-                raise
-            raise diagnosis.Crash(batch, count, error) from error
-        batch.stride = max(
-            1, min(8 * batch.stride, int(count * TURN_SECONDS / (time.perf_counter() - began + 1e-9)))
-        )
+        if compiled:
+            diagnosis.advance_compiled(batch, count)
+        else:
+            batch.advance(count, compiled=False)
+        steps_in_a_turn = int(count * TURN_SECONDS / (time.perf_counter() - began + 1e-9))
+        batch.stride = max(1, min(8 * batch.stride, steps_in_a_turn))
         if every and (batch.time % every == 0 or batch.progress >= 1):
             recorder.snapshot()
     recorder.finish()

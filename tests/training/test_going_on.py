@@ -1,9 +1,8 @@
 """A result knows how it was made, and can be scored and trained on, whichever release stored it."""
 
-import os
+import importlib
+import itertools
 import signal
-import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -245,19 +244,28 @@ def test_a_clock_is_carried_only_to_a_schedule_that_counts_the_same():
 
 
 def stopped(work):
-    threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt, match="interrupted") as caught:
         work()
     assert caught.value.result is interrupted() and interrupted().unfinished
     return interrupted()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX signal")
-@pytest.mark.parametrize("compiled", [True, False])
-def test_ctrl_c_leaves_every_run_with_what_it_had_learned(compiled, tmp_path):
-    learner, runs = agents.QLearning(epsilon=0.3), 12 if compiled else 2
-    train(ROOM, learner, 1)
-    result = stopped(lambda: train(ROOM, learner, 2000, 10**6, runs, workers=1, compiled=compiled))
+@pytest.mark.parametrize(
+    ("compiled", "runs", "episodes", "every"), [(True, 12, 2000, 10**5), (False, 2, 1, 100)]
+)
+def test_ctrl_c_leaves_every_run_with_what_it_had_learned(compiled, runs, episodes, every, tmp_path):
+    learner, begun = agents.QLearning(epsilon=0.3), set()
+
+    def press_once_all_have_learned(seats):
+        if id(seats[0]) not in begun and seats[0].q.any():
+            begun.add(id(seats[0]))
+            if len(begun) == runs:
+                signal.raise_signal(signal.SIGINT)
+        return 0
+
+    options = {"workers": 1, "compiled": compiled, "every": every}
+    options["probes"] = {"press": press_once_all_have_learned}
+    result = stopped(lambda: train(ROOM, learner, episodes, 10**6, runs, **options))
     assert (result.lengths.sum("episode") > 0).all() and not result.complete.all()
     assert (result.q.max(["agent", "state", "action"]) > 0).all()
     result.to_netcdf(tmp_path / "unfinished.nc")
@@ -267,12 +275,18 @@ def test_ctrl_c_leaves_every_run_with_what_it_had_learned(compiled, tmp_path):
     assert later.q.values.tolist() == result.q.values.tolist() and "unfinished" not in later.attrs
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX signal")
-def test_ctrl_c_leaves_the_generations_that_self_play_finished():
-    game = envs.rock_paper_scissors()
-    self_play(game, agents.QLearning(), 2, runs=2)
-    result = stopped(lambda: self_play(game, agents.QLearning(), 10**5, runs=2))
-    assert result.sizes["generation"] < 10**5 and result.reward[:, 1:].notnull().all()
+def test_ctrl_c_leaves_the_generations_that_self_play_finished(monkeypatch):
+    calls = itertools.count(1)
+
+    def pressed_in_the_third_generation(*args, **options):
+        if next(calls) == 6:  # one call for each seat
+            options |= {"every": 100, "probes": {"press": lambda seats: signal.raise_signal(signal.SIGINT)}}
+        return train(*args, **options)
+
+    module = importlib.import_module("heaters_lib.training.self_play")
+    monkeypatch.setattr(module, "train", pressed_in_the_third_generation)
+    result = stopped(lambda: self_play(envs.rock_paper_scissors(), agents.QLearning(), 5, runs=2))
+    assert result.generation.values.tolist() == [0, 1, 2] and result.reward[:, 1:].notnull().all()
 
 
 def test_ctrl_c_leaves_the_cells_that_a_sweep_finished_with_their_horizon():

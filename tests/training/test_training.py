@@ -196,17 +196,31 @@ def test_one_over_visits_averages_the_rewards():
     assert result.q[11, 1] == pytest.approx(float(result.trace_reward[chosen].mean()))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX signal")
 def test_ctrl_c_ends_training_and_its_threads():
-    train(ROOM, PAIR, **SMALL)
-    before = set(threading.enumerate())
-    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    workers, first = set(), threading.Lock()
+
+    def press(seats):
+        if threading.current_thread() is not threading.main_thread():
+            workers.add(threading.current_thread())
+            if first.acquire(blocking=False):
+                signal.raise_signal(signal.SIGINT)
+        return 0
+
     with pytest.raises(KeyboardInterrupt):
-        train(ROOM, PAIR, episodes=1, steps=10**9)
-    for thread in set(threading.enumerate()) - before:
-        if thread.name.startswith("ThreadPool"):
-            thread.join(60)
-            assert not thread.is_alive()
+        train(ROOM, PAIR, episodes=1, steps=10**10, workers=2, every=10**6, probes={"press": press})
+    for thread in list(workers):
+        thread.join(180)  # seconds, which only a failing test waits out
+    assert workers and not any(thread.is_alive() for thread in workers)
+
+
+def test_a_lack_of_memory_during_training_is_not_blamed_on_a_learner(monkeypatch):
+    def refuse(size, what):
+        if size > 10_000:
+            raise ValueError(f"{what} needs too much")
+
+    monkeypatch.setattr("heaters_lib.training.batch.require_memory", refuse)
+    with pytest.raises(ValueError, match="budget=5000 needs too much"):
+        train(ENDING, PAIR, budget=5000, runs=1)
 
 
 def test_turning_numba_off_runs_the_same_as_plain_python():
@@ -250,5 +264,7 @@ def test_bad_line_ups_are_refused():
         train(ROOM, PAIR[:1])
     with pytest.raises(TypeError, match=r"pass QLearning\(\)"):
         train(ROOM, agents.QLearning)
+    with pytest.raises(TypeError, match="learners should be one like"):
+        train(ROOM, "QLearning")
     with pytest.raises(ValueError, match="game should be an instance of MarkovGame"):
         train("room", PAIR)

@@ -1,12 +1,11 @@
 """One cell of a sweep: train, summarise, and say what the numbers depend on."""
 
-import dataclasses
 import hashlib
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -14,9 +13,9 @@ import xarray as xr
 from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Learner
-from heaters_lib.stats import samples
+from heaters_lib.stats.samples import completed
 from heaters_lib.training.results import versions
-from heaters_lib.training.sweeps import stamps
+from heaters_lib.training.sweeps import policy_labels
 from heaters_lib.training.sweeps.grid import Place, named
 from heaters_lib.training.train import train
 
@@ -42,8 +41,7 @@ def _library_code(root: Path) -> str:
 _LIBRARY_CODE = _library_code(Path(__file__).parents[2])
 
 
-@dataclasses.dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     """What all the cells of a sweep share."""
 
     protocol: Mapping[str, Any]  # arguments of `train`
@@ -60,8 +58,9 @@ class Method:
         }
 
 
-@dataclasses.dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
+    """One combination of the grid's values, with the game and the learners made from them."""
+
     place: Place
     game: MarkovGame
     learners: tuple[Learner, ...]
@@ -83,7 +82,7 @@ class Cell:
 
 
 @contextmanager
-def blaming(place: Place) -> Iterator[None]:
+def naming_cell(place: Place) -> Iterator[None]:
     """Name the cell in any error."""
     try:
         yield
@@ -94,7 +93,7 @@ def blaming(place: Place) -> Iterator[None]:
 
 def difference(then: Origin, now: Origin) -> str | None:
     """The first way in which an earlier origin differs from the present one, in words."""
-    for name in then | now:
+    for name in ("library_code", *then, *now):  # another release explains all other differences
         if then.get(name) != now.get(name):
             if name.endswith(("_code", "_digest", "_labels")):
                 return f"other {name.replace('game_digest', 'game numbers').replace('_', ' ')}"
@@ -119,16 +118,14 @@ def _as_dataset(summary: Any, place: Place) -> xr.Dataset:
                 f"(got {type(value).__name__})"
             )
         array = xr.DataArray(value)
+        if array.dtype.kind not in "biuf":
+            raise TypeError(f"sweep: the summary's {name!r} should hold numbers (got {array.dtype})")
         # The coordinate `complete` is about to go, and a sum over agents holds 0 where it is false.
-        arrays[name] = (samples.completed(array) if array.dtype.kind == "f" else array).reset_coords(
-            drop=True
-        )
-        if arrays[name].dtype.kind not in "biuf":
-            raise TypeError(f"sweep: the summary's {name!r} should hold numbers (got {arrays[name].dtype})")
-    arrays |= stamps.as_variables(summary.values())
+        arrays[name] = (completed(array) if array.dtype.kind == "f" else array).reset_coords(drop=True)
+    arrays |= policy_labels.as_variables(summary.values())
     dataset = xr.Dataset(dict(zip(arrays, xr.align(*arrays.values(), join="outer"), strict=True)))
     for name in sorted({*place, "finished"} & {*dataset.variables, *dataset.dims}):  # type: ignore[type-var]
         raise ValueError(f"sweep: the summary cannot use the name {name!r}, which the sweep itself uses")
     counted = {dim: np.arange(size) for dim, size in dataset.sizes.items() if dim not in dataset.coords}
     # A copy, because a slice would keep the cell's whole result in memory.
-    return stamps.without_other_attributes(dataset.assign_coords(counted)).drop_encoding().copy(deep=True)
+    return policy_labels.stripped(dataset.assign_coords(counted)).copy(deep=True)

@@ -10,7 +10,7 @@ import cloudpickle
 import xarray as xr
 from distributed import Client, Future, as_completed
 
-from heaters_lib.training.sweeps.cell import Cell, Method, blaming, difference
+from heaters_lib.training.sweeps.cell import Cell, Method, difference, naming_cell
 
 SPARE_CELLS = 16  # submitted beyond two for each thread, so that workers who join later find work
 
@@ -34,7 +34,7 @@ def on_cluster(
         room = 2 * sum(client.nthreads().values()) + SPARE_CELLS - len(running)
         for cell in itertools.islice(cells, max(0, room)):
             # As bytes, so that Dask neither takes the cell apart nor needs a user's code on the scheduler.
-            with blaming(cell.place):
+            with naming_cell(cell.place):
                 job = cloudpickle.dumps((cell, method, shared | cell.origin()))
             key = f"cell-{uuid.uuid4().hex}"
             _submitted[key] = cell, method
@@ -45,7 +45,7 @@ def on_cluster(
         refill()
         for future in finished:
             cell, _ = _submitted.pop(future.key)
-            with blaming(cell.place):
+            with naming_cell(cell.place):
                 summary = running.pop(future.key).result()
             future.release()
             yield cell, summary
@@ -57,16 +57,12 @@ def on_cluster(
 
 
 def _run(key: bytes, job: bytes, workers: int) -> xr.Dataset:
-    cell, method = _submitted.get(key.decode()) or _unpickled(job)
+    if originals := _submitted.get(key.decode()):
+        cell, method = originals
+    else:
+        with _unpickling:
+            cell, method, expected = pickle.loads(job)
+            if reason := difference(method.origin() | cell.origin(), expected):
+                advice = "Install the same code as on the client, and restart the workers"
+                raise RuntimeError(f"A Dask worker has {reason}. {advice}")
     return cell.run(method, workers)
-
-
-def _unpickled(job: bytes) -> tuple[Cell, Method]:
-    with _unpickling:
-        cell, method, expected = pickle.loads(job)
-        reason = difference(method.origin() | cell.origin(), expected)
-    if reason:
-        raise RuntimeError(
-            f"A Dask worker has {reason}. Install the same code as on the client, and restart the workers"
-        )
-    return cell, method

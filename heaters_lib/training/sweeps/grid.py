@@ -1,6 +1,5 @@
 """The axes of a sweep, and the one dataset that its cells make together."""
 
-import functools
 import hashlib
 import inspect
 import itertools
@@ -32,7 +31,7 @@ class Grid:
 
     def key(self, place: Place) -> str:
         """A name for a cell that stays the same when the grid grows or is reordered."""
-        return key({name: axis.identities[place[name]] for name, axis in self.axes.items()})
+        return key_of({name: axis.identities[place[name]] for name, axis in self.axes.items()})
 
     def taken_by(self, function: Callable[..., Any], after: int = 0) -> list[str]:
         """The axes that a function names, `after` its first few; all, if it takes `**keywords`."""
@@ -44,22 +43,16 @@ class Grid:
     def values(self, names: list[str], place: Place) -> dict[str, Any]:
         return {name: self.axes[name].values[place[name]] for name in names}
 
-    def call(self, function: Callable[..., Any], place: Place) -> Any:
-        return function(**self.values(self.taken_by(function), place))
-
     def combine(self, cells: Sequence[xr.Dataset]) -> xr.Dataset:
         """Stack cells, given in the grid's order. What a cell lacks is NaN."""
-        stack: Any = functools.partial(
-            xr.concat, data_vars="all", coords="minimal", compat="equals", join="outer"
-        )
+        how: Any = {"data_vars": "all", "coords": "minimal", "compat": "equals", "join": "outer"}
         for name, labels in reversed(self.labels.items()):
-            cells = [
-                stack(cells[first : first + len(labels)], name) for first in range(0, len(cells), len(labels))
-            ]
+            firsts = range(0, len(cells), len(labels))
+            cells = [xr.concat(cells[first : first + len(labels)], name, **how) for first in firsts]
         return cells[0].assign_coords(self.labels)
 
 
-def key(identities: Mapping[str, Identity]) -> str:
+def key_of(identities: Mapping[str, Identity]) -> str:
     """A hash of a cell's identity on each axis. It is the same for 1 and 1.0, and another for True."""
     plain = {name: identity(value) for name, value in identities.items()}
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:24]

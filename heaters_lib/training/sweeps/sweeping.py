@@ -1,12 +1,13 @@
 """`sweep`: `train` for every cell of a grid."""
 
 import inspect
-import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import xarray as xr
+from pydantic import SkipValidation
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Count, Index, public, suggestion
@@ -16,22 +17,22 @@ from heaters_lib.support.progress import reporting
 from heaters_lib.training.overview import scores
 from heaters_lib.training.protocol import default_episodes
 from heaters_lib.training.results import Probe
-from heaters_lib.training.seating import seated
-from heaters_lib.training.sweeps.cell import Cell, Method, Summary, blaming
+from heaters_lib.training.seating import Learners, seated
+from heaters_lib.training.sweeps import writer
+from heaters_lib.training.sweeps.cell import Cell, Method, Summary, naming_cell
 from heaters_lib.training.sweeps.grid import Grid, Place
-from heaters_lib.training.sweeps.layout import Manifest, checksum
-from heaters_lib.training.sweeps.writer import writing
+from heaters_lib.training.sweeps.store import Folder, Manifest, StoredCell, checksum
 
 BYTES_PER_CELL = 30_000  # for a small summary and its labels, while the cells are being joined
 
 
 @public
 def sweep(
-    game: Any,
-    learners: Any,
+    game: Annotated[MarkovGame | Callable[..., MarkovGame], SkipValidation],
+    learners: Annotated[Learners | Callable[..., Learners] | Sequence[Any], SkipValidation],
     grid: Mapping[str, Any],
     *,
-    summary: Summary = scores,
+    summary: Summary | None = None,
     episodes: Count | None = None,
     steps: Count | None = None,
     runs: Count = 20,
@@ -44,88 +45,137 @@ def sweep(
     probes: Mapping[str, Probe] | None = None,
     workers: Count | None = None,
     client: Any = None,
-    store: Any = None,
+    store: Folder | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
-    """Train in every cell of a grid, and return the cells' summaries with a dimension for each axis.
+    """Train with every combination of some settings (a parameter sweep, or grid search).
 
-    Args:
-        game: a game, or a function that makes one from the axes that it names, such as `envs.heaters`.
-        learners: what `train` takes, or such a function. A learner's class is one, and so may each seat be.
-        grid: for each axis a list of values, or a dict from labels to values.
-        summary: from a cell's game, its result and the axes that it names, to what is kept: a dict of
-            numbers and DataArrays.
-        workers: threads for one cell; by default one per core, or one on a Dask worker.
-        client: a `dask.distributed.Client` to run the cells on. The result is the same.
-        store: a folder that keeps each finished cell, so that the same call resumes.
+    Each combination is a cell. It is trained as by `train`, and only a summary of the result is kept. Every
+    cell's game and learners are built and checked before the first one trains.
 
-    The other arguments are those of `train`, the same for every cell.
+    Parameters
+    ----------
+    game : MarkovGame or function
+        A game, or a function that makes one, such as `envs.heaters`. It is given the axes that it names.
+    learners : Learner, function, or list of them
+        What `train` takes, or a function that makes it from the axes that it names. A learner's class, such
+        as `agents.QLearning`, is such a function. In a list, each seat may have its own.
+    grid : dict
+        For each axis, a list of values, or a dict from labels to values. Numbers are their own labels, and
+        other values in a list are labelled by their name or their text. The game, a learner or the summary
+        must take each axis as an argument.
+    summary : function, optional
+        `summary(game, result, ...)` returns what to keep of a cell: a dict of numbers and DataArrays, a
+        DataArray or a Dataset. It too is given the axes that it names. Attributes, and coordinates that
+        label no dimension, are dropped, but `exact` scores a kept policy as it would outside the sweep.
+    episodes, steps, runs, seed, budget, until_stable : int, optional
+        The length of training and its seed, as for `train`. They are the same in every cell.
+    restart : bool
+        As for `train`: false plays on without end.
+    trace, every : int, optional
+        As for `train`: an episode to record, and the steps between snapshots, for the summary to read.
+    probes : dict of functions, optional
+        As for `train`: what to record at each snapshot.
+    workers : int, optional
+        Threads for one cell: by default one for each core, or one on a Dask worker.
+    client : dask.distributed.Client, optional
+        A cluster to run the cells on. The result is the same.
+    store : str or Path, optional
+        A folder that keeps each finished cell, so that the same call resumes after an interruption.
+    progress : bool
+        Whether to show a line of progress in a notebook or a terminal.
+
+    Returns
+    -------
+    xarray.Dataset
+        The summaries, with a dimension for each axis before their own. NaN fills the gaps where cells differ
+        in their variables or sizes. The coordinate `finished` tells which cells were computed. The default
+        summary holds, for each cell:
+
+        - `plateau` [run, agent]: the mean return of an episode at the end of training.
+        - `exact` [run, agent]: the exact expected return of the final policy; NaN if play depends on history.
+        - `settled_at` [run], with `until_stable`: the steps played when a greedy action last changed.
+
+    Raises
+    ------
+    StoreError
+        If the store is damaged or in use, or holds a cell that this call would compute otherwise.
+
+    See Also
+    --------
+    read_sweep : Read a store without training.
+    interrupted : The finished cells, after Ctrl-C or an error.
+
+    Notes
+    -----
+    The manual's page "Sweeps" explains stores, clusters and missing values.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, sweep
+    >>> grid = {"gamma": [0.0, 0.5]}
+    >>> swept = sweep(envs.prisoners_dilemma(), agents.QLearning, grid, episodes=200, steps=10, runs=4)
+    >>> swept.exact.dims
+    ('gamma', 'run', 'agent')
+    >>> swept.exact.mean(["run", "agent"]).values  # at both discounts, ten steps of mutual defection
+    array([10., 10.])
     """
-    if not isinstance(store, str | os.PathLike | None) or store == "":
-        raise TypeError(f"sweep: store should be the path of a folder (got {store!r})")
-    plan = _Plan(game, learners, summary, Grid(grid))
-    protocol = {
-        "episodes": episodes or default_episodes(budget),
-        "steps": steps,
-        "budget": budget,
-        "trace": trace,
-    }
+    axes, summary = Grid(grid), summary or scores
+    require_memory(BYTES_PER_CELL * axes.size, f"sweep: a grid of {axes.size:,} cells")
+    cell_at = _cell_maker(game, learners, summary, axes)
+    episodes = episodes or default_episodes(budget)
+    protocol = {"episodes": episodes, "steps": steps, "budget": budget, "trace": trace}
     protocol |= {"until_stable": until_stable, "restart": restart, "runs": runs, "seed": seed, "every": every}
     method = Method({**protocol, "probes": probes}, summary)
-    shared = method.origin()
-    places = {plan.grid.key(place): place for place in plan.grid}
-    axes = ", ".join(plan.grid.axes)
+    places, names = {axes.key(place): place for place in axes}, ", ".join(axes.labels)
+    folder = Path(store).resolve() if store else None  # a summary may change the working directory
 
-    with ExitStack() as stack:
-        task = stack.enter_context(reporting(f"a sweep of {axes}", progress))
+    with reporting(f"a sweep of {names}", progress) as task, ExitStack() as stack:
         # Every cell is built now, since a bad value in the last should not wait for the others to train.
-        origins = {key: plan.cell(place).origin() for key, place in places.items()}
-        manifest = Manifest(plan.grid, shared, {key: checksum(origin) for key, origin in origins.items()})
-        writer = None if store is None else stack.enter_context(writing(store, manifest))
-        done = writer.resume(origins) if writer else {}
+        origins = {key: cell_at(place).origin() for key, place in places.items()}
+        manifest = Manifest(axes, method.origin(), {key: checksum(own) for key, own in origins.items()})
+        if folder:
+            stack.enter_context(writer.locked(folder, manifest))
+        done = writer.resume(folder, manifest, origins) if folder else {}
         stack.enter_context(keeping(lambda: manifest.assemble(done), done, Exception))
-        wanted = [place for key, place in places.items() if key not in done]
-        task.count(f"sweeping {axes}", len(places), "cells", len(done))
-        results = stack.enter_context(closing(_results(map(plan.cell, wanted), method, workers, client)))
-        for cell, result in results:
-            key = plan.grid.key(cell.place)
-            is_first, done[key] = not done, result
-            if writer:
-                writer.write(cell.place, result, origins[key])
-            if is_first:
-                size = 3 * result.nbytes * plan.grid.size
-                require_memory(size, f"sweep: this summary, for each of {plan.grid.size:,} cells,")
+        wanted = map(cell_at, [place for key, place in places.items() if key not in done])
+        task.count(f"sweeping {names}", axes.size, "cells", len(done))
+        for cell, result in stack.enter_context(closing(_results(wanted, method, workers, client))):
+            key = axes.key(cell.place)
+            done[key] = result
+            if folder:
+                writer.save(folder, StoredCell(result, key, cell.place, origins[key], manifest.origin))
+            if len(done) == 1:
+                size = 3 * result.nbytes * axes.size
+                require_memory(size, f"sweep: this summary, for each of {axes.size:,} cells,")
             task.update()
     return manifest.assemble(done)
 
 
-class _Plan:
-    """Makes the game and the learners of any cell."""
+def _cell_maker(game: Any, learners: Any, summary: Summary, grid: Grid) -> Callable[[Place], Cell]:
+    """A function that makes the game and the learners of any cell."""
+    by_seat = isinstance(learners, Sequence)
+    makers = list(filter(callable, [game, *(learners if by_seat else [learners])]))
+    summary_axes = grid.taken_by(summary, after=2)
 
-    def __init__(self, game: Any, learners: Any, summary: Summary, grid: Grid) -> None:
-        self.game, self.learners, self.grid = game, learners, grid
-        require_memory(BYTES_PER_CELL * grid.size, f"sweep: a grid of {grid.size:,} cells")
-        seats = learners if isinstance(learners, Sequence) else [learners]
-        makers = [maker for maker in (game, *seats) if callable(maker)]
-        self.summary_axes = grid.taken_by(summary, after=2)
-        taken = {name for maker in makers for name in grid.taken_by(maker)}.union(self.summary_axes)
-        for name in [name for name in grid.axes if name not in taken][:1]:
-            known = dict.fromkeys(known for maker in makers for known in inspect.signature(maker).parameters)
-            raise TypeError(
-                f"sweep: neither the game, a learner nor the summary takes the axis {name!r}. "
-                f"{suggestion(name, known)} Only functions and classes take axes, as in `lambda {name}: ...`"
-            )
+    def made(thing: Any, place: Place) -> Any:
+        return thing(**grid.values(grid.taken_by(thing), place)) if callable(thing) else thing
 
-    def cell(self, place: Place) -> Cell:
-        def made(thing: Callable[..., Any] | Any) -> Any:
-            return self.grid.call(thing, place) if callable(thing) else thing
+    def cell_at(place: Place) -> Cell:
+        with naming_cell(place):
+            own = made(game, place)
+            if not isinstance(own, MarkovGame):
+                raise TypeError(f"sweep: game should be a MarkovGame, or return one (got {own!r:.60})")
+            lineup = [made(seat, place) for seat in learners] if by_seat else made(learners, place)
+            return Cell(place, own, seated(own, lineup), grid.values(summary_axes, place))
 
-        with blaming(place):
-            game, learners = made(self.game), made(self.learners)
-            if not isinstance(game, MarkovGame):
-                raise TypeError(f"sweep: game should be a MarkovGame, or return one (got {game!r:.60})")
-            lineup = list(map(made, learners)) if isinstance(self.learners, Sequence) else learners
-            return Cell(place, game, seated(game, lineup), self.grid.values(self.summary_axes, place))
+    for name in sorted(set(grid.labels).difference(summary_axes, *map(grid.taken_by, makers))):
+        known = dict.fromkeys(known for maker in makers for known in inspect.signature(maker).parameters)
+        raise TypeError(
+            f"sweep: neither the game, the learners nor the summary takes the axis {name!r}. "
+            f"{suggestion(name, known)} Only functions and classes take axes, as in `lambda {name}: ...`"
+        )
+    return cell_at
 
 
 def _results(
@@ -133,7 +183,7 @@ def _results(
 ) -> Generator[tuple[Cell, xr.Dataset], None, None]:
     if client is None:
         for cell in cells:
-            with blaming(cell.place):
+            with naming_cell(cell.place):
                 result = cell.run(method, workers)
             yield cell, result
     else:

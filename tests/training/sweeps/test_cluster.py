@@ -1,5 +1,8 @@
 import os
 import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import xarray as xr
@@ -54,7 +57,9 @@ def notebook():
 
 @pytest.fixture(scope="module")
 def client():
-    with LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as cluster, Client(cluster) as client:
+    """If its worker dies, a sweep fails and does not wait for another."""
+    options = LOOPBACK | {"scheduler_kwargs": LOOPBACK["scheduler_kwargs"] | {"allowed_failures": 0}}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -101,18 +106,32 @@ def test_a_worker_with_other_code_is_refused(client, monkeypatch):
         sweep(envs.heaters(), agents.QLearning, {"alpha": [0.5]}, client=client, **SIZE)
 
 
-def test_a_killed_worker_loses_nothing(client, tmp_path):
-    (worker,) = client.run(os.getpid).values()
+def test_a_killed_worker_loses_nothing(tmp_path):
+    """Its end, however that comes, starts a worker in this process. So the sweep never waits in vain."""
+    here = os.getpid()
 
     def summary(game, result):
-        if os.getpid() == worker and game.settings["decay"] == 0.94:
-            os.kill(worker, signal.SIGKILL)
+        if os.getpid() != here and game.settings["decay"] == 0.94:
+            os.kill(os.getpid(), signal.SIGKILL)
         return stats.plateau(result)
 
     call = {"game": envs.heaters, "learners": agents.QLearning(), "summary": summary} | SIZE
     call |= {"grid": {"decay": [0.9, 0.92, 0.94, 0.95, 0.96]}}
-    xr.testing.assert_identical(sweep(**call, client=client, store=tmp_path), sweep(**call))
-    assert worker not in client.run(os.getpid).values()
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", "--no-nanny", "--nthreads=1"]
+    command += ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    with (
+        LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **LOOPBACK) as cluster,
+        Client(cluster) as client,
+        subprocess.Popen([*command, cluster.scheduler_address]) as doomed,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        pool.submit(lambda: (doomed.wait(), cluster.scale(1)))
+        try:
+            remote = sweep(**call, client=client, store=tmp_path)
+            assert doomed.returncode == -signal.SIGKILL
+        finally:
+            doomed.kill()
+    xr.testing.assert_identical(remote, sweep(**call))
 
 
 def test_workers_in_this_process_leave_a_notebooks_class_alone():

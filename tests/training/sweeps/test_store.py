@@ -13,9 +13,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from heaters_lib import agents, envs, read_sweep, schedules, stats, sweep
+from heaters_lib import StoreError, agents, envs, read_sweep, schedules, stats, sweep
 from heaters_lib.training.sweeps import cell
-from heaters_lib.training.sweeps.store import StoreError
 
 SIZE = {"episodes": 30, "steps": 20, "runs": 3}
 GRID = {"alpha": [0.1, 0.5, 0.9], "reward": ["hard", "soft"]}
@@ -322,12 +321,20 @@ def test_a_store_of_every_format_is_read_whole(number):
     assert (stored.attrs["episodes"], stored.attrs["format"]) == (30, number)
 
 
-def test_a_store_of_format_1_is_not_written_to(tmp_path):
-    store = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "store")
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_store_of_an_earlier_release_is_not_written_to(tmp_path, number):
+    store = shutil.copytree(Path(__file__).parent / f"format_{number}", tmp_path / "store")
     before = contents(store)
-    with pytest.raises(StoreError, match="by an earlier release"):
+    with pytest.raises(StoreError, match=r"other library code.*read_sweep still reads"):
         sweep(**SWEEP, store=store)
-    assert contents(store) == before
+    assert {name: content for name, content in contents(store).items() if name != ".lock"} == before
+
+
+@pytest.mark.parametrize("store", ["", 3])
+def test_a_store_is_the_path_of_a_folder(store):
+    for call in (functools.partial(sweep, **SWEEP), read_sweep):
+        with pytest.raises(ValueError, match="store should be the path of a folder"):
+            call(store=store)
 
 
 @pytest.mark.parametrize(

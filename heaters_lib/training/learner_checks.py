@@ -15,7 +15,7 @@ from heaters_lib.learner import Learner, LearnerError
 _ARGUMENTS = {"start": "seat", "act": "now", "learn": "step", "policy": "state"}
 
 
-def vet_methods(cls: type[Learner]) -> None:
+def check_methods(cls: type[Learner]) -> None:
     """Refuse a method with the wrong arguments, or one that was meant to be called and never would be."""
     methods = _methods(cls)
     called = {*CALLED, *(name for method in methods.values() for name in names_in(method.__code__))}
@@ -26,26 +26,20 @@ def vet_methods(cls: type[Learner]) -> None:
         if name in _ARGUMENTS:
             required = [argument.name for argument in given if argument.default is argument.empty]
             if len(required) != 1 or (name == "act" and required == ["state"]):
-                contents = " The state is now.state." * (name == "act")
-                raise LearnerError.at(
-                    method, f"{cls.__name__}.{name} must take (self, {_ARGUMENTS[name]}).{contents}"
-                )
+                wanted = f"(self, {_ARGUMENTS[name]}).{' The state is now.state.' * (name == 'act')}"
+                raise LearnerError.at(method, f"{cls.__name__}.{name} must take {wanted}")
         elif name not in called and given:
-            meant = difflib.get_close_matches(name, _ARGUMENTS, 1, 0.75) or ["learn"] * (
-                cls.learn is Learner.learn
-            )
-            if meant and is_built_in(methods[meant[0]]):
-                raise LearnerError.at(
-                    method, f"Nothing calls {cls.__name__}.{name}. Did you mean {meant[0]!r}?"
-                )
+            close = difflib.get_close_matches(name, _ARGUMENTS, 1, 0.75)
+            meant = close[0] if close else "learn"
+            if is_built_in(methods[meant]) and (close or cls.learn is Learner.learn):
+                raise LearnerError.at(method, f"Nothing calls {cls.__name__}.{name}. Did you mean {meant!r}?")
 
 
-def vet_start(first: Draft, again: Draft) -> None:
+def check_start(first: Draft, again: Draft) -> None:
     """Refuse tables that differ between two starts of the same run."""
     for name, value in first.values.items():
-        if isinstance(value, float | int | np.ndarray | np.generic) and not np.array_equal(
-            value, again.values.get(name, np.nan), equal_nan=True
-        ):
+        is_numeric = isinstance(value, float | int | np.ndarray | np.generic)
+        if is_numeric and not np.array_equal(value, again.values.get(name, np.nan), equal_nan=True):
             raise LearnerError.at(
                 first.cls.start,  # type: ignore[attr-defined]
                 f"{first.cls.__name__}.start gives self.{name} other values for the same seed. "
@@ -60,9 +54,7 @@ def shared_tables(first: Draft, again: Draft, given: Collection[str]) -> tuple[s
     """
     later = [method for name, method in _methods(first.cls).items() if name not in NEVER_COMPILED]
     idle = set(given).difference(*(names_in(method.__code__) for method in later))
-    tables = {
-        name: table for name, table in first.values.items() if isinstance(table, np.ndarray) and table.ndim
-    }
+    tables = {name: own for name, own in first.values.items() if isinstance(own, np.ndarray) and own.ndim}
     shared = {name for name, table in tables.items() if np.shares_memory(table, again.values[name])}
     for one, other in itertools.combinations(tables.keys() - idle, 2):
         shared |= {one, other} if np.shares_memory(tables[one], tables[other]) else set()
