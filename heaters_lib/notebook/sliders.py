@@ -1,24 +1,27 @@
 """A figure that is drawn beforehand for each value of a grid, so that dragging it needs no kernel."""
 
 import collections
+import contextlib
 import hashlib
 import html
 import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
+from pydantic import PlainValidator
 
 from heaters_lib.notebook.digest import digest
-from heaters_lib.notebook.figures import Plotted, frames_of, pictures, present
-from heaters_lib.notebook.outputs import check_label
+from heaters_lib.notebook.figures import Plotted, present, save
+from heaters_lib.notebook.outputs import FigureLabel
 from heaters_lib.notebook.tables import in_full
+from heaters_lib.support.checks import adapter, naming, public
 from heaters_lib.support.progress import progress_bar
 
 MOST_PICTURES = 100  # each adds some 30 kB to the notebook, and 100 kB to the page
@@ -40,29 +43,75 @@ slider.querySelectorAll('.frame').forEach((frame, number) => frame.classList.tog
 this.ariaValueText = this.nextElementSibling.value = JSON.parse(this.dataset.values)[this.value];"""
 
 
+def _listed(grid: Any) -> dict[str, list[Any]]:
+    if not isinstance(grid, Mapping) or not grid or not all(isinstance(name, str) for name in grid):
+        raise ValueError("should map each slider's name to its values, as in {'Noise': [0, 1]}")
+    lists = {}
+    for name, given in grid.items():
+        lists[name] = values = list(itertools.islice(given, MOST_PICTURES + 1)) if np.iterable(given) else []
+        if isinstance(given, str | set) or len({*map(_named, values)}) < max(2, len(values)):
+            raise ValueError(f"should give the slider {name!r} a list of two or more different values")
+    if math.prod(map(len, lists.values())) > MOST_PICTURES:
+        raise ValueError(f"should have fewer values, since a slider has at most {MOST_PICTURES} pictures")
+    return lists
+
+
+@public
 def slider(
     draw: Callable[..., Figure | tuple[Figure, Plotted]],
-    label: str,
+    label: FigureLabel,
     caption: str,
-    grid: Mapping[str, Iterable[Any]],
+    grid: Annotated[Mapping[str, Iterable[Any]], PlainValidator(_listed)],
     *,
     default: Any = None,
 ) -> None:
-    """Show `draw(*values)` with a slider for each entry of `grid`, which maps a name to its values.
+    """Show a figure that the reader can drag through a grid of values.
 
-    `draw` returns a figure, or a figure and its data. `default` is where the sliders start, and what the PDF
-    shows: a value, or a tuple of one for each slider. Without it, that is the first of each.
+    Every picture is drawn now and stored, so dragging needs no kernel, and works in the paper's HTML too. An
+    axis that keeps its label, and whose limits you leave alone, gets the same limits in every picture.
+
+    Parameters
+    ----------
+    draw : function
+        Takes one value of each slider, and returns a new matplotlib figure, or a pair of the figure and its
+        data (see `figure`). A build writes the data of all pictures into one CSV file.
+    label : str
+        A name that is unique in the paper: `fig-`, and then lower-case words joined by hyphens.
+    caption : str
+        What the figure shows, in Markdown.
+    grid : dict
+        The values of each slider, by its name in plain text. There may be at most 100 combinations. Each
+        adds about 100 kB to the paper's HTML.
+    default : value, tuple or None
+        Where the slider starts, or a tuple with a value for each slider. None means the first values. The
+        PDF shows this picture, and its caption says which it is.
+
+    See Also
+    --------
+    figure : One picture. A slider has one digest, of the same kind, for all of its pictures.
+
+    Examples
+    --------
+    Jupyter shows the slider. Outside it, you see what would be sent there.
+
+    >>> from heaters_lib import notebook as nb, plots
+    >>> def draw(share):
+    ...     figure, axes = plots.figure()
+    ...     axes.plot([9 * share**step for step in range(60)])
+    ...     return figure
+    >>> nb.slider(draw, "fig-shares", "The room cools.", {"Share kept": [0.8, 0.95]}, default=0.95)
+    {...'text/plain': '<fig-shares, digest ...>'}
+    {'text/markdown': '**Figure.** The room cools.'}
     """
-    check_label(label, "fig")
-    values = _values(grid)
-    controls = [[name, list(map(_named, each))] for name, each in zip(grid, values, strict=True)]
+    controls = [[name, list(map(_named, values))] for name, values in grid.items()]
     start = _start(controls, default)
 
     drawings: list[Figure] = []
     data = collections.defaultdict(list)
-    with progress_bar(f"drawing {label}", 2 * math.prod(map(len, values)), True) as progress:
-        for setting in itertools.product(*values):
-            drawing, frames = _drawn(draw, setting, drawings)
+    combinations = list(itertools.product(*grid.values()))
+    with progress_bar(f"drawing {label}", 2 * len(combinations), True) as progress:
+        for setting in combinations:
+            drawing, frames = _drawn(draw(*setting), drawings)
             drawings.append(drawing)
             for key, frame in frames.items():
                 where = pd.DataFrame([dict(zip(grid, map(_named, setting), strict=True))], index=frame.index)
@@ -75,7 +124,7 @@ def slider(
         names = [label if number == start else f"{label}--{number}" for number in range(len(drawings))]
         pngs, frame_of_all = [], Bbox.union([*map(_laid_out, drawings)]).padded(0.05)
         for drawing, name in zip(drawings, names, strict=True):
-            pngs.append(f"data:image/png;base64,{pictures(drawing, name, bbox_inches=frame_of_all)}")
+            pngs.append(f"data:image/png;base64,{save(drawing, name, bbox_inches=frame_of_all)}")
             progress.update()
     summary = hashlib.sha256(repr(digests).encode()).hexdigest()[:12]
     note = {"controls": controls, "start": start, "drawings": names}
@@ -113,51 +162,26 @@ def slider_html(controls: Sequence[Any], start: int, addresses: Sequence[str]) -
     )
 
 
-def _values(grid: Any) -> list[list[Any]]:
-    if not isinstance(grid, Mapping) or not grid or not all(isinstance(name, str) for name in grid):
-        raise TypeError(
-            f'The grid maps each slider\'s name to its values, as in {{"Noise": [0, 1]}} (got {grid!r})'
-        )
-    values = []
-    for name, given in grid.items():
-        listed = list(itertools.islice(given, MOST_PICTURES + 1)) if np.iterable(given) else []
-        if isinstance(given, str | set) or len(listed) < 2 or len({*map(_named, listed)}) < len(listed):
-            raise ValueError(
-                f"The slider {name!r} needs a list of two or more different values (got {given!r})"
-            )
-        values.append(listed)
-    if math.prod(map(len, values)) > MOST_PICTURES:
-        raise ValueError(f"A slider has at most {MOST_PICTURES} pictures: give its grid fewer values")
-    return values
-
-
 def _start(controls: Sequence[Any], default: Any) -> int:
     """The number of the picture that `default` names."""
     if default is None:
         return 0
-    wanted = [default] if len(controls) == 1 else default
-    if not isinstance(wanted, tuple | list) or len(wanted) != len(controls):
-        raise ValueError(f"default needs a value for each of the {len(controls)} sliders (got {default!r})")
-    start = 0
-    for (name, values), value in zip(controls, wanted, strict=True):
-        plain = [text.removesuffix(".0") for text in values]
-        if (text := _named(value).removesuffix(".0")) not in plain:
-            raise ValueError(
-                f"The default {value!r} is not a value of the slider {name!r}: {', '.join(values)}"
-            )
-        start = start * len(values) + plain.index(text)
-    return start
+    wanted = default if len(controls) > 1 and isinstance(default, tuple | list) else [default]
+    pictures = list(itertools.product(*([text.removesuffix(".0") for text in it] for _, it in controls)))
+    with contextlib.suppress(ValueError):
+        return pictures.index(tuple(_named(value).removesuffix(".0") for value in wanted))
+    choices = "; ".join(f"{name}: {', '.join(values)}" for name, values in controls)
+    raise ValueError(f"slider: default should be one value of each slider, from {choices} (got {default!r})")
 
 
-def _drawn(
-    draw: Callable[..., Any], setting: tuple[Any, ...], earlier: list[Figure]
-) -> tuple[Figure, dict[str, pd.DataFrame]]:
-    result = draw(*setting)
+def _drawn(result: Any, earlier: list[Figure]) -> tuple[Figure, dict[str, pd.DataFrame]]:
+    """The figure and the data that a call of `draw` returned."""
     drawing, data = result if isinstance(result, tuple) and len(result) == 2 else (result, None)
     if not isinstance(drawing, Figure) or drawing in earlier:
-        raise TypeError(f"Each call of draw should return a new figure, or one and its data (got {result!r})")
+        raise TypeError(f"slider: draw should return a new figure, or one and its data (got {result!r})")
     plt.close(drawing)
-    return drawing, frames_of(data)
+    with naming("slider", "the data from draw"):
+        return drawing, adapter(Plotted).validate_python(data)
 
 
 def _laid_out(drawing: Figure) -> Bbox:
@@ -171,7 +195,7 @@ def _laid_out(drawing: Figure) -> Bbox:
 def _named(value: Any) -> str:
     name = getattr(value, "__name__", None) or in_full(value)
     if " at 0x" in name:
-        raise ValueError(f"A slider cannot name the value {name}: give it names, and look them up in draw")
+        raise ValueError(f"cannot name the value {name}: give it names, and look them up in draw")
     return name
 
 

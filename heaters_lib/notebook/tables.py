@@ -3,25 +3,67 @@
 import numbers
 import re
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pydantic import PlainValidator
 
-from heaters_lib.notebook.outputs import anchor, check_label, one_line, show
+from heaters_lib.notebook.outputs import TableLabel, anchor, one_line, show
+from heaters_lib.support.checks import Index, public
 
 NOISE = 1e-10  # a column that stays under this is taken for zeros with rounding errors
-Data: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
 
 
+def _frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, xr.DataArray):
+        data = data.to_dataset(name=data.name or "value")
+    if isinstance(data, xr.Dataset):
+        data = data.to_dataframe()
+    if isinstance(data, pd.Series):
+        data = data.to_frame(data.name or "value")
+    if not isinstance(data, pd.DataFrame):
+        raise ValueError("should be a pandas or xarray object, such as pd.DataFrame(values)")
+    return data
+
+
+Data = Annotated[pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset, PlainValidator(_frame)]
+
+
+@public
 def table(
-    rows: pd.DataFrame, label: str, caption: str, *, digits: int | Mapping[str, int] | None = None
+    rows: Data, label: TableLabel, caption: str, *, digits: Index | Mapping[Any, Index | None] | None = None
 ) -> None:
-    """Show a table under its caption. Text cells are Markdown; `digits` rounds floats, but no label."""
-    check_label(label, "tab")
+    r"""Show a table under its caption. The paper gives it a number.
+
+    Parameters
+    ----------
+    rows : DataFrame, Series, DataArray or Dataset
+        The table. Its index is shown too, unless that is unnamed integers. Text in a cell is Markdown, True
+        and False become "yes" and "no", and a missing value becomes a dash.
+    label : str
+        A name that is unique in the paper: `tab-`, and then lower-case words joined by hyphens. Link to the
+        table with `[the table](#tab-name)`.
+    caption : str
+        What the table shows, in Markdown.
+    digits : int, dict or None
+        The number of decimals, for all columns or by a column's name. A column without it has one decimal.
+        If that would leave only zeros, it has enough for two digits of its largest value, unless that is
+        rounding noise (1e-10 or less). The label of a row or a column is never rounded.
+
+    Examples
+    --------
+    Jupyter shows the table. Outside it, you see what would be sent there.
+
+    >>> import pandas as pd
+    >>> from heaters_lib import notebook as nb
+    >>> nb.table(pd.DataFrame({"Share": [1 / 3]}), "tab-share", "A third.", digits=2)
+    {...}
+    {'text/markdown': '**Table.** A third.\n\n| Share |\n| --: |\n| 0.33 |'}
+    """
     frame = flat(rows)
-    levels = frame.shape[1] - _values(rows).shape[1]
+    levels = frame.shape[1] - _frame(rows).shape[1]
     columns = []
     for number, (name, values) in enumerate(frame.items()):
         heading = ", ".join(filter(None, map(in_full, name if isinstance(name, tuple) else [name])))
@@ -37,21 +79,9 @@ def table(
     show(f"**Table.** {caption}\n\n{grid}", kind="table", label=label, caption=caption, levels=levels)
 
 
-def _values(data: Data) -> pd.DataFrame:
-    if isinstance(data, xr.DataArray):
-        data = data.to_dataset(name=data.name or "value")
-    if isinstance(data, xr.Dataset):
-        data = data.to_dataframe()
-    if isinstance(data, pd.Series):
-        data = data.to_frame(data.name or "value")
-    if not isinstance(data, pd.DataFrame):
-        raise TypeError(f"Expected a pandas or xarray object (got {type(data).__name__})")
-    return data
-
-
 def flat(data: Data) -> pd.DataFrame:
     """The data with its index as ordinary columns, unless the index only counts the rows."""
-    data = _values(data)
+    data = _frame(data)
     if data.index.name is None and pd.api.types.is_integer_dtype(data.index):
         return data
     names = [name or " " * level for level, name in enumerate(data.index.names)]

@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +22,16 @@ def test_a_computed_one_at_the_start_of_a_line_is_no_list(shown):
         1. It does this:
         1. Waits.""")
     assert shown[0]["text/markdown"] == "The best is heater 1. It does this:\n1. Waits."
+
+
+def test_a_listing_holds_a_whole_module_or_a_public_functions_own_lines(shown):
+    nb.source(figures)
+    nb.source(nb.scaled)
+    module, function = (bundle["text/markdown"] for bundle in shown)
+    assert module == f"````python\n{inspect.getsource(figures)}````"
+    assert "def scaled(" in function and function.endswith("round(size * effort))\n````")
+    with pytest.raises(TypeError, match="should be functions, classes or modules"):
+        nb.source("heaters_lib.core")
 
 
 def test_a_table_rounds_aligns_and_escapes(shown):
@@ -73,7 +85,7 @@ def test_no_figure_or_data_replaces_another(shown, monkeypatch, tmp_path, label,
 
 @pytest.mark.parametrize("label", ["a", "tab-a", "fig-../a", 'fig-a"'])
 def test_a_label_is_safe_as_a_file_name_and_an_anchor(label):
-    with pytest.raises(ValueError, match="A label is fig-"):
+    with pytest.raises(ValueError, match="label should be fig-"):
         nb.figure(Figure(), label, "Words.", data=None)
 
 

@@ -59,15 +59,15 @@ def test_names_and_values_stay_text(shown):
 @pytest.mark.parametrize(
     ("grid", "default", "message"),
     [
-        ([1, 2], None, "maps each slider's name"),
+        ([1, 2], None, "map each slider's name"),
         ({"x": [1]}, None, "two or more different"),
         ({"x": [1, 1]}, None, "two or more different"),
         ({"x": [object(), object()]}, None, "cannot name the value"),
         ({"x": "ab"}, None, "two or more different"),
         ({"x": itertools.count()}, None, "at most 100"),
         ({"x": range(11), "y": range(10)}, None, "at most 100"),
-        ({"x": [1, 2]}, 3, "not a value of the slider 'x': 1, 2"),
-        ({"x": [1, 2], "y": [1, 2]}, 1, "each of the 2 sliders"),
+        ({"x": [1, 2]}, 3, "one value of each slider, from x: 1, 2"),
+        ({"x": [1, 2], "y": [1, 2]}, 1, "one value of each slider, from x: 1, 2; y: 1, 2"),
     ],
 )
 def test_a_bad_grid_is_refused_before_anything_is_drawn(grid, default, message):
