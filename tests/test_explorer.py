@@ -72,7 +72,8 @@ def test_an_own_learner_gets_sliders_and_its_error_is_shown_as_text():
 
 
 @pytest.mark.parametrize(
-    ("learners", "message"), [(agents.QLearning, "expected learners"), ([Fussy(), Fussy()], "one name")]
+    ("learners", "message"),
+    [(agents.QLearning, "should be one or more learners"), ([Fussy(), Fussy()], "one name")],
 )
 def test_a_bad_menu_is_refused(learners, message):
     with pytest.raises((TypeError, ValueError), match=message):

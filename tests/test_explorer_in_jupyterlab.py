@@ -1,6 +1,7 @@
-"""The explorer and the line of progress, as a user meets them in Chromium. One notebook serves all tests."""
+"""The explorer and the line of progress, as a user meets them in Chromium. One notebook serves most tests."""
 
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import nbformat
@@ -24,6 +25,7 @@ box""",
 train(envs.chicken(), agents.Fixed(), episodes=1, runs=1, compiled=False)
 train(envs.heaters(), Slow())""",
 ]
+WORKBENCH = Path(__file__).parents[1] / "notebooks/workbench.ipynb"
 WINDOW = {"width": 1400, "height": 2000}
 
 
@@ -37,6 +39,7 @@ def lab(browser, jupyterlab, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("HEATERS_PROGRESS", raising=False)
         with jupyterlab(folder) as address, browser.new_context(viewport=WINDOW) as context:
+            context.set_default_timeout(180_000)  # which only a failing test waits out
             page = context.new_page()
             page.goto(address("explore.ipynb"), wait_until="commit")
             expect(page.get_by_text("| Idle")).to_be_visible()
@@ -153,3 +156,28 @@ def expect_a_still(page, name, in_place_of):
     expect(shown.get_by_text("epsilon scale: 7")).to_be_visible()
     expect(shown.locator(".jp-OutputArea img:visible")).to_have_js_property("naturalWidth", 1092)
     assert not re.search("Error displaying|Loading widget|display: none", shown.inner_text())
+
+
+@pytest.mark.parametrize("ending", ["Shut Down Kernel", "Restart Kernel…"])
+def test_the_workbenchs_cell_runs_in_a_fresh_kernel_and_its_controls_end_with_it(
+    page, jupyterlab, tmp_path, ending
+):
+    notebook = nbformat.read(WORKBENCH, 4)
+    notebook.cells = [cell for cell in notebook.cells if "= Explorer(" in cell.source]
+    nbformat.write(notebook, tmp_path / "last.ipynb")
+    page.set_viewport_size(WINDOW)
+    still, controls = page.get_by_text("For its controls, run this cell").last, page.locator(".heaters-live")
+    with jupyterlab(tmp_path) as address:
+        page.goto(address("last.ipynb"), wait_until="commit")
+        expect(page.get_by_text("| Idle")).to_be_visible()
+        expect(still).to_be_visible()
+        choose(page, "Run", "Run Selected Cell and Do not Advance")
+        expect(controls.locator("img.widget-image")).to_be_visible()
+        expect(still).to_be_hidden()
+
+        choose(page, "Kernel", ending)
+        if ending.endswith("…"):
+            page.locator(".jp-Dialog .jp-mod-accept").click()
+        expect(controls).to_be_hidden()
+        expect(still).to_be_visible()
+        expect(page.locator(".jp-OutputArea img:visible")).to_have_js_property("naturalWidth", 1092)

@@ -1,4 +1,8 @@
-"""A playground for the heater room, for JupyterLab: move a slider, and the heaters train again."""
+"""A playground for the heater room, for JupyterLab: move a slider, and the heaters train again.
+
+`Explorer` is the widget. End a cell with `Explorer()` to see it. The manual's page "The explorer" describes
+its controls.
+"""
 
 from heaters_lib.explorer.playground import Explorer
 

@@ -30,7 +30,7 @@ class Dial(widgets.VBox, widgets.ValueWidget):
     """
 
     def __init__(self, title: str, value: float, stops: Iterable[float], kind: Any) -> None:
-        self.description, self._checker, self._is_showing = title, adapter(kind), False
+        self.description, self._checker = title, adapter(kind)
         self._stops = sorted({value, *stops})
         self.slider = widgets.SelectionSlider(
             options=[(_written(stop), stop) for stop in self._stops],
@@ -55,36 +55,29 @@ class Dial(widgets.VBox, widgets.ValueWidget):
         super().close()
 
     def _dragged(self, change: Any) -> None:
-        if not self._is_showing:
+        if change.new != self._nearest_stop():  # or else `_show` moved it
             self.value = self._checker.validate_python(change.new)
-            self._show()
 
     def _typed(self, change: Any) -> None:
-        if self._is_showing:
+        if change.new == _written(self.value):  # likewise
             return
         text = change.new.strip()
         if not re.fullmatch(r"[1-9]\d*,\d{3}", text):  # where the comma may as well mark thousands
             text = re.sub(r"^(-?\d*),(\d+)$", r"\1.\2", text)
         try:
-            value = self._checker.validate_python(text)
+            self.value = self._checker.validate_python(text)
+            self._show()  # the same number may have been spelt otherwise
         except pydantic.ValidationError as error:
             rule = error.errors()[0]["msg"].replace("Input", self.description).partition(", unable")[0]
             self._show(f"{rule}, not {change.new!r:.40}. It stays {_written(self.value)}.")
-        else:
-            self.value = value
-            self._show()
 
     def _show(self, complaint: str = "") -> None:
-        self._is_showing = True
-        try:
-            self.box.value = _written(self.value)
-            self.slider.value = min(
-                self._stops, key=lambda stop: abs(stop - min(self.value, self._stops[-1]))
-            )
-        finally:
-            self._is_showing = False
+        self.box.value, self.slider.value = _written(self.value), self._nearest_stop()
         self.message.value = text_html(complaint, alert=True)
         self.message.layout.display = None if complaint else "none"
+
+    def _nearest_stop(self) -> float:
+        return min(self._stops, key=lambda stop: abs(stop - min(self.value, self._stops[-1])))
 
 
 def _written(number: float) -> str:

@@ -1,7 +1,7 @@
 """Follow a learner whose cell has been run again. That makes a new class; old objects keep the old one."""
 
-import functools
 import inspect
+import operator
 import sys
 from contextlib import suppress
 from types import CodeType, FunctionType
@@ -22,25 +22,33 @@ def latest(definition: Any) -> Any:
 
 
 def _named(module: str, path: str) -> Any:
-    return functools.reduce(
-        lambda outer, name: getattr(outer, name, None), path.split("."), sys.modules.get(module)
-    )
+    with suppress(KeyError, AttributeError):
+        return operator.attrgetter(path)(sys.modules[module])
 
 
-def maker(learner: Learner) -> Any:
-    """The function inside which its class was defined, as that name stands now; or None."""
-    name, is_local, _ = type(learner).__qualname__.partition(".<locals>.")
-    return _named(type(learner).__module__, name) if is_local else None
+def factory(definition: Any) -> Any:
+    """The function inside which a class was defined, as that name stands now; or None."""
+    name, is_local, _ = definition.__qualname__.partition(".<locals>.")
+    return _named(definition.__module__, name) if is_local else None
 
 
-def is_current(learner: Learner) -> bool:
-    return latest(type(learner)) is type(learner) and not _has_a_new_maker(type(learner))
+def is_current(definition: Any) -> bool:
+    """Whether neither a class or function, nor the function that made it, has been defined again since."""
+    function = inspect.unwrap(factory(definition))
+    if not isinstance(function, FunctionType):
+        return latest(definition) is definition
+    made = [function.__code__]
+    for code in made:  # grows with the definitions inside each
+        made += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    methods = [value.__code__ for value in vars(definition).values() if isinstance(value, FunctionType)]
+    own = [code for code in methods if code.co_qualname.startswith(definition.__qualname__)]
+    return {*map(id, own)} <= {*map(id, made)}
 
 
 def renewed(learner: Learner, made_by: Any) -> Learner:
-    """What the call that made the learner would make now. `made_by` is its `maker` of that time."""
-    if maker(learner) not in (made_by, None):
-        return _made(maker(learner)(**_arguments(learner, made_by)), learner)
+    """What the call that made the learner would make now. `made_by` is its `factory` of that time."""
+    if (function := factory(type(learner))) not in (made_by, None):
+        return _made(function(**_arguments(learner, made_by)), learner)
     new = latest(type(learner))
     return learner if new is type(learner) else _made(new, learner)
 
@@ -78,31 +86,10 @@ def _arguments(learner: Learner, made_by: Any) -> dict[str, Any]:
 
 def outdated(learner: Learner) -> list[str]:
     """The names of its classes, schedules and stored functions that have been defined again since."""
-    held = [
-        getattr(value, "__func__", value)
-        for name, value in class_attributes(type(learner)).items()
-        if name not in learner.settings
-    ]
-    held += learner.settings.values()
-    classes = [
-        cls for each in (learner, *held) if isinstance(each, Configurable) for cls in type(each).__mro__
-    ]
+    attributes = class_attributes(type(learner)) | learner.settings
+    held = [learner, *(getattr(value, "__func__", value) for value in attributes.values())]
+    classes = [cls for each in held if isinstance(each, Configurable) for cls in type(each).__mro__]
     # A method is named through its class, which is among the classes already.
     functions = [each for each in held if isinstance(each, FunctionType) and "." not in each.__qualname__]
     definitions: list[Any] = [*classes, *functions]
-    stale = [each for each in definitions if latest(each) is not each or _has_a_new_maker(each)]
-    return list(dict.fromkeys(each.__name__ for each in stale))
-
-
-def _has_a_new_maker(definition: Any) -> bool:
-    """Whether a class was made inside a function, and that function has been defined again since."""
-    name, is_local, _ = definition.__qualname__.partition(".<locals>.")
-    function = inspect.unwrap(_named(definition.__module__, name)) if is_local else None
-    if not isinstance(function, FunctionType):
-        return False
-    made = [function.__code__]
-    for code in made:  # grows with the definitions inside each
-        made += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    methods = [value.__code__ for value in vars(definition).values() if isinstance(value, FunctionType)]
-    own = [code for code in methods if code.co_qualname.startswith(definition.__qualname__)]
-    return not {*map(id, own)} <= {*map(id, made)}
+    return list(dict.fromkeys(each.__name__ for each in definitions if not is_current(each)))

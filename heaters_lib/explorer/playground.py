@@ -4,13 +4,13 @@ import functools
 import io
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 import xarray as xr
-from pydantic import Field
+from pydantic import Field, PlainValidator
 
 from heaters_lib import agents, envs, exact, schedules
 from heaters_lib.explorer import dial, edits
@@ -28,16 +28,73 @@ from heaters_lib.training.train import train
 
 STEPS = 500
 WIDTH = 840  # of the picture, in pixels
+ADVICE = "For its controls, run this cell in JupyterLab, after any cells above that it needs."
 DEGREES = range(20)
 Degree = Annotated[Integer, Field(ge=DEGREES[0], le=DEGREES[-1])]
 PowerLevels = Annotated[Integer, Field(ge=2, le=10)]
 
 
-class Explorer(widgets.VBox):
-    """Sliders for the room and two learners, over their curves, policies, temperature and payoffs.
+def _by_name(learners: Any) -> dict[str, agents.Learner]:
+    """From one learner, a list, or a dict that names them."""
+    if not isinstance(learners, Mapping):
+        listed = learners if isinstance(learners, list | tuple) else [learners]
+        learners = {type(learner).__name__: learner for learner in listed}
+        if len(learners) < len(listed):
+            raise ValueError("has two with one name: pass a dict, such as {'slow': ..., 'fast': ...}")
+    if not all(isinstance(learner, agents.Learner) for learner in learners.values()):
+        raise ValueError("should be one or more learners, such as agents.QLearning(), with its brackets")
+    return {str(name): learner for name, learner in learners.items()}
 
-    Any `learners` of your own join the menus, with a slider for each `Rate` and `Chance`. After each change,
-    `game`, `learners` and `result` hold the experiment that is shown, and `seconds` the time that it took.
+
+Menu = Annotated[
+    agents.Learner | Sequence[agents.Learner] | Mapping[Any, agents.Learner], PlainValidator(_by_name)
+]
+
+
+class Explorer(widgets.VBox):
+    """A widget with sliders for the heater room and its two learners, which train again at each change.
+
+    End a cell in JupyterLab with it. Under the controls it shows the learning curves, the final policies, the
+    last episode's temperature and the plane of payoffs.
+
+    Parameters
+    ----------
+    learners : Learner, list or dict
+        Further learners for the two menus; a dict gives them names. The first starts as heater 1. Each gets
+        a slider for every `Rate` or `Chance` that is a number, for the scale of every `Hyperbolic` schedule,
+        and for the end of every `Linear` one. The slower built-in learners, such as `agents.NashQ()`, are on
+        the menus only if you pass them here.
+    episodes : int
+        Episodes in a run, of 500 steps each. The built-in learners start with the report's rates, and their
+        exploration falls to 0.04 by the last episode, as it does there.
+    runs : int
+        Independent runs of each experiment.
+    seed : int
+        The root of every random stream.
+
+    Attributes
+    ----------
+    game : MarkovGame
+        The room that is shown.
+    learners : list of Learner
+        The two learners, with the rates of their sliders.
+    result : Dataset or None
+        What `train` returned, or None while an error is shown.
+    room : dict
+        The room's controls, by the keywords of `envs.heaters`, with `target1` and `target2` for the targets.
+        Setting the `value` of one trains again.
+    seconds : float
+        How long the last experiment took to train and draw.
+
+    Examples
+    --------
+    >>> from heaters_lib.explorer import Explorer
+    >>> explorer = Explorer(episodes=25, runs=3)
+    >>> explorer.room["target2"].value = 12
+    >>> explorer.game.settings["targets"]
+    (11, 12)
+    >>> explorer.result.returns.shape
+    (3, 25, 2)
     """
 
     result: xr.Dataset | None
@@ -45,10 +102,10 @@ class Explorer(widgets.VBox):
 
     @public
     def __init__(
-        self, learners: Any = (), *, episodes: Count = 1000, runs: Count = 10, seed: Index = 0
+        self, learners: Menu = (), *, episodes: Count = 1000, runs: Count = 10, seed: Index = 0
     ) -> None:
         self._size = {"episodes": episodes, "steps": STEPS, "runs": runs, "seed": seed}
-        own = _labelled(learners)
+        own = _by_name(learners)
         menu = own | {name: each for name, each in _built_in(episodes).items() if name not in own}
         self.room = {
             "target1": Dial("Target 1", 11, DEGREES, Degree),
@@ -61,7 +118,7 @@ class Explorer(widgets.VBox):
             "reward": widgets.Dropdown(options=["hard", "soft"], description="Reward", **dial.LABELLED),
         }
         for control in self.room.values():
-            control.observe(self.refresh, "value")
+            control.observe(lambda _: self.refresh(), "value")
         self.seats = [
             SeatControls(f"Heater {seat + 1}", menu, first, self.refresh)
             for seat, first in enumerate([next(iter(menu)), "WoLFPHC"])
@@ -78,8 +135,20 @@ class Explorer(widgets.VBox):
         with reporting("the explorer", wanted=True):  # its own status is not on the screen yet
             self.refresh()
 
-    def refresh(self, _: Any = None) -> None:
-        """Train and draw with the controls as they stand. A failure is shown in place of the picture."""
+    @public
+    def refresh(self) -> None:
+        """Train and draw again with the controls as they stand, as any change of a control does.
+
+        Use it to take up an edit of your learner. A failure is shown in place of the picture.
+
+        Examples
+        --------
+        >>> from heaters_lib.explorer import Explorer
+        >>> explorer = Explorer(episodes=25, runs=3)
+        >>> explorer.refresh()
+        >>> explorer.status.value
+        '3 runs of 25 episodes of 500 steps.'
+        """
         began = time.perf_counter()
         self.status.value = "Training… A new pair of learners takes a few seconds to compile."
         notices: list[str] = []
@@ -104,7 +173,7 @@ class Explorer(widgets.VBox):
         for seat in self.seats:
             rates = [f"{slider.description}: {slider.box.value}" for slider in seat.sliders.values()]
             rows.append([seat.choice.description, ", ".join([seat.choice.value, *rates])])
-        settings = table_html(rows, title="A still picture of the explorer. Run this cell for its controls.")
+        settings = table_html(rows, title=f"A still picture of the explorer. {ADVICE}")
         png = None if self.result is None else bytes(self.picture.value)
         self._still.update(settings + self.status.value + self.scores.value, png)
 
@@ -136,7 +205,7 @@ class Explorer(widgets.VBox):
         self._still.display()
 
     def __repr__(self) -> str:
-        return "<Explorer: run this cell in JupyterLab to use it>"
+        return f"<Explorer: {ADVICE}>"
 
 
 def _built_in(episodes: int) -> dict[str, agents.Learner]:
@@ -145,24 +214,7 @@ def _built_in(episodes: int) -> dict[str, agents.Learner]:
     rates: dict[str, Any] = agents.BERKA_2018 | {"epsilon": epsilon}
     as_in_2018 = [kind(**rates) for kind in (agents.QLearning, agents.WoLFPHC, agents.PHC, agents.PDWoLF)]
     others = [agents.JAL(epsilon=epsilon), agents.FPD(epsilon=epsilon), agents.Bargainer(), agents.Fixed()]
-    return _labelled(as_in_2018 + others)
-
-
-def _labelled(learners: Any) -> dict[str, agents.Learner]:
-    """By name, from one learner, a list, or a dict that names them."""
-    if isinstance(learners, Mapping):
-        named = [(str(name), learner) for name, learner in learners.items()]
-    else:
-        listed = learners if isinstance(learners, list | tuple) else [learners]
-        named = [(type(learner).__name__, learner) for learner in listed]
-    for _, learner in named:
-        if not isinstance(learner, agents.Learner):
-            raise TypeError(f"Explorer: expected learners, such as agents.QLearning() (got {learner!r})")
-    if len(dict(named)) < len(named):
-        raise ValueError(
-            "Explorer: two learners have one name; pass a dict, such as {'slow': ..., 'fast': ...}"
-        )
-    return dict(named)
+    return _by_name(as_in_2018 + others)
 
 
 @functools.lru_cache(maxsize=64)

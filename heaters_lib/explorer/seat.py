@@ -1,7 +1,7 @@
 """The controls of one heater."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as widgets
@@ -21,13 +21,12 @@ PARTS = {schedules.Hyperbolic: ("scale", SCALES, Positive), schedules.Linear: ("
 class SeatControls(widgets.VBox):
     """A menu of learners, and a slider for each rate of the one that is chosen."""
 
-    def __init__(
-        self, title: str, menu: Mapping[str, Learner], first: str, changed: Callable[..., None]
-    ) -> None:
+    def __init__(self, title: str, menu: dict[str, Learner], first: str, changed: Callable[[], None]) -> None:
         super().__init__()
         self._menu, self._changed = dict(menu), changed
         # One that was outdated from the start is there to be compared with its successor.
-        self._followed = {name: edits.maker(each) for name, each in menu.items() if edits.is_current(each)}
+        classes = {name: type(learner) for name, learner in menu.items()}
+        self._followed = {name: edits.factory(cls) for name, cls in classes.items() if edits.is_current(cls)}
         self.sliders: dict[str, Dial] = {}
         self._moved: dict[str, float] = {}  # by the user, since this learner was chosen
         self.choice = widgets.Dropdown(options=list(menu), value=first, description=title, **LABELLED)
@@ -40,7 +39,7 @@ class SeatControls(widgets.VBox):
         old = self._menu[name]
         if name not in self._followed or (new := edits.renewed(old, self._followed[name])) is old:
             return False
-        self._menu[name], self._followed[name] = new, edits.maker(new)
+        self._menu[name], self._followed[name] = new, edits.factory(type(new))
         self._make_sliders()
         return True
 

@@ -4,6 +4,7 @@ JupyterLab saves no widget's state by default, and prints an error where one was
 outputs. So two of those follow the widget, and a style sheet shows either them or it.
 """
 
+import atexit
 import base64
 from typing import Any
 
@@ -20,16 +21,20 @@ _STYLE = f"""<style>
 
 
 class Still:
+    """Shows a widget with its copy, and keeps the copy up to date."""
+
     def __init__(self, widget: widgets.DOMWidget, width: int) -> None:
         self._widget, self._metadata = widget, {"image/png": {"width": width}}
-        self._outputs: list[tuple[DisplayHandle, dict[str, Any]]] = [(DisplayHandle(), {}) for _ in range(2)]
+        self._outputs: dict[DisplayHandle, dict[str, Any]] = {DisplayHandle(): {}, DisplayHandle(): {}}
         self._is_displayed = False
         widget.add_class("heaters-live")
+        # JupyterLab marks a widget as disconnected when its kernel restarts, but not when it shuts down.
+        atexit.register(widget.close)
 
     def display(self) -> None:
         """Put the widget in the running cell, and the copy after it."""
         display(self._widget._repr_mimebundle_(), raw=True)
-        for handle, data in self._outputs:
+        for handle, data in self._outputs.items():
             handle.display(data, raw=True, metadata=self._metadata)
         self._is_displayed = True
 
@@ -37,8 +42,6 @@ class Still:
         """Replace the copy's HTML and picture, wherever they are displayed."""
         text = {"text/html": f'<div class="heaters-still">{_STYLE}{words}</div>'}
         picture = {"image/png": base64.b64encode(png).decode()} if png else {}
-        self._outputs = [
-            (handle, data) for (handle, _), data in zip(self._outputs, (text, picture), strict=True)
-        ]
-        for handle, data in self._outputs if self._is_displayed else ():
+        self._outputs = dict(zip(self._outputs, (text, picture), strict=True))
+        for handle, data in self._outputs.items() if self._is_displayed else ():
             handle.update(data, raw=True, metadata=self._metadata)
