@@ -17,8 +17,8 @@ from heaters_lib import notebook as nb
 # Two boats share a lake whose stock of fish is low or high. Each day, each boat fishes lightly or hard.
 # Fishing hard adds half to a boat's catch, and makes it less likely that the stock is high tomorrow.
 #
-# `transitions[s, a1, a2, s']` is the chance of the next state, and `rewards[agent, s, a1, a2, s']` what an
-# agent is paid. An axis of length 1 in the rewards stands for "whatever it is".
+# `transitions[s, a1, a2, s']` is the probability of the next state, and `rewards[agent, s, a1, a2, s']` what
+# an agent is paid. An axis of length 1 in the rewards stands for "whatever it is".
 
 # %%
 stock, first, second = np.indices((2, 2, 2))
@@ -230,16 +230,21 @@ except AssertionError as error:
 # ## Learners from elsewhere
 #
 # Any game is also a [PettingZoo environment](../docs/pettingzoo.md), which deep reinforcement learning
-# libraries can play. This needs an extra: `pip install ".[pettingzoo]"`.
+# libraries can play. This needs an extra: `pip install ".[pettingzoo]"`. Without it, the two cells of this
+# section only say so.
 
 # %%
-from heaters_lib.pettingzoo import parallel_env
-
-env = parallel_env(lake, steps=100)
-observations, _ = env.reset(seed=0)
-print(observations)
-observations, rewards, terminated, truncated, _ = env.step({"agent_0": 0, "agent_1": 1})
-print(rewards)
+try:
+    from heaters_lib.pettingzoo import parallel_env
+except ImportError:
+    env = None
+    print("PettingZoo is not installed, so this section is skipped.")
+else:
+    env = parallel_env(lake, steps=100)
+    observations, _ = env.reset(seed=0)
+    print(observations)
+    observations, rewards, terminated, truncated, _ = env.step({"agent_0": 0, "agent_1": 1})
+    print(rewards)
 
 # %% [markdown]
 # Whatever comes back from such a library is a function from an observation to an action, or to probabilities.
@@ -254,22 +259,58 @@ def network(observation):
     return agents.softmax(observation @ weights, 1.0)
 
 
-print("Exact returns:", {agent: round(value, 1) for agent, value in env.evaluate(network).items()})
-print("A best response would add:", exact.best_response_gain(lake, env.tabulate(network), steps=100).round(1))
+if env is None:
+    print("PettingZoo is not installed, so the network is not scored.")
+else:
+    print("Exact returns:", {agent: round(value, 1) for agent, value in env.evaluate(network).items()})
+    gains = exact.best_response_gain(lake, env.tabulate(network), steps=100)
+    print("A best response would add:", gains.round(1))
 
 # %% [markdown]
 # ## The explorer
 #
-# Each control retrains the two heaters and redraws. Your own learner is on the menus, with a slider for each
-# of its rates. The controls need a running kernel, so run this cell if you see none.
+# Two heaters share a room. At each step, each chooses whether to heat, and it is paid when the room is at its
+# own target temperature. The explorer trains both, and trains them again whenever you drag a slider, choose
+# from a menu, or type a number into a box and press Enter.
+#
+# The first column of controls sets the room.
+#
+# | Control | What it sets |
+# |---|---|
+# | Target 1, Target 2 | The temperature that each heater wants. If they differ, the two are in conflict. |
+# | Coefficient | The share of its temperature that the room keeps from one step to the next. |
+# | Noise | The standard deviation of the random change in temperature at each step. |
+# | Power levels | How many settings a heater has, from off to full power. Two means off and on. |
+# | Energy cost | What a heater pays for one step at full power. |
+# | Misreading | The standard deviation of the error in each heater's thermometer. At 0, both see the truth. |
+# | Reward | `hard` pays 1 at the target and nothing elsewhere. `soft` also pays something near the target. |
+#
+# The other two columns each choose a heater's learner, from those of [the catalogue](../docs/catalogue.md)
+# and your own. Under the menu is a slider for each of that learner's rates, such as these.
+#
+# | Slider | What it sets |
+# |---|---|
+# | `alpha` | The learning rate: how far one step moves an action's value. |
+# | `beta` | The rate at which `Hysteretic` learns from bad news. |
+# | `epsilon scale` | For how many episodes it acts wholly at random. It then explores ever less. |
+# | `delta_win`, `delta_lose` | How far one step moves WoLF-PHC's policy, when winning and when losing. |
+#
+# The picture has four panels: each heater's reward per episode as it learns; its final policy, as the
+# probability of heating at each temperature; the temperature during one last episode; and the *payoff plane*.
+# There, a point is a pair of rewards. The line is the Pareto frontier, where neither heater can earn more
+# unless the other earns less, and the crosses are equilibria, where neither gains by changing alone.
 #
 # Some things to try: bring the targets together; raise the coefficient to 0.96; set both `alpha`s to 0.02;
-# seat two Bargainers. Afterwards, `explorer.result` holds the experiment that is shown.
+# seat two Bargainers, which learn a model of the room and then take turns. Afterwards, `explorer.result`
+# holds the experiment that is shown.
+#
+# The controls need a running kernel. If you see only a still picture, run the next cell. It works by itself,
+# and puts `Hysteretic` on the menus if you have run that learner's cell too.
 
 # %%
 from heaters_lib.explorer import Explorer
 
-explorer = Explorer([Hysteretic()])
+explorer = Explorer([Hysteretic()] if "Hysteretic" in globals() else [])
 explorer
 
 # %% [markdown]
@@ -283,5 +324,5 @@ explorer
 #    response.
 #    [Solution](solutions/workbench.ipynb#Exercise-2)
 # 3. Optimism can be misplaced. Make a one-state game in which an action pays 1 for sure, and another pays 10
-#    or −10 with equal chances. Which does `Hysteretic` choose, and what does that cost?
+#    or −10 with equal probability. Which does `Hysteretic` choose, and what does that cost?
 #    [Solution](solutions/workbench.ipynb#Exercise-3)
