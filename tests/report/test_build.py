@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import re
@@ -16,6 +17,21 @@ import pytest
 from heaters_report import build
 from heaters_report.cli import main
 from heaters_report.files import replace_together
+
+PATIENCE = 180  # seconds, which only a failing test waits out
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def has_ended(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def edit(paired):
@@ -91,38 +107,42 @@ def test_other_parameters_are_announced_and_touch_no_notebook(checkout, contents
         ("import warnings; warnings.warn('odd')", "(?s)02_later.py, cell 2 .* warned.*odd"),
     ],
 )
-def test_a_failure_names_the_cell_and_leaves_the_report_whole(checkout, refresh, contents, code, reason):
-    (checkout / "notebooks/01_cooling.py").write_text("# %%\nimport time; time.sleep(600)")
-    (checkout / "notebooks/02_later.py").write_text(f"# %%\nfine = 1\n\n# %%\n{code}")
+def test_a_failure_names_the_cell_and_leaves_the_report_whole(
+    checkout, refresh, contents, tmp_path, code, reason
+):
+    began, survived = str(tmp_path / "began"), str(tmp_path / "survived")
+    slow = f"import os, time\nos.mkdir({began!r}); time.sleep({PATIENCE}); os.mkdir({survived!r})"
+    waiting = f"import os, time\nwhile not os.path.exists({began!r}): time.sleep(0.05)"
+    (checkout / "notebooks/01_cooling.py").write_text(f"# %%\n{slow}")
+    (checkout / "notebooks/02_later.py").write_text(f"# %%\n{waiting}\n\n# %%\n{code}")
     before = contents(checkout)
-    status, said = refresh()
+    status, said = refresh("--jobs=2")
     assert status == 1 and re.search(reason, said)
-    assert contents(checkout) == before
+    assert contents(checkout) == before and not os.path.exists(survived)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_names_the_cell_and_ends_the_kernel(checkout, contents, tmp_path, stop):
-    marker = tmp_path / "kernel"
-    child = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
-    code = f"import os, subprocess, sys\n{child}\nos.mkdir('kernel'); sum(range(10**15))"  # no signal ends it
+    child = "subprocess.Popen([sys.executable, '-c', 'import threading; threading.Event().wait()'])"
+    code = f"import os, subprocess, sys\n{child}\nos.mkdir('began'); sum(range(10**15))"  # no signal ends it
     (tmp_path / "01_slow.py").write_text(f"# %%\n{code}")
     before = contents(checkout)
-    command = [
-        Path(sys.executable).with_name("heaters-report"),
-        "01_slow.py",
-        "--output",
-        checkout / "report",
-    ]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as builder:
-        while not marker.exists():
-            assert builder.poll() is None, builder.stderr.read()
-            time.sleep(0.1)
-        kernels = psutil.Process(builder.pid).children(recursive=True)
+    command = [Path(sys.executable).with_name("heaters-report"), "01_slow.py", f"--output={checkout}/report"]
+    builder, started = psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True), []
+    try:
+        wait_until(lambda: (tmp_path / "began").exists() or builder.poll() is not None)
+        assert builder.poll() is None, builder.stderr.read()
+        started = builder.children(recursive=True)
         builder.send_signal(stop)
-        assert builder.wait(20) == 130
-        assert "interrupted in 01_slow.py, cell 1" in builder.stderr.read()
-    alive = psutil.wait_procs(kernels, timeout=2)[1]
-    assert len(kernels) == 2 and all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+        assert "interrupted in 01_slow.py, cell 1" in builder.communicate(timeout=PATIENCE)[1]
+        assert builder.returncode == 130 and len(started) == 2
+        wait_until(lambda: all(map(has_ended, started)))
+    finally:  # or a failure would leave the kernel counting for days
+        with contextlib.suppress(psutil.NoSuchProcess):
+            started += builder.children(recursive=True)
+        for process in [builder, *started]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
     assert contents(checkout) == before
 
 

@@ -28,6 +28,7 @@ def paper(page, interactive):
 @pytest.fixture
 def phone(browser, interactive):
     with browser.new_context(**PHONE) as context:
+        context.set_default_timeout(180_000)  # which only a failing test waits out
         yield opened(context.new_page(), interactive / "cooling.html")
 
 

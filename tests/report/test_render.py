@@ -3,7 +3,6 @@ import io
 import re
 import shutil
 import subprocess
-import time
 from html import unescape
 
 import matplotlib
@@ -12,7 +11,7 @@ import pypdf
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from heaters_lib import notebook as nb
 from heaters_lib.notebook import outputs
@@ -209,11 +208,11 @@ def test_outputs_come_in_their_order(rendered, tmp_path):
     assert len(pypdf.PdfReader(tmp_path / "a.pdf").pages[0].images) == both[1].count("<img") == 1
 
 
-def test_a_long_printed_line_is_cleaned_at_once():
-    line, started = "x" * 100_000, time.process_time()
+def test_a_long_printed_line_is_cleaned_in_one_pass():
+    line = "x" * 5_000_000  # a search that began again at each letter would run into the suite's time limit
     printed = new_output("stream", text=f"\x1b[31m10%\r20%\r{line}\r\n")
     *_, part = code_parts(new_code_cell("work()", outputs=[printed]))
-    assert part["text"] == line and time.process_time() - started < 2
+    assert part["text"] == line
 
 
 def test_pictures_and_simple_html(rendered, tmp_path):
@@ -283,15 +282,12 @@ def test_nothing_wide_runs_into_the_margin(rendered, tmp_path):
         assert margin.getextrema() == (255, 255)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_the_page_keeps_its_width_and_sets_maths_and_nothing_else(rendered, tmp_path):
+def test_the_page_keeps_its_width_and_sets_maths_and_nothing_else(rendered, page, tmp_path):
     rendered(*WIDE, r"$\oiint$", front=FrontMatter(r"\(a\)"))
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto((tmp_path / "a.html").as_uri())
-        expect(page.locator(".math.inline")).to_have_text("∯", timeout=30_000)  # MathJax lacks this macro
-        expect(page.locator("h1")).to_have_text(r"\(a\)")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.goto((tmp_path / "a.html").as_uri())
+    expect(page.locator(".math.inline")).to_have_text("∯")  # MathJax lacks this macro
+    expect(page.locator("h1")).to_have_text(r"\(a\)")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_a_font_of_the_users_own_supplies_a_missing_character(rendered, tmp_path, monkeypatch):
