@@ -1,27 +1,67 @@
-"""The contract that every learner keeps. Run it on your own with `check_learner`."""
+"""Tests that every built-in learner passes, to run on your own.
+
+- `check_learner` tests that it keeps the contract: valid policies, repeatable runs, and no peeking.
+- `check_learning` tests that it learns, in the easiest of games.
+"""
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
+from pydantic import InstanceOf, PlainValidator
 
 from heaters_lib.agents import Fixed, Learner, LearnerError, UnsuitableGame
 from heaters_lib.envs import MarkovGame, matrix_game
+from heaters_lib.learner import one_for_each
+from heaters_lib.support.checks import public
 from heaters_lib.training.train import train
 
 __all__ = ["check_learner", "check_learning"]
 
 _SIZE: dict[str, Any] = {"episodes": 6, "steps": 25, "seed": 1, "progress": False}
+_OneLearner = Annotated[Any, PlainValidator(lambda learner: one_for_each([learner], 1)[0])]
 
 
-def check_learner(learner: Learner, games: Sequence[MarkovGame] | None = None) -> dict[str, str]:
-    """Raise AssertionError if the learner breaks the contract; else say, by game, whether it plays.
+@public
+def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | None = None) -> dict[str, str]:
+    """Test that a learner keeps the contract of every learner.
 
-    It must give valid policies in each game, or refuse it with a reason; repeat itself for the same seed,
-    with any number of workers, compiled or not; and be blind to what its `sees` does not declare.
+    In each game it must give valid policies, or refuse the game through `requires`. It must repeat itself
+    for the same seed, with any number of workers, compiled or not. And its play must not change with
+    anything that its `sees` does not declare. This does not test that it learns.
+
+    Parameters
+    ----------
+    learner : Learner
+        The learner to test, in self-play.
+    games : list of MarkovGame, optional
+        The games to try. None takes eight small random ones, with and without states, for two and three
+        agents.
+
+    Returns
+    -------
+    dict
+        For each game's name, "plays" or the learner's reason for refusing it.
+
+    Raises
+    ------
+    AssertionError
+        If the learner breaks the contract. The message says how.
+
+    See Also
+    --------
+    check_learning : Test that it learns.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, testing
+    >>> verdicts = testing.check_learner(agents.IGA(), [envs.chicken(), envs.rock_paper_scissors()])
+    >>> verdicts["chicken"]
+    'plays'
+    >>> verdicts["rock-paper-scissors"]
+    "IGA cannot play 'rock-paper-scissors': it needs two actions for each player, and they have (3, 3)"
     """
     verdicts, playable = {}, []
     for game in contract_games() if games is None else games:
@@ -52,11 +92,31 @@ def check_learner(learner: Learner, games: Sequence[MarkovGame] | None = None) -
     return verdicts
 
 
-def check_learning(learner: Learner) -> None:
-    """Raise AssertionError unless, in self-play, it finds a dominant action in 95% of runs, short and long.
+@public
+def check_learning(learner: _OneLearner) -> None:
+    """Test that a learner finds a dominant action, in self-play in a 2 x 2 game.
 
-    The game has a common reward, unless the learner's `about` says that it is made for another kind.
-    Its payoffs come at two scales.
+    It must do so in 95% of 40 runs: of 2000 steps and of 40,000, with small payoffs and with large ones. The
+    agents share one reward, unless the learner's `about` says that it is made for another kind of game.
+
+    Parameters
+    ----------
+    learner : Learner
+        The learner to test.
+
+    Raises
+    ------
+    AssertionError
+        If it fails too often. The message gives the share of runs that succeeded.
+
+    See Also
+    --------
+    check_learner : Test that it keeps the contract.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, testing
+    >>> testing.check_learning(agents.QLearning())  # silence is a pass
     """
     own, opposed = np.array([[0.3, 0.0], [0.9, 0.4]]), np.array([[-0.4, 0.0], [0.2, 0.9]])
     kinds = {
@@ -69,13 +129,10 @@ def check_learning(learner: Learner) -> None:
         game = matrix_game(*(scale * table for table in tables))
         result = train(game, learner, episodes, 20, runs=40, trace=episodes - 1, progress=False)
         played = result.trace_action.dropna("step") == xr.DataArray([1, 0], dims="agent")
-        chances = result.policy.isel(state=0, action=xr.DataArray([1, 0], dims="agent"))
-        found = (chances.fillna(played.mean("step")).prod("agent") > 0.8).mean().item()
-        _require(
-            learner,
-            found >= 0.95,
-            f"finds a dominant action in {found:.0%} of runs of {20 * episodes:,} steps",
-        )
+        learned = result.policy.isel(state=0, action=xr.DataArray([1, 0], dims="agent"))
+        found = (learned.fillna(played.mean("step")).prod("agent") > 0.8).mean().item()
+        breach = f"finds a dominant action in {found:.0%} of runs of {20 * episodes:,} steps"
+        _require(learner, found >= 0.95, breach)
 
 
 def contract_games() -> list[MarkovGame]:
@@ -130,9 +187,7 @@ def _check_blindness(learner: Learner, game: MarkovGame) -> None:
 
 def _plays_alike(*experiments: tuple[MarkovGame, list[Learner]]) -> bool:
     try:
-        first, second = (
-            _plain(*experiment)[["returns", "policy"]].sel(agent=0) for experiment in experiments
-        )
+        first, second = (_plain(*each)[["returns", "policy"]].sel(agent=0) for each in experiments)
     except UnsuitableGame:  # it will not play the changed game, or with these partners
         return True
     return first.equals(second)

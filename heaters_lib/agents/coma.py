@@ -6,32 +6,70 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from heaters_lib.agents.exploration import sample, softmax_into
+from heaters_lib.agents.bases import PolicyLearner
+from heaters_lib.agents.exploration import softmax_into
 from heaters_lib.agents.initial_values import InitialValues, joint_values
 from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.requirements import common_reward, common_state
 from heaters_lib.agents.rows import widen
 from heaters_lib.agents.strategies import Strategy, strategy_table
-from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import Chance, Hyperbolic, Linear, OptionalScale, Rate
-from heaters_lib.support.checks import Array, Count, Probability
+from heaters_lib.support.checks import Count, Probability
 
 CRITIC_ALPHA = Hyperbolic(clock="visit", power=0.5, floor=0.1)  # the floor lets it follow the actors
 PAPER_EPSILON = Linear(start=0.5, end=0.02, duration=750)
 
 
-class COMA(Learner):
-    """Local softmax actors that climb the gradient which a central critic estimates.
+class COMA(PolicyLearner):
+    """Counterfactual policy gradients: local actors learn from a central critic.
 
-    Each seat holds a copy of `critic[state, joint action]`, and needs it only to learn: `act` reads the
-    state and its own actor. `gradient_sum` and `gradient_squares` add up the actor's gradient estimates
-    and their squared lengths, from which their variance follows.
+    This is an actor-critic method with centralised training and decentralised execution. It learns from all
+    agents' actions, but acts on the state alone. All agents must share one reward and see the same state.
+
+    Parameters
+    ----------
+    alpha : float or Schedule
+        The critic's step size. The default shrinks with the visits, but only to 0.1, to follow the actors.
+    eta : float or Schedule, optional
+        The actor's step size. None gives 0.05 while the rewards seen span from 1 to 10, and otherwise scales
+        it in inverse proportion.
+    epsilon : float or Schedule
+        The probability of a uniformly random action. The default is the paper's: 0.5 to 0.02 in 750 episodes.
+    trace_decay : float
+        The lambda of the critic's TD(lambda).
+    batch : int
+        The most steps between two updates of the critic. The end of an episode also brings one.
+    baseline : bool
+        Whether to subtract the counterfactual baseline, which lowers the variance of the gradient.
+
+    See Also
+    --------
+    heaters_lib.exact.policy_gradient : The exact mean and variance of the gradient estimate.
+
+    Notes
+    -----
+    Each seat holds a copy of the critic Q[state, joint action], which moves towards the lambda-return. The
+    actor is a softmax of logits, and p is that policy with exploration. After its own action a::
+
+        advantage = Q[s, a, others] - sum over b of p[s, b] * Q[s, b, others]
+        logits[s] += eta * advantage * gradient of log(p[s, a])
+
+    A result holds `agent0_critic`. `agent0_gradient_sum` and `agent0_gradient_squares` add up the gradient
+    estimates and their squared lengths, from which their variance follows.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> payoffs = [[2, 1], [1, 0]]
+    >>> result = train(envs.matrix_game(payoffs, payoffs), agents.COMA(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=0).values.round(1)
+    array([1., 1.])
     """
 
     about = About(
         title="COMA",
         task="cooperative",
-        dynamic=True,
         guarantee="A local optimum of the team's return, if the critic is accurate.",
         authors="Foerster et al. (2018)",
         citation="foerster2018",
@@ -43,13 +81,13 @@ class COMA(Learner):
     requires = (common_reward, common_state)
 
     alpha: Rate = CRITIC_ALPHA
-    eta: OptionalScale = None  # the actor's step: 0.05 for rewards that span 1 to 10, and else in proportion
+    eta: OptionalScale = None
     epsilon: Chance = PAPER_EPSILON
-    trace_decay: Probability = 0.8  # the lambda of TD(lambda)
-    batch: Annotated[Count, Field(le=100_000)] = 20  # steps between updates of the critic
+    trace_decay: Probability = 0.8
+    batch: Annotated[Count, Field(le=100_000)] = 20
     baseline: bool = True
     initial_q: InitialValues = 0.0
-    initial_policy: Strategy | None = None  # uniform
+    initial_policy: Strategy = None
 
     def start(self, seat: Seat) -> None:
         self.stride = math.prod(seat.action_counts[seat.index + 1 :])
@@ -64,9 +102,6 @@ class COMA(Learner):
         self.gradient_sum, self.gradient_squares = np.zeros_like(self.pi), 0.0
         self.scaling, self.eta, self.extremes = self.eta is None, self.eta or 0.0, np.array([np.inf, -np.inf])
 
-    def act(self, now: Now) -> int:
-        return sample(self.pi[now.state], self.random(), self.epsilon)
-
     def learn(self, step: Step) -> None:
         if self.scaling:
             spread = widen(self.extremes, step.reward)
@@ -77,6 +112,7 @@ class COMA(Learner):
         self.train_actor(step)
 
     def hold(self, step: Step) -> None:
+        """Keep a step for the critic's next batch."""
         row = self.held if step.step else 0  # steps that a budget left over do not join a new episode
         self.places[row, 0], self.places[row, 1] = step.state, step.joint
         self.outcomes[row, 0], self.outcomes[row, 1] = step.reward, step.discount
@@ -93,15 +129,15 @@ class COMA(Learner):
             next_value = self.critic[self.places[row, 0], self.places[row, 1]]
         for row in range(self.held):
             state, joint = self.places[row, 0], self.places[row, 1]
-            self.critic[state, joint] += self.outcomes[row, 2] * (
-                self.targets[row] - self.critic[state, joint]
-            )
+            error = self.targets[row] - self.critic[state, joint]
+            self.critic[state, joint] += self.outcomes[row, 2] * error
         self.held = 0
 
     def train_actor(self, step: Step) -> None:
+        """Take one step along the estimated policy gradient."""
         pi, logits = self.pi[step.state], self.logits[step.state]
-        # The gradient of log(chance) is this share of the softmax's own, since exploration has none.
-        share = (1 - self.epsilon) * pi[step.action] / self.chance(step.state, step.action)
+        # The gradient of log(probability) is this share of the softmax's own, since exploration has none.
+        share = (1 - self.epsilon) * pi[step.action] / self.probability(step.state, step.action)
         weight = share * self.advantage(step)
         for action in range(len(pi)):
             gradient = weight * ((action == step.action) - pi[action])
@@ -116,12 +152,9 @@ class COMA(Learner):
         if self.baseline:
             for action in range(self.pi.shape[1]):
                 counterfactual = step.joint + (action - step.action) * self.stride
-                advantage -= self.chance(step.state, action) * self.critic[step.state, counterfactual]
+                advantage -= self.probability(step.state, action) * self.critic[step.state, counterfactual]
         return advantage
 
-    def chance(self, state: int, action: int) -> float:
-        """Of playing the action, exploration included."""
+    def probability(self, state: int, action: int) -> float:
+        """The probability of playing an action, exploration included."""
         return (1 - self.epsilon) * self.pi[state, action] + self.epsilon / self.pi.shape[1]
-
-    def policy(self, state: int) -> Array:
-        return self.pi[state]

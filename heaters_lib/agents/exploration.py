@@ -1,33 +1,81 @@
 """From values to policies, and from policies to actions."""
 
 import math
+from typing import Annotated, get_args
 
 import numpy as np
 
-from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.rows import count_equal, largest
 from heaters_lib.compiler.kernels import compilable
-from heaters_lib.learner import Learner, LearnerError, NotANumber, spare
-from heaters_lib.schedules import Chance, Scale
-from heaters_lib.support.checks import Array
+from heaters_lib.learner import LearnerError, NotANumber
+from heaters_lib.support.checks import Array, Numbers
 
 CHECKING = True  # false in the compiled copies that built-in learners call, which then lose no speed
 DRIFT = 1e-3  # by which rounding may have moved the sum of a policy, in single precision too
+Row = Annotated[Array, get_args(Numbers)[1]]  # in plain Python a list will do
 
 
 @compilable
-def greedy(values: Array) -> Array:
-    """The policy that is uniform over the best actions."""
+def greedy(values: Row) -> Array:
+    """Make the greedy policy for a row of values. A learner's compiled methods may call this.
+
+    Parameters
+    ----------
+    values : ndarray
+        The value of each action, such as `self.q[state]`. NaN is refused.
+
+    Returns
+    -------
+    ndarray
+        The probability of each action: equal for the best ones, and 0 for the rest.
+
+    See Also
+    --------
+    softmax : A policy that also gives worse actions some probability.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from heaters_lib import agents
+    >>> agents.greedy(np.array([2.0, 1.0, 2.0]))
+    array([0.5, 0. , 0.5])
+    """
     return greedy_into(np.empty(len(values)), values)
 
 
 @compilable
-def softmax(values: Array, temperature: float) -> Array:
-    """Boltzmann's policy; greedy at temperature 0."""
+def softmax(values: Row, temperature: float) -> Array:
+    """Make the Boltzmann policy for a row of values. A learner's compiled methods may call this.
+
+    Parameters
+    ----------
+    values : ndarray
+        The value of each action.
+    temperature : float
+        Boltzmann's temperature, in units of value; it has nothing to do with the room's. The higher it
+        is, the nearer the policy is to uniform. At 0 it is greedy.
+
+    Returns
+    -------
+    ndarray
+        The probability of each action, in proportion to exp(value / temperature).
+
+    See Also
+    --------
+    sample : Draw an action from the policy.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from heaters_lib import agents
+    >>> agents.softmax(np.array([0.0, 1.0]), 0.5).round(2)
+    array([0.12, 0.88])
+    """
     return softmax_into(np.empty(len(values)), values, temperature)
 
 
 def greedy_into(policy: Array, values: Array) -> Array:
+    """`greedy`, written into `policy`."""
     if CHECKING:
         _refuse_nan(values)
     best = largest(values)
@@ -38,6 +86,7 @@ def greedy_into(policy: Array, values: Array) -> Array:
 
 
 def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
+    """`softmax`, written into `policy`."""
     if temperature <= 1e-300:
         return greedy_into(policy, values)
     best, total = largest(values), 0.0
@@ -50,8 +99,30 @@ def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
 
 
 @compilable
-def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
-    """An action from the policy or, with probability epsilon, a uniform one; `draw` is uniform in [0, 1)."""
+def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
+    """Draw an action from a policy. A learner's compiled methods may call this.
+
+    Parameters
+    ----------
+    policy : ndarray
+        The probability of each action. They must sum to 1.
+    draw : float
+        A uniform random number in [0, 1): in a learner, `self.random()`.
+    epsilon : float
+        The probability of a uniformly random action instead.
+
+    Returns
+    -------
+    int
+        The action's number.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from heaters_lib import agents
+    >>> [int(agents.sample(np.array([0.25, 0.75]), draw)) for draw in (0.1, 0.3, 0.9)]
+    [0, 1, 1]
+    """
     if CHECKING:
         _require_distribution(policy)
     action, cumulative = 0, 0.0
@@ -62,8 +133,32 @@ def sample(policy: Array, draw: float, epsilon: float = 0.0) -> int:
 
 
 @compilable
-def epsilon_greedy(values: Array, draw: float, epsilon: float) -> int:
-    """`sample(greedy(values), draw, epsilon)`, without building the policy."""
+def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
+    """Choose the best action or, with probability epsilon, a uniformly random one.
+
+    This is `sample(greedy(values), draw, epsilon)`, but faster. A learner's compiled methods may call it.
+
+    Parameters
+    ----------
+    values : ndarray
+        The value of each action. Ties are broken at random, and NaN is refused.
+    draw : float
+        A uniform random number in [0, 1): in a learner, `self.random()`.
+    epsilon : float
+        The probability of exploring.
+
+    Returns
+    -------
+    int
+        The action's number.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from heaters_lib import agents
+    >>> [agents.epsilon_greedy(np.array([1.0, 2.0]), draw, 0.2) for draw in (0.05, 0.5, 0.95)]
+    [0, 1, 1]
+    """
     if CHECKING:
         _refuse_nan(values)
     count = len(values)
@@ -98,32 +193,3 @@ def _refuse_nan(values: Array) -> None:
         is_number &= values[action] == values[action]
     if not is_number:
         raise NotANumber("No action is the best, since their values include NaN")
-
-
-class ValueLearner(Learner):
-    """Explores epsilon-greedily or, if given a temperature, by Boltzmann's rule instead."""
-
-    epsilon: Chance = FADING_EPSILON
-    temperature: Scale | None = None
-    _spare = spare(16)  # room for Boltzmann's policy, in each run
-
-    def check(self) -> None:
-        if self.temperature is not None and self.epsilon not in (0, type(self).epsilon):
-            raise ValueError(
-                f"{type(self).__name__}: a temperature replaces epsilon, so give only one of them"
-            )
-
-    def _idle_settings(self) -> tuple[str, ...]:
-        return ("epsilon",) * (self.temperature is not None)
-
-    def choose(self, values: Array) -> int:
-        """An action, given the value of each. Ties are broken at random."""
-        return _explore(values, self.random(), self.epsilon, self.temperature, self._spare)
-
-
-def _explore(values: Array, draw: float, epsilon: float, temperature: float | None, spare: Array) -> int:
-    # A function of its own, because Numba drops the unused branch only when None is an argument.
-    if temperature is None:
-        return epsilon_greedy(values, draw, epsilon)
-    policy = spare[: len(values)] if len(values) <= len(spare) else np.empty(len(values))
-    return sample(softmax_into(policy, values, temperature), draw)

@@ -1,6 +1,6 @@
 """The setting `initial_q`: one number, or a table over the learner's actions."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
@@ -8,13 +8,13 @@ from pydantic import PlainValidator
 
 from heaters_lib.agents.strategies import frozen_table
 from heaters_lib.learner import Seat
-from heaters_lib.support.checks import Array, Number, adapter
+from heaters_lib.support.checks import Array, Number, Numbers, adapter
 
-_NUMBER = adapter(Number)
+_NUMBER, _NUMBERS = adapter(Number), adapter(Numbers)
 
 
 def _finite(values: Any) -> Any:
-    if np.ndim(values) == 0:
+    if np.ndim(_NUMBERS.validate_python(values)) == 0:
         return _NUMBER.validate_python(values.item() if hasattr(values, "item") else values)
     table = frozen_table(values)
     if table.ndim > 2 or not table.size or np.isinf(table).any() or np.isnan(table).all():
@@ -22,16 +22,13 @@ def _finite(values: Any) -> Any:
     return table
 
 
-if TYPE_CHECKING:
-    InitialValues = Any
-else:
-    InitialValues = Annotated[Any, PlainValidator(_finite)]
+InitialValues = Annotated[Any, PlainValidator(_finite)]
 
 
 def own_values(values: Any, seat: Seat) -> Array:
     """A new table [state, action]."""
     shape = (seat.states, seat.actions)
-    table = np.asarray(seat.in_order(values) if isinstance(values, xr.DataArray) else values, dtype=float)
+    table = np.asarray(seat._in_order(values) if isinstance(values, xr.DataArray) else values, dtype=float)
     wanted = shape[2 - table.ndim :]
     own = table[tuple(map(slice, wanted))]  # a result pads its tables with NaN
     if own.shape != wanted or np.isfinite(table).sum() > own.size:

@@ -23,6 +23,7 @@ def first_largest(values: Array) -> int:
 
 
 def count_equal(values: Array, wanted: float) -> int:
+    """`(values == wanted).sum()`."""
     count = 0
     for index in range(len(values)):
         count += values[index] == wanted
@@ -54,6 +55,12 @@ def approach(mixture: Array, target: Array, share: float) -> None:
     """Move a share of the way to the target, in place."""
     for action in range(len(mixture)):
         mixture[action] += share * (target[action] - mixture[action])
+
+
+def approach_action(mixture: Array, played: int, share: float) -> None:
+    """`approach` a pure strategy: one step of a moving average of the actions played."""
+    for action in range(len(mixture)):
+        mixture[action] += share * ((action == played) - mixture[action])
 
 
 def largest_gap(first: Array, second: Array) -> float:

@@ -1,6 +1,6 @@
 """Settings that are policies: a fixed one to play, or one to start from."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
@@ -44,39 +44,27 @@ def _is_joint(table: Any) -> bool:
     return table.ndim > 2 and bool(not_distributions(table).any()) and not not_distributions(rows).any()
 
 
-if TYPE_CHECKING:
-    Strategy = Any
-else:
-    Strategy = Annotated[Any, PlainValidator(_distributions)]
+Strategy = Annotated[Any, PlainValidator(_distributions)]
 
 
-def has_steps(strategy: Any) -> bool:
-    """Whether it has a rule for each step."""
-    return any(
-        "step" in getattr(part, "dims", ())
-        for part in (strategy if isinstance(strategy, tuple) else [strategy])
-    )
+def is_time_dependent(strategy: Any) -> bool:
+    """Whether it has a table for each step of an episode."""
+    parts = strategy if isinstance(strategy, tuple) else [strategy]
+    return any("step" in getattr(part, "dims", ()) for part in parts)
 
 
 def strategy_table(strategy: Any, seat: Seat) -> Array:
     """A new table [state, action] for this seat and run. None is uniform."""
-    if has_steps(strategy):
+    if is_time_dependent(strategy):
         raise ValueError(NEEDS_ONE_RULE)
-    return (
-        np.full((seat.states, seat.actions), 1 / seat.actions)
-        if strategy is None
-        else rule_tables(strategy, seat)[0]
-    )
+    if strategy is None:
+        return np.full((seat.states, seat.actions), 1 / seat.actions)
+    return tables_by_step(strategy, seat)[0]
 
 
-def rule_tables(strategy: Any, seat: Seat) -> Array:
-    """[rule, state, action], from any policy, or from one for each run."""
-    own = (
-        tuple(_of_run(part, seat) for part in strategy)
-        if isinstance(strategy, tuple)
-        else _of_run(strategy, seat)
-    )
-    found = seat.read(own)
+def tables_by_step(strategy: Any, seat: Seat) -> Array:
+    """[step, state, action], from any policy, or from one for each run."""
+    found = seat._read(_of_run(strategy, seat))
     if found.around.size > 1:
         dim = max(found.around.dims, key=found.around.sizes.__getitem__)
         raise ValueError(
@@ -87,6 +75,9 @@ def rule_tables(strategy: Any, seat: Seat) -> Array:
 
 
 def _of_run(strategy: Any, seat: Seat) -> Any:
+    """The part for this seat's run, if there is one for each run."""
+    if isinstance(strategy, tuple):
+        return tuple(_of_run(part, seat) for part in strategy)
     if isinstance(strategy, xr.DataArray):
         if strategy.sizes.get("run", seat.runs) < seat.runs:
             raise ValueError(
@@ -95,11 +86,7 @@ def _of_run(strategy: Any, seat: Seat) -> Any:
         if strategy.dims == ("run", *POLICY_DIMS[1:]) and not strategy.coords and len(strategy) > 1:
             return strategy.values[seat.run]  # the same, many times as fast
         return strategy.isel(run=seat.run) if strategy.sizes.get("run", 1) > 1 else strategy
-    if (
-        strategy.ndim != 3
-        or _is_joint(strategy)
-        or (len(strategy) == seat.agents and seat.agents != seat.runs)
-    ):
+    if strategy.ndim != 3 or _is_joint(strategy) or len(strategy) == seat.agents != seat.runs:
         return strategy
     if len(strategy) == seat.agents and (strategy != strategy[0]).any():
         raise ValueError(

@@ -83,6 +83,12 @@ def test_seats_cannot_talk_through_globals():
         check_learner(Gossiping())
 
 
+@pytest.mark.parametrize("check", [check_learner, check_learning])
+def test_a_class_in_place_of_a_learner_is_refused_with_the_remedy(check):
+    with pytest.raises(TypeError, match=r"pass QLearning\(\)"):
+        check(agents.QLearning)
+
+
 def test_refusing_everything_is_no_pass():
     class Picky(agents.QLearning):
         requires = (one_state,)

@@ -1,4 +1,4 @@
-"""How far the default rates carry a value, as docs/training.md says under "Default rates"."""
+"""How far the default rates carry a value, as the help of `QLearning` says."""
 
 import numpy as np
 import pytest

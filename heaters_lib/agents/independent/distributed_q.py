@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.bases import PolicyLearner
 from heaters_lib.agents.initial_values import InitialValues, own_values
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.rows import largest
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.equilibria.pure import write_pure
+from heaters_lib.learner import About, Lineup, Seat, Step
 from heaters_lib.schedules import Chance
-from heaters_lib.support.checks import Array
 
 
-def starts_low(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+def starts_low(game: MarkovGame, learners: Lineup) -> str | None:
+    """Values only rise, so they must start below the true ones."""
     best_rewards = game.expected_rewards[0].max(axis=tuple(range(1, 1 + game.n_agents)))
     for learner in learners:
         if isinstance(learner, DistributedQ):
@@ -24,17 +25,42 @@ def starts_low(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
     return None
 
 
-class DistributedQ(Learner):
-    """Remembers the best return that each action has ever led to, and blames the rest on its partners.
+class DistributedQ(PolicyLearner):
+    """Distributed Q-learning: remembers the best that each action has ever led to.
 
-    Its policy changes only when a state's best value rises. That happens to all agents in the same step,
-    so they agree on one optimum. The rule is taken from secondary sources; we have not seen the paper.
+    It is an optimist that blames every poor outcome on its partners. It sees only the state and its own
+    action and reward, and needs a game in which all agents share one reward. Random rewards mislead it.
+
+    Parameters
+    ----------
+    initial_q : float or array
+        The Q-values at the start: one number, or a table [action] or [state, action]. Values only rise, so
+        these must lie below the true ones.
+
+    Notes
+    -----
+    After action a in state s has paid the reward r and led to the state s'::
+
+        target = r + gamma * max(Q[s'])
+        if target > max(Q[s]):  from now on, play a in s
+        Q[s, a] = max(Q[s, a], target)
+
+    A state's best value rises for all agents in the same step, so they all switch to the same joint action.
+
+    Examples
+    --------
+    The team finds the 11, although a partner's exploration makes that action cost 30.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> payoffs = [[11, -30], [-30, 7]]
+    >>> result = train(envs.matrix_game(payoffs, payoffs), agents.DistributedQ(), episodes=1, runs=1)
+    >>> result.q.sel(run=0, agent=0, state=0).values
+    array([11.,  7.])
     """
 
     about = About(
         title="Distributed-Q",
         task="cooperative",
-        dynamic=True,
         guarantee="An optimal joint policy, if rewards and transitions are deterministic.",
         authors="Lauer and Riedmiller (2000)",
         citation="lauer2000",
@@ -51,16 +77,9 @@ class DistributedQ(Learner):
         best = self.q == self.q.max(axis=1, keepdims=True)
         self.pi = best / best.sum(axis=1, keepdims=True)
 
-    def act(self, now: Now) -> int:
-        return sample(self.pi[now.state], self.random(), self.epsilon)
-
     def learn(self, step: Step) -> None:
         q = self.q[step.state]
         target = step.reward + step.discount * largest(self.q[step.next_state])
         if target > largest(q):
-            for action in range(len(q)):
-                self.pi[step.state, action] = action == step.action
+            write_pure(self.pi[step.state], step.action)
         q[step.action] = max(q[step.action], target)
-
-    def policy(self, state: int) -> Array:
-        return self.pi[state]

@@ -3,35 +3,49 @@
 from dataclasses import field
 
 from heaters_lib.agents.exploration import sample
-from heaters_lib.agents.strategies import Strategy, has_steps, rule_tables, strategy_table
+from heaters_lib.agents.strategies import Strategy, is_time_dependent, strategy_table, tables_by_step
 from heaters_lib.learner import About, Learner, Now, Seat
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array
 
 
 class Fixed(Learner):
-    """Plays `strategy`: any policy that `exact` takes, or one seat's [state, action] or [action].
+    """A fixed policy: plays what it is given, and does not learn.
 
-    `Fixed()` is uniformly random. Of a policy with the dimension `run`, each run plays its own.
+    Use it as an opponent or a baseline, in any game. `Fixed()` plays uniformly at random.
+
+    Parameters
+    ----------
+    strategy : array, DataArray or Dataset, optional
+        This seat's probabilities, as [action] or [state, action]; or any policy that `exact` takes, such as a
+        result of `train`, of which it plays its own seat's part. If the policy has the dimension `run`, each
+        run plays its own. None is uniform.
+    epsilon : float or Schedule
+        The probability of a uniformly random action instead.
+
+    Notes
+    -----
+    A time-dependent policy, with the dimension `step`, is played step by step, and must cover the whole
+    episode. A result then holds it as `policy_by_step0`, for seat 0, and that seat's `policy` is NaN.
+
+    Examples
+    --------
+    In ten rounds of the prisoner's dilemma, a defector takes everything from a cooperator.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> pair = [agents.Fixed([0, 1]), agents.Fixed([1, 0])]
+    >>> train(envs.prisoners_dilemma(), pair, episodes=1, steps=10, runs=1).returns.values.ravel()
+    array([50.,  0.])
     """
 
-    about = About(
-        title="Fixed policy",
-        task="mixed",
-        dynamic=True,
-        guarantee="It does not learn.",
-        authors="",
-        citation="",
-        departures="",
-        checked="ours",
-    )
+    about = About(title="Fixed policy", guarantee="It does not learn.")
 
     strategy: Strategy = field(default=None, kw_only=False)
     epsilon: Chance = 0.0
 
     @property
     def history_dependent(self) -> bool:  # type: ignore[override]
-        return has_steps(self.strategy) or getattr(self, "by_step", False)
+        return is_time_dependent(self.strategy) or getattr(self, "by_step", False)
 
     @property
     def sees(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -39,25 +53,25 @@ class Fixed(Learner):
 
     def start(self, seat: Seat) -> None:
         self.by_step = self.history_dependent
-        self.rule = _rule_of_the_step if self.by_step else _only_rule
-        self.strategy = (rule_tables if self.by_step else strategy_table)(self.strategy, seat)
+        self.table_now = _time_dependent if self.by_step else _stationary
+        self.strategy = (tables_by_step if self.by_step else strategy_table)(self.strategy, seat)
 
     def act(self, now: Now) -> int:
-        return sample(self.rule(self.strategy, now)[now.state], self.random(), self.epsilon)
+        return sample(self.table_now(self.strategy, now)[now.state], self.random(), self.epsilon)
 
     def policy(self, state: int) -> Array:
         return self.strategy[state]
 
     def policy_by_step(self) -> Array:
-        """[step, state, action], which a result holds if there is a rule for each step."""
+        """The table [step, state, action], which a result holds for a time-dependent policy."""
         return self.strategy
 
 
-def _only_rule(strategy: Array, now: Now) -> Array:
+def _stationary(strategy: Array, now: Now) -> Array:
     return strategy
 
 
-def _rule_of_the_step(strategy: Array, now: Now) -> Array:
+def _time_dependent(strategy: Array, now: Now) -> Array:
     if now.step >= len(strategy):
-        raise ValueError("This policy has a rule for each step, and the episode has more steps than it")
+        raise ValueError("This policy is time-dependent, and the episode has more steps than it")
     return strategy[now.step]

@@ -13,10 +13,36 @@ from heaters_lib.support.checks import Array, NonNegative
 
 
 class FMQ(QLearning):
-    """Q-learning that ranks an action by Q + weight * f * (its best reward), f being how often it paid that.
+    """Frequency maximum Q-value: favours actions that often pay their best reward.
 
-    We have not seen the paper. The rule, the weight and the first temperature agree with Wei and Luke
-    (2016), and the step size is ours. With `weight=0` it is Boltzmann Q-learning.
+    It sees only its own action and reward, and needs a matrix game in which all agents share one reward.
+
+    Parameters
+    ----------
+    weight : float
+        How much an action's best reward counts. With 0 this is Q-learning with Boltzmann exploration.
+    temperature : float, Schedule or None
+        Boltzmann's temperature, in units of reward; it has nothing to do with the room's. The default cools
+        from 500 to 1, by the step. None explores by `epsilon` instead.
+
+    Notes
+    -----
+    It updates Q as `QLearning` does, but chooses and reports its actions by their rank::
+
+        rank[a] = Q[a] + weight * frequency[a] * best[a]
+
+    Here best[a] is the highest reward that a has paid, and frequency[a] the share of its plays that paid it.
+    The rule, the weight and the first temperature agree with Wei and Luke (2016).
+
+    Examples
+    --------
+    Both agents settle on the action that can pay 11.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> payoffs = [[11, -30], [0, 7]]
+    >>> result = train(envs.matrix_game(payoffs, payoffs), agents.FMQ(), episodes=4, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=0).values
+    array([1., 1.])
     """
 
     about = About(
@@ -51,6 +77,7 @@ class FMQ(QLearning):
         self.times_best[action] += step.reward == self.best_reward[action]
 
     def ranks(self) -> Array:
+        """Each action's Q-value plus its bonus, in a row that the next call reuses."""
         ranks = self.ranking
         for action in range(len(ranks)):
             frequency = self.times_best[action] / max(1.0, self.plays[action])

@@ -10,19 +10,43 @@ from heaters_lib.support.checks import Positive
 
 
 class PDWoLF(HillClimber):
-    """Hill-climbing that counts itself winning while it slows down: velocity . acceleration < 0.
+    """Policy-dynamics WoLF: hill-climbing that counts as winning while it slows down.
 
-    On an orbit of gradient ascent that is WoLF-IGA's test, without knowing the equilibrium. Reconstructed
-    without the paper. `literal` takes both as differences of the policy, the rule as usually stated. But
-    hill-climbing has one speed however steep the hill, so those differences say nothing, and it circles like
-    PHC. Our default takes the velocity that gradient ascent would have, Q minus its mean, and smooths it and
-    its change over the time that the policy needs to move by `reach`.
+    On an orbit of gradient ascent that is the test of `WoLFIGA`, but it needs no knowledge of the
+    equilibrium. It sees only the state and its own action and reward, and plays any game.
+
+    Parameters
+    ----------
+    delta_win : float or Schedule
+        The most probability that moves to the best action in one step, while it is winning.
+    delta_lose : float or Schedule
+        The same while it is losing. It should be the larger.
+    reach : float
+        Velocity and acceleration are smoothed over the time that the policy needs to move this far.
+    literal : bool
+        Take them as plain differences of the policy, as the rule is usually stated. Hill-climbing has one
+        speed however steep the hill, so those differences say nothing, and it then circles like `PHC`.
+
+    Notes
+    -----
+    It is `PHC`, with delta chosen in each state as follows. The velocity is the one that gradient ascent
+    would have, and w = min(1, delta_win / reach)::
+
+        change = w * (Q[s] - mean(Q[s]) - velocity[s])
+        velocity[s] += change
+        acceleration[s] += w * (change - acceleration[s])
+        delta = delta_win if sum(velocity[s] * acceleration[s]) < 0 else delta_lose
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.PDWoLF(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, agent=0, state=0).values.round(2)  # cooperate, defect
+    array([0., 1.])
     """
 
     about = About(
         title="PD-WoLF",
-        task="mixed",
-        dynamic=True,
         guarantee="Best response to stationary opponents; convergence in self-play is seen, not proved.",
         authors="Banerjee and Peng (2003)",
         citation="banerjee2003",

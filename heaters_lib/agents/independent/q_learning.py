@@ -1,6 +1,7 @@
 """Q-learning (Watkins and Dayan, 1992)."""
 
-from heaters_lib.agents.exploration import ValueLearner, greedy
+from heaters_lib.agents.bases import ValueLearner
+from heaters_lib.agents.exploration import greedy
 from heaters_lib.agents.initial_values import InitialValues, own_values
 from heaters_lib.agents.rates import SETTLING_ALPHA
 from heaters_lib.agents.rows import largest
@@ -21,12 +22,43 @@ def update_q(q: Array, step: Step, alpha: float) -> None:
 
 
 class QLearning(ValueLearner):
-    """Learns the value of its own actions, and treats everyone else as part of the environment."""
+    """Q-learning: learns the value of its own actions, as if it were alone.
+
+    It sees only the state and its own action and reward, and plays any game. The other agents are just
+    part of its environment, so this is also called independent Q-learning.
+
+    See Also
+    --------
+    WoLFPHC : Can learn a random policy.
+    JAL : Also learns what the others do.
+
+    Notes
+    -----
+    After action a in state s has paid the reward r and led to the state s'::
+
+        Q[s, a] += alpha * (r + gamma * max(Q[s']) - Q[s, a])
+
+    If the game has ended, the term with gamma is 0. The reported policy is greedy in Q, and `result.q`
+    holds Q.
+
+    In a run of the default length, the default step sizes carry a value back about 170 steps. In a
+    corridor that pays only at its end, the first cell learns over 99% of its value if there are 170
+    cells, 68% if there are 200, and next to nothing if there are 250. `episodes=20_000` reaches 250
+    cells, and `alpha=0.5` with `steps=1000` reaches 400.
+
+    Examples
+    --------
+    Against a partner that always cooperates, it learns that cooperating pays 3 and defecting 5.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> pair = [agents.QLearning(), agents.Fixed([1, 0])]
+    >>> result = train(envs.prisoners_dilemma(), pair, episodes=10, runs=1)
+    >>> result.q.sel(run=0, agent=0, state=0).values.round(2)
+    array([3., 5.])
+    """
 
     about = About(
         title="Q-learning",
-        task="mixed",
-        dynamic=True,
         guarantee="Optimal against stationary opponents, given shrinking steps; none if they learn too.",
         authors="Watkins and Dayan (1992)",
         citation="watkins1992",
@@ -50,4 +82,5 @@ class QLearning(ValueLearner):
         return greedy(self.q[state])
 
     def greedy_values(self, state: int) -> Array:
+        """The Q-values of a state, in which the policy is greedy."""
         return self.q[state]

@@ -5,25 +5,46 @@ from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, two_players
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.commitment import lead, reply
-from heaters_lib.learner import About, Learner, Now
+from heaters_lib.learner import About, Lineup, Now
 
 
-def follows_its_own_kind(_: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+def follows_its_own_kind(_: MarkovGame, learners: Lineup) -> str | None:
     if isinstance(learners[0], AsymmetricQ):
         return None
     return "as the follower it answers each action, so it has a policy only if seat 0 is AsymmetricQ"
 
 
 class AsymmetricQ(EveryonesQ):
-    """Seat 0 leads, and seat 1 sees its action before answering; see `equilibria.stackelberg`.
+    """Asymmetric Q-learning: seat 0 leads, and seat 1 answers its action.
 
-    Reconstructed without sight of the paper.
+    It sees both actions and both rewards, and needs two players that see the same state. It can follow only
+    another `AsymmetricQ`.
+
+    See Also
+    --------
+    heaters_lib.equilibria.stackelberg : The solution that it takes in each state.
+
+    Notes
+    -----
+    It keeps a table for each agent i. After the joint action a in state s has led to the state s'::
+
+        Q[i][s, a] += alpha * (r[i] + gamma * V[i][s'] - Q[i][s, a])
+        V[i][s] = Q[i][s, the Stackelberg solution]
+
+    In that solution the leader takes its best action, given that the follower will best-respond to it.
+
+    Examples
+    --------
+    In chicken the leader dares, and the follower has to swerve.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.chicken(), agents.AsymmetricQ(), episodes=10, runs=1)
+    >>> result.agent0_values.values.ravel().round(2)
+    array([7., 2.])
     """
 
     about = About(
         title="Asymmetric-Q",
-        task="mixed",
-        dynamic=True,
         guarantee="None in general.",
         authors="Könönen (2003)",
         citation="kononen2003",
@@ -45,4 +66,4 @@ class AsymmetricQ(EveryonesQ):
         if self.seat == 0:
             return sample(self.pi[now.state], self.random(), self.epsilon)
         q = self.joint_q[now.state]
-        return self.or_explore(reply(q[0], q[1], now.leader_action))
+        return self._or_explore(reply(q[0], q[1], now.leader_action))

@@ -7,17 +7,37 @@ from heaters_lib.learner import About, Now, Step
 
 
 class CentralisedQ(FriendQ):
-    """One Q-learner that controls every seat, and is paid the sum of their rewards.
+    """Centralised Q-learning: one learner controls every seat, for the sum of the rewards.
 
-    Each seat holds a copy of it. The copies see the same steps and the same random draw, so they agree.
-    The update is Friend-Q's and Team-Q's: if all share one reward, its table is theirs times the number
-    of agents. It differs in adding rewards up, and in that the whole team explores at once or not at all.
+    Each seat holds a copy of it. The copies see all actions, all rewards and the same random draw, so they
+    agree. Every seat needs this learner with the same settings, and all must see the same state.
+
+    See Also
+    --------
+    heaters_lib.exact.team_optimum : The best sum of returns.
+
+    Notes
+    -----
+    After the joint action a in state s has led to the state s'::
+
+        Q[s, a] += alpha * (sum of all rewards + gamma * max(Q[s']) - Q[s, a])
+
+    If all share one reward, this table is that of `TeamQ` times the number of agents. Unlike there, the whole
+    team explores at once or not at all.
+
+    Examples
+    --------
+    In the prisoner's dilemma it makes both cooperate.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.CentralisedQ(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=0).values
+    array([1., 1.])
     """
 
     about = About(
         title="Centralised Q-learning",
         task="cooperative",
-        dynamic=True,
         guarantee="The best sum of returns, given shrinking steps, if all joint actions keep being tried.",
         authors="Watkins and Dayan (1992)",
         citation="watkins1992",
@@ -28,7 +48,7 @@ class CentralisedQ(FriendQ):
     sees = ("actions", "rewards", "signal")
     requires = (identical_partners, common_state)
 
-    def tracked_rewards(self, step: Step) -> tuple[float, ...]:
+    def _tracked_rewards(self, step: Step) -> tuple[float, ...]:
         return (sum(step.rewards),)
 
     def act(self, now: Now) -> int:

@@ -14,15 +14,40 @@ from heaters_lib.support.checks import Array
 
 
 class CorrelatedQ(EveryonesQ):
-    """Plays its part of the correlated equilibrium that `rule` selects; see `equilibria.correlated`.
+    """Correlated Q-learning: plays its part of a correlated equilibrium in each state.
 
-    A random draw that all seats see stands in for the referee. Libertarians each follow a plan of their own.
+    It sees all actions and all rewards. A random draw that all seats share stands in for the referee who
+    recommends the actions. Any number of agents may play, if they see the same state.
+
+    Parameters
+    ----------
+    rule : {"utilitarian", "egalitarian", "republican", "libertarian"}
+        Which equilibrium to select, as in `equilibria.correlated`. Libertarians each select their own
+        favourite, and so may follow different plans.
+
+    Notes
+    -----
+    It keeps a table for each agent i. After the joint action a in state s has led to the state s'::
+
+        Q[i][s, a] += alpha * (r[i] + gamma * V[i][s'] - Q[i][s, a])
+        V[i][s] = sum over a of plan[s, a] * Q[i][s, a]
+
+    The plan is the selected correlated equilibrium of the state's Q-values. A result holds it as
+    `joint_policy`, and its marginals as `policy`.
+
+    Examples
+    --------
+    In chicken they never both dare, and each expects 5.25.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.chicken(), agents.CorrelatedQ(), episodes=10, runs=1)
+    >>> result.joint_policy.sel(run=0, state=0).values.round(2)
+    array([[0.5 , 0.25],
+           [0.25, 0.  ]])
     """
 
     about = About(
         title="CE-Q",
-        task="mixed",
-        dynamic=True,
         guarantee="None in general; it converges in the games of its paper.",
         authors="Greenwald and Hall (2003)",
         citation="greenwald2003",
@@ -48,7 +73,7 @@ class CorrelatedQ(EveryonesQ):
             self.values[state, agent] = expectation(plan, q[agent].ravel())
 
     def act(self, now: Now) -> int:
-        return self.or_explore(self.part[sample(self.plan[now.state], now.signal)])
+        return self._or_explore(self.part[sample(self.plan[now.state], now.signal)])
 
     def policy(self, state: int) -> Array:
         marginal = np.zeros(self.pi.shape[1])
@@ -57,4 +82,5 @@ class CorrelatedQ(EveryonesQ):
         return marginal
 
     def joint_policy(self, state: int) -> Array:
+        """The plan in a state: the probability of each joint action."""
         return self.plan[state]

@@ -12,12 +12,35 @@ from heaters_lib.learner import About, Seat, spare
 
 
 class MinimaxQ(JointActionLearner):
-    """Plays the mixed strategy that guarantees it the most. In a general-sum game this is Foe-Q."""
+    """Minimax-Q: plays the mixed strategy that guarantees it the most.
+
+    It is made for two-player zero-sum games, and sees both actions. In a general-sum game it treats the other
+    player as an enemy, and is then known as Foe-Q.
+
+    See Also
+    --------
+    heaters_lib.exact.minimax_iteration : The exact values that it approaches.
+
+    Notes
+    -----
+    After its action a and the other's action b in state s have paid it r and led to the state s'::
+
+        Q[s, a, b] += alpha * (r + gamma * V[s'] - Q[s, a, b])
+        V[s] = max over pi of min over b of sum over a of pi[a] * Q[s, a, b]
+
+    It plays the pi that gives this maximum. A result holds Q as `agent0_joint_q` and V as `agent0_values`.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.matching_pennies(), agents.MinimaxQ(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, agent=0, state=0).values.round(2)
+    array([0.5, 0.5])
+    """
 
     about = About(
         title="Minimax-Q",
         task="competitive",
-        dynamic=True,
         guarantee="Reaches the minimax values against anyone, if all joint actions keep being tried.",
         authors="Littman (1994)",
         citation="littman1994",
@@ -28,21 +51,40 @@ class MinimaxQ(JointActionLearner):
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
-        self.stage, self.threat = spare((seat.actions, seat.other_actions)), spare(seat.other_actions)
+        self.stage, self.reply = spare((seat.actions, seat.other_actions)), spare(seat.other_actions)
         self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
 
     def solve(self, state: int) -> None:
-        self.orient(self.joint_q[state, 0], self.stage)
-        self.values[state, 0] = minimax_into(self.stage, self.basis[state], self.pi[state], self.threat)
+        self._orient(self.joint_q[state, 0], self.stage)
+        self.values[state, 0] = minimax_into(self.stage, self.basis[state], self.pi[state], self.reply)
 
 
 class FriendQ(JointActionLearner):
-    """Plays its part of the joint action that is best for itself, the first of equals."""
+    """Friend-Q: plays its part of the joint action that is best for itself.
+
+    It assumes that all the others will help it. It sees all actions, and plays with any number of agents.
+
+    Notes
+    -----
+    After the joint action a in state s has paid it r and led to the state s'::
+
+        Q[s, a] += alpha * (r + gamma * max(Q[s']) - Q[s, a])
+
+    Of equally good joint actions it takes the first, so agents that share a reward agree on one.
+
+    Examples
+    --------
+    In chicken each expects the other to swerve, so both dare.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.chicken(), agents.FriendQ(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=1).values
+    array([1., 1.])
+    """
 
     about = About(
         title="Friend-Q",
         task="cooperative",
-        dynamic=True,
         guarantee="Reaches the values that it would earn if everyone helped it, which they may not.",
         authors="Littman (2001)",
         citation="littman2001friend",

@@ -1,28 +1,46 @@
-"""The joint-action learner (Claus and Boutilier, 1998): opponent modelling with a best response."""
+"""Opponent modelling with a best response: JAL, and its variant NSCP."""
 
 import numpy as np
 
-from heaters_lib.agents.exploration import ValueLearner, greedy
+from heaters_lib.agents.bases import ValueLearner
+from heaters_lib.agents.exploration import greedy
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.initial_values import InitialValues, own_values
 from heaters_lib.agents.rates import SETTLING_ALPHA
-from heaters_lib.agents.rows import expectation, largest
+from heaters_lib.agents.rows import approach_action, expectation, largest
 from heaters_lib.learner import About, Now, Seat, Step, spare
 from heaters_lib.schedules import Rate
-from heaters_lib.support.checks import Array
+from heaters_lib.support.checks import Array, Probability
 
 
 class JAL(ValueLearner):
-    """Learns what each joint action is worth and how often each other agent plays each action.
+    """Joint-action learner: counts what the others do, and best-responds to that.
 
-    It acts on `q[state, action]`, the mean of `joint_q[state, action, others]` if the others draw
-    independently from `model[state, agent, action]`. The rule follows later accounts, not the paper's text.
+    It learns the value of each joint action, and a model of each other agent (opponent modelling). It
+    sees all actions, and plays any game.
+
+    Notes
+    -----
+    After its action a and the others' actions b in state s have paid it r and led to the state s'::
+
+        joint_q[s, a, b] += alpha * (r + gamma * max(Q[s']) - joint_q[s, a, b])
+        Q[s, a] = sum over b of P(b | s) * joint_q[s, a, b],  for every a
+
+    P multiplies the frequencies with which each other agent has played its actions in s. It acts on Q as
+    `QLearning` does. A result holds the frequencies as `agent0_model`, [run, state, agent, action].
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.JAL(), episodes=10, runs=1)
+    >>> result.agent0_joint_q.values[0, 0].round(2)  # it has learned its payoff table
+    array([[3., 0.],
+           [5., 1.]])
     """
 
     about = About(
         title="JAL",
         task="cooperative",
-        dynamic=True,
         guarantee="Best response to stationary opponents. In a team's matrix game, an equilibrium, "
         "but not always the best.",
         authors="Claus and Boutilier (1998)",
@@ -61,9 +79,7 @@ class JAL(ValueLearner):
         self.visits[step.state] += 1
         weight = self.newest_weight(step.state)
         for agent in range(len(step.actions)):
-            model = self.model[step.state, agent]
-            for action in range(len(model)):
-                model[action] += weight * ((action == step.actions[agent]) - model[action])
+            approach_action(self.model[step.state, agent], step.actions[agent], weight)
 
     def newest_weight(self, state: int) -> float:
         """The newest observation's share of the model. This one makes the model a plain frequency."""
@@ -76,13 +92,60 @@ class JAL(ValueLearner):
             if agent != self.seat:
                 count = self.action_counts[agent]
                 for earlier in range(filled - 1, -1, -1):  # backwards, so nothing is overwritten unread
-                    chance = self.forecast[earlier]
+                    so_far = self.forecast[earlier]
                     for action in range(count):
-                        self.forecast[earlier * count + action] = chance * self.model[state, agent, action]
+                        self.forecast[earlier * count + action] = so_far * self.model[state, agent, action]
                 filled *= count
 
     def policy(self, state: int) -> Array:
         return greedy(self.q[state])
 
     def greedy_values(self, state: int) -> Array:
+        """The values of its own actions against its models, in which the policy is greedy."""
         return self.q[state]
+
+
+class NSCP(JAL):
+    """Non-stationary converging policies: best-responds to others who may still be learning.
+
+    It sees all actions, and plays any game.
+
+    Parameters
+    ----------
+    recency : float
+        The least weight of the newest action in a model. Above 0, the models forget, and so can follow
+        opponents that have not yet settled.
+
+    Notes
+    -----
+    It is `JAL`, except that on the nth visit to a state s each agent's model moves by::
+
+        model[s] += max(recency, 1 / n) * (the action just played - model[s])
+
+    The action counts as a row with a single 1. With the default `recency` it is exactly `JAL`: we do not know
+    the paper's estimator.
+
+    Examples
+    --------
+    Its model of the other agent forgets the early exploration.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.NSCP(recency=0.01), episodes=10, runs=1)
+    >>> result.agent0_model.values[0, 0, 1].round(1)  # cooperate, defect
+    array([0., 1.])
+    """
+
+    about = About(
+        title="NSCP",
+        guarantee="Best response to opponents whose policies have a limit.",
+        authors="Weinberg and Rosenschein (2004)",
+        citation="weinberg2004",
+        departures="Its models are plain frequencies, which makes it JAL with state; it shares that code. "
+        "An option to forget is ours.",
+        checked="reconstructed",
+    )
+
+    recency: Probability = 0.0
+
+    def newest_weight(self, state: int) -> float:
+        return max(self.recency, 1 / self.visits[state])

@@ -2,88 +2,184 @@
 
 from typing import ClassVar
 
-import numpy as np
-
-from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.bases import PolicyAndQLearner
 from heaters_lib.agents.independent.q_learning import temporal_difference
-from heaters_lib.agents.initial_values import InitialValues, joint_values
-from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
+from heaters_lib.agents.initial_values import joint_values
 from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.tables import copy_into
-from heaters_lib.learner import Learner, Now, Seat, Step
-from heaters_lib.schedules import Chance, Rate
+from heaters_lib.learner import Seat, Step
 from heaters_lib.support.checks import Array
 
 
-class JointActionLearner(Learner):
-    """Learns `joint_q[state, table, a1, ..., an]`, one table for each reward that it tracks.
+class JointActionLearner(PolicyAndQLearner):
+    """The base of learners that keep their own Q-values for joint actions. Subclass it, and write `solve`.
 
-    A subclass supplies `solve`. Until its first update a state is worth its best entry, and play is uniform.
+    It sees all agents' actions. A state's Q-values form a matrix game, the stage game, and solving that game
+    takes the place of Q-learning's maximum.
+
+    See Also
+    --------
+    EveryonesQ : The same, with a table for each agent.
+    MinimaxQ, FriendQ : Learners of this kind.
+
+    Notes
+    -----
+    After the joint action a in state s has paid the reward r and led to the state s'::
+
+        joint_q[s, 0][a] += alpha * (r + gamma * values[s', 0] - joint_q[s, 0][a])
+        solve(s)
+
+    The tables are `joint_q[state, table, a1, ..., an]`, `values[state, table]` and its policy
+    `pi[state, action]`; a result holds them as `agent0_joint_q` and so on. `self.seat` is its seat's number.
+    Until its first update, a state is worth its best entry, and play there is uniform.
+
+    Examples
+    --------
+    A learner for seat 0 that plays the row whose worst entry is highest learns to swerve in chicken.
+
+    >>> import numpy as np
+    >>> from heaters_lib import agents, envs, train
+    >>> class Cautious(agents.JointActionLearner):
+    ...     def solve(self, state):
+    ...         worst = np.array([row.min() for row in self.joint_q[state, 0]])
+    ...         self.values[state, 0] = worst.max()
+    ...         self.commit(state, worst.argmax())
+    >>> result = train(envs.chicken(), [Cautious(), agents.Fixed()], episodes=1, runs=1, compiled=False)
+    >>> result.policy.sel(run=0, agent=0, state=0).values
+    array([1., 0.])
+    >>> agents.JointActionLearner(alpha=0.1).sees
+    ('actions',)
     """
 
     sees: ClassVar[tuple[str, ...]] = ("actions",)
 
-    alpha: Rate = SETTLING_ALPHA
-    epsilon: Chance = FADING_EPSILON
-    initial_q: InitialValues = 0.0
-
     def start(self, seat: Seat) -> None:
-        tables = self.table_count(seat)
+        tables = self._table_count(seat)
         self.seat = seat.index
         self.joint_q = joint_values(self.initial_q, seat)[:, None].repeat(tables, axis=1)
         self.values = self.joint_q.reshape(seat.states, tables, -1).max(axis=2)
-        self.pi = np.full((seat.states, seat.actions), 1 / seat.actions)
+        super().start(seat)
 
-    def table_count(self, seat: Seat) -> int:
+    def _table_count(self, seat: Seat) -> int:
         return 1
 
-    def tracked_rewards(self, step: Step) -> tuple[float, ...]:
+    def _tracked_rewards(self, step: Step) -> tuple[float, ...]:
         return (step.reward,)
 
     def solve(self, state: int) -> None:
-        """From `joint_q[state]`, set `values[state]` and one's own strategy, `pi[state]`."""
+        """Solve a state's stage game, `joint_q[state]`: set `values[state]`, and call `adopt` or `commit`.
+
+        This method is compiled, so of `equilibria` it may call only the kernels, such as `solve_minimax`.
+
+        Parameters
+        ----------
+        state : int
+            The state whose Q-values have just changed.
+
+        Examples
+        --------
+        >>> from heaters_lib import agents, equilibria
+        >>> class RowMinimax(agents.JointActionLearner):
+        ...     def solve(self, state):
+        ...         self.values[state, 0], row, _ = equilibria.solve_minimax(self.joint_q[state, 0])
+        ...         self.adopt(state, row)
+        """
         raise NotImplementedError
 
-    def act(self, now: Now) -> int:
-        return sample(self.pi[now.state], self.random(), self.epsilon)
-
-    def or_explore(self, action: int) -> int:
+    def _or_explore(self, action: int) -> int:
         """This action or, with probability epsilon, a uniform one."""
         return int(self.random() * self.pi.shape[1]) if self.random() < self.epsilon else action
 
     def learn(self, step: Step) -> None:
-        self.update(step)
+        self._update(step)
         self.solve(step.state)
 
-    def update(self, step: Step) -> None:
-        rewards = self.tracked_rewards(step)
+    def _update(self, step: Step) -> None:
+        rewards = self._tracked_rewards(step)
         for table in range(len(rewards)):
             q, future = self.joint_q[step.state, table], self.values[step.next_state, table]
             q[step.actions] = temporal_difference(q[step.actions], rewards[table], future, step, self.alpha)
 
-    def orient(self, table: Array, into: Array) -> None:
+    def _orient(self, table: Array, into: Array) -> None:
         """Copy a table of two players as [own action, other's action]."""
         for own in range(into.shape[0]):
             for other in range(into.shape[1]):
                 into[own, other] = table[other, own] if self.seat else table[own, other]
 
     def adopt(self, state: int, strategy: Array) -> None:
+        """Play a mixed strategy in a state from now on. Call this in `solve`.
+
+        Parameters
+        ----------
+        state : int
+            The state's number.
+        strategy : ndarray
+            The probability of each of its own actions.
+
+        Examples
+        --------
+        >>> from heaters_lib import agents
+        >>> class SoftRow(agents.JointActionLearner):
+        ...     def solve(self, state):
+        ...         totals = self.joint_q[state, 0].sum(axis=1)
+        ...         self.adopt(state, agents.softmax(totals, 1.0))
+        """
         copy_into(self.pi[state], strategy)
 
     def commit(self, state: int, chosen: int) -> None:
-        write_pure(self.pi[state], chosen)
+        """Play one action in a state from now on. Call this in `solve`.
 
-    def policy(self, state: int) -> Array:
-        return self.pi[state]
+        Parameters
+        ----------
+        state : int
+            The state's number.
+        chosen : int
+            The number of its own action.
+
+        Examples
+        --------
+        >>> from heaters_lib import agents
+        >>> class BestRow(agents.JointActionLearner):
+        ...     def solve(self, state):
+        ...         self.commit(state, self.joint_q[state, 0].sum(axis=1).argmax())
+        """
+        write_pure(self.pi[state], chosen)
 
 
 class EveryonesQ(JointActionLearner):
-    """Sees all rewards too, and keeps each agent's table, in seat order."""
+    """The base of learners that keep every agent's joint-action values. Subclass it, and write `solve`.
+
+    It is a `JointActionLearner` that also sees all rewards. `joint_q[state, agent]` and
+    `values[state, agent]` are each agent's, in seat order, and each table is updated with that agent's
+    reward.
+
+    See Also
+    --------
+    NashQ, CorrelatedQ : Learners of this kind.
+
+    Examples
+    --------
+    Each plays its part of the joint action whose lower value is highest, so both swerve in chicken.
+
+    >>> import numpy as np
+    >>> from heaters_lib import agents, envs, train
+    >>> class Fair(agents.EveryonesQ):
+    ...     def solve(self, state):
+    ...         q = self.joint_q[state]
+    ...         actions = divmod(np.minimum(q[0], q[1]).argmax(), q.shape[2])
+    ...         self.values[state] = q[:, actions[0], actions[1]]
+    ...         self.commit(state, actions[self.seat])
+    >>> result = train(envs.chicken(), Fair(), episodes=1, runs=1, compiled=False)
+    >>> result.policy.sel(run=0, state=0, action=0).values
+    array([1., 1.])
+    >>> agents.EveryonesQ(alpha=0.1).sees
+    ('actions', 'rewards')
+    """
 
     sees: ClassVar[tuple[str, ...]] = ("actions", "rewards")
 
-    def table_count(self, seat: Seat) -> int:
+    def _table_count(self, seat: Seat) -> int:
         return seat.agents
 
-    def tracked_rewards(self, step: Step) -> tuple[float, ...]:
+    def _tracked_rewards(self, step: Step) -> tuple[float, ...]:
         return step.rewards

@@ -11,12 +11,37 @@ from heaters_lib.learner import About, Seat, spare
 
 
 class NashQ(EveryonesQ):
-    """Plays its part of the Nash equilibrium that `rule` selects; see `equilibria.nash`."""
+    """Nash-Q: plays its part of a Nash equilibrium of each state's Q-values.
+
+    It sees both actions and both rewards, and needs two players that see the same state.
+
+    Parameters
+    ----------
+    rule : {"highest-sum", "selfish", "first", "second"}
+        Which equilibrium to select, as in `equilibria.nash`. Two "selfish" learners may select different
+        ones. "first" is much the fastest with many actions.
+
+    Notes
+    -----
+    It keeps a table for each agent i. After the joint action a in state s has led to the state s'::
+
+        Q[i][s, a] += alpha * (r[i] + gamma * V[i][s'] - Q[i][s, a])
+        V[i][s] = what i expects in the selected equilibrium of the game Q[0][s], Q[1][s]
+
+    A result holds Q as `agent0_joint_q` and V as `agent0_values`.
+
+    Examples
+    --------
+    Two of them learn to hunt the stag, the better of two pure equilibria.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.stag_hunt(), agents.NashQ(), episodes=10, runs=1)
+    >>> result.agent0_values.values.ravel().round(2)
+    array([4., 4.])
+    """
 
     about = About(
         title="Nash-Q",
-        task="mixed",
-        dynamic=True,
         guarantee="Converges if every stage game met has a global optimum, or every one a saddle point.",
         authors="Hu and Wellman (2003)",
         citation="hu2003",

@@ -6,12 +6,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from heaters_lib.agents.bases import UsualSettings
 from heaters_lib.agents.exploration import epsilon_greedy, greedy
 from heaters_lib.agents.rates import FADING_EPSILON, reward_unit
 from heaters_lib.agents.requirements import common_reward, common_state
 from heaters_lib.agents.rows import expectation, largest, widen
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import About, Learner, Now, Seat, Step, spare
+from heaters_lib.learner import About, Learner, Lineup, Now, Seat, Step, spare
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array, Count, Positive
 
@@ -19,26 +20,54 @@ SHRINKAGE = 0.4  # under 1/2, so that the tolerance falls more slowly than the e
 MAX_MODEL = 20_000_000
 
 
-def model_fits(game: MarkovGame, _: tuple[Learner, ...]) -> str | None:
+def model_fits(game: MarkovGame, _: Lineup) -> str | None:
     entries = max(game.observation_counts) ** 2 * math.prod(game.action_counts)
     too_many = f"its model would have {entries:,} entries, and the limit is {MAX_MODEL:,}"
     return too_many if entries > MAX_MODEL else None
 
 
-class OAL(Learner):
-    """Learns a model, and plays biased adaptive play in a virtual game that pays 1 for near-optimal play.
+class OAL(Learner, UsualSettings):
+    """Optimal adaptive learning: a team learns a model, and agrees on one of its optima.
 
-    In each state it draws `samples` of the last `memory` joint actions. If the others never varied in them,
-    and one was near-optimal, it repeats its part of the latest such. Otherwise it best-responds to them.
+    It sees all actions. All agents must share one reward and see the same state.
 
-    Reconstructed without the paper. Ours: `memory`, `samples`, and near-optimal meaning within
-    `tolerance` / n ** 0.4 of the best, where the state's rarest joint action has been tried n times.
+    Parameters
+    ----------
+    memory : int
+        How many of the latest joint actions it remembers in each state.
+    samples : int
+        How many of those it draws to choose an action. The guarantee needs memory / samples to be at least 2
+        plus the longest path of best responses.
+    tolerance : float, optional
+        How far below the best a joint action may be and still count as optimal, at first, in units of reward.
+        None gives 1, or the range of the rewards seen if that is less.
+
+    Notes
+    -----
+    It counts rewards and transitions, and backs up the joint action a just played in that model. With n for
+    the tries of the state's rarest joint action::
+
+        Q[s, a] = mean reward + gamma * mean over s' of max(Q[s'])
+        a is near-optimal if  Q[s, a] >= max(Q[s]) - tolerance / n ** 0.4
+
+    It then plays a virtual game that pays 1 for a near-optimal joint action, by biased adaptive play. It
+    draws `samples` of the remembered joint actions. If the others never varied in them, and one was
+    near-optimal, it repeats its part of the latest such. Otherwise it best-responds to them.
+
+    Examples
+    --------
+    Two joint actions are equally good, and the team agrees on one in every run.
+
+    >>> from heaters_lib import agents, envs, exact, train
+    >>> game = envs.matrix_game([[1, 0], [0, 1]], [[1, 0], [0, 1]])
+    >>> result = train(game, agents.OAL(), episodes=10, runs=4)
+    >>> exact.evaluate(game, result, steps=1).sel(agent=0).values
+    array([1., 1., 1., 1.])
     """
 
     about = About(
         title="OAL",
         task="cooperative",
-        dynamic=True,
         guarantee="Optimal joint play with probability 1, given exploration that fades but never ends.",
         authors="Wang and Sandholm (2002)",
         citation="wang2002",
@@ -51,8 +80,8 @@ class OAL(Learner):
 
     epsilon: Chance = FADING_EPSILON
     memory: Annotated[Count, Field(le=10_000)] = 25
-    samples: Count = 5  # the guarantee needs memory / samples >= 2 + the longest path of best responses
-    tolerance: Positive | None = None  # in units of reward: 1, or the range of those seen if that is less
+    samples: Count = 5
+    tolerance: Positive | None = None
 
     def check(self) -> None:
         if self.samples > self.memory:
@@ -122,6 +151,7 @@ class OAL(Learner):
         return scores
 
     def near_optimal(self, state: int, own: int, others: int) -> bool:
+        """Whether the virtual game pays for this joint action."""
         return self.q[state, self.joint[own, others]] >= self.threshold[state]
 
     def policy(self, state: int) -> Array:

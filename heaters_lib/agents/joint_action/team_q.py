@@ -7,17 +7,35 @@ from heaters_lib.learner import About
 
 
 class TeamQ(FriendQ):
-    """Learns the value of joint actions, and plays its part of the best one, which it takes to be unique.
+    """Team-Q: plays its part of the team's best joint action, which it takes to be unique.
 
-    Among exact equals each agent picks by itself, so the team can miscoordinate. Errors of estimation often
-    prevent that, since all agents make the same ones. `FriendQ` has the same update, and a convention: the
-    first of equals. The rule is from secondary sources; we have not seen the paper.
+    It sees all actions. All agents must share one reward and see the same state.
+
+    See Also
+    --------
+    FriendQ : The same update, with a convention for ties.
+
+    Notes
+    -----
+    After the joint action a in state s has paid the team r and led to the state s'::
+
+        Q[s, a] += alpha * (r + gamma * max(Q[s']) - Q[s, a])
+
+    Among exactly equal joint actions each agent picks by itself, so the team can miscoordinate. Errors of
+    estimation often prevent that, since all agents make the same ones.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> payoffs = [[11, -30], [-30, 7]]
+    >>> result = train(envs.matrix_game(payoffs, payoffs), agents.TeamQ(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=0).values
+    array([1., 1.])
     """
 
     about = About(
         title="Team-Q",
         task="cooperative",
-        dynamic=True,
         guarantee="The values converge; play is optimal if the best joint action is unique.",
         authors="Littman (2001)",
         citation="littman2001",

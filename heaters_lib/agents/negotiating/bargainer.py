@@ -24,16 +24,52 @@ LONGEST_SENTENCE = 1 / 8  # of all the steps so far
 
 
 class Bargainer(Surveyor, Greeter, Bookkeeper):
-    """Learns a model, then follows its Nash bargaining plan, with the model's equilibrium as the threat.
+    """Learns a model, agrees on a fair plan with its partner, and punishes cheating.
 
-    The plan, the ledger and every verdict come from what both have seen, its own slips included. So two
-    Bargainers agree on them whatever their settings. See docs/negotiating.md.
+    Two Bargainers can escape a poor equilibrium, with no channel but their play. Each sees both actions,
+    both rewards and the clock, and is given neither the model nor its partner's settings. The game needs
+    two players that see the same state. The manual's page "Dilemmas and deals" explains each phase, and
+    the limits.
+
+    Parameters
+    ----------
+    epsilon : float or Schedule
+        The probability of a slip: a uniformly random action in place of the intended one.
+    gamma : float, optional
+        The discount factor of the equilibrium that serves as the threat. None takes the game's. Deals are
+        judged without a discount.
+
+    See Also
+    --------
+    deal_value : The exact worth of the deal.
+    heaters_lib.exact.bargaining_solution : The point that it aims at, in the true game.
+
+    Notes
+    -----
+    1. Both explore together, and count the outcomes to build the same model.
+    2. They greet each other, by spelling their `turn` and `gamma` in their actions. Of two values, the pair
+       takes what lies between them and nearest the default, so neither can shift the terms alone.
+    3. Each finds the threat, an equilibrium of the model, and the deal: the Nash bargaining solution, which
+       maximises the product of the two agents' gains over the threat.
+    4. They take turns between two joint policies whose mixture is the deal. Whoever departs from the plan
+       repays the harm in turns, or else faces the threat until its profit is gone.
+
+    Its play depends on history, so `result.policy` is NaN. `result.agent0_phase` says where each run
+    ended: 0 is exploring, 1 measuring the threat, 2 cooperating, 3 punishing, 4 without a deal, and 5
+    greeting.
+
+    Examples
+    --------
+    Two of them cooperate in the prisoner's dilemma, for 3 a step where the equilibrium pays 1.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.Bargainer(), episodes=50, runs=1)
+    >>> result.returns.values[0, -1] / 500
+    array([3., 3.])
     """
 
     about = About(
         title="Bargainer",
-        task="mixed",
-        dynamic=True,
         guarantee="None proved. Two of them reach their model's bargaining solution. A departure from the "
         "plan is repaid in turns, or else punished until it has brought no profit.",
         authors="after Littman and Stone (2005), and Munoz de Cote and Littman (2008)",
@@ -47,7 +83,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
     requires = (two_players, common_state, fits_the_model)
     history_dependent = True
 
-    epsilon: Chance = 0.0  # of a uniform action instead of the intended one
+    epsilon: Chance = 0.0
 
     def start(self, seat: Seat) -> None:
         self.start_survey(seat)
@@ -68,6 +104,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
         return self.tremble(self.intended(now.state))
 
     def tremble(self, action: int) -> int:
+        """This action or, with probability epsilon, a uniformly random one."""
         slips = self.epsilon > 0 and self.random() < self.epsilon
         return int(self.random() * self.choices) if slips else action
 
@@ -97,11 +134,9 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
             self.listen(step)
         if self.phase == COOPERATING:
             planned, filling = self.planned(step.state), self.wanted[step.state] != NO_GAP
-            first, second = (
-                step.actions[0] != self.parts[0, planned],
-                step.actions[1] != self.parts[1, planned],
-            )
-            self.book(step, (first and not filling, second and not filling))
+            first = step.actions[0] != self.parts[0, planned] and not filling
+            second = step.actions[1] != self.parts[1, planned] and not filling
+            self.book(step, (first, second))
             if filling:
                 self.fill_gap(step)
         elif self.phase == PUNISHING:
@@ -115,6 +150,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
             self.end_turn(max(1.0 * whole, self.elapsed / self.depth), step.horizon)
 
     def begin_episode(self, step: Step) -> None:
+        """Count the starting state, and reopen the terms if training has been resumed."""
         self.starts[step.state] += 1
         self.size_turns(step.horizon)
         if self.time and step.episode == 0:  # training is resumed, perhaps with other settings or steps
@@ -127,11 +163,13 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
         self.horizon = step.horizon
 
     def size_turns(self, horizon: int) -> None:
+        """Cut an episode into equal turns, none longer than was agreed."""
         most = self.agreed_turn if self.agreed_turn else USUAL_TURN
         self.length = math.ceil(horizon / math.ceil(horizon / most))
         self.depth = min(horizon, DEPTH)
 
     def end_turn(self, portion: float, horizon: int) -> None:
+        """Settle the accounts, hold any review that is due, and choose the next turn's plan."""
         if self.phase == COOPERATING or self.phase == PUNISHING:
             self.close_turn(portion, self.phase == COOPERATING)
             self.judge()
@@ -183,7 +221,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
         self.open_greeting(horizon, self.time)  # whoever does not speak listens
 
     def replan(self) -> None:
-        """A seat that has just done exploring first plays the equilibria, since the split depends on them."""
+        """Find the threats anew and, given terms, the deal. A seat that was exploring first measures them."""
         if self.phase == EXPLORING and not (self.agreed_turn or self.surveyed(self.standing[1 - self.seat])):
             return
         model = estimate(self.successors, self.counts, self.earned, False)
@@ -197,6 +235,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
             self.phase, self.target = (STANDOFF, 0) if self.phase == EXPLORING else (UNAGREED, 1 - self.seat)
 
     def bargain(self, model: Model) -> None:
+        """Find the model's bargaining solution, and value its plans for the ledger."""
         # A turn that begins where the last one ended needs plans that go somewhere, not ones that stay put.
         self.cut = self.length < self.longest
         slack = SLACK if self.cut else 0.0

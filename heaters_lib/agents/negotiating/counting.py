@@ -8,7 +8,7 @@ import scipy
 
 from heaters_lib.compiler.kernels import kernel, register_jitable
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import Learner, Seat, Step
+from heaters_lib.learner import Learner, Lineup, Seat, Step
 from heaters_lib.support.checks import Array, Count
 
 
@@ -16,11 +16,12 @@ class Model(NamedTuple):
     """Successors fill each row from the left. The end of an episode is the state after the last."""
 
     successors: Array  # [state, choice, slot]
-    chances: Array  # [state, choice, slot]
+    probabilities: Array  # [state, choice, slot]
     rewards: Array  # [state, choice, agent]
 
 
-def fits_the_model(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+def fits_the_model(game: MarkovGame, learners: Lineup) -> str | None:
+    """A learner's `capacity` must hold every transition that it could meet."""
     for seat, learner in enumerate(learners):
         if isinstance(learner, CountingLearner):
             needed = _entries_needed(game, seat, "actions" in learner.sees)
@@ -47,11 +48,19 @@ def _entries_needed(game: MarkovGame, seat: int, joint: bool) -> int:
 
 
 class CountingLearner(Learner):
-    """Counts the successors and sums the rewards of each choice: its own action, or the joint one."""
+    """Counts the successors and sums the rewards of each choice: its own action, or the joint one.
+
+    Parameters
+    ----------
+    capacity : int
+        The most transitions that its model can hold, at 12 bytes each. A game that needs more is refused,
+        with the number to give.
+    """
 
     capacity: Count = 250_000
 
     def start_counting(self, seat: Seat, choices: int, agents: int) -> None:
+        """Make an empty model, with so many choices in a state and so many agents' rewards."""
         slots = min(seat.states + 1, self.capacity // (seat.states * choices))
         self.successors = np.zeros((seat.states, choices, slots), np.int32)
         self.counts = np.zeros((seat.states, choices, slots))
@@ -79,7 +88,7 @@ def estimate(successors: Array, counts: Array, earned: Array, hopeful: bool) -> 
     An untried choice stays put, and pays the least of zero and all that was seen or, if `hopeful`, the most.
     """
     states, choices, agents = earned.shape
-    model = Model(np.zeros(counts.shape, np.int32), np.zeros(counts.shape), np.zeros(earned.shape))
+    model = Model(successors.copy(), np.zeros(counts.shape), np.zeros(earned.shape))
     guess = np.zeros(agents)
     for state in range(states):
         for choice in range(choices):
@@ -88,44 +97,31 @@ def estimate(successors: Array, counts: Array, earned: Array, hopeful: bool) -> 
                 visits += counts[state, choice, slot]
             if visits > 0:
                 for slot in range(counts.shape[2]):
-                    model.successors[state, choice, slot] = successors[state, choice, slot]
-                    model.chances[state, choice, slot] = counts[state, choice, slot] / visits
+                    model.probabilities[state, choice, slot] = counts[state, choice, slot] / visits
                 for agent in range(agents):
                     mean = model.rewards[state, choice, agent] = earned[state, choice, agent] / visits
                     guess[agent] = max(guess[agent], mean) if hopeful else min(guess[agent], mean)
     for state in range(states):
         for choice in range(choices):
             if counts[state, choice, 0] == 0:
-                model.successors[state, choice, 0], model.chances[state, choice, 0] = state, 1.0
+                model.successors[state, choice, 0], model.probabilities[state, choice, 0] = state, 1.0
                 for agent in range(agents):
                     model.rewards[state, choice, agent] = guess[agent]
     return model
 
 
 @register_jitable(forceinline=True, _nrt=False)
-def look_ahead(model: Model, state: int, choice: int, values: Array, discount: float) -> float:
-    """The first reward, plus the discounted mean of `values[next state, 0]`."""
-    later = 0.0
-    for slot in range(model.chances.shape[2]):
-        if model.chances[state, choice, slot] == 0:
+def look_ahead(model: Model, state: int, choice: int, values: Array, discount: float) -> tuple[float, float]:
+    """The Bellman backup, reward + discount * mean of `values[next state]`, for the first and last agent."""
+    first, last = 0.0, 0.0
+    for slot in range(model.probabilities.shape[2]):
+        weight = model.probabilities[state, choice, slot]
+        if weight == 0:
             break
-        later += model.chances[state, choice, slot] * values[model.successors[state, choice, slot], 0]
-    return model.rewards[state, choice, 0] + discount * later
-
-
-@register_jitable(forceinline=True, _nrt=False)
-def look_ahead_both(
-    model: Model, state: int, joint: int, values: Array, discount: float
-) -> tuple[float, float]:
-    """`look_ahead` for two agents, in one pass over the successors."""
-    first, second = 0.0, 0.0
-    for slot in range(model.chances.shape[2]):
-        chance, successor = model.chances[state, joint, slot], np.uint32(model.successors[state, joint, slot])
-        if chance == 0:
-            break
-        first, second = first + chance * values[successor, 0], second + chance * values[successor, 1]
+        successor = np.uint32(model.successors[state, choice, slot])
+        first, last = first + weight * values[successor, 0], last + weight * values[successor, -1]
     now = model.rewards
-    return now[state, joint, 0] + discount * first, now[state, joint, 1] + discount * second
+    return now[state, choice, 0] + discount * first, now[state, choice, -1] + discount * last
 
 
 @register_jitable

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from pydantic import Field
 
-from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.bases import PolicyLearner
 from heaters_lib.agents.negotiating.counting import (
     CountingLearner,
     Model,
@@ -21,7 +21,7 @@ from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.strategies import Strategy
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import About, Learner, Now, Seat, Step
+from heaters_lib.learner import About, Lineup, Seat, Step
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array, Count, Positive, Probability
 
@@ -40,7 +40,7 @@ def pool(ideals: Array, seat: int, sharing: float, pooling: Pooling) -> Array:
 
 @kernel
 def design(model: Model, discount: float, steps: int, policy: Array) -> Array:
-    """Write the first of `steps` optimal rules into `policy`, and return ln g: minus the least divergence.
+    """Write the optimal policy with `steps` steps to go. Returns ln g: minus the least divergence.
 
     `model.rewards[state, action, 0]` holds minus one step's divergence, and the ideal policy is uniform.
     """
@@ -48,9 +48,9 @@ def design(model: Model, discount: float, steps: int, policy: Array) -> Array:
     log_g, updated = np.zeros((states + 1, 1)), np.zeros((states, 1))
     for _ in range(steps):
         for state in range(states):
-            best, total = -np.inf, 0.0
+            best, total = -np.inf, 0.0  # a softmax in place: calling the shared one made FPD a quarter slower
             for action in range(actions):
-                policy[state, action] = look_ahead(model, state, action, log_g, discount)  # minus omega
+                policy[state, action] = look_ahead(model, state, action, log_g, discount)[0]  # minus omega
                 best = max(best, policy[state, action])
             for action in range(actions):
                 policy[state, action] = math.exp(policy[state, action] - best)
@@ -66,16 +66,14 @@ def design(model: Model, discount: float, steps: int, policy: Array) -> Array:
 @kernel
 def compare(model: Model, log_ideal: Array) -> None:
     """Replace the rewards by minus the divergence of each row of the model from the ideal next state."""
-    states, actions, slots = model.chances.shape
+    states, actions, slots = model.probabilities.shape
     for state in range(states):
         for action in range(actions):
             divergence = 0.0
             for slot in range(slots):
-                chance = model.chances[state, action, slot]
-                if chance > 0:
-                    divergence += chance * (
-                        math.log(chance) - log_ideal[model.successors[state, action, slot]]
-                    )
+                p = model.probabilities[state, action, slot]
+                if p > 0:
+                    divergence += p * (math.log(p) - log_ideal[model.successors[state, action, slot]])
             model.rewards[state, action, 0] = -divergence
 
 
@@ -88,7 +86,7 @@ def tilt(model: Model, softness: float) -> None:
             model.rewards[state, action, 0] /= unit
 
 
-def ideals_suit(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+def ideals_suit(game: MarkovGame, learners: Lineup) -> str | None:
     for learner in learners:
         if isinstance(learner, FPD) and learner.ideals is not None:
             if len(set(game.observations)) > 1:
@@ -100,18 +98,54 @@ def ideals_suit(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
     return None
 
 
-class FPD(CountingLearner):
-    """Makes its trajectories as close as it can, by Kullback-Leibler divergence, to ideal ones.
+class FPD(CountingLearner, PolicyLearner):
+    """Fully probabilistic design: makes what happens as like an ideal as it can.
 
-    Its model counts its own actions alone, so the others are part of the environment. `ideals[agent, state]`
-    says where each agent would like every step to lead; `sharing=0.5` gives two agents the same pooled ideal.
-    Without `ideals`, it prefers what has paid it. Reconstructed: we had only abstracts of the papers.
+    It counts what follows its own actions, and finds the random policy whose trajectories in that model
+    have the least Kullback-Leibler divergence from ideal ones. It sees only the state and its own action
+    and reward, and plays with any number of agents. Agents can cooperate by sharing their ideals. With
+    `gamma=1` the design is the original, undiscounted one.
+
+    Parameters
+    ----------
+    ideals : array, optional
+        [agent, state]: where each agent would like every step to lead, as probabilities that are all above 0.
+        They are refused in a game with terminal outcomes. With None it prefers what has paid it.
+    sharing : float
+        The weight of the others' ideals in its own. With two agents, 0.5 gives both the same goal.
+    pooling : {"linear", "geometric"}
+        Whether shared ideals are combined by their weighted mean, or by their weighted geometric mean.
+    softness : float
+        Without `ideals`, the share of the best mean reward that makes an action e times as desirable. That
+        reward is counted from zero, or from the worst if that is higher.
+    depth : int
+        The number of steps that it looks ahead.
+    period : int
+        The most steps between two designs of its policy.
+    memory : int
+        The counts of a state and action are halved when one of them reaches this, since the others change.
+
+    Notes
+    -----
+    With P for the learned model, each design repeats these `depth` times, from v = 0::
+
+        cost[s, a] = sum over s' of P[s, a, s'] * log(P[s, a, s'] / ideal[s'])
+        q[s, a] = -cost[s, a] + gamma * sum over s' of P[s, a, s'] * v[s']
+        v[s] = log(mean over a of exp(q[s, a]))
+
+    It plays each action in proportion to exp(q[s, a]). Without `ideals`, the cost is minus the mean
+    reward over `softness` times the best, which makes this soft value iteration.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.FPD(), episodes=10, runs=1)
+    >>> result.policy.sel(run=0, agent=0, state=0).values.round(2)  # cooperate, defect
+    array([0., 1.])
     """
 
     about = About(
         title="FPD",
-        task="mixed",
-        dynamic=True,
         guarantee="The least divergence from its ideal in its own model; none when the others learn too.",
         authors="Kárný (1996); inspired by Kárný and Alizadeh (2019)",
         citation="karny1996",
@@ -121,13 +155,13 @@ class FPD(CountingLearner):
     )
     requires = (fits_the_model, ideals_suit)
 
-    ideals: Strategy | None = None
+    ideals: Strategy = None
     sharing: Probability = 0.0
     pooling: Pooling = "linear"
-    softness: Positive = 0.02  # without ideals: this share of the best reward is worth a factor of e
-    depth: Count = 50  # steps that it looks ahead
-    period: Count = 2000  # the most steps between two designs
-    memory: Annotated[Count, Field(ge=2)] = 2000  # a row of counts is halved when one of them reaches this
+    softness: Positive = 0.02
+    depth: Count = 50
+    period: Count = 2000
+    memory: Annotated[Count, Field(ge=2)] = 2000
     epsilon: Chance = FADING_EPSILON
 
     def check(self) -> None:
@@ -140,15 +174,12 @@ class FPD(CountingLearner):
             )
 
     def start(self, seat: Seat) -> None:
+        super().start(seat)
         self.start_counting(seat, seat.actions, 1)
         self.has_ideal, self.log_ideal = self.ideals is not None, np.zeros(seat.states)
         if self.ideals is not None:
             self.log_ideal = pool(self.ideals, seat.index, self.sharing, self.pooling)
-        self.pi = np.full((seat.states, seat.actions), 1 / seat.actions)
         self.time, self.review = 0, 1
-
-    def act(self, now: Now) -> int:
-        return sample(self.pi[now.state], self.random(), self.epsilon)
 
     def learn(self, step: Step) -> None:
         if self.count(step, step.action, (step.reward,)) >= self.memory:  # the others change, so forget
@@ -165,6 +196,3 @@ class FPD(CountingLearner):
             else:
                 tilt(model, self.softness)
             design(model, self.gamma, self.depth, self.pi)
-
-    def policy(self, state: int) -> Array:
-        return self.pi[state]

@@ -17,11 +17,18 @@ class Greeter(Learner):
 
     It reads its own number from what it played, as its partner must. So even a misreading is shared.
     Terms that were heard twice running stand, and are not spelt again: a greeting can cost whole episodes.
+
+    Parameters
+    ----------
+    turn : int
+        The most steps for which one plan is followed. A turn is an episode, or an equal part of one that is
+        longer than this. Short turns waste reward in changing over.
     """
 
-    turn: Count = USUAL_TURN  # the most steps in a turn; a longer episode is cut into equal turns
+    turn: Count = USUAL_TURN
 
     def start_greeting(self, seat: Seat) -> None:
+        """Make the tables for speaking and listening."""
         self.usual_gamma, self.mute = seat.discount, np.array(seat.action_counts) == 1
         self.heard, self.standing = np.zeros(2, np.int64), np.zeros(2, np.bool_)  # each seat's terms
         self.votes = np.zeros((2, 63), np.int64)  # [seat, bit]: ones less zeros
@@ -29,7 +36,7 @@ class Greeter(Learner):
         self.agreed_turn, self.agreed_gamma = 0, 0.0
 
     def open_greeting(self, horizon: int, time: int) -> None:
-        """A later greeting has more hanging on it, so it is repeated more often."""
+        """Put its terms into a message. A later greeting has more at stake, so it is repeated more often."""
         horizon = min(horizon, LONGEST_TURN)
         terms = (min(self.turn, horizon) << GAMMA_BITS) + round(1000 * self.gamma)
         self.message = (terms << HELLO_BITS) + HELLO
@@ -39,9 +46,11 @@ class Greeter(Learner):
             self.votes[0, bit] = self.votes[1, bit] = 0
 
     def spell(self, seat: int) -> int:
+        """The action that stands for the next bit of its message."""
         return 0 if self.mute[seat] else (self.message >> self.spelt % self.bits) & 1
 
     def listen(self, step: Step) -> None:
+        """Count each seat's action as a vote on the current bit of its message."""
         for seat in range(2):
             if step.actions[seat] < 2:
                 self.votes[seat, self.spelt % self.bits] += 2 * step.actions[seat] - 1

@@ -15,6 +15,7 @@ class Bookkeeper(Learner):
     """
 
     def start_ledger(self, seat: Seat) -> None:
+        """Make the tables for the plans and for the accounts."""
         self.moves, self.payoffs = np.zeros((PLANS, seat.states), np.int64), np.zeros((PLANS, 2))
         self.outlook = np.zeros((PLANS, 2, seat.states + 1, 2))  # [plan, before or after a step, state, seat]
         self.fallback, self.promise, self.units = np.zeros(2), np.zeros(2), np.ones(2)
@@ -49,6 +50,7 @@ class Bookkeeper(Learner):
         return (self.payoffs[plan, 1] - self.promise[1]) / self.units[1] - first
 
     def swing(self) -> float:
+        """The most that an episode of either plan of the deal moves the debt, and at least 1."""
         return max(abs(self.drift(0)), abs(self.drift(1)), 1.0)
 
     def choose_plan(self, portion: float) -> None:
@@ -60,7 +62,9 @@ class Bookkeeper(Learner):
                 least, self.plan = left, plan
 
     def unsettled(self) -> bool:
+        """Whether the debt, or a seat's loss from the deal, is too large for turns to make good."""
         return max(abs(self.debt), -self.benefit[0], -self.benefit[1]) > LEEWAY * self.swing()
 
     def write_off(self) -> None:
+        """Clear the accounts."""
         self.debt = self.profit[0] = self.profit[1] = self.benefit[0] = self.benefit[1] = 0.0

@@ -6,9 +6,10 @@ Every policy is joint: [state, joint action].
 
 import numpy as np
 
-from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead_both, reward_size
+from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, reward_size
 from heaters_lib.agents.negotiating.standoff import find_equilibrium
 from heaters_lib.compiler.kernels import generic, kernel, register_jitable
+from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.exact.frontier import fair_share
 from heaters_lib.support.checks import Array
 
@@ -35,18 +36,12 @@ def find_threats(
         for agent in range(2):
             if favoured == 0 or payoffs[agent] < fallback[agent]:
                 fallback[agent] = payoffs[agent]
-                _copy(play, threats[agent])
+                copy_into(threats[agent].ravel(), play.ravel())
 
 
 @kernel
 def find_deal(
-    model: Model,
-    starts: Array,
-    steps: int,
-    fallback: Array,
-    generous: bool,
-    slack: float,
-    promise: Array,
+    model: Model, starts: Array, steps: int, fallback: Array, generous: bool, slack: float, promise: Array
 ) -> tuple[float, Array]:
     """The share of turns that follow `plans[1]`, the better one for agent 1, or `NO_DEAL`; and the plans.
 
@@ -75,8 +70,8 @@ def value_plans(
                 if plans[plan, state, joint] > 0:
                     moves[plan, state] = joint
         before, after = _evaluate(model, plans[plan], starts, steps, payoffs[plan])
-        _copy(before, outlook[plan, 0])
-        _copy(after, outlook[plan, 1])
+        copy_into(outlook[plan, 0].ravel(), before.ravel())
+        copy_into(outlook[plan, 1].ravel(), after.ravel())
 
 
 @generic
@@ -109,9 +104,9 @@ def _narrow(
             # At Nash's point the weighted gains are equal, so it lies towards whoever gains less here.
             end = 1 if weights[0] * gain[0] < weights[1] * gain[1] else 0
         gains[end, 0], gains[end, 1] = gain[0], gain[1]
-        _copy(plan, plans[end])
+        copy_into(plans[end].ravel(), plan.ravel())
         if corner < 2:
-            _copy(plan, plans[2 + corner])
+            copy_into(plans[2 + corner].ravel(), plan.ravel())
 
 
 @generic
@@ -124,7 +119,7 @@ def _maximise(model: Model, weights: tuple[float, float], steps: int, plan: Arra
         for state in range(states):
             best, chosen = -np.inf, 0
             for joint in range(joints):
-                first, second = look_ahead_both(model, state, joint, values, discount)
+                first, second = look_ahead(model, state, joint, values, discount)
                 plan[state, joint] = 0.0
                 if weights[0] * first + weights[1] * second > best:
                     best, chosen = weights[0] * first + weights[1] * second, joint
@@ -141,13 +136,13 @@ def _evaluate(model: Model, play: Array, starts: Array, steps: int, returns: Arr
     Gives the values [state, agent] with that many steps to go, and with one fewer.
     """
     states, joints = play.shape
-    values, updated = np.zeros((states + 1, 2)), np.zeros((states, 2))
+    values, updated = np.zeros((states + 1, 2)), np.zeros((states + 1, 2))
     for sweep in range(steps):
         for state in range(states):
             first, second = 0.0, 0.0
             for joint in range(joints):
                 if play[state, joint] > 0:
-                    both = look_ahead_both(model, state, joint, values, 1.0)
+                    both = look_ahead(model, state, joint, values, 1.0)
                     first += play[state, joint] * both[0]
                     second += play[state, joint] * both[1]
             updated[state, 0], updated[state, 1] = first, second
@@ -159,11 +154,3 @@ def _evaluate(model: Model, play: Array, starts: Array, steps: int, returns: Arr
             total, episodes = total + starts[state] * updated[state, agent], episodes + starts[state]
         returns[agent] = total / episodes
     return updated, values
-
-
-@generic
-def _copy(source: Array, target: Array) -> None:
-    """`target[:] = source`, which would take seconds to compile."""
-    for state in range(len(source)):
-        for joint in range(source.shape[1]):
-            target[state, joint] = source[state, joint]

@@ -16,11 +16,37 @@ from heaters_lib.support.checks import public
 
 @public
 def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
-    """Exact returns (run, agent) in an episode, averaged over the turns of the deal that the pair is keeping.
+    """Compute the exact returns of the deal that two Bargainers ended with.
 
-    The two plans are mixed in the agreed share, and each seat trembles with its last epsilon. Repayments for
-    slips are left out. It is NaN unless both seats end as Bargainers that follow one deal, with whole
-    episodes for turns, each from the start.
+    A Bargainer's play depends on history, so `exact.evaluate` cannot score it. This mixes the deal's two
+    plans in the agreed share, with each seat slipping at its last `epsilon`. It leaves out repayments and
+    punishments, which `stats.plateau` includes.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game in which to score the deal.
+    result : Dataset
+        A result of `train` with Bargainers, or one run of it.
+
+    Returns
+    -------
+    DataArray
+        The undiscounted return of an episode, [run, agent]. It is NaN unless both seats end as Bargainers
+        that keep the same deal, with whole episodes for turns; and always with `restart=False`.
+
+    Notes
+    -----
+    In the room at an `epsilon` of 0.04, the two agents' sum is that of the plateau, and a share can differ by
+    12. Where repaying is wasteful or slips are many, the plateau's sum is lower.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> game = envs.prisoners_dilemma()
+    >>> result = train(game, agents.Bargainer(), episodes=50, runs=1)
+    >>> agents.deal_value(game, result).values.round()  # 500 steps at 3 each
+    array([[1500., 1500.]])
     """
     if not any(f"agent{seat}_proposals" in result for seat in range(2)):
         raise ValueError("deal_value needs a result with a Bargainer in seat 0 or 1")
@@ -43,14 +69,11 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
         if "agent0_plans" in own:  # stored before there was a ledger
             play = own.agent0_plans.values
         else:  # a table of zeros is left out of a result
-            moves = (
-                own.agent0_moves.values[:2] if "agent0_moves" in own else np.zeros((2, game.n_states), int)
-            )
-            play = np.eye(math.prod(game.action_counts))[moves]
+            moves = np.asarray(own.get("agent0_moves", np.zeros((2, game.n_states), int)))
+            play = np.eye(math.prod(game.action_counts))[moves[:2]]
         play = play[:, slice(None) if order is None else order].reshape(2, -1, *game.action_counts)
         play = trembling(play, [float(own.get(f"agent{seat}_tremor", 0.0)) for seat in range(2)])
         first_plan, second_plan = (exact.evaluate(game, plan, result.attrs["steps"]) for plan in play)
-        values[run if "run" in values.dims else {}] = first_plan + float(own.agent0_share) * (
-            second_plan - first_plan
-        )
+        share = float(own.agent0_share)
+        values[run if "run" in values.dims else {}] = first_plan + share * (second_plan - first_plan)
     return values if kept.all() else values.assign_coords(complete=kept.variable)  # outlives a sum

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 
-from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead_both, reward_size
+from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, reward_size
 from heaters_lib.compiler.kernels import generic, kernel, objmode, register_jitable
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria import lemke_howson
@@ -33,7 +33,7 @@ def find_equilibrium(model: Model, rows: int, favoured: int, discount: float, pl
         for state in range(states):
             for i in range(rows):
                 for j in range(columns):
-                    q[0, i, j], q[1, i, j] = look_ahead_both(model, state, i * columns + j, values, discount)
+                    q[0, i, j], q[1, i, j] = look_ahead(model, state, i * columns + j, values, discount)
                     play[state, i * columns + j] = 0.0
             i, j = _favourite_equilibrium(q, favoured)
             if i >= 0:  # the usual case, which needs no new arrays
@@ -89,10 +89,10 @@ def _solved(pickled: bytes) -> Array:
 
 
 def _as_game(model: Model, rows: int, discount: float) -> MarkovGame:
-    states, joints, slots = model.chances.shape
+    states, joints, slots = model.probabilities.shape
     return MarkovGame(
         offsets=np.arange(states * joints + 1) * slots,
-        probabilities=model.chances.ravel(),
+        probabilities=model.probabilities.ravel(),
         next_states=model.successors.ravel() % states,
         rewards=model.rewards.reshape(-1, 2).repeat(slots, axis=0),
         terminal=model.successors.ravel() == states,

@@ -24,12 +24,21 @@ class Surveyor(CountingLearner):
     The proposals come from public data alone: the settings decide only when it has had enough.
     It counts proposals rather than visits, and values each by what came of it. So a joint action that the
     partner always refuses stops being new, and the way to other states is found with the partner as it is.
+
+    Parameters
+    ----------
+    samples : int
+        How often it proposes each joint action in each state before it stops exploring. Once its partner has
+        stopped, it takes no more than 200. Lower it for large games.
+    patience : int
+        The steps in a stretch of exploring. A stretch that teaches next to nothing is the last.
     """
 
-    samples: Count = USUAL_SAMPLES  # proposals of each joint action in each state
-    patience: Count = 10_000  # steps in a stretch of exploring; one that teaches next to nothing is the last
+    samples: Count = USUAL_SAMPLES
+    patience: Count = 10_000
 
     def start_survey(self, seat: Seat) -> None:
+        """Make the model, and the tables that guide exploration."""
         self.start_counting(seat, seat.joint_actions, seat.agents)
         self.proposals = np.zeros((seat.states, seat.joint_actions), np.int64)
         self.novelty = np.full((seat.states, seat.joint_actions), 2.0)
@@ -66,6 +75,7 @@ class Surveyor(CountingLearner):
             self.stretch, self.news = 0, 0.0
 
     def double_quota(self) -> None:
+        """Begin a round of exploring, in which each joint action is due twice as many proposals."""
         self.quota, self.pairs, self.filled, self.round = 2 * self.quota, 0, 0, 0
         for state in range(len(self.seen)):
             for joint in range(self.proposals.shape[1]):
@@ -90,8 +100,8 @@ class Surveyor(CountingLearner):
         self.ending = math.ceil(math.sqrt(time / episodes))
         for state in range(len(self.seen)):
             for joint in range(self.gaps.shape[1]):
-                chance = max(threats[0, state, joint], threats[1, state, joint])  # the split depends on these
-                self.gaps[state, joint] = int(math.sqrt(time) * max(THREAT_PLAYS * chance, OTHER_PLAYS))
+                in_threat = max(threats[0, state, joint], threats[1, state, joint])  # these decide the split
+                self.gaps[state, joint] = int(math.sqrt(time) * max(THREAT_PLAYS * in_threat, OTHER_PLAYS))
                 for slot in range(self.counts.shape[2]):
                     weight = self.ending if self.successors[state, joint, slot] == len(self.seen) else 1
                     self.gaps[state, joint] -= weight * int(self.counts[state, joint, slot])
@@ -100,10 +110,12 @@ class Surveyor(CountingLearner):
         return thorough
 
     def pick_gap(self, state: int) -> None:
+        """Ask for the joint action that lacks the most plays in this state, if any lacks some."""
         widest = first_largest(self.gaps[state])
         self.wanted[state] = widest if self.gaps[state, widest] > 0 else NO_GAP
 
     def fill_gap(self, step: Step) -> None:
+        """Note whether the joint action that was asked for has been played or refused."""
         played = step.joint == self.wanted[step.state]
         self.gaps[step.state, step.joint] -= played * (self.ending if step.terminal else 1)
         self.refusals = max(0, self.refusals + (-1 if played else 1))

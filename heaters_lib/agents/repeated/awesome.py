@@ -16,11 +16,11 @@ from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.solvers import oversize
 from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.exact import best_response_gain
-from heaters_lib.learner import About, Learner, Seat, Step
+from heaters_lib.learner import About, Lineup, Seat, Step
 from heaters_lib.support.checks import TOLERANCE, Array, Positive
 
 
-def has_equilibrium(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+def has_equilibrium(game: MarkovGame, learners: Lineup) -> str | None:
     shape = (game.n_agents, max(game.action_counts))
     for given in (learner.equilibrium for learner in learners if isinstance(learner, AWESOME)):
         if given is None:
@@ -38,17 +38,39 @@ def has_equilibrium(game: MarkovGame, learners: tuple[Learner, ...]) -> str | No
 
 
 class AWESOME(MatrixPlayer):
-    """Plays a shared equilibrium while all seem to, then a best response while all seem stationary.
+    """Adapts when everybody is stationary, and otherwise moves to an equilibrium.
 
-    It judges by frequencies over ever longer epochs, its own included, so that copies of it reach the same
-    verdicts. `initial_policy` replaces the equilibrium in the very first epoch, to start it elsewhere.
+    It needs a matrix game, knows all payoff tables, and sees all actions.
 
-    Reconstructed without the paper. Ours: epoch t allows deviations of `tolerance` / sqrt(t).
+    Parameters
+    ----------
+    tolerance : float
+        How far a frequency may stray in the first epoch. A smaller one makes every epoch longer.
+    equilibrium : array, optional
+        The Nash equilibrium that all copies share, as [agent, action]. None takes the one with the highest
+        sum, which needs two players.
+    initial_policy : array, optional
+        Its strategy in the very first epoch. None is its part of the equilibrium.
+
+    Notes
+    -----
+    It judges every agent's frequencies of play, its own included, over ever longer epochs, so that all copies
+    reach the same verdicts. Epoch t allows a deviation of tolerance / sqrt(t).
+
+    1. It plays the equilibrium, for as long as everybody seems to.
+    2. It then plays a pure action, and changes it when a best response to the last epoch is clearly better.
+    3. If anybody's frequencies move between two epochs, it forgets everything and starts again.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.stag_hunt(), agents.AWESOME(initial_policy=[0, 1]), episodes=100, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=0).values  # from the hare to the stag
+    array([1., 1.])
     """
 
     about = About(
         title="AWESOME",
-        task="mixed",
         dynamic=False,
         guarantee="Nash equilibrium in self-play; best response to opponents that become stationary.",
         authors="Conitzer and Sandholm (2003)",
@@ -61,7 +83,7 @@ class AWESOME(MatrixPlayer):
     requires = (has_equilibrium,)
 
     tolerance: Annotated[Positive, Field(ge=1e-6, lt=1)] = 0.05
-    equilibrium: Strategy | None = None  # [agent, action]; by default the one with the highest sum
+    equilibrium: Strategy = None
 
     def start(self, seat: Seat) -> None:
         super().start(seat)
@@ -96,6 +118,7 @@ class AWESOME(MatrixPlayer):
             self.length = self.epoch_length()
 
     def judge(self, frequencies: Array) -> None:
+        """After an epoch, test whether all play the equilibrium or else are stationary, and act on it."""
         if not self.left_in_epoch:
             copy_into(self.pi, self.own_part)
             if largest_gap(frequencies.ravel(), self.agreed.ravel()) > self.allowed(self.epoch):
@@ -113,15 +136,16 @@ class AWESOME(MatrixPlayer):
 
     def others_together(self, frequencies: Array) -> Array:
         """The others' joint action, if each plays its frequencies independently."""
-        chances = np.empty(len(self.profiles))
-        for column in range(len(chances)):
-            chances[column] = 1.0
+        joint = np.empty(len(self.profiles))
+        for column in range(len(joint)):
+            joint[column] = 1.0
             for agent in range(len(frequencies)):
                 if self.profiles[column, agent] >= 0:
-                    chances[column] *= frequencies[agent, self.profiles[column, agent]]
-        return chances
+                    joint[column] *= frequencies[agent, self.profiles[column, agent]]
+        return joint
 
     def allowed(self, epoch: int) -> float:
+        """How far a frequency may stray in this epoch."""
         return self.tolerance / math.sqrt(epoch)
 
     def epoch_length(self) -> float:

@@ -8,14 +8,30 @@ from heaters_lib.learner import About, Seat, Step
 
 
 class FictitiousPlay(MatrixPlayer):
-    """Opens with `initial_policy`, then best-responds to everything that the others have played so far.
+    """Fictitious play: best-responds to everything that the others have played so far.
 
-    The rule is the one that Bowling and Veloso (2002) describe; we have not seen Brown's paper.
+    It needs a matrix game, knows its own payoff table, and sees all actions.
+
+    Notes
+    -----
+    It opens with `initial_policy`. After the others have played the joint action b::
+
+        counts[b] += 1
+        play the a with the highest  sum over b of payoffs[a, b] * counts[b]
+
+    A result's `policy` is the latest best response. What may converge is `agent0_counts`, the others' play so
+    far. The rule is the one that Bowling and Veloso (2002) describe.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.matching_pennies(), agents.FictitiousPlay(), episodes=10, runs=1)
+    >>> (result.agent0_counts.values[0] / 5000).round(1)
+    array([0.5, 0.5])
     """
 
     about = About(
         title="Fictitious play",
-        task="mixed",
         dynamic=False,
         guarantee="In two-player zero-sum games the frequencies of play converge to an equilibrium.",
         authors="Brown (1951)",

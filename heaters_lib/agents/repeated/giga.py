@@ -14,14 +14,34 @@ from heaters_lib.support.checks import Array
 
 
 class GIGA(MatrixPlayer):
-    """x = Proj(x + eta r), where r holds what each action would have earned against the others' last play.
+    """Generalised gradient ascent: a no-regret learner for any matrix game.
 
-    With `expected`, r is the mean against the opponent's mixed strategy: IGA for any number of actions.
+    It is online gradient ascent on its mixed strategy. It knows its own payoff table, and sees all actions.
+
+    Parameters
+    ----------
+    eta : float or Schedule, optional
+        The step size. None gives 1 / sqrt(step), divided by the range of its payoffs if that is under 1.
+    expected : bool
+        See the mixed strategy of one opponent, in place of its actions. That is `IGA` for any number of
+        actions.
+
+    Notes
+    -----
+    With r for what each of its actions would have earned against the others' last play::
+
+        x = the mixed strategy nearest to  x + eta * r
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.GIGA(), episodes=1, runs=1)
+    >>> result.policy.sel(run=0, agent=0, state=0).values.round(2)  # cooperate, defect
+    array([0., 1.])
     """
 
     about = About(
         title="GIGA",
-        task="mixed",
         dynamic=False,
         guarantee="Regret grows at most as the square root of time, against any opponents.",
         authors="Zinkevich (2003)",
@@ -30,7 +50,7 @@ class GIGA(MatrixPlayer):
         checked="paper",
     )
 
-    eta: OptionalScale = None  # 1 / sqrt(step), and more in proportion if the payoffs span less than 1
+    eta: OptionalScale = None
     expected: bool = False
 
     @property
@@ -51,18 +71,37 @@ class GIGA(MatrixPlayer):
         self.climb(self.against(self.played(step, self.last_play)))
 
     def climb(self, rewards: Array) -> None:
+        """Move the strategy, given what each action would have earned."""
         ascend(self.pi, rewards, self.eta)
 
 
 class GIGAWoLF(GIGA):
-    """GIGA that is also pulled towards a baseline strategy, which climbs at a third of the speed.
+    """GIGA-WoLF: no-regret gradient ascent that is pulled towards a slower copy of itself.
 
-    The rule is taken from secondary sources; we have not seen the paper.
+    It needs a matrix game, knows its own payoff table, and sees all actions.
+
+    Notes
+    -----
+    It keeps a baseline strategy z beside its strategy x. With r for what each of its actions would have
+    earned against the others' last play, and project for the nearest mixed strategy::
+
+        x = project(x + eta * r)
+        new_z = project(z + eta * r / 3)
+        x += min(1, distance(new_z, z) / distance(new_z, x)) * (new_z - x)
+
+    Examples
+    --------
+    In matching pennies, two that see each other's strategy go from mostly heads to the equilibrium.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> learner = agents.GIGAWoLF(expected=True, initial_policy=[0.9, 0.1])
+    >>> result = train(envs.matching_pennies(), learner, episodes=200, runs=1)
+    >>> result.policy.sel(run=0, state=0, action=0).values.round(2)
+    array([0.5, 0.5])
     """
 
     about = About(
         title="GIGA-WoLF",
-        task="mixed",
         dynamic=False,
         guarantee="No regret; with expected payoffs in 2 × 2 games, it converges against GIGA.",
         authors="Bowling (2004)",

@@ -15,7 +15,7 @@ from heaters_lib.agents.requirements import two_players
 from heaters_lib.agents.rows import against_into, approach, largest
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import copy_into
-from heaters_lib.learner import About, Learner, Now, Seat, Step, spare
+from heaters_lib.learner import About, Learner, Lineup, Now, Seat, Step, spare
 from heaters_lib.schedules import Chance, Rate
 from heaters_lib.support.checks import Array, Count, Number
 
@@ -28,26 +28,53 @@ def simplex_grid(actions: int, points: int) -> Array:
     return np.array([np.bincount(choice, minlength=actions) for choice in choices]) / (points - 1)
 
 
-def table_fits(game: MarkovGame, learners: tuple[Learner, ...]) -> str | None:
+def table_fits(game: MarkovGame, learners: Lineup) -> str | None:
     points = max(learner.points for learner in learners if isinstance(learner, HyperQ))
-    entries = max(game.observation_counts) * math.prod(
-        math.comb(points + n - 2, n - 1) for n in game.action_counts
-    )
+    grid_sizes = [math.comb(points + n - 2, n - 1) for n in game.action_counts]
+    entries = max(game.observation_counts) * math.prod(grid_sizes)
     too_many = f"points={points} makes a table of {entries:,} entries, and the limit is {MAX_ENTRIES:,}"
     return too_many if entries > MAX_ENTRIES else None
 
 
 class HyperQ(Learner):
-    """Learns q[state, y, x] for its own mixed strategy x and an estimate y of the opponent's, on a grid.
+    """Hyper-Q: learns the value of each mixed strategy against an estimate of the opponent's.
 
-    The `estimator` is a moving average of the opponent's actions, a Bayesian posterior over the grid that
-    forgets them within 1 / `mu` steps, or the true strategy. The paper's fine grid and its discount of 0.9,
-    by which a strategy is also worth what it makes the opponent do next, need far longer runs than ours.
+    It needs two players, and sees both actions. Both players' mixed strategies lie on a grid. The paper's
+    settings, `TESAURO_2003`, have a fine grid and a discount of 0.9, by which a strategy is also worth
+    what it makes the opponent do next. They need far longer runs than the defaults.
+
+    Parameters
+    ----------
+    alpha : float or Schedule, optional
+        The step size. None gives 1 / n ** 0.9 at the nth update of an entry of the table.
+    epsilon : float or Schedule
+        The probability of playing a random strategy from the grid.
+    mu : float
+        How fast the estimate forgets: it remembers about 1 / mu steps.
+    points : int
+        The number of grid points along each edge of the simplex of strategies. 2 gives only pure ones.
+    estimator : {"average", "bayes", "omniscient"}
+        The estimate of the opponent's strategy: a moving average of its actions, a Bayesian posterior
+        over the grid, or its true strategy, which the learner then sees in place of its actions.
+
+    Notes
+    -----
+    With x for its own strategy, and y and y' for the estimate before and after the step::
+
+        Q[s, y, x] += alpha * (r + gamma * max(Q[s', y']) - Q[s, y, x])
+
+    With "bayes", every y is updated in proportion to its posterior probability, and Q is averaged over y'.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.prisoners_dilemma(), agents.HyperQ(), episodes=20, runs=1)
+    >>> result.policy.sel(run=0, agent=0, state=0).values  # cooperate, defect
+    array([0., 1.])
     """
 
     about = About(
         title="Hyper-Q",
-        task="mixed",
         dynamic=False,
         guarantee="None proved; it exploited gradient and hill-climbing learners in rock-paper-scissors.",
         authors="Tesauro (2003)",
@@ -58,7 +85,7 @@ class HyperQ(Learner):
     )
     requires = (two_players, table_fits)
 
-    alpha: Rate | None = None  # it shrinks with the visits to each entry of the table
+    alpha: Rate | None = None
     epsilon: Chance = FADING_EPSILON
     mu: Annotated[Number, Field(ge=1e-5, le=1)] = 0.05
     points: Annotated[Count, Field(ge=2, le=1000)] = 3
@@ -77,13 +104,11 @@ class HyperQ(Learner):
         self.averaging, self.alpha = self.alpha is None, self.alpha or 0.0
         self.updates = np.zeros(self.q.shape)
         self.bayesian = self.estimator == "bayes"
-        self.played, self.rate = (
-            (strategy_played, 1.0) if "strategies" in self.sees else (action_played, self.mu)
-        )
+        omniscient = self.estimator == "omniscient"
+        self.played, self.rate = (strategy_played, 1.0) if omniscient else (action_played, self.mu)
         self.average = np.full((seat.states, seat.other_actions), 1 / seat.other_actions)
-        self.history = np.zeros(
-            (seat.states, math.ceil(1 / self.mu) if self.bayesian else 1, seat.other_actions)
-        )
+        remembered = math.ceil(1 / self.mu) if self.bayesian else 1
+        self.history = np.zeros((seat.states, remembered, seat.other_actions))
         self.visits = np.zeros(seat.states, np.int64)
         self.belief = np.zeros((seat.states, len(self.other_grid)))
         self.earlier, self.fit = spare((2, len(self.other_grid)))
@@ -111,6 +136,7 @@ class HyperQ(Learner):
                 q[y, x] = temporal_difference(q[y, x], step.reward, future, step, alpha)
 
     def watch(self, state: int, play: Array) -> None:
+        """Add the opponent's latest play to the record, and estimate its strategy anew."""
         approach(self.average[state], play, self.rate)
         copy_into(self.history[state, self.visits[state] % self.history.shape[1]], play)
         self.visits[state] += 1
@@ -127,10 +153,9 @@ class HyperQ(Learner):
         history, evidence = self.history[state], self.evidence
         evidence[:] = 0.0
         for age in range(len(history)):
+            slot = (self.visits[state] - 1 - age) % len(history)
             for action in range(len(evidence)):
-                evidence[action] += (1 - self.mu * age) * history[
-                    (self.visits[state] - 1 - age) % len(history), action
-                ]
+                evidence[action] += (1 - self.mu * age) * history[slot, action]
         softmax_into(self.belief[state], against_into(self.fit, self.log_grid, evidence), 1.0)
 
     def values(self, state: int) -> Array:

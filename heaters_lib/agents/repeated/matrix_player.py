@@ -1,5 +1,6 @@
 """What the learners of repeated matrix games share."""
 
+from heaters_lib.agents.bases import UsualSettings
 from heaters_lib.agents.exploration import sample
 from heaters_lib.agents.rows import against_into, largest
 from heaters_lib.agents.strategies import Strategy, strategy_table
@@ -8,10 +9,10 @@ from heaters_lib.learner import Learner, Now, Seat, Step, spare
 from heaters_lib.support.checks import Array
 
 
-class MatrixPlayer(Learner):
+class MatrixPlayer(Learner, UsualSettings):
     """Knows its own payoff table, and plays the mixed strategy `pi`."""
 
-    initial_policy: Strategy | None = None  # uniform
+    initial_policy: Strategy = None
 
     def start(self, seat: Seat) -> None:
         self.payoffs = seat.payoffs

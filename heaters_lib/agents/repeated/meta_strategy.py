@@ -43,18 +43,53 @@ def _unit_range(table: Array) -> Array:
 
 
 class MetaStrategy(Learner):
-    """Bullies for `window` steps, may give in during `trial` more, and then picks its strategy for good.
+    """Tries to bully its opponent, and falls back on a best response or on safety.
 
-    That is a best response to all past play if the opponent looks stationary, bullying if it pays, and else
-    a best response to recent play. Whenever its average is under the security level, it plays maximin for
-    `window` steps.
+    To bully is to commit to the mixed strategy that earns most if the opponent best-responds. It needs a
+    two-player matrix game, knows both payoff tables, and sees both actions. The settings that concern payoffs
+    are shares of their range.
 
-    Reconstructed without the paper, and every constant is ours. Those on payoffs are shares of their range.
+    Parameters
+    ----------
+    window : int
+        The steps for which it bullies at first, and over which it averages recent play.
+    trial : int
+        The further steps before it picks its strategy for good.
+    concession : float
+        The probability of giving in, at each step of the trial in which bullying fails.
+    shortfall : float
+        Bullying fails if it earns this much less than it should.
+    drift : float
+        The opponent counts as stationary if none of its frequencies has moved this far.
+    slack : float
+        How much it will give up below its security level, and below a best response for a kinder reply.
+    margin : float
+        The share of the bully's strategy that goes to giving the opponent a strict preference.
+
+    Notes
+    -----
+    It bullies for `window` steps. During the trial it may give in, and best-respond to all past play. Then it
+    picks the first of these that applies:
+
+    1. If the opponent looks stationary, a best response to all past play.
+    2. If it is still bullying, and that pays, bullying.
+    3. A best response to recent play.
+
+    From then on, whenever its average payoff is under its security level, it plays maximin for `window`
+    steps.
+
+    Examples
+    --------
+    In chicken both begin by daring. One gives in, and the other earns 7 a step to its 2.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.chicken(), agents.MetaStrategy(), episodes=100, runs=1)
+    >>> sorted((result.returns.values[0, -1] / 500).round().tolist())
+    [2.0, 7.0]
     """
 
     about = About(
         title="MetaStrategy",
-        task="mixed",
         dynamic=False,
         guarantee="Near the best response to stationary opponents, near optimal in self-play, and near the "
         "security level against anyone.",
@@ -69,10 +104,10 @@ class MetaStrategy(Learner):
 
     window: Annotated[Count, Field(le=1_000_000)] = 500
     trial: Count = 30_000
-    concession: Probability = 1e-4  # the chance of giving in, at each step of the trial when bullying fails
-    shortfall: Probability = 0.05  # bullying fails if it earns this much less than it should
-    drift: Probability = 0.1  # the opponent is stationary if no frequency has moved this far
-    slack: Probability = 0.01  # allowed under the security level, and under the best reply for a kinder one
+    concession: Probability = 1e-4
+    shortfall: Probability = 0.05
+    drift: Probability = 0.1
+    slack: Probability = 0.01
     margin: Probability = 0.02
 
     def start(self, seat: Seat) -> None:
@@ -113,6 +148,7 @@ class MetaStrategy(Learner):
             write_pure(self.pi, self.kind_reply(self.seen if self.mode == ANSWER_ALL else self.seen_recently))
 
     def remember(self, action: int, payoff: float) -> None:
+        """Add the opponent's action and its own payoff to the totals, and to the window of recent play."""
         slot = self.time % self.window
         if self.time >= self.window:
             self.seen_recently[self.last_actions[slot]] -= 1
@@ -125,10 +161,8 @@ class MetaStrategy(Learner):
 
     def kind_reply(self, counts: Array) -> int:
         """Of the replies within `slack` of the best, the one that is best for the opponent."""
-        own, other = (
-            against_into(self.means[0], self.own, counts),
-            against_into(self.means[1], self.other, counts),
-        )
+        own = against_into(self.means[0], self.own, counts)
+        other = against_into(self.means[1], self.other, counts)
         enough = largest(own) - self.slack * counts.sum()
         reply = -1
         for action in range(len(own)):

@@ -11,19 +11,52 @@ from heaters_lib.support.checks import Array, Number
 
 
 class RegretMatching(MatrixPlayer):
-    """Leaves its last action for another with a chance in proportion to its mean regret, and else repeats it.
+    """Regret matching: switches to actions in proportion to its regret for not playing them.
 
-    That regret is what the other action would have added, in all steps in which it played the last one. With
-    `conditional=False` it counts every step, and draws afresh in proportion to the positive regrets.
+    It plays matrix games of any size and any number of players. It knows its own payoff table, and sees all
+    actions.
 
-    What converges is the joint play so far, `counts[a1, ..., an]`, which `equilibria.distance` measures. Its
-    strategy need never settle, and the frequencies of its own actions lack the correlation, so a result
-    holds neither as a policy. It was built without sight of the paper.
+    Parameters
+    ----------
+    conditional : bool
+        True uses conditional (internal) regret, and joint play approaches the correlated equilibria. False
+        uses unconditional (external) regret, and it approaches the coarse correlated equilibria.
+    inertia : float
+        Above 1. The higher it is, the less often the conditional rule leaves its last action.
+
+    See Also
+    --------
+    heaters_lib.equilibria.distance : How far the joint play is from those equilibria.
+    heaters_lib.equilibria.regret : What each agent could have gained.
+
+    Notes
+    -----
+    R[j, k] is what action k would have added in the steps in which it played j, divided by the number of all
+    steps. After playing j, it plays another action k with this probability, and otherwise repeats j::
+
+        max(0, R[j, k]) / mu,  where  mu = inertia * (actions - 1) * the most that a switch can gain
+
+    So play is the same at any scale of payoffs, but one huge penalty slows it in proportion. The
+    unconditional rule draws k in proportion to the positive part of the sum of R[j, k] over j.
+
+    What converges is the joint play so far. A result holds it as `agent0_counts`, [run, a1, ..., an], and
+    `train(start=...)` goes on counting. The strategy need never settle, and each player's own frequencies
+    lack the correlation. So `result.policy` is NaN, and `exact.evaluate`, `until_stable` and `self_play`
+    refuse it.
+
+    Examples
+    --------
+    In matching pennies, the joint play approaches the only equilibrium: a quarter in each cell.
+
+    >>> from heaters_lib import agents, envs, train
+    >>> result = train(envs.matching_pennies(), agents.RegretMatching(), episodes=1000, runs=1)
+    >>> (result.agent0_counts.values[0] / 500_000).round(2)
+    array([[0.25, 0.26],
+           [0.25, 0.24]])
     """
 
     about = About(
         title="Regret matching",
-        task="mixed",
         dynamic=False,
         guarantee="If all use it, the frequencies of joint play approach the correlated equilibria; with "
         "unconditional regrets, the coarse ones.",
@@ -37,7 +70,6 @@ class RegretMatching(MatrixPlayer):
     history_dependent = True
 
     conditional: bool = True
-    # Multiplies the most that the conditional regrets could add up to; above 1, staying is always possible.
     inertia: Annotated[Number, Field(gt=1)] = 1.1
 
     def start(self, seat: Seat) -> None:
@@ -62,7 +94,7 @@ class RegretMatching(MatrixPlayer):
             self.match(self.overall, 0.0, step.action)
 
     def match(self, regrets: Array, unit: float, last: int) -> None:
-        """Each action's chance is its positive regret over the unit, or over their sum if that is more."""
+        """Play each action with its positive regret over the unit, or over their sum if that is more."""
         total = 0.0
         for action in range(len(regrets)):
             total += max(regrets[action], 0.0)

@@ -1,0 +1,92 @@
+"""What the built-in learners share: the usual settings, and the two ways to choose an action."""
+
+from typing import Any
+
+import numpy as np
+
+from heaters_lib.agents.exploration import epsilon_greedy, sample, softmax_into
+from heaters_lib.agents.initial_values import InitialValues
+from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
+from heaters_lib.learner import Learner, Now, Seat, spare
+from heaters_lib.schedules import Chance, Rate, Scale
+from heaters_lib.support.checks import Array
+
+
+class UsualSettings:
+    """Describes the settings that several families of learners take, for their docstrings to inherit.
+
+    Each family declares them itself, since their order is part of the repr that stored results hold.
+
+    Parameters
+    ----------
+    alpha : float or Schedule
+        The step size (learning rate), from 0 to 1: the share of the way by which a Q-value moves to its
+        target. The default, `SETTLING_ALPHA`, shrinks with the visits to each state and action.
+    epsilon : float or Schedule
+        The probability of exploring, by playing a uniformly random action. The default, `FADING_EPSILON`,
+        falls from 1 to 0.01 over the first 80% of the run.
+    initial_q : float or array
+        The Q-values at the start: one number, or a table [action] or [state, action]. A learner that
+        values joint actions for all seats starts each at the mean of its parts' entries.
+    initial_policy : array, DataArray or Dataset, optional
+        The policy at the start, in any form that `Fixed` takes but a time-dependent one. None is uniform.
+    """
+
+    epsilon: Any
+
+
+class PolicyLearner(Learner, UsualSettings):
+    """Draws its actions from the table `pi[state, action]`, or with probability epsilon uniformly."""
+
+    def start(self, seat: Seat) -> None:
+        self.pi = np.full((seat.states, seat.actions), 1 / seat.actions)
+
+    def act(self, now: Now) -> int:
+        return sample(self.pi[now.state], self.random(), self.epsilon)
+
+    def policy(self, state: int) -> Array:
+        return self.pi[state]
+
+
+class PolicyAndQLearner(PolicyLearner):
+    """Also learns Q-values, from which it sets `pi`."""
+
+    alpha: Rate = SETTLING_ALPHA
+    epsilon: Chance = FADING_EPSILON
+    initial_q: InitialValues = 0.0
+
+
+class ValueLearner(Learner, UsualSettings):
+    """Explores epsilon-greedily or, if given a temperature, by Boltzmann's rule instead.
+
+    Parameters
+    ----------
+    temperature : float or Schedule, optional
+        Boltzmann's temperature, in units of reward; it has nothing to do with the room's. If given, it
+        replaces `epsilon`: each action is played in proportion to exp(value / temperature).
+    """
+
+    epsilon: Chance = FADING_EPSILON
+    temperature: Scale | None = None
+    _spare = spare(16)  # room for Boltzmann's policy, in each run
+
+    def check(self) -> None:
+        if self.temperature is not None and self.epsilon not in (0, type(self).epsilon):
+            raise ValueError(
+                f"{type(self).__name__}: a temperature replaces epsilon, so give only one of them"
+            )
+
+    def _idle_settings(self) -> tuple[str, ...]:
+        return ("epsilon",) * (self.temperature is not None)
+
+    def choose(self, values: Array) -> int:
+        """Choose an action, given the value of each, with exploration. Ties are broken at random."""
+        return _explore(values, self.random(), self.epsilon, self.temperature, self._spare)
+
+
+def _explore(values: Array, draw: float, epsilon: float, temperature: float | None, spare: Array) -> int:
+    # A function of its own, because Numba drops the unused branch only when None is an argument.
+    if temperature is None:
+        return epsilon_greedy(values, draw, epsilon)
+    policy = spare[: len(values)] if len(values) <= len(spare) else np.empty(len(values))
+    return sample(softmax_into(policy, values, temperature), draw)
