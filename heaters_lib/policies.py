@@ -1,4 +1,4 @@
-"""`read`: the one way in for a policy, in any form from a nested list to a whole result."""
+"""`read`: the one way in for a policy, in any form from a nested list to a whole result of `train`."""
 
 import functools
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class Policies(NamedTuple):
 
     tables: Array  # [..., step], then [agent, state, action], [state, a1, ..., an] or one [state, action]
     is_joint: bool
-    around: xr.DataArray  # the first axes, such as runs, with their coordinates
+    around: xr.DataArray  # the axes of that `...`, such as runs, with their coordinates
     criteria: list[Criterion | None]  # for each policy; None if it brings none
     is_labelled: bool  # whether answers about it are to be
 
@@ -135,7 +135,7 @@ def marginals(game: MarkovGame, joint: Array) -> Array:
 
 
 def independent_parts(game: MarkovGame, joint: Array) -> Array:
-    """The marginals of [..., state, a1, ..., an], if they say all."""
+    """The marginals of [..., state, a1, ..., an], which must be their product."""
     flat = joint.reshape(*joint.shape[: -game.n_agents], -1)
     parts = marginals(game, flat)
     if not np.allclose(independent(game.action_counts, parts), flat, rtol=0, atol=1e-9):
@@ -167,13 +167,11 @@ def _by_shape(game: MarkovGame, given: Any, seat: int | None) -> Policies:
     is_joint = table.shape == (shape[1], *game.action_counts) and (seat is None or table.ndim > 2)
     if is_joint and table.shape == shape:  # the two readings have other totals, so one at most fits
         is_joint = not not_distributions(table.reshape(shape[1], -1)).any()
-    if seat is None and not is_joint:
-        _require_shape(game, table.shape, shape)
-    elif seat is not None and not is_joint:
+    if seat is not None and not is_joint:
         table = table[seat] if table.ndim == 3 and len(table) == game.n_agents else table
-        if table.ndim not in (1, 2):
-            _require_shape(game, table.shape, shape)
         table = np.tile(table, (game.observation_counts[seat], 1)) if table.ndim == 1 else table
+    if not is_joint and (seat is None or table.ndim != 2):
+        _require_shape(game, table.shape, shape)
     return Policies(table[None], is_joint, _no_axes(), [None], False)
 
 

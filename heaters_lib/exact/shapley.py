@@ -93,6 +93,11 @@ def minimax_iteration(
     equilibrium_iteration : The same for general-sum games.
     best_response_gain : How far a policy is from minimax: the mean of its gains is the exploitability.
 
+    Notes
+    -----
+    The method is that of `equilibrium_iteration`, with a minimax solver. Soccer is solved at a discount of
+    0.999999, but its restarting version is then refused.
+
     Examples
     --------
     >>> from heaters_lib import envs, exact
@@ -154,6 +159,14 @@ def equilibrium_iteration(
     stationary_equilibrium : An equilibrium where the values cycle, and for more than two agents.
     minimax_iteration : The zero-sum case.
     best_response_gain : Test whether a policy or a result is an equilibrium.
+
+    Notes
+    -----
+    Without a horizon, sweeps from zero select the equilibrium and linear solves finish it. Best responses
+    then confirm that nobody gains a millionth of the value by deviating.
+
+    A state keeps the solution that first reached its value, so nobody waits in place of finishing. If a
+    payoff lies so far from the others that the solver fails, it is moved nearer, and the solver tries again.
 
     Examples
     --------

@@ -87,7 +87,10 @@ def _lower_quartile(sizes: Array) -> float:
 
 
 def _narrowed(q: Array) -> Array:
-    """The same order of payoffs, with huge gaps between neighbours narrowed; `q` itself if it has none."""
+    """The same order of payoffs, with huge gaps between neighbours narrowed; `q` itself if it has none.
+
+    `ordinary_size` cannot tell which gaps are huge, since it takes two penalties of like size for ordinary.
+    """
     nearer, changed = np.empty_like(q), False
     for own, table in zip(nearer, q, strict=True):
         levels, places = np.unique(table, return_inverse=True)

@@ -78,3 +78,10 @@ def test_a_match_record_agrees_with_playing_littmans_test(solved):
         if over or rng.random() < 0.1:
             state = env.reset()
     assert wins / steps == pytest.approx(exact.match_record(SOCCER, policy), abs=0.004)
+
+
+@pytest.mark.parametrize("steps", [None, 5])
+def test_two_huge_penalties_of_one_size_do_not_blur_the_other_payoffs(steps):
+    payoffs = np.array([[3, -1], [-2, 1], [-1e12, -1e12], [-3e12, -3e12]])
+    game = envs.matrix_game(payoffs, -payoffs)
+    assert exact.minimax_iteration(game, steps).value == pytest.approx((steps or 1) / 7)
