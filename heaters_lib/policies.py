@@ -163,7 +163,10 @@ def _no_axes() -> xr.DataArray:
 
 
 def _by_shape(game: MarkovGame, given: Any, seat: int | None) -> Policies:
-    table, shape = np.asarray(given, dtype=float), policy_shape(game)
+    try:
+        table, shape = np.asarray(given, dtype=float), policy_shape(game)
+    except ValueError:
+        raise ValueError("The policy should be a table [state, action] for each agent") from None
     is_joint = table.shape == (shape[1], *game.action_counts) and (seat is None or table.ndim > 2)
     if is_joint and table.shape == shape:  # the two readings have other totals, so one at most fits
         is_joint = not not_distributions(table.reshape(shape[1], -1)).any()

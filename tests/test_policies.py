@@ -129,6 +129,7 @@ def test_a_start_that_may_be_chances_or_states_is_refused():
         ({"dare": 1}, "a result of train"),
         ([[[1, 0], [1]], [[1, 0]]], "a result of train"),
         (CHICKEN, "a result of train"),
+        ([[0.5, 0.5], [[1, 0]]], "for each agent"),
     ],
 )
 def test_what_is_no_policy_is_refused_in_one_line_that_says_what_to_pass(given, advice):
