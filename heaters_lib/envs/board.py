@@ -1,7 +1,7 @@
 """What the games on a grid share: cells, moves, and the board."""
 
 import itertools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 Cell = tuple[int, int]  # (row, column), from the top left
 MOVES = {
@@ -14,7 +14,10 @@ MOVES = {
 
 
 class Board(NamedTuple):
-    """A grid, the cells where each agent scores, and the cells with a barrier above them."""
+    """A grid, the cells where each agent scores, and the cells with a barrier above them.
+
+    A game keeps these fields in its settings, from which `plots.board` draws it.
+    """
 
     rows: int
     columns: int
@@ -24,11 +27,6 @@ class Board(NamedTuple):
     @property
     def cells(self) -> list[Cell]:
         return list(itertools.product(range(self.rows), range(self.columns)))
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The board as a game's settings, from which `plots.grids` draws it."""
-        return self._asdict()
 
     def owner(self, cell: Cell) -> int | None:
         """The first agent that scores in this cell, if any does."""

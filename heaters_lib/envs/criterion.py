@@ -35,10 +35,9 @@ class Criterion(NamedTuple):
         return self if discount is None else self._replace(discount=discount)
 
     def for_returns(self, steps: Horizon, discount: float | None = None) -> "Criterion":
-        own = (
-            self if self.chosen else Criterion(self.steps, None, self.kind if discount is None else "chosen")
-        )
-        return own.given(steps, discount)._known()
+        """Under which a return is counted. Asking for a discount makes any horizon a chosen one."""
+        own = Criterion(self.steps, None, self.kind if discount is None else "chosen")
+        return (self if self.chosen else own).given(steps, discount)._known()
 
     def for_equilibrium(self, steps: Horizon, discount: float | None = None) -> "Criterion":
         """Learners look past the end of an episode, and in a last step defecting would always pay."""
@@ -46,22 +45,18 @@ class Criterion(NamedTuple):
 
     def for_training(self, steps: int | None, is_endless: bool) -> "Criterion":
         """Where play is never cut off and begun again, `steps` is no horizon."""
-        return Criterion(
-            steps or self.steps, kind="window" if is_endless else "chosen" if steps else self.kind
-        )
+        kind = "window" if is_endless else "chosen" if steps else self.kind
+        return Criterion(steps or self.steps, kind=kind)
 
     def in_words(self, game: MarkovGame) -> str:
         if self.steps is None:
             return f"no horizon, discount {game.discount if self.discount is None else self.discount:g}"
-        return f"{self.steps} steps, " + (
-            f"discount {self.discount:g}" if self.discount is not None else "undiscounted"
-        )
+        weights = "undiscounted" if self.discount is None else f"discount {self.discount:g}"
+        return f"{self.steps} steps, {weights}"
 
     def _known(self) -> "Criterion":
         if self.steps and math.isnan(self.steps):
-            raise ValueError(
-                "This policy has lost its horizon, or has parts with different horizons: give steps="
-            )
+            raise ValueError("This policy has lost its horizon, or joins different horizons: give steps=")
         return self
 
 

@@ -38,10 +38,8 @@ def as_html(game: GameTables) -> str:
     content = table_html(facts.items(), title=game.name)
     if game.n_states == 1 and game.n_agents == 2 and max(game.action_counts) <= MOST_LABELS:
         payoffs = np.moveaxis(game.expected_rewards[:, 0], 0, -1)
-        rows = [
-            [label, *(f"{first:zg}, {second:zg}" for first, second in row)]
-            for label, row in zip(game.actions[0], payoffs, strict=True)
-        ]
+        cells = [[f"{first:zg}, {second:zg}" for first, second in row] for row in payoffs]
+        rows = [[label, *row] for label, row in zip(game.actions[0], cells, strict=True)]
         content += table_html(rows, header=["payoffs", *game.actions[1]])
     return content
 

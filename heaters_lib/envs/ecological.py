@@ -8,6 +8,8 @@ from pydantic import Field
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Integer, NonNegative, Number, Probability, public
 
+STATES, START = ("degraded", "prosperous"), "prosperous"
+
 
 @public
 def ecological_public_good(
@@ -20,10 +22,51 @@ def ecological_public_good(
     recovery: Probability = 0.01,
     discount: Probability = 0.75,
 ) -> MarkovGame:
-    """While the world is prosperous, each cooperator pays `cost`, which is multiplied and shared by all.
+    """Make the ecological public good, a social dilemma in which defecting risks a collapse.
 
-    It collapses with chance `collapse` times the share who defect, and recovers with chance `recovery`.
-    Every step into or out of the degraded state, or in it, pays `impact` and nothing else.
+    The world is "degraded" (state 0) or, at the start, "prosperous" (state 1). Each player may "cooperate"
+    (action 0) or "defect" (action 1). While the world prospers, they play a public goods game::
+
+        reward = cost * multiplier * (share who cooperate) - (cost, if the player cooperates)
+
+    Every step into, within or out of the degraded state pays `impact` instead. Learning in this game has a
+    tipping point, which `plots.basins` shows.
+
+    Parameters
+    ----------
+    players : int
+        The number of players, from 2 to 12.
+    multiplier : float
+        What the contributions are multiplied by, before all share them.
+    cost : float
+        What a player who cooperates contributes.
+    impact : float
+        Each player's reward in a degraded world.
+    collapse : float
+        The probability of a collapse in a step in which all defect. Otherwise it is multiplied by the share
+        who do.
+    recovery : float
+        The probability that a degraded world recovers in a step, whatever the players do.
+    discount : float
+        The discount factor, from 0 to 1.
+
+    Returns
+    -------
+    MarkovGame
+        A general-sum game with two states, which never ends.
+
+    References
+    ----------
+    Barfuss et al. (2025). Collective cooperative intelligence, supplementary information. Proceedings of the
+    National Academy of Sciences 122(25).
+
+    Examples
+    --------
+    >>> from heaters_lib import envs
+    >>> game = envs.ecological_public_good()
+    >>> game.transitions[1, :, :, 0]  # the probability of a collapse, for each pair of actions
+    array([[0. , 0.1],
+           [0.1, 0.2]])
     """
 
     def step(state: str, actions: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
@@ -37,12 +80,6 @@ def ecological_public_good(
             yield 1 - collapse * (1 - share), "prosperous", paid
 
     settings = {"players": players, "multiplier": multiplier, "cost": cost, "impact": impact}
-    return MarkovGame.from_step(
-        step,
-        "prosperous",
-        [("cooperate", "defect")] * players,
-        discount,
-        states=("degraded", "prosperous"),
-        name="ecological public good",
-        settings=settings | {"collapse": collapse, "recovery": recovery},
-    )
+    settings |= {"collapse": collapse, "recovery": recovery}
+    actions, name = [("cooperate", "defect")] * players, "ecological public good"
+    return MarkovGame.from_step(step, START, actions, discount, states=STATES, name=name, settings=settings)

@@ -1,116 +1,489 @@
-"""The one game type: how to build one, and how to change one."""
+"""The one game type: how to build one, how to change one, and what to ask of one."""
 
 import dataclasses
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import Field, InstanceOf, SkipValidation
 
 from heaters_lib.envs import display, outcomes, remembering
-from heaters_lib.envs.stepper import Stepper
+from heaters_lib.envs.stepper import Seed, Stepper, checked_on_failure
 from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables
 from heaters_lib.envs.views import Observe, View
-from heaters_lib.support.checks import Index, public
+from heaters_lib.support import checks
+from heaters_lib.support.checks import Array, Count, Index, Numbers, Probability, public
 
 _OBSERVED = ", observed"
 Memory = Annotated[Index, Field(le=20)]
+States = InstanceOf[Iterable[Hashable]]  # handed on as they came: pydantic would rebuild a named tuple
+Actions = SkipValidation[Sequence[Sequence[Hashable]]]  # `outcomes.action_labels` has the better message
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class MarkovGame(GameTables):
-    """For each state and joint action, a list of outcomes. Build one with `from_arrays` or `from_step`."""
+    """A finite stochastic game, or Markov game: what `train` samples and `exact` solves.
+
+    At each step all agents see the state, and each chooses an action. That joint action leads at random to
+    an outcome: a next state, a reward for each agent, and perhaps the end of the episode. With one agent
+    this is a Markov decision process (MDP), and with one state a repeated matrix game.
+
+    Do not call this class. Build a game with one of these:
+
+    - `MarkovGame.from_step`, from a Python function that describes one step. It is usually the easiest.
+    - `MarkovGame.from_arrays`, from arrays of transition probabilities and rewards.
+    - `matrix_game`, from a table of payoffs for each player.
+
+    A game is immutable: `replace`, `with_memory`, `observed` and `restarting` give changed copies.
+    Learners, policies and results refer to states and actions by number, counted from 0. An agent's own
+    number is called its seat.
+
+    Attributes
+    ----------
+    states : tuple
+        The label of each state. `game.states.index(label)` is a state's number.
+    actions : tuple of tuples
+        For each agent, the label of each of its actions.
+    start : ndarray
+        The probability [state] that an episode starts there.
+    discount : float
+        The discount factor. Learners use it where their `gamma` is None, and `exact` where there is no
+        horizon.
+    steps : int or None
+        The length of an episode, if the game has one of its own. It is the default of `train` and `exact`.
+    name : str
+        What the game is called in results and messages.
+    settings : dict
+        The constants that the game was built with, as plain data. Results record them.
+    probabilities, next_states, terminal : ndarray
+        For each [outcome]: its probability, the number of its next state, and whether it ends the episode.
+        The outcomes of all states and joint actions lie end to end, and `outcomes` finds those of one pair.
+    rewards : ndarray
+        The rewards [outcome, agent].
+    offsets, blocks, views : ndarray, ndarray, tuple
+        The index that `outcomes` reads, and each seat's view of the state in an `observed` game.
+
+    References
+    ----------
+    Shapley (1953). Stochastic games. Proceedings of the National Academy of Sciences 39(10).
+
+    Littman (1994). Markov games as a framework for multi-agent reinforcement learning. ICML.
+
+    Examples
+    --------
+    Two people win 1 each if they push a door together, which ends the episode.
+
+    >>> from heaters_lib import envs, exact
+    >>> def step(state, actions):
+    ...     if actions == ("push", "push"):
+    ...         yield 1.0, state, (1, 1), True  # probability, next state, rewards, the end
+    ...     else:
+    ...         yield 1.0, state, (0, 0)
+    >>> game = envs.MarkovGame.from_step(step, start="shut", actions=[["wait", "push"]] * 2, name="door")
+    >>> game
+    <MarkovGame door: cooperative, 1 state, 2 x 2 actions, discount 0.9>
+    >>> exact.evaluate(game, exact.uniform_policy(game), steps=1)
+    array([0.25, 0.25])
+    """
 
     @classmethod
-    def from_arrays(
-        cls,
-        transitions: ArrayLike,
-        rewards: ArrayLike,
-        start: ArrayLike,
-        terminal: ArrayLike | None = None,
-        discount: float = 0.9,
-        *,
-        steps: int | None = None,
-        **labels: Any,
-    ) -> "MarkovGame":
-        """A game from dense arrays.
-
-        `transitions[s, a1, ..., an, s']`; `rewards[agent, s, a1, ..., an, s']`, or broadcastable to it;
-        `start[s]`; `terminal[s']`, true where entering a state ends the episode, or broadcastable to
-        `transitions`. `steps` is the length of an episode, if that is part of the game. `labels` may give
-        `name`, `states`, `actions` and `settings`.
-        """
-        fields = outcomes.from_arrays(transitions, rewards, start, terminal)
-        return cls(**{**fields, **labels}, discount=discount, steps=steps)
-
-    @classmethod
+    @public
     def from_step(
         cls,
         step: outcomes.StepFunction,
-        start: Hashable | Mapping[Any, float],
-        actions: Sequence[Sequence[Hashable]],
-        discount: float = 0.9,
+        start: SkipValidation[Hashable | Mapping[Any, float]],
+        actions: Actions,
+        discount: Probability = 0.9,
         *,
-        steps: int | None = None,
-        states: Iterable[Hashable] = (),
-        max_states: int = 100_000,
-        **labels: Any,
+        steps: Count | None = None,
+        states: States = (),
+        max_states: Count = 100_000,
+        name: str = "game",
+        settings: Mapping[str, Any] | None = None,
     ) -> "MarkovGame":
-        """A game from a plain Python description of one step.
+        """Build a game from a Python function that describes one step.
 
-        `step(state, actions)` yields every outcome as `(probability, next_state, rewards)`, with a fourth
-        item `True` if it ends the episode. States are any hashable values; `start` is one, or a dict of
-        probabilities. `actions` lists each agent's action labels. States are numbered in the order of
-        `states`, then as they are reached from those and from the start. `steps` is the length of an episode,
-        if that is part of the game.
+        The states are found by following the function's outcomes from the start, so you need not list them.
+
+        Parameters
+        ----------
+        step : function
+            `step(state, actions)` is given a state and a tuple with each agent's action, as labels. It
+            yields every possible outcome as `(probability, next_state, rewards)`, with one reward for each
+            agent, and with a fourth item `True` if that outcome ends the episode. The probabilities must
+            sum to 1, within 1e-6. The function itself draws nothing at random.
+        start : hashable or dict
+            The first state, or a dict `{state: probability}`. A state is any hashable value, such as a
+            number, a string or a tuple.
+        actions : list of lists
+            For each agent, the labels of its actions, as in `[["off", "on"]] * 2`. They are the same in
+            every state.
+        discount : float
+            The discount factor, from 0 to 1. Learners use it where their `gamma` is None.
+        steps : int, optional
+            The length of an episode, if that is part of the game. It is then the default of `train` and
+            `exact`.
+        states : iterable, optional
+            States to number first, in this order, even if play never reaches them. The others are numbered
+            as they are found.
+        max_states : int
+            A game that reaches more states is refused, which stops a search that would never end. There is
+            also a fixed limit of five million pairs of a state and a joint action.
+        name : str
+            What to call the game in results and messages.
+        settings : dict, optional
+            The constants that the game was built with, for results to record.
+
+        Returns
+        -------
+        MarkovGame
+            The game, for `train` and `exact`. Its `states` are those that were found.
+
+        See Also
+        --------
+        from_arrays : The same, from arrays.
+
+        Examples
+        --------
+        Two boats share a lake. A net lands one fish, what is left may breed, and the last fish ends the game.
+
+        >>> from heaters_lib import envs, exact
+        >>> def step(fish, nets):
+        ...     catch = [int(net == "cast") for net in nets]
+        ...     left = fish - sum(catch)
+        ...     if left <= 0:
+        ...         yield 1.0, 0, catch, True
+        ...     else:
+        ...         yield 0.6, min(left + 1, 6), catch
+        ...         yield 0.4, left, catch
+        >>> lake = envs.MarkovGame.from_step(step, start=6, actions=[["wait", "cast"]] * 2, steps=20)
+        >>> lake.states
+        (6, 5, 4, 3, 2, 1)
+        >>> print(f"{exact.team_optimum(lake):.1f}")
+        17.8
         """
-        fields = outcomes.from_step(step, start, actions, states, max_states)
-        return cls(**{**fields, **labels}, discount=discount, steps=steps)
+        fields = outcomes.from_step(step, start, outcomes.action_labels(actions), states, max_states)
+        return cls(**fields, discount=discount, steps=steps, name=name, settings=settings or {})
 
+    @classmethod
+    @public
+    def from_arrays(
+        cls,
+        transitions: Numbers,
+        rewards: Numbers,
+        start: Numbers,
+        terminal: Numbers | None = None,
+        discount: Probability = 0.9,
+        *,
+        steps: Count | None = None,
+        states: States | None = None,
+        actions: Actions | None = None,
+        name: str = "game",
+        settings: Mapping[str, Any] | None = None,
+    ) -> "MarkovGame":
+        """Build a game from arrays of transition probabilities and rewards.
+
+        Parameters
+        ----------
+        transitions : array
+            Probabilities [state, a1, ..., an, next state], with an axis for each agent's action. Along the
+            last axis they must sum to 1, within 1e-6.
+        rewards : array
+            Rewards [agent, state, a1, ..., an, next state]. Give length 1 to an axis on which they do not
+            depend. Leading axes may be left out, so a single axis is the next state's. A shape that could be
+            read in two ways is refused, with the index that would settle it.
+        start : array
+            The probability [state] that an episode starts there.
+        terminal : array of bool, optional
+            For each state, whether entering it ends the episode; its own transitions may then be all zero.
+            It may also be shaped like `transitions`. By default nothing ends an episode.
+        discount : float
+            The discount factor, from 0 to 1. Learners use it where their `gamma` is None.
+        steps : int, optional
+            The length of an episode, if that is part of the game. It is then the default of `train` and
+            `exact`.
+        states : iterable, optional
+            A label for each state. By default it is the state's number.
+        actions : list of lists, optional
+            For each agent, the labels of its actions. By default they are the actions' numbers.
+        name : str
+            What to call the game in results and messages.
+        settings : dict, optional
+            The constants that the game was built with, for results to record.
+
+        Returns
+        -------
+        MarkovGame
+            The game, for `train` and `exact`. It holds copies of the arrays.
+
+        See Also
+        --------
+        from_step : The same, from a function.
+
+        Examples
+        --------
+        Whatever the two agents do, a fair coin sets the next state, and both are paid 1 for heads.
+
+        >>> import numpy as np
+        >>> from heaters_lib import envs, exact
+        >>> transitions = np.full((2, 3, 3, 2), 0.5)  # [state, a1, a2, next state]
+        >>> coin = envs.MarkovGame.from_arrays(transitions, [1, 0], start=[1, 0], states=["heads", "tails"])
+        >>> exact.evaluate(coin, exact.uniform_policy(coin), steps=10)
+        array([5., 5.])
+        """
+        fields = outcomes.from_arrays(transitions, rewards, False if terminal is None else terminal)
+        labels = {"states": states, "actions": actions, "settings": settings, "start": start}
+        fields |= {field: given for field, given in labels.items() if given is not None}
+        return cls(**fields, discount=discount, steps=steps, name=name)
+
+    @public
     def replace(self, **changes: Any) -> "MarkovGame":
-        """A copy with some fields changed, such as `start`, `discount` or `steps`."""
+        """Copy the game, with some of its attributes changed.
+
+        Parameters
+        ----------
+        **changes : keywords
+            New values for attributes, such as `discount`, `steps`, `name`, or `start`, which takes a
+            probability for each state.
+
+        Returns
+        -------
+        MarkovGame
+            The changed copy, checked like a new game.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> envs.chicken().replace(discount=0.95, steps=100)
+        <MarkovGame chicken: general-sum, 1 state, 2 x 2 actions, discount 0.95, 100 steps>
+        """
+        checks.refuse_unknown("MarkovGame.replace", changes, self.__dataclass_fields__)
         return dataclasses.replace(self, **changes)
 
+    @checked_on_failure
     def restarting(self) -> "MarkovGame":
-        """The same game, except that a terminal outcome leads back to the start and play goes on."""
+        """Turn an episodic game into a continuing one, in which each ending leads back to the start.
+
+        Returns
+        -------
+        MarkovGame
+            A game with the same states and rewards, and no terminal outcome.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> game = envs.small_soccer()
+        >>> print(game.terminal.any(), game.restarting().terminal.any())
+        True False
+        """
         starts = np.flatnonzero(self.start)
         copies = np.where(self.terminal, len(starts), 1)
-        fields = {field: np.repeat(getattr(self, field), copies, axis=0) for field in OUTCOME_FIELDS}
+        fields: Any = {field: np.repeat(getattr(self, field), copies, axis=0) for field in OUTCOME_FIELDS}
         ends, targets = fields["terminal"], np.tile(starts, self.terminal.sum())
         fields["probabilities"][ends] *= self.start[targets]
         fields["next_states"][ends] = targets
         fields |= {"terminal": np.zeros_like(ends), "offsets": np.append(0, copies.cumsum())[self.offsets]}
-        return self.replace(**fields, name=f"{self.name}, restarting")
+        return dataclasses.replace(self, **fields, name=f"{self.name}, restarting")
 
     @public
     def with_memory(self, steps: Memory = 1, past: Literal["empty", "random"] = "empty") -> "MarkovGame":
-        """The same game, in which the state also holds the last joint actions, and every seat sees them.
+        """Add the last joint actions to the state, so that agents can react to what the others did.
 
-        A state's label is `(state, past)`, or `past` alone if the game had one state. That is a tuple of
-        joint actions, the newest last. An episode begins with none, or with a `"random"` one.
+        This turns a matrix game into a repeated game in which tit-for-tat is a policy. The discount does not
+        change, and a matrix game's is 0, at which nobody cares what follows: add `.replace(discount=0.95)`.
+
+        Parameters
+        ----------
+        steps : int
+            How many joint actions are remembered, up to 20. Every seat sees them.
+        past : "empty" or "random"
+            What an episode starts with: the empty past `()`, which fills step by step, or a full one, of
+            which each is equally likely.
+
+        Returns
+        -------
+        MarkovGame
+            A game whose states are labelled `(state, past)`, or `past` alone if this game has one state.
+            A past is a tuple of joint actions, the newest last. Full pasts are numbered first, so in a matrix
+            game with one step of memory a state has the number of its joint action. More than two million
+            states are refused.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> repeated = envs.prisoners_dilemma().with_memory().replace(discount=0.95)
+        >>> repeated.n_states, repeated.states[1], repeated.states[-1]
+        (5, (('cooperate', 'defect'),), ())
         """
         if not steps:
             return self
-        labels = {"name": f"{self.name}, memory {steps}", "settings": {**self.settings, "memory": steps}}
-        return self.replace(**remembering.fields(self, steps, past == "random"), **labels)
+        name, settings = f"{self.name}, memory {steps}", {**self.settings, "memory": steps}
+        fields = remembering.fields(self, steps, past == "random")
+        return dataclasses.replace(self, **fields, name=name, settings=settings)
 
     @public
     def observed(self, observe: Observe) -> "MarkovGame":
-        """The same game, in which a seat sees only `observe(state, seat)` of the state's label.
+        """Let each seat see only part of the state, which makes a partially observable stochastic game.
 
-        That is any hashable value or, for noise, `{observation: chance}`. Each seat's noise is drawn afresh
-        at every step. Learners and policies then have a row for each of `game.observations[seat]`.
+        Learners need no change: they and their policies get a row for each observation, in place of each
+        state. A second call replaces the first.
+
+        Parameters
+        ----------
+        observe : function
+            `observe(state, seat)` is given a state's label, and returns what that seat sees: any hashable
+            value or, for noise, a dict `{observation: probability}`. Each seat's noise is its own, and is
+            drawn afresh at every step. Round an observation that is a sum of floats, or its last digit may
+            give the state away.
+
+        Returns
+        -------
+        MarkovGame
+            The same game, whose `observations` list what each seat may see.
+
+        See Also
+        --------
+        fully_observed : Undo this.
+
+        Examples
+        --------
+        The first heater reads the temperature, and the second only feels whether it is cold.
+
+        >>> from heaters_lib import envs
+        >>> game = envs.heaters().observed(lambda degree, seat: degree if seat == 0 else degree < 14)
+        >>> game.observation_counts, game.observations[1]
+        ((20, 2), (False, True))
         """
         views = tuple(View.of(observe, self.states, seat) for seat in range(self.n_agents))
-        return self.replace(views=views, name=f"{self.name.removesuffix(_OBSERVED)}{_OBSERVED}")
+        return dataclasses.replace(self, views=views, name=f"{self.name.removesuffix(_OBSERVED)}{_OBSERVED}")
 
+    @checked_on_failure
     def fully_observed(self) -> "MarkovGame":
-        """The same game, in which every seat sees the state."""
-        return self.replace(views=(), name=self.name.removesuffix(_OBSERVED)) if self.views else self
+        """Let every seat see the state, which undoes `observed`.
 
-    def env(self, seed: int | None = None) -> Stepper:
-        """A `reset`/`step` interface, for a loop of your own."""
+        Returns
+        -------
+        MarkovGame
+            The same game, without private observations.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> noisy = envs.heaters(thermometer_sd=0.5)
+        >>> noisy.is_fully_observed, noisy.fully_observed().is_fully_observed
+        (False, True)
+        """
+        name = self.name.removesuffix(_OBSERVED)
+        return dataclasses.replace(self, views=(), name=name) if self.views else self
+
+    @public
+    def env(self, seed: Seed = None) -> Stepper:
+        """Make an environment with `reset` and `step`, for a training loop of your own.
+
+        Parameters
+        ----------
+        seed : int, optional
+            Makes play repeatable. Without one, the system's randomness is used.
+
+        Returns
+        -------
+        Stepper
+            The environment. It steps in plain Python, so `train` is much faster.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> env = envs.prisoners_dilemma().env(seed=0)
+        >>> state = env.reset()
+        >>> env.step([0, 1])  # the next state, the rewards, and whether the episode is over
+        (0, array([0., 5.]), False)
+        """
         return Stepper(self, seed)
 
+    @checked_on_failure
+    def sees_state(self, seat: Index) -> bool:
+        """Tell whether one agent always knows the state.
+
+        Parameters
+        ----------
+        seat : int
+            The agent's number, from 0.
+
+        Returns
+        -------
+        bool
+            True unless `observed` has merged states for this seat, or added noise.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> game = envs.heaters().observed(lambda degree, seat: degree if seat == 0 else degree < 14)
+        >>> game.sees_state(0), game.sees_state(1)
+        (True, False)
+        """
+        if not 0 <= seat < len(self.actions):
+            raise ValueError(f"MarkovGame.sees_state: seat should be under {self.n_agents} (got {seat})")
+        return not self.views or self.views[seat].shows_state
+
+    @checked_on_failure
+    def outcomes(self, state: Index, joint: Index) -> slice:
+        """Find the possible outcomes of one joint action in one state.
+
+        Parameters
+        ----------
+        state : int
+            The state's number, which is `game.states.index(label)`.
+        joint : int
+            The joint action's number, which is `np.ravel_multi_index(actions, game.action_counts)`.
+
+        Returns
+        -------
+        slice
+            Where they lie in `probabilities`, `next_states`, `rewards` and `terminal`.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> game = envs.climbing("partial")
+        >>> middle = game.outcomes(0, 4)  # both play action 1 of 3
+        >>> game.probabilities[middle], game.rewards[middle, 0]
+        (array([0.5, 0.5]), array([14.,  0.]))
+        """
+        states, joints = self.n_states, math.prod(self.action_counts)
+        if not (0 <= state < states and 0 <= joint < joints):
+            raise ValueError(f"MarkovGame.outcomes: state should be under {states}, and joint under {joints}")
+        row = self.blocks[state] * joints + joint
+        return slice(self.offsets[row], self.offsets[row + 1])
+
+    @checked_on_failure
+    def expected(self, values: Numbers) -> Array:
+        """Average a quantity over the outcomes of each state and joint action.
+
+        Parameters
+        ----------
+        values : array
+            The quantity [outcome, ...], in the order of `next_states` and `rewards`.
+
+        Returns
+        -------
+        ndarray
+            Its expectation [state, joint action, ...].
+
+        Examples
+        --------
+        The expected next temperature at 12 degrees, with the heaters off and off, off and on, and so on:
+
+        >>> from heaters_lib import envs
+        >>> room = envs.heaters()
+        >>> room.expected(room.next_states)[12].round(1)
+        array([11.3, 12. , 12. , 12.8])
+        """
+        if np.shape(values)[:1] != self.terminal.shape:
+            raise ValueError(f"MarkovGame.expected: values should hold {len(self.terminal)} outcomes' values")
+        return self._by_state(self._row_means(np.asarray(values)), "A table")
+
     __repr__, _repr_html_ = display.as_text, display.as_html
+
+
+MarkovGame.__signature__ = checks.plain_signature(MarkovGame)  # type: ignore[attr-defined]

@@ -26,17 +26,44 @@ def grid_game(
     *,
     off_board: Literal["stay", "barred"] = "stay",
 ) -> MarkovGame:
-    """Two agents move at once from the bottom corners. The first to reach its goal gets 100, or both do.
+    """Make one of Hu and Wellman's grid games, in which two agents cross a 3 x 3 board to their goals.
 
-    Aiming at the same cell, unless it is a goal, costs each 1 and moves neither. In game 1 each goal is in
-    the opposite corner. In game 2 they share the top middle, and moving up from a corner fails half the time.
-    A state is the pair of cells, as (row, column) from the top left; the corners are state 0.
+    Both move left, right, up or down at the same time. The first to reach its goal gets 100, or both do, and
+    the episode ends. Aiming at the same cell, unless it is a goal, costs each 1 and moves neither.
 
-    `start="anywhere"` begins each episode in a random state, as the paper's training does.
+    A state is the pair of their cells, each as (row, column) from the top left. State 0 has them in the
+    bottom corners.
 
-    A move off the board stays put, where the paper's count of moves leaves it out. Every state of a game
-    has the same actions, so `off_board="barred"` does the next best thing: the agent is fined 200, and makes
-    a random legal move instead. Random play then moves as in the paper, and no best reply leaves the board.
+    Parameters
+    ----------
+    number : 1 or 2
+        In game 1, each goal is in the opposite corner. In game 2, both aim for the top middle, and a move up
+        from a bottom corner fails half the time.
+    start : "corners" or "anywhere"
+        With "anywhere", each episode begins in a random state, as in the paper's training.
+    discount : float
+        The discount factor, from 0 to 1.
+    off_board : "stay" or "barred"
+        What a move off the board does. With "stay", the agent stays put at no cost. With "barred", it is
+        fined 200 and makes a random legal move instead. Random play then moves as in the paper, which has no
+        such moves, and no best response leaves the board. The manual's page "Games" compares the two.
+
+    Returns
+    -------
+    MarkovGame
+        A general-sum game, with 57 states in game 1 and 56 in game 2.
+
+    References
+    ----------
+    Hu and Wellman (2003). Nash Q-learning for general-sum stochastic games. Journal of Machine Learning
+    Research 4.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs
+    >>> game = envs.grid_game(1)
+    >>> game.states[0], game.actions[0]
+    (((2, 0), (2, 2)), ('left', 'right', 'up', 'down'))
     """
     board, barred = BOARDS[number], off_board == "barred"
 
@@ -57,17 +84,12 @@ def grid_game(
                 yield p * q, (first, second), fines
 
     pairs = itertools.permutations(board.cells, 2)
-    states = [CORNERS, *((a, b) for a, b in pairs if a not in board.goals[0] and b not in board.goals[1])]
-    first_states = dict.fromkeys(states if start == "anywhere" else [CORNERS])
-    return MarkovGame.from_step(
-        step,
-        dict.fromkeys(first_states, 1 / len(first_states)),
-        [ACTIONS] * 2,
-        discount,
-        states=states,
-        name=f"grid game {number}",
-        settings={**board.settings, "start": start} | ({"off_board": off_board} if barred else {}),
-    )
+    states = [(a, b) for a, b in pairs if a not in board.goals[0] and b not in board.goals[1]]
+    states.sort(key=lambda cells: cells != CORNERS)
+    first = dict.fromkeys(states, 1 / len(states)) if start == "anywhere" else CORNERS
+    settings = {**board._asdict(), "start": start} | ({"off_board": off_board} if barred else {})
+    actions, name = [ACTIONS] * 2, f"grid game {number}"
+    return MarkovGame.from_step(step, first, actions, discount, states=states, name=name, settings=settings)
 
 
 def _random_aims(board: Board, cell: Cell) -> list[tuple[Cell, float]]:

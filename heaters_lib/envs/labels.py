@@ -1,7 +1,7 @@
 """What a labelled policy carries with it: its criterion, and the labels of its game's states and actions.
 
 They are coordinates along `state`, so that they outlive selection, arithmetic, joining and storage.
-A rule for each step lies along a last dimension, so that `policy[agent]` means the same in any policy.
+A time-dependent policy has `step` as its last dimension, so that `policy[agent]` means the same in any.
 """
 
 import dataclasses
@@ -23,7 +23,7 @@ from heaters_lib.support.checks import Array
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 POLICY_DIMS = ("agent", "state", "action")
-NEEDS_ONE_RULE = "This needs one rule, and the policy has one for each step: choose it with .sel(step=0)"
+NEEDS_ONE_RULE = "This needs a stationary policy, not a time-dependent one: choose a step with .sel(step=0)"
 _AT = ", discount "
 _BY_NUMBER = "If the numbers mean the same in both, pass it with .drop_vars('state_label')"
 
@@ -50,20 +50,23 @@ def stamped(
 
 def as_policy(
     game: MarkovGame,
-    rules: Array,
+    table: Array,
     criterion: Criterion | None,
     joint: bool = False,
     around: xr.DataArray | None = None,
 ) -> xr.DataArray:
-    """From [..., rule, agent, state, action] or a joint [..., rule, state, a1, ..., an]."""
+    """From [..., step, agent, state, action] or a joint [..., step, state, a1, ..., an].
+
+    The leading dimensions are those of `around`. With one step, the policy is stationary.
+    """
     outer, own = () if around is None else around.dims, together(game) if joint else POLICY_DIMS
-    rules = np.moveaxis(rules, len(outer), -1)
-    rules, dims = (rules[..., 0], (*outer, *own)) if rules.shape[-1] == 1 else (rules, (*outer, *own, "step"))
+    table = np.moveaxis(table, len(outer), -1)
+    table, dims = (table[..., 0], (*outer, *own)) if table.shape[-1] == 1 else (table, (*outer, *own, "step"))
     # Without an index, xarray's arithmetic goes by position, as that of a table does.
-    coords = {dim: np.arange(size) for dim, size in zip(dims, rules.shape, strict=True) if around is not None}
+    coords = {dim: np.arange(size) for dim, size in zip(dims, table.shape, strict=True) if around is not None}
     coords |= {} if around is None else dict(around.coords)
     attrs = ({} if criterion else {"any_horizon": 1}) | ({"plain_answers": 1} if around is None else {})
-    return stamped(xr.DataArray(rules, coords, dims, "policy", attrs), game, criterion)
+    return stamped(xr.DataArray(table, coords, dims, "policy", attrs), game, criterion)
 
 
 def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
@@ -73,29 +76,24 @@ def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
 
 
 def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -> list[Criterion | None]:
-    """What each of the policies along the `outer` axes brings. A rule for each step implies a horizon."""
-    count = int(np.prod(list(outer.values())))
+    """What each of the policies along the `outer` axes brings. A time-dependent one implies a horizon."""
+    count, by_step = int(np.prod(list(outer.values()))), "step" in policy.dims
     if "horizon" not in policy.coords:
         # Arithmetic drops a coordinate on which its two sides disagree.
         if "state_label" in policy.coords and "any_horizon" not in policy.attrs:
             return [LOST] * count
-        return [Criterion(policy.sizes["step"]) if "step" in policy.dims else None] * count
+        return [Criterion(policy.sizes["step"]) if by_step else None] * count
     if "kind" in policy.horizon.attrs and "horizon_kind" not in policy.coords:
         return [LOST] * count
 
     def for_each(name: str) -> list[Any]:
-        stamp = policy.coords[name].variable if name in policy.coords else xr.Variable((), "")
-        rows = stamp.set_dims(outer | dict(stamp.sizes)).values.reshape(count, -1)
-        return [
-            row[0] if same else None
-            for row, same in zip(rows, (rows == rows[:, :1]).all(axis=1), strict=True)
-        ]
+        """Each policy's value of this coordinate, or None if its states disagree."""
+        coordinate = policy.coords[name].variable if name in policy.coords else xr.Variable((), "")
+        rows = coordinate.set_dims(outer | dict(coordinate.sizes)).values.reshape(count, -1)
+        return list(np.where((rows == rows[:, :1]).all(axis=1), rows[:, 0], np.array(None)))
 
-    kinds = for_each("horizon_kind")
-    return [
-        _criterion(*each, game, "step" in policy.dims)
-        for each in zip(for_each("horizon"), kinds, strict=True)
-    ]
+    pairs = zip(for_each("horizon"), for_each("horizon_kind"), strict=True)
+    return [_criterion(steps, words, game, by_step) for steps, words in pairs]
 
 
 def criterion_of(result: xr.Dataset, game: MarkovGame) -> Criterion:
@@ -112,9 +110,8 @@ def with_horizon(result: xr.Dataset) -> xr.Dataset:
         return result
     steps = result.attrs["steps"]
     is_endless = result.attrs.get("episodes") == 1 or result.attrs.get("budget", np.inf) <= steps
-    return result.assign_coords(
-        horizon=result.coords.get("horizon", steps), horizon_kind="window" if is_endless else ""
-    )
+    kind = "window" if is_endless else ""
+    return result.assign_coords(horizon=result.coords.get("horizon", steps), horizon_kind=kind)
 
 
 def _criterion(steps: Any, words: Any, game: MarkovGame, by_step: bool) -> Criterion:
@@ -122,16 +119,10 @@ def _criterion(steps: Any, words: Any, game: MarkovGame, by_step: bool) -> Crite
         return LOST
     kind, _, discount = str(words).partition(_AT)
     kind = "chosen" if by_step else kind or ("default" if steps == DEFAULT_STEPS else "chosen")
-    own = (
-        Criterion.of(game)
-        if kind == "default"
-        else Criterion(None if steps == np.inf else int(steps), kind=kind)
-    )
-    return (
-        own
-        if kind == "default" and game.steps
-        else own._replace(discount=float(discount) if discount else None)
-    )
+    if kind == "default" and game.steps:
+        return Criterion.of(game)
+    horizon = DEFAULT_STEPS if kind == "default" else None if steps == np.inf else int(steps)
+    return Criterion(horizon, float(discount) if discount else None, kind)
 
 
 def _checksum(labels: list[str]) -> int:
@@ -157,38 +148,28 @@ def state_order(
     if "state_label" not in labelled.coords:
         return None
     states, actions = _labels(game)
-    stamp = labelled.state_label
-    if stamp.ndim > 1:
+    carried = labelled.state_label
+    if carried.ndim > 1:
         raise ValueError(f"{what} joins games with different states: pass one at a time")
     seats = np.atleast_1d(labelled.coords.get("agent", range(game.n_agents)))
-    for agent, (then, now) in enumerate(
-        zip(json.loads(stamp.attrs.get("actions", "[]")), actions, strict=False)
-    ):
+    for agent, (then, now) in enumerate(zip(_actions_of(labelled), actions, strict=False)):
         if agent in seats and any(label in now and now.index(label) != then.index(label) for label in then):
-            raise ValueError(
-                f"{what} is from a game in which agent {agent}'s actions are {', '.join(then)}, and here "
-                f"they are {', '.join(now)}. {_BY_NUMBER}"
-            )
-    given = np.atleast_1d(stamp.values).tolist()
-    if given == states or stamp.ndim == 0 or len(given) == len(states) == 1:
+            both = f"agent {agent}'s actions are {', '.join(then)}, and here they are {', '.join(now)}"
+            raise ValueError(f"{what} is from a game in which {both}. {_BY_NUMBER}")
+    given = np.atleast_1d(carried.values).tolist()
+    if given == states or carried.ndim == 0 or len(given) == len(states) == 1:
         return None
-    if (
-        "plain_answers" in labelled.attrs
-        and len(given) == len(states)
-        and _checksum(given) != stamp.attrs.get("order")
-    ):
-        raise ValueError(
-            f"{what} has had its states rearranged, and their labels with them. To play its rules in their "
-            "new places, pass its .values"
-        )
+    is_whole_table = "plain_answers" in labelled.attrs and len(given) == len(states)
+    if is_whole_table and _checksum(given) != carried.attrs.get("order"):
+        advice = "To play its rows in their new places, pass its .values"
+        raise ValueError(f"{what} has had its states rearranged, and their labels with them. {advice}")
     places = {label: number for number, label in enumerate(given) if label}  # a sweep pads with ""
     if seat is not None and game.views and not places.keys() >= set(states):
         states = _labels(game, seat)[0]
     is_blind = not (game.is_fully_observed if seat is None else game.sees_state(seat))
     if is_blind and len(places) > len(states):  # a degree is no band of degrees, though both may be called 3
-        raise ValueError(
-            f"{what} has {len(places)} states, and {game.name!r} has {len(states)} observations. {_BY_NUMBER}"
-        )
+        sizes = f"{len(places)} states, and {game.name!r} has {len(states)} observations"
+        raise ValueError(f"{what} has {sizes}. {_BY_NUMBER}")
     if len(places) > len(states) and _nesting(places) > _nesting(states):  # its short pasts are only openings
         raise ValueError(f"{what} is from another game, whose states hold more, such as a longer memory")
     for label in states:
@@ -203,22 +184,21 @@ def _nesting(labels: Iterable[str]) -> int:
 
 def in_order(policy: xr.DataArray, game: MarkovGame, seat: int | None = None) -> xr.DataArray:
     """With its states numbered as in this game."""
-    _refuse_other_actions(policy, game)
+    then, now = _named(_actions_of(policy)), _named(_labels(game)[1])
+    if then and now and set(then).isdisjoint(now):
+        theirs = f"which has the action {then[0]} and no {now[0]}"
+        raise ValueError(f"The policy is from another game, {theirs}. {_BY_NUMBER}")
     order = state_order(policy, game, "The policy", seat)
     return policy if order is None else policy.isel(state=order).assign_coords(state=np.arange(len(order)))
 
 
-def _refuse_other_actions(policy: xr.DataArray, game: MarkovGame) -> None:
-    """Actions that are only numbered may stand for any."""
-    stamp = getattr(policy.coords.get("state_label"), "attrs", {})
-    then, now = (
-        [label for own in seats if own != list(map(str, range(len(own)))) for label in own]
-        for seats in (json.loads(stamp.get("actions", "[]")), _labels(game)[1])
-    )
-    if then and now and set(then).isdisjoint(now):
-        raise ValueError(
-            f"The policy is from another game, which has the action {then[0]} and no {now[0]}. {_BY_NUMBER}"
-        )
+def _actions_of(labelled: xr.DataArray | xr.Dataset) -> list[list[str]]:
+    return json.loads(getattr(labelled.coords.get("state_label"), "attrs", {}).get("actions", "[]"))
+
+
+def _named(actions: list[list[str]]) -> list[str]:
+    """All agents' labels, but for actions that are only numbered, which may stand for any."""
+    return [label for own in actions if own != list(map(str, range(len(own)))) for label in own]
 
 
 @functools.lru_cache(maxsize=8)

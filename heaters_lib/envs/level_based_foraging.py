@@ -10,7 +10,7 @@ from pydantic import Field
 
 from heaters_lib.envs.board import MOVES, Board, Cell
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.limits import refuse_oversize
+from heaters_lib.envs.tables import refuse_oversize
 from heaters_lib.support.checks import Array, Count, Index, Probability, public
 
 ACTIONS = ("up", "down", "left", "right", "collect", "wait")
@@ -36,18 +36,56 @@ def foraging(
     sight: Index | None = None,
     discount: Probability = 0.99,
 ) -> MarkovGame:
-    """Agents walk a grid and collect items, some too heavy for one. The defaults are the textbook's task.
+    """Make level-based foraging, in which agents collect items on a grid, some too heavy for one alone.
 
-    Those who collect from beside an item get it if their levels add up to its own. An item is worth its share
-    of all items' levels, and its collectors split that by theirs. The last item ends the episode. The book
-    also stops after 50 steps, which is `steps=50` in `train`.
+    Each agent may go up, down, left or right, collect, or wait. Those who collect from beside an item get it
+    if their levels add up to its own. An item is worth its share of all items' levels, so that all items sum
+    to 1, and its collectors split that by their levels. The last item ends the episode.
 
-    A move off the board or into an item fails, as do all moves to one cell, or to that of an agent who stays.
-    Agents may swap cells. One who stands beside two items collects at both.
+    A state is `Scene(agents, items)`: each agent's cell, and the cells of the items that are left. Cells are
+    (row, column) from the top left. The defaults are the textbook's task. The book also stops after 50 steps,
+    which is `steps=50` in `train`.
 
-    `size` is a side, or (rows, columns). Cells are (row, column) from the top left. Unless given, there are
-    two `agents`, in the top corners, and all have level 1. With `sight`, an agent knows its own cell, and
-    sees only what lies within so many rows and columns of it.
+    Parameters
+    ----------
+    size : int or (int, int)
+        The side of a square board, or its rows and columns.
+    agents : list of cells, optional
+        Where each agent starts. By default there are two, in the top corners.
+    agent_levels : list of int, optional
+        Each agent's level. By default it is 1.
+    items : list of cells
+        Where each item lies.
+    item_levels : list of int
+        Each item's level.
+    sight : int, optional
+        An agent then knows its own cell, and sees only what lies within so many rows and columns of it. By
+        default it sees everything.
+    discount : float
+        The discount factor, from 0 to 1.
+
+    Returns
+    -------
+    MarkovGame
+        A general-sum game, by default with 42,602 states. More than two million are refused.
+
+    Notes
+    -----
+    We found no rule for collisions in the book, and follow the lb-foraging package. A move off the board or
+    into an item fails. So do all moves to one cell, or to that of an agent who stays. Two agents may swap
+    cells. One who stands beside two items collects at both.
+
+    References
+    ----------
+    Albrecht, Christianos and Schäfer (2024). Multi-Agent Reinforcement Learning: Foundations and Modern
+    Approaches, section 5.3.3. MIT Press.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs
+    >>> game = envs.foraging(3, items=[(1, 1)], item_levels=[2])  # it takes both agents to lift it
+    >>> game.n_states, game.states[game.start.argmax()]
+    (56, Scene(agents=((0, 0), (0, 2)), items=((1, 1),)))
     """
     rows, columns = (size, size) if isinstance(size, int) else size
     agents = agents or ((0, 0), (0, columns - 1))
@@ -105,7 +143,7 @@ def foraging(
         actions=(ACTIONS,) * len(agents),
         discount=discount,
         name="foraging",
-        settings={**board.settings, **settings, "sight": sight},
+        settings={**board._asdict(), **settings, "sight": sight},
     )
     return game if sight is None else game.observed(partial(_seen, sight))
 
@@ -119,9 +157,7 @@ def _aims(board: Board, here: Array, actions: tuple[str, ...]) -> Array:
 
 def _seen(sight: int, state: Scene, seat: int) -> Scene:
     row, column = state.agents[seat]
-    near = [
-        cell for cell in state.agents + state.items if max(abs(cell[0] - row), abs(cell[1] - column)) <= sight
-    ]
+    near = [(r, c) for r, c in state.agents + state.items if max(abs(r - row), abs(c - column)) <= sight]
     agents = tuple(cell if cell in near else None for cell in state.agents)
     return Scene(agents, tuple(cell for cell in state.items if cell in near))
 
@@ -130,8 +166,7 @@ def _check_pieces(board: Board, kind: str, cells: Cells, levels: Levels, taken: 
     if len(levels) != len(cells):
         raise ValueError(f"foraging: {kind}_levels should have one level for each of {cells} (got {levels})")
     if any(row >= board.rows or column >= board.columns for row, column in cells):
-        raise ValueError(
-            f"foraging: {kind}s should lie on the {board.rows} x {board.columns} board (got {cells})"
-        )
+        size = f"{board.rows} x {board.columns}"
+        raise ValueError(f"foraging: {kind}s should lie on the {size} board (got {cells})")
     if len({*cells, *taken}) < len(cells) + len(taken):
         raise ValueError(f"foraging: {kind}s should each have a cell of their own (got {cells})")

@@ -7,8 +7,8 @@ import scipy
 from pydantic import Field
 
 from heaters_lib.envs.game import MarkovGame, Memory
-from heaters_lib.envs.limits import refuse_oversize
 from heaters_lib.envs.matrix import matrix_game
+from heaters_lib.envs.tables import refuse_oversize
 from heaters_lib.support.checks import Integer, NonNegative, Number, Positive, Probability, public
 
 
@@ -24,12 +24,55 @@ def pricing(
     margin: NonNegative = 0.1,
     discount: Probability = 0.95,
 ) -> MarkovGame:
-    """Each firm picks a price, and is paid its profit. The state is the last `memory` steps' prices.
+    """Make an oligopoly in which firms set prices again and again, and may learn to collude.
 
-    A firm's appeal is `exp((quality - price) / differentiation)`, and it sells its appeal over 1 plus the sum
-    of all. The prices are evenly spaced, and reach `margin` times the gap beyond the one-shot Nash price and
-    the monopoly price. `game.settings` holds both, with a firm's profit at each: `nash_price`, `nash_profit`,
-    `monopoly_price` and `monopoly_profit`. The defaults are the paper's baseline.
+    At each step every firm picks a price from a grid, and is paid its profit under logit demand::
+
+        appeal = exp((quality - price) / differentiation)
+        profit = (price - cost) * appeal / (1 + sum of all firms' appeals)
+
+    The state is the prices of the last `memory` steps, which at first are random. With two firms and one
+    step, its number is `prices * (firm 0's action) + (firm 1's action)`.
+
+    The defaults are the paper's baseline.
+
+    Parameters
+    ----------
+    firms : int
+        The number of firms, from 2 to 20.
+    prices : int
+        The number of prices, which are evenly spaced. They label the actions, rounded.
+    memory : int
+        For how many steps the firms remember all prices. With 0 there is one state.
+    cost : float
+        What it costs to make one unit.
+    quality : float
+        The price at which a product appeals as much as buying nothing.
+    differentiation : float
+        How much the products differ. The less they do, the more customers a price cut wins.
+    margin : float
+        How far the grid reaches below the one-shot Nash price and above the monopoly price, as a share of the
+        gap between the two.
+    discount : float
+        The discount factor, from 0 to 1.
+
+    Returns
+    -------
+    MarkovGame
+        A general-sum game that never ends. Its `settings` hold "nash_price" and "monopoly_price", and a
+        firm's profit in a step at each: "nash_profit" and "monopoly_profit".
+
+    References
+    ----------
+    Calvano, Calzolari, Denicolò and Pastorello (2020). Artificial intelligence, algorithmic pricing, and
+    collusion. American Economic Review 110(10).
+
+    Examples
+    --------
+    >>> from heaters_lib import envs
+    >>> game = envs.pricing(firms=2, prices=15, memory=1)
+    >>> game.n_states, round(game.settings["nash_price"], 2), round(game.settings["monopoly_price"], 2)
+    (225, 1.47, 1.92)
     """
     name, joints = f"pricing with {firms} firms, {prices} prices and a memory of {memory}", prices**firms
     refuse_oversize(name, joints**memory, joints ** max(1, memory), firms, "firms, prices or memory")

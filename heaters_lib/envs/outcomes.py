@@ -3,7 +3,7 @@
 import array
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,25 +13,19 @@ from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 StepFunction = Callable[[Any, tuple[Any, ...]], Iterable[tuple[Any, ...]]]
+Labels = tuple[tuple[Hashable, ...], ...]  # of each agent's actions
 MAX_TABLE = 5_000_000  # states x joint actions that a Python step function is asked to describe
-_ASKED_TWICE = 2000  # enough to notice a step function that samples
+ASKED_TWICE = 2000  # enough to notice a user's function that samples
 _UNCHECKED = 10**6  # numbers that a game may hold before its memory is first looked at
 
 
-def place(state: Hashable, actions: tuple[Hashable, ...]) -> str:
-    return f"In state {state!r} under actions {actions!r}"
-
-
-def from_arrays(
-    transitions: ArrayLike, rewards: ArrayLike, start: ArrayLike, terminal: ArrayLike | None
-) -> dict[str, Any]:
-    """The fields of a game, from the arguments of `MarkovGame.from_arrays`."""
-    moves, paid = numbers("transitions", transitions), numbers("rewards", rewards)
+def from_arrays(transitions: ArrayLike, rewards: ArrayLike, terminal: ArrayLike) -> dict[str, Any]:
+    """The outcomes of a game, and numbers for its labels, from the arguments of `MarkovGame.from_arrays`."""
+    moves, paid, ends = (np.asarray(given, dtype=float) for given in (transitions, rewards, terminal))
     if moves.ndim < 3 or moves.shape[0] != moves.shape[-1] or moves.size == 0:
         raise ValueError(f"transitions must be indexed [s, a1, ..., an, s'], but has shape {moves.shape}")
     states, *counts, _ = moves.shape
     agents = len(counts)
-    ends = numbers("terminal", False if terminal is None else terminal)
     if not np.isin(ends, (0, 1)).all():
         raise ValueError("terminal must hold true or false for each next state, not state numbers")
     axes = [{"s": states}, {f"a{seat + 1}": count for seat, count in enumerate(counts)}, {"s'": states}]
@@ -42,44 +36,28 @@ def from_arrays(
         moves = moves.copy()
         moves[(*empty, empty[0])] = 1
     kept = (moves != 0) | broken  # so that the game can refuse a broken reward, even an impossible one
-    fields = {
+    return {
         "offsets": np.append(0, kept.sum(axis=-1).cumsum()),
         "probabilities": moves[kept],
         "next_states": kept.nonzero()[-1],
         "rewards": paid[:, kept].T,
         "terminal": ending[kept],
+        "states": range(states),
+        "actions": [range(count) for count in counts],
     }
-    labels = {"states": tuple(range(states)), "actions": tuple(tuple(range(count)) for count in counts)}
-    return fields | labels | {"start": numbers("start", start)}
-
-
-def action_labels(actions: Sequence[Sequence[Hashable]]) -> tuple[tuple[Hashable, ...], ...]:
-    if any(isinstance(own, str) or not isinstance(own, Iterable) for own in actions):
-        raise ValueError("actions needs one list of labels for each agent, such as [['off', 'on']] * 2")
-    return tuple(tuple(own) for own in actions)
 
 
 def from_step(
-    step: StepFunction,
-    start: Hashable | Mapping[Any, float],
-    actions: Sequence[Sequence[Hashable]],
-    states: Iterable[Hashable],
-    max_states: int,
+    step: StepFunction, start: Any, labels: Labels, states: Iterable[Hashable], max_states: int
 ) -> dict[str, Any]:
-    """The fields of a game, from the arguments of `MarkovGame.from_step`."""
-    labels = action_labels(actions)
+    """The outcomes, start and labels of a game, from the arguments of `MarkovGame.from_step`."""
     if not isinstance(start, Mapping | Hashable):
-        raise ValueError(
-            f"start must be one state, such as a tuple, or a dict of probabilities (got {start!r})"
-        )
+        raise ValueError(f"start should be a tuple or other state, or {{state: probability}} (got {start!r})")
     joint_count = math.prod(map(len, labels))
-    if not labels or not joint_count:
-        raise ValueError("A game needs an agent, and an action for each agent")
     starts = dict(start) if isinstance(start, Mapping) else {start: 1.0}
     found = list(dict.fromkeys([*states, *starts]))
     known = {state: number for number, state in enumerate(found)}
-    offsets, flat = [0], array.array("d")
-    checked = _UNCHECKED
+    offsets, flat, checked = [0], array.array("d"), _UNCHECKED
     for state in found:  # grows as new states are reached
         if len(found) > max_states or len(found) * joint_count > MAX_TABLE:
             raise ValueError(
@@ -88,7 +66,7 @@ def from_step(
             )
         for joint in itertools.product(*labels):
             listed = _outcomes(step, state, joint)
-            if len(offsets) <= _ASKED_TWICE and not _alike(listed, _outcomes(step, state, joint)):
+            if len(offsets) <= ASKED_TWICE and not _alike(listed, _outcomes(step, state, joint)):
                 raise ValueError(
                     f"{place(state, joint)}, step gave two different answers. It should draw nothing at "
                     "random, and yield every outcome with its probability"
@@ -118,7 +96,7 @@ def from_step(
 def _outcomes(step: StepFunction, state: Hashable, joint: tuple[Hashable, ...]) -> list[tuple[Any, ...]]:
     described: list[tuple[Any, ...]] = []
     try:
-        listed = list(step(state, joint))
+        listed = list(step(state, joint) or ())
     except Exception as error:
         error.add_note(f"{place(state, joint)}, while listing the outcomes of the step function")
         raise
@@ -143,11 +121,17 @@ def _alike(first: list[tuple[Any, ...]], second: list[tuple[Any, ...]]) -> bool:
     return first == second or repr(first) == repr(second)  # NaN equals nothing, and is refused later
 
 
-def numbers(name: str, values: ArrayLike) -> Array:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+def place(state: Hashable, actions: tuple[Hashable, ...]) -> str:
+    return f"In state {state!r} under actions {actions!r}"
+
+
+def action_labels(actions: Any) -> Labels:
+    """As tuples. A string in place of an agent's list is the slip of leaving out the outer list."""
+    lists = actions if np.iterable(actions) else ()
+    labels = tuple(() if isinstance(own, str) or not np.iterable(own) else tuple(own) for own in lists)
+    if not labels or not all(labels):
+        raise ValueError("actions needs one list of labels for each agent, such as [['off', 'on']] * 2")
+    return labels
 
 
 def _broadcast(name: str, values: Array, groups: list[dict[str, int]]) -> Array:
@@ -163,9 +147,10 @@ def _broadcast(name: str, values: Array, groups: list[dict[str, int]]) -> Array:
         fits = len(axes) == values.ndim and all(sizes[axis] == size for axis, size in pairs)
         return [axis for axis, _ in pairs] if fits else None
 
+    shape = tuple(sizes.values())
     numpys, shown = reading(list(sizes)[max(0, len(sizes) - values.ndim) :]), f"[{', '.join(sizes)}]"
     if numpys is not None and values.ndim <= 1:  # one value for each next state
-        return np.broadcast_to(values, tuple(sizes.values()))
+        return np.broadcast_to(values, shape)
     like_transitions = tuple(size for axis, size in sizes.items() if axis != "agent")
     for given in itertools.product((True, False), repeat=len(groups)):
         axes = list(itertools.chain(*itertools.compress(groups, given)))
@@ -180,7 +165,5 @@ def _broadcast(name: str, values: Array, groups: list[dict[str, int]]) -> Array:
                 f"length 1: if yours are [{', '.join(axes)}], pass {name}[{index}]"
             )
     if numpys is None:
-        raise ValueError(
-            f"{name} has shape {values.shape}, which does not fit {shown} = {(*sizes.values(),)}"
-        )
-    return np.broadcast_to(values, tuple(sizes.values()))
+        raise ValueError(f"{name} has shape {values.shape}, which does not fit {shown} = {shape}")
+    return np.broadcast_to(values, shape)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heaters_lib.envs.limits import refuse_oversize
-from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables
+from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables, refuse_oversize
 from heaters_lib.envs.views import View
 from heaters_lib.support.checks import Array
 
@@ -39,9 +38,8 @@ class Histories:
         Histories that differ only in their oldest joint action have the same outcomes, and share a block.
         """
         game = self.game
-        keys, blocks = np.unique(
-            game.blocks[codes // self.pasts] * self.recent + codes % self.recent, return_inverse=True
-        )
+        without_oldest = game.blocks[codes // self.pasts] * self.recent + codes % self.recent
+        keys, blocks = np.unique(without_oldest, return_inverse=True)
         sizes = np.diff(game.offsets[:: self.joints])
         refuse_oversize(self.name, len(codes), sizes[keys // self.recent].sum(), game.n_agents, REDUCE)
         rows = (keys[:, None] // self.recent * self.joints + np.arange(self.joints)).ravel()
@@ -78,10 +76,8 @@ def fields(game: GameTables, steps: int, random_past: bool) -> dict[str, Any]:
     start[numbers[ascending.searchsorted(openings)]] = game.start[starts, None] / openings.shape[1]
 
     joints = list(itertools.product(*game.actions))
-    pasts = [
-        tuple(joints[digit] for digit in digits if digit < len(joints))
-        for digits in histories.digits(codes).tolist()
-    ]
+    digits = histories.digits(codes).tolist()
+    pasts = [tuple(joints[digit] for digit in past if digit < len(joints)) for past in digits]
     pairs = list(zip((codes // histories.pasts).tolist(), pasts, strict=True))
     states = [_label(game.states[state], past, game.n_states) for state, past in pairs]
     return {field: getattr(game, field)[outcomes] for field in OUTCOME_FIELDS} | {
@@ -100,7 +96,7 @@ def _label(now: Hashable, past: Hashable, choices: int) -> Hashable:
 
 def _with_past(view: View, pairs: list[tuple[int, Any]], states: list[Hashable]) -> View:
     seen = [
-        {_label(now, past, len(view.labels)): chance for now, chance in view.possible(state).items()}
+        {_label(now, past, len(view.labels)): p for now, p in view.possible(state).items()}
         for state, past in pairs
     ]
     return View.listing(seen, states)

@@ -1,61 +1,133 @@
 """Play a game one step at a time."""
 
 import random
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from heaters_lib.envs.tables import GameTables
 from heaters_lib.envs.views import View
-from heaters_lib.support.checks import Array
+from heaters_lib.support.checks import Array, P, R, public
 
+Seed = Annotated[int, Field(ge=0)] | Sequence[int] | np.random.Generator | np.random.SeedSequence | None
+Seen = int | tuple[int, ...]  # the state, or each seat's observation
 _UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an environment cannot share one
 
 
-class Stepper:
-    """A game with a current state and a random stream. States and actions are numbers, counted from 0.
+def checked_on_failure(method: Callable[P, R]) -> Callable[P, R]:
+    """`public` for a method that is called in loops: its annotations are read only to explain an error."""
+    return public(method, compilable=True)
 
-    In an observed game, `reset` and `step` give a tuple of each seat's observation in place of the state.
+
+class Stepper:
+    """An environment with `reset` and `step`, as `game.env()` makes it for a training loop of your own.
+
+    States, observations and actions are numbers, counted from 0. An episode ends only at a terminal outcome,
+    so count the steps yourself if it should be cut off.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to play.
+    seed : int, optional
+        Makes play repeatable. Without one, the system's randomness is used.
+
+    Attributes
+    ----------
+    state : int or None
+        The true state, even in an observed game. It is None while no episode is under way.
+    reached : int or None
+        The same, but it outlasts the end of an episode.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs
+    >>> env = envs.Stepper(envs.heaters(noise_sd=0), seed=0)
+    >>> env.reset(), [env.step([1, 1])[0] for _ in range(3)]  # both heaters on
+    (9, [10, 11, 12])
     """
 
-    def __init__(self, game: GameTables, seed: int | None = None) -> None:
+    @public
+    def __init__(self, game: GameTables, seed: Seed = None) -> None:
         self.game = game
         self.state: int | None = None
-        self.reached: int | None = None  # the same, but it outlasts a terminal outcome
+        self.reached: int | None = None
         self._rng = None if seed is None else np.random.default_rng(seed)
 
-    def reset(self, seed: int | None = None) -> Any:
-        """Start an episode and return its first state. A seed restarts the random stream."""
+    @checked_on_failure
+    def reset(self, seed: Seed = None) -> Seen:
+        """Start an episode.
+
+        Parameters
+        ----------
+        seed : int, optional
+            Restarts the random stream. Without one, the stream goes on.
+
+        Returns
+        -------
+        int or tuple of int
+            The first state or, in an observed game, each seat's observation of it.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> envs.heaters().env().reset(0)
+        9
+        """
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        return self._enter(self._draw(self.game.start), over=False)
+        return self._enter(self._draw(self.game.start, 0, None), over=False)
 
-    def step(self, actions: Sequence[int] | Array) -> tuple[Any, Array, bool]:
-        """Play one action per agent; return the next state, each agent's reward, and whether it is over."""
+    @checked_on_failure
+    def step(self, actions: Sequence[int] | Array) -> tuple[Seen, Array, bool]:
+        """Play one joint action.
+
+        Parameters
+        ----------
+        actions : list of int
+            The number of each agent's action.
+
+        Returns
+        -------
+        state : int or tuple of int
+            The next state or, in an observed game, each seat's observation of it.
+        rewards : ndarray
+            The reward of each [agent].
+        terminal : bool
+            Whether the episode is over. If so, call `reset` next.
+
+        Examples
+        --------
+        >>> from heaters_lib import envs
+        >>> env = envs.prisoners_dilemma().env()
+        >>> state = env.reset()
+        >>> env.step([0, 1])  # the first cooperates, and the second defects
+        (0, array([0., 5.]), False)
+        """
         if self.state is None:
             raise RuntimeError("No episode is under way: call reset() first")
-        game, counts = self.game, self.game.action_counts
+        game, row = self.game, int(self.game.blocks[self.state])
         if len(actions) != game.n_agents:
             raise ValueError(f"The game has {game.n_agents} agents, but {len(actions)} actions were given")
-        joint = 0
-        for agent, (action, count) in enumerate(zip(actions, counts, strict=True)):
+        for agent, (action, count) in enumerate(zip(actions, game.action_counts, strict=True)):
             if action not in range(count):
                 raise ValueError(f"Agent {agent} has actions 0 to {count - 1}, but played {action!r}")
-            joint = joint * count + int(action)
-        listed = game.outcomes(self.state, joint)
-        outcome = listed.start + self._draw(game.probabilities[listed])
+            row = row * count + int(action)
+        outcome = self._draw(game.probabilities, game.offsets.item(row), game.offsets.item(row + 1))
         next_state, over = int(game.next_states[outcome]), bool(game.terminal[outcome])
         return self._enter(next_state, over), game.rewards[outcome].copy(), over
 
-    def _enter(self, state: int, over: bool) -> Any:
+    def _enter(self, state: int, over: bool) -> Seen:
         self.state, self.reached = None if over else state, state
         return tuple(self._observe(view, state) for view in self.game.views) or state
 
     def _observe(self, view: View, state: int) -> int:
-        first, end = view.offsets[state : state + 2]
-        return int(view.numbers[first + self._draw(view.chances[first:end])])
+        return int(view.numbers[self._draw(view.chances, *view.offsets[state : state + 2].tolist())])
 
-    def _draw(self, probabilities: Array) -> int:
-        cumulative = probabilities.cumsum()
-        return int(cumulative.searchsorted((self._rng or _UNSEEDED).random() * cumulative[-1], side="right"))
+    def _draw(self, probabilities: Array, first: int, end: int | None) -> int:
+        """An index from `first` up to `end`, with the probabilities that lie there."""
+        cumulative = probabilities[first:end].cumsum()
+        point = (self._rng or _UNSEEDED).random() * cumulative[-1]
+        return first + int(cumulative.searchsorted(point, side="right"))

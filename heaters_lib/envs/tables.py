@@ -11,17 +11,11 @@ import numpy as np
 
 from heaters_lib.envs import outcomes
 from heaters_lib.envs.views import View
-from heaters_lib.support.checks import (
-    TOLERANCE,
-    Array,
-    Count,
-    Probability,
-    adapter,
-    fault,
-    naming,
-    not_distributions,
-)
+from heaters_lib.support import checks
+from heaters_lib.support.checks import TOLERANCE, Array, fault, not_distributions
 from heaters_lib.support.memory import require_memory
+
+MOST_STATES = 2_000_000  # each has a label, and so takes Python's time
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -48,98 +42,107 @@ class GameTables:
     views: tuple[View, ...] = ()  # one for each seat, or none if all see the state
     steps: int | None = None  # of an episode, if the game has a length of its own
 
-    def __post_init__(self) -> None:
-        with naming(self.name, "discount"):
-            object.__setattr__(self, "discount", _DISCOUNT.validate_python(self.discount))
-        with naming(self.name, "steps"):
-            object.__setattr__(self, "steps", _STEPS.validate_python(self.steps))
-        object.__setattr__(self, "actions", outcomes.action_labels(self.actions))
-        object.__setattr__(self, "states", tuple(self.states))
-        if self.blocks is None:
-            object.__setattr__(self, "blocks", range(self.n_states))
-        for field, kind in _ARRAYS.items():
-            object.__setattr__(self, field, np.array(getattr(self, field), dtype=kind, order="C"))
-        self._check_shapes()
-        self._check_numbers()
-        possible = self.probabilities > 0
-        object.__setattr__(self, "offsets", np.append(0, possible.cumsum())[self.offsets])
-        for field in OUTCOME_FIELDS:
-            object.__setattr__(self, field, getattr(self, field)[possible])
-        np.maximum(self.start, 0, out=self.start)
-        totals = np.add.reduceat(self.probabilities, self.offsets[:-1])[self.rows]
-        for distribution, total in ((self.probabilities, totals), (self.start, self.start.sum())):
-            distribution /= np.where(np.abs(total - 1) > 1e-12, total, 1)
-        for field in _ARRAYS:
-            getattr(self, field).flags.writeable = False
-
     @property
     def n_agents(self) -> int:
+        """The number of agents, or players."""
         return len(self.actions)
 
     @property
     def n_states(self) -> int:
+        """The number of states."""
         return len(self.states)
 
-    @property
-    def action_counts(self) -> tuple[int, ...]:
-        return tuple(len(labels) for labels in self.actions)
-
-    @property
-    def observations(self) -> tuple[tuple[Hashable, ...], ...]:
-        """For each seat, the labels of what it may see."""
-        return tuple(view.labels for view in self.views) or (self.states,) * self.n_agents
-
-    @property
-    def observation_counts(self) -> tuple[int, ...]:
-        return tuple(map(len, self.observations))
-
-    def sees_state(self, seat: int) -> bool:
-        return not self.views or self.views[seat].shows_state
-
-    @property
-    def is_fully_observed(self) -> bool:
-        return all(view.shows_state for view in self.views)
-
-    @property
-    def has_common_state(self) -> bool:
-        """Whether all seats always see the same, though it may be less than the state."""
-        return all(
-            not view.is_noisy and np.array_equal(view.numbers, self.views[0].numbers) for view in self.views
-        )
-
     @cached_property
-    def shares_blocks(self) -> bool:
-        return not np.array_equal(self.blocks, np.arange(self.n_states))
-
-    @property
-    def rows(self) -> Array:
-        """The row of each outcome."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
-
-    def outcomes(self, state: int, joint: int) -> slice:
-        """Where the outcomes of one state and joint action lie."""
-        row = self.blocks[state] * math.prod(self.action_counts) + joint
-        return slice(self.offsets[row], self.offsets[row + 1])
-
-    def expected(self, values: Array) -> Array:
-        """The mean [state, joint action, ...] of `values[outcome, ...]`."""
-        return self._by_state(self._row_means(values), "A table")
+    def action_counts(self) -> tuple[int, ...]:
+        """The number of actions of each agent."""
+        return tuple(map(len, self.actions))
 
     @cached_property
     def expected_rewards(self) -> Array:
-        """Mean immediate rewards [agent, state, a1, ..., an]: a matrix game's payoffs are `[:, 0]`."""
-        mean = np.moveaxis(self.expected(self.rewards), 2, 0)
+        """The expected immediate rewards [agent, state, a1, ..., an].
+
+        In a matrix game, `expected_rewards[:, 0]` holds each player's table of payoffs.
+        """
+        mean = np.moveaxis(self._by_state(self._row_means(self.rewards), "A table"), 2, 0)
         mean = mean if self.shares_blocks else np.ascontiguousarray(mean)
         mean.flags.writeable = False
         return mean.reshape(self.n_agents, self.n_states, *self.action_counts)
 
     @property
     def transitions(self) -> Array:
-        """The dense kernel [state, a1, ..., an, next state]; terminal outcomes are left out."""
+        """The transition probabilities [state, a1, ..., an, next state], as a dense array.
+
+        Outcomes that end the episode are left out, so a row sums to the probability that play goes on.
+        """
         require_memory(8 * len(self.offsets) * self.n_states, f"The dense kernel of {self.name!r}")
         dense = np.zeros((len(self.offsets) - 1, self.n_states))
         np.add.at(dense, (self.rows, self.next_states), self.probabilities * ~self.terminal)
         return self._by_state(dense, "The dense kernel").reshape(self.n_states, *self.action_counts, -1)
+
+    @property
+    def is_cooperative(self) -> bool:
+        """Whether every outcome pays all agents the same, as in a team game with a common reward."""
+        gaps = np.abs(self.rewards - self.rewards[:, :1])
+        return bool((gaps <= 1e-12 * self._reward_sizes()[self.rows, None]).all())
+
+    @property
+    def is_zero_sum(self) -> bool:
+        """Whether there are two agents, and their expected rewards always cancel."""
+        totals = np.abs(self._row_means(self.rewards).sum(axis=1))
+        return self.n_agents == 2 and bool((totals <= 1e-12 * self._reward_sizes()).all())
+
+    @property
+    def kind(self) -> str:
+        """The first of "cooperative", "zero-sum" and "general-sum" that describes the game."""
+        return "cooperative" if self.is_cooperative else "zero-sum" if self.is_zero_sum else "general-sum"
+
+    @property
+    def observations(self) -> tuple[tuple[Hashable, ...], ...]:
+        """For each seat, the labels of what it may see: the states, unless the game is `observed`.
+
+        Observations keep the order of the states if they are states' labels, or if each state has one of its
+        own. Otherwise numbers come first, ascending, and then the rest as they are met.
+        """
+        return tuple(view.labels for view in self.views) or (self.states,) * self.n_agents
+
+    @property
+    def observation_counts(self) -> tuple[int, ...]:
+        """For each seat, the number of its observations, and so of the rows of its policy."""
+        return tuple(map(len, self.observations))
+
+    @property
+    def is_fully_observed(self) -> bool:
+        """Whether every seat always knows the state."""
+        return all(view.shows_state for view in self.views)
+
+    @property
+    def has_common_state(self) -> bool:
+        """Whether all seats always see the same, without noise, though it may be less than the state."""
+        views = self.views
+        return all(not view.is_noisy and np.array_equal(view.numbers, views[0].numbers) for view in views)
+
+    @cached_property
+    def shares_blocks(self) -> bool:
+        """Whether states with the same outcomes store them only once, as in a game `with_memory`."""
+        return not np.array_equal(self.blocks, np.arange(self.n_states))
+
+    @property
+    def rows(self) -> Array:
+        """For each [outcome], the number of the pair of a state and a joint action that it follows.
+
+        That is `blocks[state] * (number of joint actions) + joint action`.
+        """
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the game's numbers, whatever its labels, by which a result recognises its game."""
+        content = hashlib.sha256(repr((self.rewards.shape, self.action_counts, self.discount)).encode())
+        tables = [getattr(self, field) for field in _ARRAYS if field != "blocks" or self.shares_blocks]
+        tables += [part for view in self.views for part in (view.offsets, view.numbers, view.chances)]
+        for table in tables:
+            content.update(table.tobytes())
+        return content.hexdigest()
 
     def _row_means(self, values: Array) -> Array:
         return np.add.reduceat((self.probabilities * values.T).T, self.offsets[:-1])
@@ -154,41 +157,35 @@ class GameTables:
         require_memory(table[0].nbytes * self.n_states, f"{what} of {self.name!r}, over all its states,")
         return table[self.blocks]
 
-    @property
-    def is_cooperative(self) -> bool:
-        """Whether every outcome pays all agents the same."""
-        gaps = np.abs(self.rewards - self.rewards[:, :1])
-        return bool((gaps <= 1e-12 * self._reward_sizes()[self.rows, None]).all())
-
-    @property
-    def is_zero_sum(self) -> bool:
-        """Whether there are two agents, and their expected rewards always cancel."""
-        totals = np.abs(self._row_means(self.rewards).sum(axis=1))
-        return self.n_agents == 2 and bool((totals <= 1e-12 * self._reward_sizes()).all())
-
-    @property
-    def kind(self) -> str:
-        return "cooperative" if self.is_cooperative else "zero-sum" if self.is_zero_sum else "general-sum"
-
     def _reward_sizes(self) -> Array:
         """[row]: what rounding is measured against, so that one huge reward hides no difference elsewhere."""
         sizes = np.maximum.reduceat(np.abs(self.rewards).max(axis=1), self.offsets[:-1])
         return np.maximum(sizes, min(1.0, sizes.max()))
 
-    @cached_property
-    def digest(self) -> str:
-        """A hash of the game's numbers, whatever its labels."""
-        content = hashlib.sha256(repr((self.rewards.shape, self.action_counts, self.discount)).encode())
-        tables = [getattr(self, field) for field in _ARRAYS if field != "blocks" or self.shares_blocks]
-        for table in tables + [
-            part for view in self.views for part in (view.offsets, view.numbers, view.chances)
-        ]:
-            content.update(table.tobytes())
-        return content.hexdigest()
+    def __post_init__(self) -> None:
+        """Copy and check what was given, drop the impossible outcomes, and lock the arrays."""
+        fields = vars(self)  # a frozen dataclass refuses plain assignment
+        for field, checker in _SCALARS.items():
+            with checks.naming(self.name, field):
+                fields[field] = checker.validate_python(fields[field])
+        fields.update(actions=outcomes.action_labels(self.actions), states=tuple(self.states))
+        fields["blocks"] = np.arange(self.n_states) if self.blocks is None else self.blocks
+        fields |= {field: np.array(fields[field], dtype=kind, order="C") for field, kind in _ARRAYS.items()}
+        self._check_shapes()
+        self._check_numbers()
+        possible = self.probabilities > 0
+        fields["offsets"] = np.append(0, possible.cumsum())[self.offsets]
+        fields |= {field: fields[field][possible] for field in OUTCOME_FIELDS}
+        np.maximum(self.start, 0, out=self.start)
+        totals = np.add.reduceat(self.probabilities, self.offsets[:-1])[self.rows]
+        for distribution, total in ((self.probabilities, totals), (self.start, self.start.sum())):
+            distribution /= np.where(np.abs(total - 1) > 1e-12, total, 1)
+        for field in _ARRAYS:
+            fields[field].flags.writeable = False
 
     def _check_shapes(self) -> None:
-        if not self.states or not self.actions or not all(self.action_counts):
-            raise ValueError("A game needs a state, an agent, and an action for each agent")
+        if not self.states:
+            raise ValueError("A game needs a state")
         count = self.offsets.max(initial=0)
         if self.views and [len(view.offsets) - 1 for view in self.views] != [self.n_states] * self.n_agents:
             raise ValueError("views must hold one view of these states for each seat: use observed")
@@ -201,24 +198,19 @@ class GameTables:
             "blocks": (self.n_states,),
         }
         for field, shape in expected.items():
-            if getattr(self, field).shape != shape:
-                raise ValueError(
-                    f"{field} has shape {getattr(self, field).shape}, but {self.n_states} states and "
-                    f"{self.action_counts} actions need {shape}"
-                )
+            if (given := getattr(self, field).shape) != shape:
+                sizes = f"{self.n_states} states and {self.action_counts} actions"
+                raise ValueError(f"{field} has shape {given}, but {sizes} need {shape}")
 
     def _check_numbers(self) -> None:
         if not_distributions(self.start):
             raise ValueError(f"The start probabilities {fault(self.start)}")
         rows = self.rows
         totals = np.bincount(rows, self.probabilities, len(self.offsets) - 1)
-        for row in [
-            *rows[~(self.probabilities >= -1e-12)][:1],
-            *np.flatnonzero(abs(totals - 1) > TOLERANCE)[:1],
-        ]:
-            raise ValueError(
-                f"{self._place(row)}, the probabilities {fault(self.probabilities[rows == row])}"
-            )
+        unsummed = np.flatnonzero(abs(totals - 1) > TOLERANCE)
+        for row in [*rows[~(self.probabilities >= -1e-12)][:1], *unsummed[:1]]:
+            listed = self.probabilities[rows == row]
+            raise ValueError(f"{self._place(row)}, the probabilities {fault(listed)}")
         for outcome, agent in np.argwhere(~np.isfinite(self.rewards))[:1]:
             reward = self.rewards[outcome, agent]
             raise ValueError(f"{self._place(rows[outcome])}, the reward of agent {agent} is {reward}")
@@ -231,6 +223,15 @@ class GameTables:
         return outcomes.place(self.states[np.argmax(self.blocks == block)], actions)
 
 
-_DISCOUNT, _STEPS = adapter(Probability), adapter(Count | None)
+def refuse_oversize(name: str, states: int, listed: int, agents: int, reduce: str) -> None:
+    """Before any table is made, for so many states and outcomes. `reduce` names the settings to lower."""
+    if states > MOST_STATES:
+        size = f"{states:,}" if states < 10**15 else f"10^{math.log10(states):.0f}"
+        raise ValueError(f"{name} has about {size} states, and the limit is {MOST_STATES:,}: reduce {reduce}")
+    needed = 4 * listed * (25 + 8 * agents) + 400 * states
+    require_memory(needed, f"{name}, with {states:,} states and {listed:,} outcomes,", reduce)
+
+
+_SCALARS = {"discount": checks.adapter(checks.Probability), "steps": checks.adapter(checks.Count | None)}
 OUTCOME_FIELDS = {"probabilities": float, "next_states": np.int64, "rewards": float, "terminal": bool}
 _ARRAYS = {"offsets": np.int64, **OUTCOME_FIELDS, "start": float, "blocks": np.int64}

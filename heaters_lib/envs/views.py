@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
+from heaters_lib.envs.outcomes import ASKED_TWICE
 from heaters_lib.support.checks import TOLERANCE, Array, fault
 
 Observe = Callable[[Any, int], Any]
-_ASKED_TWICE = 2000  # enough to notice a function that samples
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -26,25 +26,23 @@ class View:
 
     @classmethod
     def listing(cls, seen: Sequence[Mapping[Hashable, float]], states: Sequence[Hashable]) -> Self:
-        """From the chances of each observation in each state."""
+        """From the probability of each observation in each state."""
         labels = _in_order(list(dict.fromkeys(label for own in seen for label in own)), seen, states)
         places = {label: number for number, label in enumerate(labels)}
         return cls(
             tuple(labels),
             np.cumsum([0, *map(len, seen)]),
             np.array([places[label] for own in seen for label in own]),
-            np.array([chance for own in seen for chance in own.values()]),
+            np.array([p for own in seen for p in own.values()]),
         )
 
     @classmethod
     def of(cls, observe: Observe, states: Sequence[Hashable], seat: int) -> Self:
         seen = [_asked(observe, state, seat) for state in states]
-        for state, first in zip(states[:_ASKED_TWICE], seen, strict=False):
+        for state, first in zip(states[:ASKED_TWICE], seen, strict=False):
             if _asked(observe, state, seat) != first:
-                raise ValueError(
-                    f"{_place(state, seat)} gave two different answers. It should draw nothing at random, "
-                    "and return noise as {observation: chance}"
-                )
+                advice = "It should draw nothing at random, and return noise as {observation: probability}"
+                raise ValueError(f"{_place(state, seat)} gave two different answers. {advice}")
         return cls.listing(seen, states)
 
     @property
@@ -58,7 +56,7 @@ class View:
 
     @cached_property
     def matrix(self) -> Any:
-        """The chances [state, observation], as SciPy's sparse array."""
+        """The probabilities [state, observation], as SciPy's sparse array."""
         return scipy.sparse.csr_array((self.chances, self.numbers, self.offsets), copy=True)
 
     def possible(self, state: int) -> dict[Hashable, float]:
@@ -84,18 +82,16 @@ def _asked(observe: Observe, state: Hashable, seat: int) -> dict[Hashable, float
         raise
     try:
         listed = answer.items() if isinstance(answer, Mapping) else [(answer, 1)]
-        chances = {label: float(chance) for label, chance in listed if chance != 0}
-        if any(label != label for label in chances):  # NaN, which would be a new observation every time
+        seen = {label: float(p) for label, p in listed if p != 0}
+        if any(label != label for label in seen):  # NaN, which would be a new observation every time
             raise ValueError
     except (TypeError, ValueError):
-        raise ValueError(
-            f"{_place(state, seat)} gave {answer!r:.80}. It should return a hashable value, such as a tuple, "
-            "or {observation: chance}"
-        ) from None
-    total = sum(chances.values())
-    if not (abs(total - 1) <= TOLERANCE and min(chances.values()) > 0):
-        raise ValueError(f"{_place(state, seat)} gave chances that {fault(np.array([*chances.values()]))}")
-    return {label: chance / total for label, chance in chances.items()}
+        wanted = "a hashable value, such as a tuple, or {observation: probability}"
+        raise ValueError(f"{_place(state, seat)} gave {answer!r:.80}. It should return {wanted}") from None
+    total = sum(seen.values())
+    if not (abs(total - 1) <= TOLERANCE and min(seen.values()) > 0):
+        raise ValueError(f"{_place(state, seat)} gave probabilities that {fault(np.array([*seen.values()]))}")
+    return {label: p / total for label, p in seen.items()}
 
 
 def _place(state: Hashable, seat: int) -> str:

@@ -42,7 +42,7 @@ def altered(array, index, value):
         ((MOVES, 0, [1, 1, 0]), "start probabilities sum to 2"),
         ((MOVES, 0, START, [2]), "not state numbers"),
         ((MOVES, 0, START, None, 1.5), "discount"),
-        (([[1], [1, 2]], 0, START), "rectangular"),
+        (([[1], [1, 2]], 0, START), "transitions should be an array.*equal length"),
     ],
 )
 def test_bad_arrays_are_refused_with_the_place(arguments, message):
@@ -87,6 +87,7 @@ def test_a_step_function_is_explored_from_the_start():
             r"'home' under actions \('y', 'x'\).*0.9",
         ),
         (lambda s, a: [], "sum to 0"),
+        (lambda s, a: None, "sum to 0"),
         (lambda s, a: [(1, s, (next(DRAWS), 0))], "two different answers"),
         (lambda s, a: [(1, s, (0,))], "for 2 agents"),
         (lambda s, a: [(1, s, (0, np.nan))], "agent 1 is nan"),
@@ -138,14 +139,14 @@ def test_one_huge_reward_does_not_hide_what_kind_of_game_it_is():
 
 
 def test_a_wide_row_costs_only_its_own_outcomes_and_is_sampled_right():
-    def scatter(state, actions):
+    def spread(state, actions):
         if state == 0:
             yield from ((2 * k / 1200 / 1201, k, [k]) for k in range(1, 1201))
         else:
             yield from [(0.25, 0, [4]), (0.75, state, [0], True)]
 
     tracemalloc.start()
-    game = MarkovGame.from_step(scatter, 0, [["go"]])
+    game = MarkovGame.from_step(spread, 0, [["go"]])
     value = exact.evaluate(game, exact.uniform_policy(game), 6)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -161,3 +162,30 @@ def test_copies_of_an_environment_repeat_each_other_only_if_it_was_seeded():
         env = MarkovGame.from_arrays(MOVES, 0, START).env(seed)
         env.reset()
         assert len({path(copy.deepcopy(env)) for _ in range(3)}) == distinct
+
+
+def test_labels_may_be_any_iterable_and_are_kept_as_they_came():
+    positions = envs.small_soccer().states[:3]
+    labels = {"actions": np.array([["a", "b"]] * 2), "name": "mine", "settings": {"size": 3}}
+    game = MarkovGame.from_arrays(MOVES, 0, START, states=iter(positions), steps=np.int64(5), **labels)
+    assert repr(game.states) == repr(positions) and game.actions == (("a", "b"),) * 2
+    assert (game.name, game.settings, game.steps) == ("mine", {"size": 3}, 5)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: MarkovGame.from_step(walk, 0, ["wait", "go"]), "one list of labels for each agent"),
+        (lambda: MarkovGame.from_step(walk, 0, [[], ["go"]]), "one list of labels for each agent"),
+        (lambda: MarkovGame.from_step(walk, [0, 0], [["go"]] * 2), "start should be a tuple"),
+        (lambda: MarkovGame.from_step(walk, 0, [["go"]] * 2, nam="x"), "Did you mean 'name'"),
+        (lambda: envs.matrix_game([[1]], [[1]], [[1], [1, 2]]), "further_payoffs should be an array"),
+        (lambda: envs.chicken().replace(discont=0.5), "Did you mean 'discount'"),
+        (lambda: envs.chicken().outcomes(0, 4), "joint under 4"),
+        (lambda: envs.chicken().sees_state(2), "seat should be under 2"),
+        (lambda: envs.chicken().expected([1, 2]), "values should hold 4"),
+    ],
+)
+def test_a_likely_slip_is_told_what_to_write(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()

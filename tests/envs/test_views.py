@@ -17,8 +17,8 @@ SEEN_ALIKE = ROOM.observed(lambda degree, seat: degree // 2)
 
 
 def glimpsed(game, rng, counts=(2, 3, 2)):
-    chances = [rng.dirichlet(np.ones(count), game.n_states) for count in counts]
-    return game.observed(lambda state, seat: dict(enumerate(chances[seat][game.states.index(state)])))
+    probabilities = [rng.dirichlet(np.ones(count), game.n_states) for count in counts]
+    return game.observed(lambda state, seat: dict(enumerate(probabilities[seat][game.states.index(state)])))
 
 
 TRANSFORMS = {
@@ -217,9 +217,9 @@ def test_a_loop_of_ones_own_and_pettingzoo_hand_on_observations():
     env = parallel_env(BANDS, 30, "index")
     assert [env.observation_space(agent).n for agent in env.possible_agents] == [20, 4]
     assert env.reset(0)[0] == {"agent_0": 9, "agent_1": 1}
-    rules = {"agent_0": lambda degree: int(degree < 11), "agent_1": lambda band: int(band < 3)}
+    policies = {"agent_0": lambda degree: int(degree < 11), "agent_1": lambda band: int(band < 3)}
     thermostats = [np.eye(2)[1 * (np.arange(20) < 11)], np.eye(2)[1 * (np.arange(20) < 15)]]
-    assert list(env.evaluate(rules).values()) == pytest.approx(exact.evaluate(ROOM, thermostats, 30))
+    assert list(env.evaluate(policies).values()) == pytest.approx(exact.evaluate(ROOM, thermostats, 30))
     noisy = parallel_env(NOISY, 400, "index")
     noisy.reset(0)
     errors = [
