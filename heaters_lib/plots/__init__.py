@@ -1,4 +1,18 @@
-"""Figures in one style. Importing this, unlike the rest of the library, imports matplotlib."""
+"""Figures in one style. Importing this, unlike the rest of the library, imports matplotlib.
+
+Make axes with `figure`, and pass them to the other functions. Most return the data that they drew.
+
+- Learning curves: `band` for a mean with its interval, `boxes` for box plots, `whisker` for one interval, and
+  `reference` for an exact value.
+- Comparisons: `difference_map` for a difference over two settings, and `payoff_plane` with `landing` for what
+  each of two agents earns.
+- Mixed strategies over time: `square` for two players, and `simplex` for one with three actions.
+- Learning dynamics: `flow` for the vector field, and `basins` for the basins of attraction.
+- Games on a grid: `board` for one state, `policy_field` for an agent's moves, and `route` for a path.
+- Punishment: `impulse_response` for what follows a deviation.
+- Colours: `colour` for a learner's, and `agent_colour` for a seat's. `PALETTE` holds twelve that are safe for
+  colour blindness, `INK` is the colour of exact values, and `GREY` that of baselines.
+"""
 
 from heaters_lib.plots.curves import band, boxes, reference, whisker
 from heaters_lib.plots.flows import basins, flow

@@ -12,7 +12,7 @@ from heaters_lib import exact, stats
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.plots.curves import band, reference
 from heaters_lib.plots.plane import landing, payoff_plane
-from heaters_lib.plots.room import bounded, mean_output, output_label
+from heaters_lib.plots.room import bounded, mean_output, output_label, traced_degrees
 from heaters_lib.plots.style import GREY, INK, VERMILION, agent_colour, figure, layered
 from heaters_lib.stats import samples
 
@@ -43,20 +43,14 @@ def dashboard(
             note = f"{own['label']} depends on history"
             policies.text(0.02, 0.55 - seat / 10, note, color=own["color"], transform=policies.transAxes)
         # The dots of equal targets alternate.
-        dotted: dict[str, Any] = {
-            "color": own["color"],
-            "linestyle": (2.5 * seat, (1.5, 3.5)),
-            "linewidth": 1.3,
-        }
-        policies.axvline(target, **dotted)
-        trace.axhline(target, **dotted)
+        for mark in (policies.axvline, trace.axhline):
+            mark(target, color=own["color"], linestyle=(2.5 * seat, (1.5, 3.5)), linewidth=1.3)
     reference(curves, np.sum(frontier, axis=1).max() / 2, f"Half the team optimum{bounded(game)}")
     title = "Learning, as predicted" if is_predicted else "Learning, with 95% intervals"
     curves.set(title=title, xlabel="Episode", ylabel="Reward per episode")
     bottom, top = min(0, curves.dataLim.y0), curves.get_ylim()[1]
-    curves.set_ylim(
-        bottom - 0.02 * (top - bottom), top + 0.35 * (top - bottom)
-    )  # so that the axis hides no curve at 0
+    # Leave room for the legend above, and keep the axis from hiding a curve at 0.
+    curves.set_ylim(bottom - 0.02 * (top - bottom), top + 0.35 * (top - bottom))
     curves.legend(loc="upper left")
     policies.set(title="Final policies; the targets are dotted", ylabel=output_label(game, "Chance of on"))
     policies.set(xlabel="Reading" if game.settings.get("thermometer_sd") else "Temperature")
@@ -65,8 +59,7 @@ def dashboard(
         trace.barh(degrees, exact.occupancy(game, result.path_policy).mean(("run", "path")), color=GREY)
         trace.set(title="Where the final policies keep the room", xlabel="Steps", ylabel="Temperature")
     else:
-        visited = degrees[result.trace_state.sel(run=0).dropna("step").values.astype(int)]
-        trace.plot(visited, color=INK, linewidth=0.8, drawstyle="steps-post")
+        trace.plot(traced_degrees(game, result), color=INK, linewidth=0.8, drawstyle="steps-post")
         trace.set(title="The first run's last episode", xlabel="Step", ylabel="Temperature")
     trace.locator_params(axis="y", integer=True)
     payoff_plane(plane, frontier, equilibria)

@@ -13,22 +13,15 @@ def interaction_loop() -> Figure:
     axes.axis("off")
 
     def box(x: float, half_width: float, title: str, formula: str, colour: str) -> None:
-        outline = {
-            "boxstyle": "round,pad=0,rounding_size=0.15",
-            "edgecolor": colour,
-            "facecolor": (colour, 0.08),
-        }
-        axes.add_patch(FancyBboxPatch((x - half_width, -0.65), 2 * half_width, 1.3, **outline))  # type: ignore[arg-type]
+        corner, rounded = (x - half_width, -0.65), "round,pad=0,rounding_size=0.15"
+        axes.add_patch(FancyBboxPatch(corner, 2 * half_width, 1.3, rounded, ec=colour, fc=(colour, 0.08)))
         axes.text(x, 0.25, title, ha="center", va="center", fontweight="bold", color=colour)
         axes.text(x, -0.25, formula, ha="center", va="center")
 
     def arrow(start: float, end: float, y: float, words: str, colour: str) -> None:
-        axes.annotate(
-            "", (end, y), (start, y), arrowprops={"arrowstyle": "-|>", "color": colour, "linewidth": 1}
-        )
-        axes.text(
-            (start + end) / 2, y * 1.35, words, ha="center", va="bottom" if y > 0 else "top", color=colour
-        )
+        axes.annotate("", (end, y), (start, y), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1})
+        edge = "bottom" if y > 0 else "top"
+        axes.text((start + end) / 2, y * 1.35, words, ha="center", va=edge, color=colour)
 
     box(0, 1.25, "Environment", r"$P(s' \mid s, a^1, a^2)$", INK)
     for agent, side in ((1, -1), (2, 1)):

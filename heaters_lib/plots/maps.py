@@ -6,16 +6,47 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from heaters_lib import stats
+from heaters_lib.plots.arguments import Colour
 from heaters_lib.plots.style import INK
+from heaters_lib.support.checks import Index, Positive, public
 
 
+@public
 def difference_map(
-    axes: Axes, gap: stats.Interval, *, below: str, above: str, scale: float, digits: int = 0
+    axes: Axes, gap: stats.Interval, *, below: Colour, above: Colour, scale: Positive, digits: Index = 0
 ) -> pd.DataFrame:
-    """Each cell's estimate and interval, with the first of two dimensions upwards. Returns them.
+    """Draw a difference over two settings as a heat map.
 
-    A cell is white if its interval holds zero; otherwise it takes the colour `below` or `above`, which is
-    strongest from a difference of `scale`.
+    Each cell shows its estimate and its interval. It is white if its interval holds zero.
+
+    Parameters
+    ----------
+    axes : Axes
+        Where to draw, as from `figure`.
+    gap : Interval
+        Intervals over two labelled dimensions, as `stats.difference` gives for a sweep. The first runs
+        upwards.
+    below, above : matplotlib colour
+        The colours of the cells whose interval lies below zero, and above it.
+    scale : float
+        The size of the difference from which a colour is at its strongest.
+    digits : int
+        The number of decimals to write.
+
+    Returns
+    -------
+    DataFrame
+        The columns "estimate", "low" and "high", with a row for each cell.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> from heaters_lib import plots, stats
+    >>> gain = xr.DataArray([[-5, 1], [3, 8]], {"alpha": [0.1, 0.5], "epsilon": [0.01, 0.1]})
+    >>> figure, axes = plots.figure()
+    >>> gap = stats.Interval(gain, gain - 2, gain + 2)
+    >>> plots.difference_map(axes, gap, below="blue", above="red", scale=5).loc[0.5, 0.1].tolist()
+    [8, 6, 10]
     """
     if np.ndim(gap.estimate) != 2:
         raise ValueError(f"A map needs two dimensions, and this has {np.ndim(gap.estimate)}")

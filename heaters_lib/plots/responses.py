@@ -1,8 +1,7 @@
-"""What follows a forced deviation."""
+"""What follows when one agent deviates for a step."""
 
 import numbers
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,23 +10,53 @@ from matplotlib.axes import Axes
 
 from heaters_lib import stats
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.plots.arguments import Names
 from heaters_lib.plots.style import agent_colour, layered
+from heaters_lib.support.checks import public
 
 
+@public
 def impulse_response(
     axes: Axes,
     game: MarkovGame,
     response: xr.Dataset,
     show: Literal["actions", "rewards"] = "actions",
-    names: Sequence[str] | None = None,
+    names: Names | None = None,
 ) -> pd.DataFrame:
-    """Each agent's mean action or reward in `exact.impulse_response`, with its undisturbed course dotted.
+    """Draw how play goes on after one agent deviates for a step, such as a punishment and a return.
 
-    An action counts as its label if that is a number, such as a price, and else as its index.
-    Several runs are drawn as their mean, with a 95% interval. Each agent has a label for `axes.legend()`.
+    Each agent has a line, with a label for `axes.legend()`. A dotted line shows its play without the
+    deviation. Several runs are drawn as their mean, with a 95% interval.
+
+    Parameters
+    ----------
+    axes : Axes
+        Where to draw, as from `figure`.
+    game : MarkovGame
+        The game that was played.
+    response : Dataset
+        What `exact.impulse_response` gives, for one policy or for each run.
+    show : "actions" or "rewards"
+        Whether to draw each agent's mean action or its mean reward. An action counts as its label if that is
+        a number, such as a price, and otherwise as its index.
+    names : list of str, optional
+        What to call each agent. By default they are numbered, and the one that deviates is marked.
+
+    Returns
+    -------
+    DataFrame
+        The means at each step. Each agent has the columns "forced", with the deviation, and "undisturbed".
+
+    Examples
+    --------
+    >>> from heaters_lib import envs, exact, plots
+    >>> game = envs.prisoners_dilemma().with_memory().replace(discount=0.9)
+    >>> policy = [exact.strategy(game, "tit-for-tat", seat) for seat in (0, 1)]
+    >>> response = exact.impulse_response(game, policy, length=4)
+    >>> figure, axes = plots.figure()
+    >>> plots.impulse_response(axes, game, response, "rewards")["Agent 0 deviates", "forced"].tolist()
+    [5.0, 0.0, 5.0, 0.0]
     """
-    if show not in ("actions", "rewards"):
-        raise ValueError(f"impulse_response: show should be 'actions' or 'rewards' (got {show!r})")
     if extra := set(response.gain.dims) - {"run", "agent"}:
         raise ValueError(f"impulse_response draws one response, or one for each run: select along {extra}")
     drawn, deviator = {}, response.attrs.get("deviator", 0)
@@ -38,16 +67,12 @@ def impulse_response(
         values = own.rewards if show == "rewards" else own.actions @ levels
         means = values.mean("run") if "run" in values.dims else values
         name = names[agent] if names else f"Agent {agent}{' deviates' * (agent == deviator)}"
-        line: dict[str, Any] = {
-            "color": agent_colour(agent),
-            "marker": "o",
-            **layered(1 * (agent != deviator), markersize=3),
-        }
-        axes.plot(own.step, means.sel(course="forced"), label=name, **line)
-        axes.plot(own.step, means.sel(course="undisturbed"), color=line["color"], linestyle=":", linewidth=1)
+        colour, line = agent_colour(agent), layered(1 * (agent != deviator), markersize=3)
+        axes.plot(own.step, means.sel(course="forced"), color=colour, marker="o", label=name, **line)
+        axes.plot(own.step, means.sel(course="undisturbed"), color=colour, linestyle=":", linewidth=1)
         if values.sizes.get("run", 1) > 1:
             _, low, high = stats.interval(values.sel(course="forced"))
-            axes.fill_between(own.step, low, high, color=line["color"], alpha=0.2, linewidth=0)
+            axes.fill_between(own.step, low, high, color=colour, alpha=0.2, linewidth=0)
         drawn[name] = means.transpose("step", "course").to_pandas()
     axes.set(xlabel="Steps after the deviation", ylabel=f"Mean {show[:-1]}")
     axes.locator_params(axis="x", integer=True)

@@ -1,6 +1,6 @@
 """The figures of the heater experiment. Each returns the figure and the data that it shows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,16 @@ from heaters_lib.envs import MarkovGame
 from heaters_lib.plots.curves import band, boxes, reference
 from heaters_lib.plots.style import DASHES, GREY, INK, agent_colour, figure, layered
 from heaters_lib.stats import samples
+from heaters_lib.support.checks import Array
 
 Games = Mapping[str, MarkovGame]
 Results = Mapping[str, xr.Dataset]
+Panel = Callable[[Axes, str], pd.DataFrame]  # draws one mode, and returns what it drew
 Drawing = tuple[Figure, pd.DataFrame]
 
 
 def mean_output(game: MarkovGame, policy: xr.DataArray, seat: int) -> xr.DataArray:
-    """The share of its full power that a heater gives: with two levels, the chance that it is on.
+    """The share of its full power that a heater gives: with two levels, the probability that it is on.
 
     It is by reading if a reading is a temperature, and else by temperature.
     """
@@ -44,15 +46,19 @@ def bounded(game: MarkovGame) -> str:
     return "" if game.is_fully_observed else ", with true readings"
 
 
+def traced_degrees(game: MarkovGame, result: xr.Dataset) -> Array:
+    """The temperature at each step of the first run's traced episode."""
+    return np.array(game.states)[result.trace_state.isel(run=0).dropna("step").values.astype(int)]
+
+
 def training_boxes(
     games: Games, results: Results, color: str, printed: Results | None = None, printed_color: str = GREY
 ) -> Drawing:
     """Box plots of the summed return in each mode; `printed` adds a second learner's medians."""
-    drawing, panels = _panels(results, height=3.8)
-    data = {}
-    for mode, axes in panels.items():
+
+    def panel(axes: Axes, mode: str) -> pd.DataFrame:
         game, steps = games[mode], results[mode].attrs["steps"]
-        data[mode] = shown = boxes(axes, samples.summed_returns(results[mode]), color=color)
+        shown = boxes(axes, samples.summed_returns(results[mode]), color=color)
         shown["optimum"] = optimum = exact.team_optimum(game, steps, informed=True)
         shown["random"] = random = exact.evaluate(game, exact.uniform_policy(game), steps).sum()
         reference(axes, optimum, f"Exact optimum{bounded(game)}")
@@ -62,86 +68,72 @@ def training_boxes(
             shown["median as printed"] = pd.Series(median, index=range(1, len(median) + 1))
             axes.plot(shown["median as printed"], color=printed_color, label="Median, as printed", zorder=1)
         axes.set(ylim=(min(0, axes.dataLim.y0), None), xlim=(0, None))
-    return _finish(drawing, "Episode", "Sum of both heaters' returns"), pd.concat(data, names=["mode"])
+        return shown
+
+    return _by_mode(panel, results, "Episode", "Sum of both heaters' returns", height=3.8)
 
 
 def heater_curves(games: Games, results: Results) -> Drawing:
     """Each heater's mean return over training, beside its share of the optimum if the two are equal."""
-    drawing, panels = _panels(results, height=2.2)
-    data = {}
-    for mode, axes in panels.items():
-        result, returns = results[mode], samples.complete_returns(results[mode])
+
+    def panel(axes: Axes, mode: str) -> pd.DataFrame:
+        returns, shown = samples.complete_returns(results[mode]), {}
         for agent in range(2):
             line = {"color": agent_colour(agent), "linestyle": DASHES[agent], "label": f"Heater {agent + 1}"}
-            data[mode, agent + 1] = band(axes, returns.sel(agent=agent), points=100, **line)
-        reference(
-            axes,
-            exact.team_optimum(games[mode], result.attrs["steps"], informed=True) / 2,
-            f"Half the exact optimum{bounded(games[mode])}",
-        )
+            shown[agent + 1] = band(axes, returns.sel(agent=agent), points=100, **line)
+        optimum = exact.team_optimum(games[mode], results[mode].attrs["steps"], informed=True)
+        reference(axes, optimum / 2, f"Half the exact optimum{bounded(games[mode])}")
         axes.set(ylim=(min(0, axes.dataLim.y0), None), xlim=(0, None))
-    return _finish(drawing, "Episode", "Return per heater"), pd.concat(data, names=["mode", "heater"])
+        return pd.concat(shown, names=["heater"])
+
+    return _by_mode(panel, results, "Episode", "Return per heater", height=2.2)
 
 
 def temperatures(games: Games, results: Results, steps: Mapping[str, int]) -> Drawing:
     """The first steps of the traced episode of run 0."""
-    drawing, panels = _panels(results, height=2.2, sharey=True)
-    data = {}
-    for mode, axes in panels.items():
-        states = results[mode].trace_state.isel(run=0).dropna("step").values[: steps[mode] + 1].astype(int)
-        data[mode] = pd.Series(np.array(games[mode].states)[states], name="temperature").rename_axis("step")
-        axes.step(data[mode].index, data[mode], where="post", color=INK, linewidth=0.7)
+
+    def panel(axes: Axes, mode: str) -> pd.DataFrame:
+        degrees = traced_degrees(games[mode], results[mode])[: steps[mode] + 1]
+        axes.step(range(len(degrees)), degrees, where="post", color=INK, linewidth=0.7)
         for agent, target in enumerate(games[mode].settings["targets"]):
-            style = {
-                "color": agent_colour(agent),
-                "linestyle": (3 * agent, (3, 3)),
-                "linewidth": 1.2,
-                "zorder": 0,
-            }
-            reference(axes, target, f"Target of heater {agent + 1}", **style)
+            line = {"color": agent_colour(agent), "linestyle": (3 * agent, (3, 3))}
+            reference(axes, target, f"Target of heater {agent + 1}", **line, linewidth=1.2, zorder=0)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    return _finish(drawing, "Step", "Temperature"), pd.concat(data, names=["mode"]).to_frame()
+        return pd.DataFrame({"temperature": degrees}).rename_axis("step")
+
+    return _by_mode(panel, results, "Step", "Temperature", height=2.2, sharey=True)
 
 
 def learned_policies(games: Games, results: Results) -> Drawing:
-    """The chance that each heater is on, over runs, above the time spent at each temperature."""
-    drawing, panels = _panels(results, height=3.9, sharex=True, sharey=True)
-    data = {}
-    for mode, axes in panels.items():
-        game, policy = games[mode], results[mode].policy
-        degrees = np.array(game.states)
+    """The probability that each heater is on, over runs, above the time spent at each temperature."""
+    marked = [at for game in games.values() for at in (game.settings["start"], *game.settings["targets"])]
+
+    def panel(axes: Axes, mode: str) -> pd.DataFrame:
+        game, policy, degrees = games[mode], results[mode].policy, np.array(games[mode].states)
         visits = exact.occupancy(game, policy, results[mode].attrs["steps"]).mean("run")
         columns = {"share of time": (visits / visits.sum()).values}
         axes.bar(degrees, columns["share of time"], color="0.85", label="Share of time")
         for agent in range(2):
-            on = stats.interval(mean_output(game, policy, agent))
-            line: dict[str, Any] = {"marker": "o", "label": f"Heater {agent + 1} is on"}
-            line |= layered(agent, markersize=3)
-            axes.plot(degrees, on.estimate, color=agent_colour(agent), **line)
-            low, high = np.clip([on.low, on.high], 0, 1)
-            axes.fill_between(degrees, low, high, color=agent_colour(agent), alpha=0.2, linewidth=0)
+            on, colour = stats.interval(mean_output(game, policy, agent)), agent_colour(agent)
+            line, label = layered(agent, markersize=3), f"Heater {agent + 1} is on"
+            axes.plot(degrees, on.estimate, color=colour, marker="o", label=label, **line)
+            axes.fill_between(degrees, *np.clip([on.low, on.high], 0, 1), color=colour, alpha=0.2, lw=0)
             columns |= {f"heater {agent + 1} {name}": part.values for name, part in on._asdict().items()}
-        data[mode] = pd.DataFrame(columns, index=pd.Index(degrees, name="temperature"))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    marked = [
-        level for game in games.values() for level in (game.settings["start"], *game.settings["targets"])
-    ]
-    axes.set_xlim(min(marked) - 1.5, max(marked) + 2.5)
-    return _finish(drawing, "Temperature", output_label(game, "Probability")), pd.concat(data, names=["mode"])
+        axes.set_xlim(min(marked) - 1.5, max(marked) + 2.5)
+        return pd.DataFrame(columns, index=pd.Index(degrees, name="temperature"))
+
+    ylabel = output_label(games[list(results)[-1]], "Probability")
+    return _by_mode(panel, results, "Temperature", ylabel, height=3.9, sharex=True, sharey=True)
 
 
-def _panels(results: Results, height: float, **options: Any) -> tuple[Figure, dict[str, Axes]]:
-    drawing, grid = figure(len(results) // 2, 2, height=height, **options)
-    panels = dict(zip(results, grid.flat, strict=True))
-    for letter, (mode, axes) in zip("abcd", panels.items(), strict=False):
-        axes.set_title(f"({letter}) {mode.capitalize()}", loc="left")
-    return drawing, panels
-
-
-def _finish(drawing: Figure, xlabel: str, ylabel: str) -> Figure:
-    for axes in drawing.axes[-2:]:
-        axes.set_xlabel(xlabel)
-    for axes in drawing.axes[::2]:
-        axes.set_ylabel(ylabel)
+def _by_mode(panel: Panel, modes: Results, xlabel: str, ylabel: str, **options: Any) -> Drawing:
+    """A lettered panel for each mode, two in a row, under one legend."""
+    drawing, grid = figure(len(modes) // 2, 2, **options)
+    data = {}
+    for index, (mode, axes) in enumerate(zip(modes, grid.flat, strict=True)):
+        axes.set_title(f"({chr(ord('a') + index)}) {mode.capitalize()}", loc="left")
+        data[mode] = panel(axes, mode)
+        axes.set(xlabel=xlabel if index >= len(modes) - 2 else "", ylabel="" if index % 2 else ylabel)
     drawing.legend(*drawing.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    return drawing
+    return drawing, pd.concat(data, names=["mode"])

@@ -1,11 +1,16 @@
 """One look for every figure, and one colour for each learner and each heater."""
 
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
 from cycler import cycler
 from matplotlib.figure import Figure
+from pydantic import InstanceOf
+
+from heaters_lib.learner import Learner
+from heaters_lib.support.checks import Count, Positive, public
 
 WIDTH = 6.3  # inches: the width of the report's text
 
@@ -20,38 +25,22 @@ AGENT_COLOURS = (TEAL, WINE, OLIVE, INDIGO, SKY, PINK, FOREST, ORANGE)
 DASHES = ("-", (0, (3, 2.5)), (0, (1, 2)), (2, (1, 5)))
 
 # There are more learners than safe colours, so those that share one never share a figure.
-LEARNER_COLOURS = {
-    "QLearning": BLUE,
-    "PHC": SKY,
-    "WoLFPHC": VERMILION,
-    "WoLFPHC as printed": PURPLE,
-    "PDWoLF": PINK,
-    "Fixed": GREY,
-    "MinimaxQ": INDIGO,
-    "NashQ": PURPLE,
-    "FriendQ": GREEN,
-    "CorrelatedQ": OLIVE,
-    "AsymmetricQ": TEAL,
-    "CentralisedQ": FOREST,
-    "COMA": PURPLE,
-    "JAL": PINK,
-    "NSCP": PINK,
-    "FMQ": ORANGE,
-    "TeamQ": FOREST,
-    "DistributedQ": SKY,
-    "OAL": INDIGO,
-    "FictitiousPlay": OLIVE,
-    "MetaStrategy": WINE,
-    "IGA": TEAL,
-    "WoLFIGA": WINE,
-    "GIGA": FOREST,
-    "GIGAWoLF": PURPLE,
-    "AWESOME": INDIGO,
-    "HyperQ": ORANGE,
-    "EXORL": TEAL,
-    "FPD": ORANGE,
-    "Bargainer": GREEN,
+_SHARING = {
+    BLUE: ["QLearning"],
+    VERMILION: ["WoLFPHC"],
+    GREY: ["Fixed"],
+    SKY: ["PHC", "DistributedQ"],
+    PURPLE: ["WoLFPHC as printed", "NashQ", "COMA", "GIGAWoLF"],
+    PINK: ["PDWoLF", "JAL", "NSCP"],
+    INDIGO: ["MinimaxQ", "OAL", "AWESOME"],
+    GREEN: ["FriendQ", "Bargainer"],
+    OLIVE: ["CorrelatedQ", "FictitiousPlay"],
+    TEAL: ["AsymmetricQ", "IGA", "EXORL"],
+    FOREST: ["CentralisedQ", "TeamQ", "GIGA"],
+    ORANGE: ["FMQ", "HyperQ", "FPD"],
+    WINE: ["MetaStrategy", "WoLFIGA"],
 }
+LEARNER_COLOURS = {name: shared for shared, names in _SHARING.items() for name in names}
 
 STYLE: dict[Any, Any] = {
     "font.family": "STIXGeneral",  # ships with matplotlib, so figures are the same everywhere
@@ -74,16 +63,62 @@ STYLE: dict[Any, Any] = {
 }
 
 
+@public
 def figure(
-    rows: int = 1, columns: int = 1, *, height: float = 2.6, width: float = WIDTH, **options: Any
+    rows: Count = 1, columns: Count = 1, *, height: Positive = 2.6, width: Positive = WIDTH, **options: Any
 ) -> tuple[Figure, Any]:
-    """`plt.subplots` in the house style, which stays in force for what is drawn afterwards."""
+    """Make a figure and its axes in the library's style, like `plt.subplots`.
+
+    The style is set in `plt.rcParams`, so it stays in force for whatever is drawn afterwards.
+
+    Parameters
+    ----------
+    rows, columns : int
+        The number of panels down and across.
+    height, width : float
+        The size of the whole figure, in inches. The default width is that of the report's text.
+    **options : keywords
+        Passed to matplotlib's `plt.subplots`, such as `sharey=True` or `width_ratios`.
+
+    Returns
+    -------
+    figure : Figure
+        The matplotlib figure.
+    axes : Axes or array of Axes
+        Its panel, or an array of them if there are several.
+
+    Examples
+    --------
+    >>> from heaters_lib import plots
+    >>> figure, (left, right) = plots.figure(1, 2, height=2, sharey=True)
+    >>> figure.get_size_inches()
+    array([6.3, 2. ])
+    """
     plt.rcParams.update(STYLE)
     return plt.subplots(rows, columns, figsize=(width, height), **options)
 
 
-def colour(learner: Any) -> str:
-    """The colour of a learner, its class or its class's name. Any other name gets one of its own for good."""
+@public
+def colour(learner: str | InstanceOf[Learner] | Callable[..., Learner]) -> str:
+    """Give the colour that a learner has in every figure.
+
+    Parameters
+    ----------
+    learner : Learner, class or str
+        A learner, its class, or its class's name. Any other name, such as that of a learner of your own,
+        always gets the same colour of the `PALETTE`.
+
+    Returns
+    -------
+    str
+        The colour, in hexadecimal. There are more learners than colours, so some share one.
+
+    Examples
+    --------
+    >>> from heaters_lib import agents, plots
+    >>> plots.colour(agents.QLearning()), plots.colour("QLearning")
+    ('#0072B2', '#0072B2')
+    """
     name = learner if isinstance(learner, str) else getattr(learner, "__name__", type(learner).__name__)
     name += " as printed" * (getattr(learner, "as_printed", False) is True)
     return LEARNER_COLOURS.get(name, PALETTE[zlib.crc32(name.encode()) % len(PALETTE)])
@@ -96,6 +131,24 @@ def layered(beneath: int, markersize: float) -> dict[str, Any]:
     return {"linestyle": dashes, "markersize": markersize + 2.5 * beneath, **rings}
 
 
+@public
 def agent_colour(agent: int) -> str:
-    """The colour of a seat, such as a heater, counted from 0."""
+    """Give the colour that a seat, such as a heater, has in every figure.
+
+    Parameters
+    ----------
+    agent : int
+        The agent's number, from 0.
+
+    Returns
+    -------
+    str
+        The colour, in hexadecimal. After eight agents the colours repeat.
+
+    Examples
+    --------
+    >>> from heaters_lib import plots
+    >>> plots.agent_colour(0)
+    '#44AA99'
+    """
     return AGENT_COLOURS[agent % len(AGENT_COLOURS)]

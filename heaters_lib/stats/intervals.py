@@ -18,14 +18,14 @@ FEWEST_SPANNING = 8  # runs, which all lie on one side of their centre less than
 MEANS, MEDIANS = (np.mean, np.nanmean, np.average), (np.median, np.nanmedian)
 Statistic = Callable[..., Any]  # takes an array and axis=, like np.mean or np.median
 Reduction = Callable[..., Array]  # of the last axis of one sample or two
-Bounds = tuple[Any, Any, Any]  # estimate, low, high
+Bounds = tuple[Any, ...]  # estimate, low, high
 Pairs = tuple[Array, Array]  # where the runs that two samples share lie, in the first and in the second
 
 
 def of_statistic(values: Array, statistic: Statistic) -> Bounds:
     if statistic in MEANS:
         shares, found = _are_outcomes(values) & _vary(values), _among_runs(values)
-        return _where(shares, of_share(values * shares[..., None]), found) if shares.any() else found
+        return tuple(np.where(shares, of_share(values * shares[..., None]), found)) if shares.any() else found
     if statistic in MEDIANS:
         return _of_median(values)
     reduce = functools.partial(statistic, axis=-1)
@@ -38,7 +38,7 @@ def of_difference(first: Array, second: Array, pairs: Pairs, statistic: Statisti
     if statistic not in MEANS:
         return found
     shares = _are_outcomes(first) & _are_outcomes(second) & (_vary(first) | _vary(second))
-    return _where(shares, _of_two_shares(first == 1, second == 1, pairs), found)
+    return tuple(np.where(shares, _of_two_shares(first == 1, second == 1, pairs), found))
 
 
 def of_improvement(first: Array, second: Array, pairs: Pairs) -> Bounds:
@@ -49,26 +49,23 @@ def of_improvement(first: Array, second: Array, pairs: Pairs) -> Bounds:
     ranks = np.split(scipy.stats.rankdata(np.concatenate([a, b], axis=-1), axis=-1), sizes[:1], axis=-1)
     wins = (ranks[0] - scipy.stats.rankdata(a, axis=-1)) / sizes[1]
     losses = 1 - (ranks[1] - scipy.stats.rankdata(b, axis=-1)) / sizes[0]
-    chance = wins.mean(axis=-1)
+    won = wins.mean(axis=-1)
 
     # Each run's pull on the estimate. A shared run pulls through both samples at once.
-    pull1, pull2 = (
-        (own - chance[..., None]) / np.sqrt(n * (n - 1)) for own, n in zip((wins, losses), sizes, strict=True)
-    )
+    pull1 = (wins - won[..., None]) / np.sqrt(sizes[0] * (sizes[0] - 1))
+    pull2 = (losses - won[..., None]) / np.sqrt(sizes[1] * (sizes[1] - 1))
     together = (pull1[..., pairs[0]] * pull2[..., pairs[1]]).sum(axis=-1)
     variance = (pull1**2).sum(axis=-1) + (pull2**2).sum(axis=-1) + 2 * together
     # A run's comparison with its own twin is not one between independent runs, and biases the estimate.
     twins = (1 + np.sign(a[..., pairs[0]] - b[..., pairs[1]])) / 2
-    variance += ((twins - chance[..., None]).sum(axis=-1) / (sizes[0] * sizes[1])) ** 2
+    variance += ((twins - won[..., None]).sum(axis=-1) / (sizes[0] * sizes[1])) ** 2
 
     # Samples that hardly overlap hide their variance: lean towards the most that the smaller one allows.
-    most = chance * (1 - chance)
-    k = np.maximum(
-        _student(min(sizes)) ** 2 * variance / np.where(most > 0, most, 1),
-        NORMAL**2 / min(sizes) * (2 * chance - 1) ** 4,
-    )
-    middle, reach = (chance + k / 2) / (1 + k), np.sqrt(k * most + k**2 / 4) / (1 + k)
-    return chance, np.clip(middle - reach, 0, chance), np.clip(middle + reach, chance, 1)
+    most = won * (1 - won)
+    floor = NORMAL**2 / min(sizes) * (2 * won - 1) ** 4
+    k = np.maximum(_student(min(sizes)) ** 2 * variance / np.where(most > 0, most, 1), floor)
+    middle, reach = (won + k / 2) / (1 + k), np.sqrt(k * most + k**2 / 4) / (1 + k)
+    return won, np.clip(middle - reach, 0, won), np.clip(middle + reach, won, 1)
 
 
 def of_share(outcomes: Array) -> Bounds:
@@ -175,11 +172,6 @@ def _within(found: Bounds, least: Any, most: Any) -> Bounds:
     return estimate, np.clip(least, low, estimate), np.clip(most, estimate, high)
 
 
-def _where(condition: Array, chosen: Bounds, other: Bounds) -> Bounds:
-    estimate, low, high = (np.where(condition, *parts) for parts in zip(chosen, other, strict=True))
-    return estimate, low, high
-
-
 def _student(runs: int) -> float:
     return float(scipy.special.stdtrit(runs - 1, 1 - TAIL))
 
@@ -187,8 +179,7 @@ def _student(runs: int) -> float:
 def _of_mean(values: Array) -> Bounds:
     """Student's interval, lengthened towards the longer tail by the Cornish-Fisher term for skewness."""
     runs, t = values.shape[-1], _student(values.shape[-1])
-    constant = np.ptp(values, axis=-1) == 0
-    mean = np.where(constant, values[..., 0], values.mean(axis=-1))  # free of rounding, so of width too
+    mean = np.where(np.ptp(values, axis=-1) == 0, values[..., 0], values.mean(axis=-1))  # exact if constant
     deviations = values - mean[..., None]
     sd = np.sqrt((deviations**2).sum(axis=-1) / (runs - 1))
     cubes = ((deviations / np.where(sd > 0, sd, 1)[..., None]) ** 3).sum(axis=-1)
@@ -235,10 +226,8 @@ def _replicates(reduce: Reduction, *samples: Array) -> Array:
     runs = samples[0].shape[-1]
     draws = np.random.default_rng(0).integers(runs, size=(RESAMPLES, runs))
     batches = min(RESAMPLES, 1 + RESAMPLES * np.broadcast(*samples).size // 2_000_000)
-    return np.concatenate(
-        [reduce(*(sample[..., batch] for sample in samples)) for batch in np.array_split(draws, batches)],
-        axis=-1,
-    )
+    found = [reduce(*(sample[..., batch] for sample in samples)) for batch in np.array_split(draws, batches)]
+    return np.concatenate(found, axis=-1)
 
 
 def _correlation(x: Array, y: Array) -> Any:

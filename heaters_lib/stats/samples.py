@@ -10,7 +10,6 @@ import pandas as pd
 import xarray as xr
 
 from heaters_lib.stats.intervals import Pairs
-from heaters_lib.support.checks import Array
 
 _KNOWN = "_known"
 
@@ -24,12 +23,6 @@ def labelled(values: Any) -> xr.DataArray | None:
     if "run" not in values.dims:
         raise ValueError(f"Statistics are over the dimension 'run', and these values have only {values.dims}")
     return as_complete(values)
-
-
-def runs_first(values: Any) -> Array:
-    """A plain array [run, ...], with NaN for what is not complete."""
-    named = labelled(values)
-    return np.asarray(values if named is None else completed(named).transpose("run", ...), dtype=float)
 
 
 def with_missing_marked(whole: xr.Dataset, along: set[str], skipped: Collection[str]) -> xr.Dataset:
@@ -49,13 +42,11 @@ def with_missing_marked(whole: xr.Dataset, along: set[str], skipped: Collection[
 def as_complete(values: xr.DataArray) -> xr.DataArray:
     """With those marks as one coordinate, `complete`. A mixture of variables is missing where any may be."""
     marks = [name for name in map(str, values.coords) if name.endswith(_KNOWN) and values[name].dtype == bool]
+    if not marks:
+        return values
     own = [name for name in marks if name == f"{values.name}{_KNOWN}"] or marks
     known = [values[name].variable for name in [*own, "complete"] if name in values.coords]
-    return (
-        values.drop_vars(marks).assign_coords(complete=functools.reduce(operator.and_, known))
-        if own
-        else values
-    )
+    return values.drop_vars(marks).assign_coords(complete=functools.reduce(operator.and_, known))
 
 
 def completed(values: xr.DataArray) -> xr.DataArray:
@@ -129,9 +120,7 @@ def _from_pandas(table: pd.Series | pd.DataFrame) -> Any:
     names = [name for axis in table.axes for name in axis.names]
     if "run" not in names:
         if table.index.name is not None or table.index.nlevels > 1 or "run" in getattr(table, "columns", ()):
-            raise ValueError(
-                f"Statistics are over an index or columns named 'run', and this table has {names}"
-            )
+            raise ValueError(f"Statistics are over an index or columns named 'run', and these are {names}")
         return table
     values = xr.DataArray(table)
     stacked = [dim for dim, axis in zip(values.dims, table.axes, strict=True) if axis.nlevels > 1]

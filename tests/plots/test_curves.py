@@ -96,3 +96,10 @@ def test_two_heaters_that_agree_are_both_visible():
 def test_a_learner_has_one_colour_however_it_is_named():
     assert plots.colour(agents.WoLFPHC()) == plots.colour(agents.WoLFPHC) == plots.colour("WoLFPHC")
     assert plots.colour(agents.WoLFPHC(as_printed=True)) != plots.colour("WoLFPHC")
+
+
+def test_a_band_runs_along_states_whose_labels_are_text():
+    values = VALUES.rename(episode="state").assign_coords(state_label=("state", list("abcdefgh")))
+    figure, axes = plots.figure()
+    assert plots.band(axes, values, points=4).estimate.tolist() == [7, 27, 47, 67]
+    plt.close(figure)

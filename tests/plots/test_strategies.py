@@ -12,12 +12,14 @@ def history(values, *dims):
 
 def test_the_square_follows_both_first_actions_and_darkens():
     axes = Figure().subplots()
-    chances = np.array([[0.9, 0.2], [0.6, 0.7], [0.1, 0.4]])
-    path = history(np.stack([chances, 1 - chances], axis=-1), "agent", "action").expand_dims("state")
+    probabilities = np.array([[0.9, 0.2], [0.6, 0.7], [0.1, 0.4]])
+    path = history(np.stack([probabilities, 1 - probabilities], axis=-1), "agent", "action").expand_dims(
+        "state"
+    )
     drawn = plots.square(axes, path, color="black", action="heads", equilibrium=(0.5, 0.5))
     assert drawn.loc[10].to_dict() == {"row": 0.6, "column": 0.7}
     (line,) = axes.collections
-    assert np.array(line.get_segments()) == pytest.approx(np.array([chances[:2], chances[1:]]))
+    assert np.array(line.get_segments()) == pytest.approx(np.array([probabilities[:2], probabilities[1:]]))
     assert line.get_colors()[0, 0] > line.get_colors()[1, 0]
     assert [marker.get_xydata().tolist() for marker in axes.lines] == [
         [[0.9, 0.2]],
