@@ -186,7 +186,7 @@ def test_a_result_is_stored_scored_seated_and_trained_on(game, tmp_path):
     again = train(game, [agents.QLearning(), agents.WoLFPHC()], 1, start=result)
     assert (again.earlier_steps == 15_000).all()
     warm = [agents.QLearning(initial_q=result.q[0, seat], alpha=0) for seat in range(2)]
-    assert train(game, warm, 1, 50, runs=1).q[0].equals(result.q[0])
+    assert np.array_equal(train(game, warm, 1, 50, runs=1).q[0], result.q[0], equal_nan=True)
     assert list(overview(game, result)) == ["learner", "plateau", "exact return"]
     assert game.digest != ROOM.digest == game.fully_observed().digest
 
