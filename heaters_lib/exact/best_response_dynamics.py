@@ -148,13 +148,14 @@ def find_equilibria(
         entry["gain"] = best_response_gain(game, entry["policy"], None, search_discount)
         entry["horizon_gain"] = best_response_gain(game, entry["policy"], steps)
     sizes = dict(zip((*POLICY_DIMS, "equilibrium"), (*policy_shape(game), len(entries)), strict=True))
-    listed = xr.Dataset(attrs=notes)
+    variables = {}
     for name, own in _DIMS.items():
         dims = ("equilibrium", *own)
-        listed[name] = dims, np.reshape([entry[name] for entry in entries], [sizes[dim] for dim in dims])
+        variables[name] = dims, np.reshape([entry[name] for entry in entries], [sizes[dim] for dim in dims])
+    listed = xr.Dataset(variables, {dim: np.arange(size) for dim, size in sizes.items()}, notes)
     if search_discount is not None and not (steps and criterion.chosen):
         criterion = Criterion(steps, search_discount, "window")  # which counts for equilibrium alone
-    return stamped(listed.assign_coords({dim: np.arange(n) for dim, n in sizes.items()}), game, criterion)
+    return stamped(listed, game, criterion)
 
 
 class AtLeast(float):
