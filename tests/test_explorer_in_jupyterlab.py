@@ -175,9 +175,11 @@ def test_the_workbenchs_cell_runs_in_a_fresh_kernel_and_its_controls_end_with_it
         expect(controls.locator("img.widget-image")).to_be_visible()
         expect(still).to_be_hidden()
 
-        choose(page, "Kernel", ending)
-        if ending.endswith("…"):
-            page.locator(".jp-Dialog .jp-mod-accept").click()
+        # Wait for the server's answer, since it never exits if it is stopped in the middle of a restart.
+        with page.expect_response(lambda it: "/restart" in it.url or it.request.method == "DELETE"):
+            choose(page, "Kernel", ending)
+            if ending.endswith("…"):
+                page.locator(".jp-Dialog .jp-mod-accept").click()
         expect(controls).to_be_hidden()
         expect(still).to_be_visible()
         expect(page.locator(".jp-OutputArea img:visible")).to_have_js_property("naturalWidth", 1092)
