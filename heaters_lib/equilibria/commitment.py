@@ -3,12 +3,38 @@
 import numpy as np
 
 from heaters_lib.compiler.kernels import in_place, public_kernel
+from heaters_lib.equilibria.tables import Matrix
 from heaters_lib.support.checks import Array
 
 
 @public_kernel
-def solve_stackelberg(leader_payoffs: Array, follower_payoffs: Array) -> tuple[int, int]:
-    """The leader's best action, the lowest of equals, and the reply; tables are [leader, follower]."""
+def solve_stackelberg(leader_payoffs: Matrix, follower_payoffs: Matrix) -> tuple[int, int]:
+    """Find the leader's best action and the follower's reply, in a form that compiled code can call.
+
+    An indifferent follower does what is best for the leader. Remaining ties go to the lowest action.
+
+    Parameters
+    ----------
+    leader_payoffs, follower_payoffs : ndarray
+        Each player's payoffs, both indexed [leader's action, follower's action]. Unlike `stackelberg`,
+        this does not check that they are finite and of one shape.
+
+    Returns
+    -------
+    leader, follower : int
+        The number of each player's action.
+
+    See Also
+    --------
+    stackelberg : The same for ordinary Python, which also takes lists and returns strategies.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from heaters_lib import equilibria
+    >>> equilibria.solve_stackelberg(np.array([[2.0, 4.0], [1.0, 3.0]]), np.eye(2))
+    (1, 1)
+    """
     return lead(leader_payoffs, follower_payoffs)
 
 

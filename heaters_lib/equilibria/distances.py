@@ -1,9 +1,11 @@
 """How far joint play is from the correlated equilibria of a matrix game, or from the coarse ones."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
+from pydantic import SkipValidation
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import NEEDS_ONE_RULE
@@ -15,21 +17,66 @@ from heaters_lib.policies import has_policy, independent, read
 from heaters_lib.support.checks import Array, fault, not_distributions, public
 from heaters_lib.support.progress import reporting
 
-BARRING = 1e7  # times the range of a player's other payoffs
+BARRED_BELOW = 1e7  # times the range of a player's other payoffs
 LEAST_UNIT = 1e-5  # of a player's median payoff; with the accuracy, that leaves rounding errors as ties
+
+# `_payoffs` and `_joints` check these, since what is right for one depends on the other.
+Game = Annotated[MarkovGame | ArrayLike, SkipValidation]
+JointPlay = Annotated[ArrayLike | xr.Dataset, SkipValidation]
 
 
 @public
-def distance(game: Any, play: Any, *, coarse: bool = False, progress: bool = True) -> Any:
-    """The least probability that must move to other joint actions to make `play` a correlated equilibrium.
+def distance(
+    game: Game, play: JointPlay, *, coarse: bool = False, progress: bool = True
+) -> float | Array | xr.DataArray:
+    """Measure how far joint play is from the set of correlated equilibria of a matrix game.
 
-    That is the distance from the set in total variation, from 0 to 1; with `coarse`, from the coarse set.
+    The distance is the least probability that must move to other joint actions to make `play` a correlated
+    equilibrium. This is the distance in total variation.
 
-    Args:
-        game: one with a single state, or a table of payoffs [a1, ..., an] for each player.
-        play: the probabilities or the counts of the joint actions, [..., a1, ..., an]. Other axes are kept,
-            with their labels. Counts that are all zero, as before the first step, give NaN.
-            Or a strategy for each player, as `nash` gives them, or any policy or result that `exact` takes.
+    Parameters
+    ----------
+    game : MarkovGame or list of array_like
+        A game with one state, or each player's table of payoffs [a1, ..., an]. The limits on its size are
+        those of `correlated`.
+    play : array_like, DataArray or Dataset
+        The probability of each joint action, or a whole count of it, [..., a1, ..., an]. An example is
+        `result.agent0_counts` of `agents.RegretMatching`, or a probe of those counts. It may also be a
+        strategy for each player, as `nash` returns them, or any policy or result that `exact` takes.
+    coarse : bool
+        Measure the distance from the coarse correlated equilibria instead.
+    progress : bool
+        Whether a long computation shows its progress.
+
+    Returns
+    -------
+    float, ndarray or DataArray
+        A probability, which is 0 at an equilibrium and at most 1. The leading axes of `play`, such as run
+        and time, are kept with their labels. Counts that are all zero give NaN.
+
+    See Also
+    --------
+    regret : What each player could have gained, in units of payoff.
+
+    Notes
+    -----
+    Each distance is a linear program, whose answer is checked twice. After that much probability has moved,
+    no deviation gains more than 1e-9 of the most that it can change a payoff; and a dual solution shows that
+    no exact equilibrium is nearer by more than 1e-9. This is stricter than the solvers are, so where
+    `correlated` counts a near tie as a tie, its own answer has a distance. If no attempt passes the checks,
+    the method of `maximise` takes over. Its exact fractions would take minutes or more beyond about 8 x 8.
+
+    An action that pays 1e7 times the range of the player's other payoffs below them counts as never played
+    in equilibrium. That fails if such huge payoffs also lie in the other players' penalised actions, and the
+    distance may then be too low: leave those actions out of the game.
+
+    Examples
+    --------
+    The only correlated equilibrium of matching pennies plays each of the four joint actions equally often.
+
+    >>> from heaters_lib import envs, equilibria
+    >>> print(round(equilibria.distance(envs.matching_pennies(), [[0.5, 0], [0, 0.5]]), 6))
+    0.5
     """
     payoffs = _payoffs("distance", game, "utilitarian")
     joints, around = _joints("distance", game, play, payoffs.shape[1:])
@@ -43,11 +90,46 @@ def distance(game: Any, play: Any, *, coarse: bool = False, progress: bool = Tru
 
 
 @public
-def regret(game: Any, play: Any, *, coarse: bool = False) -> Any:
-    """The most that each player would have gained a step by one action in place of one other, [..., agent].
+def regret(game: Game, play: JointPlay, *, coarse: bool = False) -> Array | xr.DataArray:
+    """Compute the most that each player would have gained by deviating from joint play in a matrix game.
 
-    With `coarse`, by one action throughout. The arguments are those of `distance`. It is in units of payoff,
-    and zero for all at an equilibrium. But it is no distance: play far from the set may leave little to gain.
+    By default this is the internal regret: the gain from always replacing one action with one other. It is
+    zero for every player exactly if `play` is a correlated equilibrium.
+
+    Parameters
+    ----------
+    game : MarkovGame or list of array_like
+        A game with one state, or each player's table of payoffs [a1, ..., an], of any size.
+    play : array_like, DataArray or Dataset
+        The probabilities or the whole counts of the joint actions, [..., a1, ..., an]; a strategy for each
+        player; or any policy or result that `exact` takes.
+    coarse : bool
+        Give the external regret instead: the gain from playing one action throughout, or 0 if none gains.
+        For independent strategies, that is the gain from a best response, whose sum over the players is
+        NashConv.
+
+    Returns
+    -------
+    ndarray or DataArray
+        The gain per step, in units of payoff, [..., agent]. The leading axes of `play` are kept with their
+        labels. Counts that are all zero give NaN.
+
+    See Also
+    --------
+    distance : How much probability separates the play from an equilibrium.
+
+    Notes
+    -----
+    A small regret does not mean a small distance. If a dominant action is better by a millionth, never
+    playing it has a regret of a millionth, and a distance of 1.
+
+    Examples
+    --------
+    If the pennies always match, the second player would gain 2 in half of the steps by switching one side.
+
+    >>> from heaters_lib import envs, equilibria
+    >>> equilibria.regret(envs.matching_pennies(), [[0.5, 0], [0, 0.5]])
+    array([0., 1.])
     """
     payoffs = _payoffs("regret", game, "")
     joints, around = _joints("regret", game, play, payoffs.shape[1:])
@@ -73,12 +155,12 @@ def _losses(payoffs: Array, coarse: bool) -> Array:
 
 
 def _barred(own: Array) -> Array:
-    """Which actions pay so far below the others that no equilibrium gives them a chance worth counting."""
+    """Which actions pay so far below the others that no equilibrium plays them to any measurable extent."""
     highest = own.reshape(len(own), -1).max(axis=1)
     for level in np.unique(highest)[-2::-1]:
         others = own[highest > level]
         spread = max(np.ptp(others), LEAST_UNIT * np.abs(others).max())
-        if others.min() - level > (BARRING * spread or LEAST_UNIT * np.abs(own).max()):
+        if others.min() - level > (BARRED_BELOW * spread or LEAST_UNIT * np.abs(own).max()):
             return highest <= level
     return np.zeros(len(own), bool)
 

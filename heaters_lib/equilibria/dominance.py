@@ -11,11 +11,7 @@ from heaters_lib.support.checks import Array
 def undominated(own: Array, other: Array) -> tuple[Array, Array]:
     """The rows and the columns that survive; each table is rescaled, and has its player's actions as rows."""
     m, n = own.shape
-    rows, columns = np.empty(m, np.int64), np.empty(n, np.int64)
-    for i in range(m):
-        rows[i] = i
-    for j in range(n):
-        columns[j] = j
+    rows, columns = np.arange(m), np.arange(n)
     while True:
         m, before = _drop_dominated(own, rows, m, columns, n), n
         n = _drop_dominated(other, columns, n, rows, m)

@@ -18,7 +18,7 @@ UTILITARIAN, EGALITARIAN, REPUBLICAN, LIBERTARIAN = range(4)  # LIBERTARIAN + k 
 
 @register_jitable
 def deviations(actions: int, coarse: bool) -> int:
-    """A player's ways to disobey: one action whatever it is told, or one in place of one other."""
+    """How many a player has: one action whatever it is told, or else one in place of one other."""
     return actions if coarse else actions * (actions - 1)
 
 
@@ -32,18 +32,18 @@ def bases_shape(counts: Sequence[int] | Array, coarse: bool) -> tuple[int, int]:
 
 
 @kernel
-def incentives(payoffs: Array, counts: Array, coarse: bool, as_shares: bool) -> Array:
-    """The program for the x of least sum under which no deviation pays.
+def incentives(payoffs: Array, counts: Array, coarse: bool, rescale: bool) -> Array:
+    """The linear program for the x of least sum that meets the incentive constraints: no deviation pays.
 
-    A row for each player is left for the aims, which must each reach 1. Then each deviation has a row, of
-    what it loses in each cell, `as_shares` of the player's range or else as paid. The objective comes last.
+    A row for each player is left for the objectives, which must each reach 1. Then each deviation has a row
+    of what it loses in each cell: with `rescale`, as a share of the player's range. The last row is -sum(x).
     """
     players, cells = payoffs.shape
     program = np.zeros((bases_shape(counts, coarse)[1] - cells + 1, cells + 1))
     first, stride = players, cells
     for player in range(players):
         program[player, cells] = -1.0
-        own = rescaled(payoffs[player : player + 1])[0] if as_shares else payoffs[player]
+        own = rescaled(payoffs[player : player + 1])[0] if rescale else payoffs[player]
         actions = counts[player]
         stride //= actions
         told = since = 0  # counted, since dividing the cell's number is slow
@@ -62,38 +62,38 @@ def incentives(payoffs: Array, counts: Array, coarse: bool, as_shares: bool) -> 
 
 
 @kernel
-def select_into(payoffs: Array, counts: Array, rule: int, coarse: bool, bases: Array, plan: Array) -> None:
+def select_into(payoffs: Array, counts: Array, rule: int, coarse: bool, bases: Array, joint: Array) -> None:
     """Write the equilibrium that is best by `rule`. `bases` speeds the next call."""
     require_finite(payoffs)
-    program, aims = incentives(payoffs, counts, coarse, True), _aims(payoffs, rule)
+    program, objectives = incentives(payoffs, counts, coarse, True), _objectives(payoffs, rule)
     if rule != REPUBLICAN:
-        _best(program, len(payoffs), aims, bases[0], plan)
+        _best(program, len(payoffs), objectives, bases[0], joint)
         return
-    served, rival = 0, np.empty(len(plan))
-    _best(program, len(payoffs), aims[:1], bases[0], plan)
+    favoured, rival = 0, np.empty(len(joint))
+    _best(program, len(payoffs), objectives[:1], bases[0], joint)
     for player in range(1, len(payoffs)):
-        _best(program, len(payoffs), aims[player : player + 1], bases[player], rival)
+        _best(program, len(payoffs), objectives[player : player + 1], bases[player], rival)
         lead = 0.0
-        for cell in range(len(plan)):
-            lead += rival[cell] * aims[player, cell] - plan[cell] * aims[served, cell]
+        for cell in range(len(joint)):
+            lead += rival[cell] * objectives[player, cell] - joint[cell] * objectives[favoured, cell]
         if lead > GAP:
-            served = player
-            copy_into(plan, rival)
+            favoured = player
+            copy_into(joint, rival)
 
 
 @generic
-def _aims(payoffs: Array, rule: int) -> Array:
-    """The payoffs [aim, cell] that a rule looks at, within [1, 2]."""
+def _objectives(payoffs: Array, rule: int) -> Array:
+    """The payoffs [objective, cell] that a rule looks at, within [1, 2]."""
     if rule >= LIBERTARIAN:
         return rescaled(payoffs[rule - LIBERTARIAN : rule - LIBERTARIAN + 1])
     return summed(payoffs) if rule == UTILITARIAN else rescaled(payoffs)
 
 
 @generic
-def _best(program: Array, players: int, aims: Array, basis: Array, plan: Array) -> None:
-    """Write the equilibrium that maximises the least of some positive aims. A lone one fills every row."""
+def _best(program: Array, players: int, objectives: Array, basis: Array, joint: Array) -> None:
+    """Write the equilibrium that maximises the least of some positive objectives, or a single one."""
     for row in range(players):
-        for cell in range(len(plan)):
-            program[row, cell] = aims[min(row, len(aims) - 1), cell]
-    solve_from(program, basis, plan, np.empty(len(program) - 1), False)
-    normalise(plan)
+        for cell in range(len(joint)):
+            program[row, cell] = objectives[min(row, len(objectives) - 1), cell]
+    solve_from(program, basis, joint, np.empty(len(program) - 1), False)
+    normalise(joint)

@@ -1,4 +1,8 @@
-"""The least change of a distribution that leaves no deviation that pays, as a linear program."""
+"""The least change of a distribution that leaves no deviation that pays, as a linear program.
+
+SciPy's HiGHS would be shorter, but it takes ten times as long at 3 x 3, and near ties make it fail in a few
+games of a hundred.
+"""
 
 import numpy as np
 
@@ -21,7 +25,7 @@ class EquilibriumSet:
     def __init__(self, losses: Array) -> None:
         self.losses, cells = losses, losses.shape[1]
         # The variables are what each cell gains, and what it gives up. The rows keep each deviation from
-        # paying, each chance from going below zero, and the total from changing.
+        # paying, each probability from going below zero, and the total from changing.
         rows = np.vstack([losses, np.eye(cells), np.ones(cells), -np.ones(cells)])
         self.program = np.block([[rows, -rows, np.zeros((len(rows), 1))], [np.full(2 * cells, -0.5), 0]])
 
@@ -37,7 +41,7 @@ class EquilibriumSet:
             for _ in range(2):  # the second time from the first one's basis, which clears rounding errors
                 _simplex(program, tolerance, basis, x, duals)
                 moved, is_inside = self._change(joint, x)
-                if is_inside and moved <= self._least(joint, duals[: len(margins)]) + GAP:
+                if is_inside and moved <= self._lower_bound(joint, duals[: len(margins)]) + GAP:
                     return moved
         return self._change(joint, maximise(program[-1, :-1], -program[:-1, :-1], program[:-1, -1])[0])[0]
 
@@ -50,7 +54,7 @@ class EquilibriumSet:
         reached /= reached.sum() or np.nan
         return min(np.abs(reached - joint).sum() / 2, 1.0), self._margins(reached).min() >= -GAP
 
-    def _least(self, joint: Array, prices: Array) -> float:
-        """A lower bound, by duality: with gains at these prices, a cell stays, or pays 1 to move."""
-        costs = -np.einsum("d,dc->c", prices, self.losses)
+    def _lower_bound(self, joint: Array, duals: Array) -> float:
+        """A lower bound, by duality: with gains priced by the duals, a cell stays, or pays 1 to move."""
+        costs = -np.einsum("d,dc->c", duals, self.losses)
         return (joint * np.minimum(costs, costs.min() + 1)).sum()

@@ -8,31 +8,30 @@ player's actions first. Two vertices are an equilibrium when every label is zero
 import numpy as np
 
 from heaters_lib.compiler.kernels import generic, in_place
-from heaters_lib.equilibria.tables import copy_into, first_basis, is_best_response, normalise
+from heaters_lib.equilibria.tableaus import Tableau, first_basis
+from heaters_lib.equilibria.tables import GAP, copy_into, expected, normalise
 from heaters_lib.support.checks import Array
-
-Side = tuple[Array, Array, Array]  # a polytope's table, and the labels of its rows and of its columns
 
 
 @generic
-def polytope(payoffs: Array, first_label: int) -> Side:
-    """The table of a player's polytope at the origin, from the other player's `payoffs[its action, own]`."""
+def polytope(payoffs: Array, first_label: int) -> Tableau:
+    """The tableau of a player's polytope at the origin, from the other's `payoffs[its action, own]`."""
     others, own = payoffs.shape
     table = np.empty((others, own + 1), payoffs.dtype)
-    basic, free = np.empty(others, np.int64), np.empty(own, np.int64)
-    return_to_origin(payoffs, first_label, table, basic, free)
-    return table, basic, free
+    basic, nonbasic = np.empty(others, np.int64), np.empty(own, np.int64)
+    return_to_origin(payoffs, first_label, table, basic, nonbasic)
+    return table, basic, nonbasic
 
 
 @in_place
-def return_to_origin(payoffs: Array, first_label: int, table: Array, basic: Array, free: Array) -> None:
+def return_to_origin(payoffs: Array, first_label: int, table: Array, basic: Array, nonbasic: Array) -> None:
     others, own = payoffs.shape
     one = payoffs[0, 0] / payoffs[0, 0]  # as a float or as a fraction
     for i in range(others):
         table[i, own] = one
         for j in range(own):
             table[i, j] = -payoffs[i, j]
-    first_basis(basic, free, first_label)
+    first_basis(basic, nonbasic, first_label)
 
 
 @in_place
@@ -47,4 +46,17 @@ def write_strategies(first: Array, second: Array, row: Array, column: Array) -> 
 @in_place
 def is_nash(own: Array, other: Array, row: Array, column: Array) -> bool:
     """Whether neither gains by deviating; each table is rescaled, and has its player's actions as rows."""
-    return is_best_response(own, row, column) and is_best_response(other, column, row)
+    return _is_best_response(own, row, column) and _is_best_response(other, column, row)
+
+
+@in_place
+def _is_best_response(payoffs: Array, own: Array, other: Array) -> bool:
+    """Whether no action beats the strategy `own` by more than `GAP`; `payoffs[own action, other's]`."""
+    earned = expected(payoffs, own, other)
+    for i in range(len(own)):
+        alternative = 0.0
+        for j in range(len(other)):
+            alternative += payoffs[i, j] * other[j]
+        if not alternative - earned <= GAP:
+            return False
+    return True

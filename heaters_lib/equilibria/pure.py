@@ -1,8 +1,9 @@
-"""Pure answers that take only a few comparisons to find and to prove."""
+"""Solutions in pure strategies, which take only a few comparisons to find and to prove."""
 
 import numpy as np
 
 from heaters_lib.compiler.kernels import in_place
+from heaters_lib.equilibria.tables import Pair
 from heaters_lib.support.checks import Array
 
 
@@ -10,50 +11,46 @@ from heaters_lib.support.checks import Array
 def saddle_point(payoffs: Array) -> tuple[int, int]:
     """The first cell that is the least of its row and the greatest of its column. If none, column -1."""
     rows, columns = payoffs.shape
-    row, floor = 0, -np.inf
+    row, maximin = 0, -np.inf
     for i in range(rows):
         worst = payoffs[i, 0]
         for j in range(1, columns):
             worst = payoffs[i, j] if payoffs[i, j] < worst else worst
-        row, floor = (i, worst) if worst > floor else (row, floor)
+        row, maximin = (i, worst) if worst > maximin else (row, maximin)
     column = -1
     for j in range(columns - 1, -1, -1):
         best = payoffs[0, j]
         for i in range(1, rows):
             best = payoffs[i, j] if payoffs[i, j] > best else best
-        column = j if best == floor else column
+        column = j if best == maximin else column
     return row, column
 
 
 @in_place
-def summit(
-    first: Array, second: Array, lows: tuple[float, float], player: int, tie: float
-) -> tuple[int, int]:
-    """The first cell within `tie` of the highest `height`. Taking `lows` off keeps a sum accurate."""
+def best_cell(first: Array, second: Array, lows: Pair, player: int, tie: float) -> tuple[int, int]:
+    """The first cell within `tie` of the highest `welfare`. Taking `lows` off keeps a sum accurate."""
     rows, columns = first.shape
     highest = 0.0
     for i in range(rows):
         for j in range(columns):
-            here = height(first[i, j] - lows[0], second[i, j] - lows[1], player)
+            here = welfare(first[i, j] - lows[0], second[i, j] - lows[1], player)
             highest = here if here > highest else highest
     cell = 0, 0
     for i in range(rows - 1, -1, -1):
         for j in range(columns - 1, -1, -1):
-            here = height(first[i, j] - lows[0], second[i, j] - lows[1], player)
+            here = welfare(first[i, j] - lows[0], second[i, j] - lows[1], player)
             cell = (i, j) if here >= highest - tie else cell
     return cell
 
 
 @in_place
-def height(first: float, second: float, player: int) -> float:
-    """The payoff of `player`, or the sum if that is -1."""
+def welfare(first: float, second: float, player: int) -> float:
+    """What a selection rule maximises: the payoff of `player`, or the sum if that is -1."""
     return (first if player != 1 else 0.0) + (second if player != 0 else 0.0)
 
 
 @in_place
-def is_pure_equilibrium(
-    row_payoffs: Array, column_payoffs: Array, row: int, column: int, ties: tuple[float, float]
-) -> bool:
+def is_pure_equilibrium(row_payoffs: Array, column_payoffs: Array, row: int, column: int, ties: Pair) -> bool:
     """Whether neither player gains more than its entry of `ties` by leaving the cell."""
     stays = True
     for i in range(row_payoffs.shape[0]):

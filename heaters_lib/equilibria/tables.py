@@ -1,9 +1,12 @@
-"""What the solvers share: their accuracy, and steps on small tables of numbers."""
+"""What the solvers share: their tolerances, and operations on small payoff tables.
 
-from fractions import Fraction
-from typing import Any
+The loops are written out because Numba takes seconds to compile the array expressions that they replace.
+"""
+
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import PlainValidator
 
 from heaters_lib.compiler.kernels import generic, in_place, kernel
 from heaters_lib.support.checks import Array
@@ -13,7 +16,21 @@ TIE = 1e-12  # numbers of order 1 that are closer than this count as equal
 CLEAR = 1e-6  # a shortcut needs margins of this size, and leaves closer calls to the general method
 LARGEST = 1e300  # sums and differences of payoffs must not overflow
 
-fractions: Any = np.frompyfunc(Fraction, 1, 1)
+Pair = tuple[float, float]  # a number for each of two players
+
+
+def _with_axes(count: int) -> PlainValidator:
+    def checked(value: Any) -> Array:
+        if not isinstance(value, np.ndarray) or value.ndim != count or value.dtype.kind not in "biuf":
+            raise ValueError(f"should be a {count}-dimensional NumPy array: write np.array(..., float)")
+        return value
+
+    return PlainValidator(checked)
+
+
+# The arguments of the compiled solvers, which convert nothing.
+Vector = Annotated[np.ndarray, _with_axes(1)]
+Matrix = Annotated[np.ndarray, _with_axes(2)]
 
 
 @in_place
@@ -38,8 +55,8 @@ def extent(payoffs: Array) -> tuple[float, float]:
 
 
 @in_place
-def extents(first: Array, second: Array) -> tuple[tuple[float, float], tuple[float, float]]:
-    """Both lowest payoffs and both spreads, of tables that are fit to solve."""
+def extents(first: Array, second: Array) -> tuple[Pair, Pair]:
+    """Both lowest payoffs and both spreads. Raises unless the tables are finite and of one shape."""
     if first.shape != second.shape:
         raise ValueError("The two payoff tables differ in shape")
     require_finite(first)
@@ -62,7 +79,7 @@ def rescaled(payoffs: Array) -> Array:
 
 @generic
 def stacked(first: Array, second: Array) -> Array:
-    """Two tables as one [player, cell], if they are fit to solve."""
+    """Two payoff tables as one [player, cell], checked as by `extents`."""
     extents(first, second)
     rows, columns = first.shape
     payoffs = np.empty((2, rows * columns))
@@ -74,7 +91,7 @@ def stacked(first: Array, second: Array) -> Array:
 
 @generic
 def summed(payoffs: Array) -> Array:
-    """The sum of the rows, as one row within [1, 2]. Spreading it over that would magnify a rounded zero."""
+    """The sum of all players' payoffs [1, cell], within [1, 2]. `rescaled` would magnify a rounded zero."""
     total, spreads = np.zeros((1, payoffs.shape[1])), 0.0
     for player in range(len(payoffs)):
         low, spread = extent(payoffs[player : player + 1])
@@ -84,16 +101,6 @@ def summed(payoffs: Array) -> Array:
     for cell in range(payoffs.shape[1]):
         total[0, cell] = 1 + (total[0, cell] / spreads if spreads else 0.0)
     return total
-
-
-@kernel
-def transposed(payoffs: Array) -> Array:
-    """A copy of `payoffs.T`, whose other memory layout would make every function compile twice."""
-    turned = np.empty((payoffs.shape[1], payoffs.shape[0]))
-    for i in range(payoffs.shape[0]):
-        for j in range(payoffs.shape[1]):
-            turned[j, i] = payoffs[i, j]
-    return turned
 
 
 @in_place
@@ -115,61 +122,9 @@ def normalise(weights: Array) -> None:
 
 @in_place
 def expected(payoffs: Array, row: Array, column: Array) -> float:
-    """The mean payoff under two independent mixed strategies."""
+    """The expected payoff under two independent mixed strategies."""
     total = 0.0
     for i in range(len(row)):
         for j in range(len(column)):
             total += row[i] * payoffs[i, j] * column[j]
     return total
-
-
-@in_place
-def is_best_response(payoffs: Array, own: Array, other: Array) -> bool:
-    """Whether no action beats the strategy `own` by more than `GAP`; `payoffs[own action, other's]`."""
-    earned = expected(payoffs, own, other)
-    for i in range(len(own)):
-        alternative = 0.0
-        for j in range(len(other)):
-            alternative += payoffs[i, j] * other[j]
-        if not alternative - earned <= GAP:
-            return False
-    return True
-
-
-@in_place
-def pivot(table: Array, basic: Array, free: Array, row: int, column: int) -> None:
-    """Swap a basic variable with a free one, where basic[i] = table[i, -1] + sum_j table[i, j] free[j]."""
-    inverse = 1 / table[row, column]
-    table[row, column] = -1
-    for j in range(table.shape[1]):
-        table[row, j] *= -inverse
-    for i in range(table.shape[0]):
-        factor = table[i, column]
-        if i != row and factor != 0:
-            table[i, column] = 0
-            for j in range(table.shape[1]):
-                table[i, j] += factor * table[row, j]
-    basic[row], free[column] = free[column], basic[row]
-
-
-@in_place
-def change_basis(table: Array, basic: Array, free: Array, wanted: Array) -> None:
-    """Make the `wanted` variables basic, as far as they are independent, by the largest pivots first."""
-    while True:
-        row, column, largest = -1, -1, 0.0
-        for i in range(len(basic)):
-            for j in range(0 if wanted[basic[i]] else len(free)):
-                size = abs(table[i, j]) if wanted[free[j]] else 0
-                row, column, largest = (i, j, size) if size > largest else (row, column, largest)
-        if row < 0:
-            return
-        pivot(table, basic, free, row, column)
-
-
-@in_place
-def first_basis(basic: Array, free: Array, first: int) -> None:
-    """Number the variables of a fresh table. The free ones start at `first`, which is 0 or `len(basic)`."""
-    for j in range(len(free)):
-        free[j] = first + j
-    for i in range(len(basic)):
-        basic[i] = i if first else len(free) + i

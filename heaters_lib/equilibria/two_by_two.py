@@ -1,9 +1,10 @@
-"""Equilibria of games with two actions each, in closed form, as each player's chance of its first action."""
+"""Equilibria of 2 x 2 games in closed form. A strategy is given as the probability of the first action."""
 
 import numpy as np
 
 from heaters_lib.compiler.kernels import in_place
-from heaters_lib.equilibria.tables import CLEAR
+from heaters_lib.equilibria.pure import welfare
+from heaters_lib.equilibria.tables import CLEAR, Pair
 from heaters_lib.support.checks import Array
 
 # Players who are indifferent somewhere are left to the general methods. Otherwise a game has one equilibrium,
@@ -12,9 +13,7 @@ TIED, ONE, THREE = range(3)
 
 
 @in_place
-def classify(
-    row_payoffs: Array, column_payoffs: Array, spreads: tuple[float, float]
-) -> tuple[int, float, float]:
+def classify(row_payoffs: Array, column_payoffs: Array, spreads: Pair) -> tuple[int, float, float]:
     """The kind of game, and its equilibrium: of three, the pure one in the first row."""
     if row_payoffs.shape != (2, 2):
         return TIED, 0.0, 0.0
@@ -42,21 +41,34 @@ def _sign(gain: float, spread: float) -> int:
 
 
 @in_place
-def mixed_equilibrium(row_payoffs: Array, column_payoffs: Array) -> tuple[float, float]:
-    """The chances that leave the other indifferent, where neither has a dominant action."""
+def mixed_equilibrium(row_payoffs: Array, column_payoffs: Array) -> Pair:
+    """The strategies that leave the other player indifferent, where neither has a dominant action."""
     top, bottom = column_payoffs[0, 0] - column_payoffs[0, 1], column_payoffs[1, 0] - column_payoffs[1, 1]
     left, right = row_payoffs[0, 0] - row_payoffs[1, 0], row_payoffs[0, 1] - row_payoffs[1, 1]
     return np.float64(bottom) / (bottom - top), np.float64(right) / (right - left)
 
 
 @in_place
-def mean(payoffs: Array, chances: tuple[float, float], low: float) -> float:
-    """How far the mean payoff lies above `low`."""
-    row, column = chances
+def best_of_three(
+    row_payoffs: Array, column_payoffs: Array, lows: Pair, player: int, tie: float, first_column: float
+) -> Pair:
+    """The first equilibrium with the highest `welfare`. In the first row, the column plays `first_column`."""
+    best, chosen = -np.inf, (1.0, first_column)
+    for play in (chosen, (0.0, 1 - first_column), mixed_equilibrium(row_payoffs, column_payoffs)):
+        paid = welfare(_above(row_payoffs, lows[0], play), _above(column_payoffs, lows[1], play), player)
+        if paid > best + tie:
+            best, chosen = paid, play
+    return chosen
+
+
+@in_place
+def _above(payoffs: Array, low: float, play: Pair) -> float:
+    """How far the expected payoff lies above `low`."""
+    row, column = play
     top = column * (payoffs[0, 0] - low) + (1 - column) * (payoffs[0, 1] - low)
     return row * top + (1 - row) * (column * (payoffs[1, 0] - low) + (1 - column) * (payoffs[1, 1] - low))
 
 
 @in_place
-def write_chances(row: Array, column: Array, first_row: float, first_column: float) -> None:
+def write_mixed(row: Array, column: Array, first_row: float, first_column: float) -> None:
     row[0], row[-1], column[0], column[-1] = first_row, 1 - first_row, first_column, 1 - first_column

@@ -7,20 +7,10 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic, in_place, kernel, objmode
 from heaters_lib.equilibria.dominance import restricted, undominated
-from heaters_lib.equilibria.polytope import Side, is_nash, polytope, return_to_origin, write_strategies
+from heaters_lib.equilibria.polytope import is_nash, polytope, return_to_origin, write_strategies
 from heaters_lib.equilibria.pure import is_pure_equilibrium, write_pure
-from heaters_lib.equilibria.tables import (
-    GAP,
-    TIE,
-    change_basis,
-    copy_into,
-    expected,
-    fractions,
-    rescaled,
-    stacked,
-    summed,
-    transposed,
-)
+from heaters_lib.equilibria.tableaus import change_basis, fractions
+from heaters_lib.equilibria.tables import GAP, TIE, copy_into, expected, rescaled, stacked, summed
 from heaters_lib.support.checks import Array
 
 MAX_WORK = 20_000_000  # bases times cells; a 10 x 10 game just fits
@@ -37,53 +27,57 @@ def search_for_best(
 ) -> None:
     """Write the equilibrium with the highest payoff to `player`, or with the highest sum if that is -1."""
     own, other = rescaled(row_payoffs), rescaled(column_payoffs)
-    aim: Any = other if player else own
+    objective: Any = other if player else own
     if player < 0:
-        aim = summed(stacked(row_payoffs, column_payoffs)).reshape(own.shape)
-    turned = transposed(other)
-    rows, columns = undominated(own, turned)
+        objective = summed(stacked(row_payoffs, column_payoffs)).reshape(own.shape)
+    transposed = other.T.copy()
+    rows, columns = undominated(own, transposed)
     best, highest = -np.inf, 1.0
     for i in rows:
         for j in columns:
-            highest = max(highest, aim[i, j])
-            if aim[i, j] > best + GAP and is_pure_equilibrium(own, other, i, j, (TIE, TIE)):
-                best = aim[i, j]
+            highest = max(highest, objective[i, j])
+            if objective[i, j] > best + GAP and is_pure_equilibrium(own, other, i, j, (TIE, TIE)):
+                best = objective[i, j]
                 write_pure(row, i)
                 write_pure(column, j)
     if best + GAP < highest:
-        aim = restricted(aim, rows, columns)
-        for found in extreme_equilibria(restricted(own, rows, columns), restricted(turned, columns, rows)):
-            if expected(aim, *found) > best + GAP:
-                best = expected(aim, *found)
-                _spread(found[0], rows, row)
-                _spread(found[1], columns, column)
+        objective = restricted(objective, rows, columns)
+        for found in extreme_equilibria(
+            restricted(own, rows, columns), restricted(transposed, columns, rows)
+        ):
+            if expected(objective, *found) > best + GAP:
+                best = expected(objective, *found)
+                _embed(found[0], rows, row)
+                _embed(found[1], columns, column)
 
 
 @in_place
-def _spread(chances: Array, actions: Array, strategy: Array) -> None:
-    for action in range(len(strategy)):
-        strategy[action] = 0.0
+def _embed(probabilities: Array, actions: Array, strategy: Array) -> None:
+    """Write the strategy that gives these probabilities to these actions, and none to the others."""
+    strategy.fill(0.0)
     for k in range(len(actions)):
-        strategy[actions[k]] = chances[k]
+        strategy[actions[k]] = probabilities[k]
 
 
 @kernel
 def extreme_equilibria(own: Array, other: Array) -> list[tuple[Array, Array]]:
     """Every extreme equilibrium; each table is rescaled, and has its player's actions as rows."""
     m = len(own)
-    found = _matches(own, other, _vertices(other, 0, TIE), _vertices(own, m, TIE))
+    found = _completely_labelled(own, other, _vertices(other, 0, TIE), _vertices(own, m, TIE))
     if len(found) == 0:  # every game has an equilibrium, so rounding has hidden it
-        found = _matches(own, other, _exact_vertices(other, 0), _exact_vertices(own, m))
+        found = _completely_labelled(own, other, _exact_vertices(other, 0), _exact_vertices(own, m))
     return found
 
 
 @generic
-def _matches(own: Array, other: Array, firsts: Array, seconds: Array) -> list[tuple[Array, Array]]:
+def _completely_labelled(
+    own: Array, other: Array, firsts: Array, seconds: Array
+) -> list[tuple[Array, Array]]:
     found = []
-    firsts_used, seconds_used = _signatures(firsts), _signatures(seconds)
+    first_bits, second_bits = _support_bits(firsts), _support_bits(seconds)
     for a in range(len(firsts)):
         for b in range(len(seconds)):
-            if firsts_used[a] & seconds_used[b] == 0 and _complementary(firsts[a], seconds[b]):
+            if first_bits[a] & second_bits[b] == 0 and _complementary(firsts[a], seconds[b]):
                 row, column = np.empty(len(own)), np.empty(len(other))
                 write_strategies(firsts[a], seconds[b], row, column)
                 if is_nash(own, other, row, column):
@@ -92,7 +86,7 @@ def _matches(own: Array, other: Array, firsts: Array, seconds: Array) -> list[tu
 
 
 @generic
-def _signatures(vertices: Array) -> Array:
+def _support_bits(vertices: Array) -> Array:
     """A bit for each positive label of a vertex, as far as they fit. That rules out most pairs at once."""
     bits = np.zeros(len(vertices), np.int64)
     for vertex in range(len(vertices)):
@@ -124,26 +118,9 @@ def _vertices(payoffs: Array, first_label: int, tolerance: float) -> Array:
     bases = int(choose[-1, -1])
     queue = np.empty((bases + 1, others + own), np.bool_)  # a basis has a flag for each basic label
     vertices, seen = np.empty(queue.shape), np.zeros(bases, np.bool_)
-    side = polytope(payoffs, first_label)
-    return vertices[: _walk(payoffs, first_label, tolerance, side, choose, queue, seen, vertices)]
-
-
-@in_place
-def _walk(
-    payoffs: Array,
-    first_label: int,
-    tolerance: float,
-    side: Side,
-    choose: Array,
-    queue: Array,
-    seen: Array,
-    vertices: Array,
-) -> int:
-    """Fill in the vertices, and count them."""
-    others, own = payoffs.shape
-    table, basic, free = side
+    table, basic, nonbasic = polytope(payoffs, first_label)
     for j in range(own):
-        queue[0, free[j]] = False
+        queue[0, nonbasic[j]] = False
     for i in range(others):
         queue[0, basic[i]] = True
     seen[_rank(queue[0], choose)] = True
@@ -151,29 +128,29 @@ def _walk(
     while visited < queued:
         basis, degenerate = queue[visited], False
         visited += 1
-        return_to_origin(payoffs, first_label, table, basic, free)
-        change_basis(table, basic, free, basis)  # afresh, so that rounding errors do not pile up
+        return_to_origin(payoffs, first_label, table, basic, nonbasic)
+        change_basis(table, basic, nonbasic, basis)  # afresh, so that rounding errors do not pile up
         for j in range(own):
-            vertices[count, free[j]], basis[free[j]] = 0, False
+            vertices[count, nonbasic[j]], basis[nonbasic[j]] = 0, False
         for i in range(others):
             vertices[count, basic[i]] = table[i, own] if table[i, own] > tolerance else 0
             basis[basic[i]] = True
             degenerate |= table[i, own] <= tolerance
         count += not degenerate or _is_new(vertices, count)
         for j in range(own):
-            reach = np.inf
+            min_ratio = np.inf
             for i in range(others):
                 if table[i, j] < -tolerance:
-                    reach = min(reach, (table[i, own] + tolerance) / -table[i, j])
+                    min_ratio = min(min_ratio, (table[i, own] + tolerance) / -table[i, j])
             for i in range(others):
-                if table[i, j] < -tolerance and table[i, own] / -table[i, j] <= reach:
-                    basis[basic[i]], basis[free[j]] = False, True
+                if table[i, j] < -tolerance and table[i, own] / -table[i, j] <= min_ratio:
+                    basis[basic[i]], basis[nonbasic[j]] = False, True
                     rank = _rank(basis, choose)
                     if not seen[rank]:
                         copy_into(queue[queued], basis)
                         queued, seen[rank] = queued + 1, True
-                    basis[basic[i]], basis[free[j]] = True, False
-    return count
+                    basis[basic[i]], basis[nonbasic[j]] = True, False
+    return vertices[:count]
 
 
 @generic

@@ -8,10 +8,11 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import generic, in_place
 from heaters_lib.equilibria.simplex import simplex, solve_program
-from heaters_lib.equilibria.tables import CLEAR, TIE, copy_into, pivot
+from heaters_lib.equilibria.tableaus import pivot
+from heaters_lib.equilibria.tables import CLEAR, TIE, copy_into
 from heaters_lib.support.checks import Array
 
-SOLE, UNCLEAR, STALE = range(3)
+UNIQUE, UNCLEAR, STALE = range(3)  # a basis gives the only optimum, perhaps one of several, or none
 SENSITIVE = 1e3  # with larger duals, a rounding error in a constraint can move the optimum far
 
 
@@ -22,13 +23,13 @@ def solve_from(program: Array, basis: Array, x: Array, duals: Array, duals_matte
     if verdict == STALE:
         simplex(program, TIE, basis, x, duals)
         verdict = _judge(program, basis, x, duals, duals_matter)
-    if verdict != SOLE:
+    if verdict != UNIQUE:
         solve_program(program, basis, x, duals)
         # That answer is good only to within GAP, and a solver that had this basis would find its very vertex.
-        vertex, prices = np.empty(len(x)), np.empty(len(duals))
-        if _judge(program, basis, vertex, prices, duals_matter) == SOLE:
+        vertex, vertex_duals = np.empty(len(x)), np.empty(len(duals))
+        if _judge(program, basis, vertex, vertex_duals, duals_matter) == UNIQUE:
             copy_into(x, vertex)
-            copy_into(duals, prices)
+            copy_into(duals, vertex_duals)
 
 
 @generic
@@ -54,17 +55,17 @@ def _solve_square(program: Array, basis: Array, labels: Array, table: Array, x: 
     False if they are nearly dependent.
     """
     m, n = len(duals), len(x)
-    basic, free, size, tight = labels[0], labels[1], 0, 0
+    basic, nonbasic, size, tight = labels[0], labels[1], 0, 0
     for j in range(n):
-        x[j], free[size] = 0.0, j
+        x[j], nonbasic[size] = 0.0, j
         size += basis[j]
     for i in range(m):
         duals[i], basic[tight] = 0.0, i
         tight += not basis[n + i]
-    basic[size], free[size] = m, n  # the objective and the limits
+    basic[size], nonbasic[size] = m, n  # the objective and the limits
     for i in range(size + 1):
         for j in range(size + 1):
-            table[i, j] = program[basic[i], free[j]]
+            table[i, j] = program[basic[i], nonbasic[j]]
     for k in range(size):
         row, largest = k, 0.0
         for i in range(k, size):
@@ -74,9 +75,9 @@ def _solve_square(program: Array, basis: Array, labels: Array, table: Array, x: 
         basic[k], basic[row] = basic[row], basic[k]
         for j in range(size + 1):
             table[k, j], table[row, j] = table[row, j], table[k, j]
-        pivot(table, basic, free, k, k)
+        pivot(table, basic, nonbasic, k, k)
     for k in range(size):
-        x[basic[k]], duals[free[k]] = table[k, size], -table[size, k]
+        x[basic[k]], duals[nonbasic[k]] = table[k, size], -table[size, k]
     return True
 
 
@@ -96,12 +97,12 @@ def _verdict(program: Array, basis: Array, labels: Array, x: Array, duals: Array
         else:
             clear &= (slack <= TIE) & (duals[i] >= CLEAR) & (duals[i] <= SENSITIVE)
     for j in range(n):
-        profit = program[m, j]
+        reduced_cost = program[m, j]
         for k in range(size):
-            profit += program[tight[k], j] * duals[tight[k]]
-        optimal &= (profit <= TIE) & (x[j] >= -TIE)
+            reduced_cost += program[tight[k], j] * duals[tight[k]]
+        optimal &= (reduced_cost <= TIE) & (x[j] >= -TIE)
         if basis[j]:
-            clear &= (profit >= -TIE) & ((x[j] >= CLEAR) | (not duals_matter))
+            clear &= (reduced_cost >= -TIE) & ((x[j] >= CLEAR) | (not duals_matter))
         else:
-            clear &= profit <= -CLEAR
-    return STALE if not optimal else SOLE if clear else UNCLEAR
+            clear &= reduced_cost <= -CLEAR
+    return STALE if not optimal else UNIQUE if clear else UNCLEAR

@@ -4,15 +4,42 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import in_place, kernel, public_kernel, register_jitable
 from heaters_lib.equilibria.pure import saddle_point, write_pure
-from heaters_lib.equilibria.tables import expected, extent, normalise, require_finite
-from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_chances
+from heaters_lib.equilibria.tables import Matrix, expected, extent, normalise, require_finite
+from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_mixed
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
 
 
 @public_kernel
-def solve_minimax(payoffs: Array) -> tuple[float, Array, Array]:
-    """The value, and both strategies. The first pure saddle point is chosen if there is one."""
+def solve_minimax(payoffs: Matrix) -> tuple[float, Array, Array]:
+    """Solve a zero-sum matrix game, in a form that compiled code can call.
+
+    This is `minimax` without its limit on the size of the game.
+
+    Parameters
+    ----------
+    payoffs : ndarray
+        What the column player pays the row player, [row action, column action].
+
+    Returns
+    -------
+    value : float
+        The expected payoff that the row player can guarantee.
+    row, column : ndarray
+        Each player's optimal strategy: a probability for each of its actions.
+
+    See Also
+    --------
+    minimax : The same for ordinary Python, which also takes lists.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from heaters_lib import equilibria
+    >>> value, row, column = equilibria.solve_minimax(np.array([[3.0, 0.0], [1.0, 2.0]]))
+    >>> print(value, row, column)
+    1.5 [0.25 0.75] [0.5 0.5]
+    """
     m, n = payoffs.shape
     row, column = np.empty(m), np.empty(n)
     return minimax_into(payoffs, np.zeros(m + n, np.bool_), row, column), row, column
@@ -29,7 +56,7 @@ def minimax_into(payoffs: Array, basis: Array, row: Array, column: Array) -> flo
         return payoffs[i, j]
     if payoffs.shape == (2, 2):
         first_row, first_column = mixed_equilibrium(payoffs, payoffs)
-        write_chances(row, column, first_row, first_column)
+        write_mixed(row, column, first_row, first_column)
     else:
         _by_program(payoffs, basis, row, column)
     return expected(payoffs, row, column)

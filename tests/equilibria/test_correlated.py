@@ -11,7 +11,8 @@ from scipy.optimize import linprog
 from heaters_lib import envs, equilibria
 from heaters_lib.equilibria import nearest
 from heaters_lib.equilibria.simplex import _solve_exactly
-from heaters_lib.equilibria.tables import GAP, fractions
+from heaters_lib.equilibria.tableaus import fractions
+from heaters_lib.equilibria.tables import GAP
 
 CHICKEN = np.array([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
 RULES = ("utilitarian", "egalitarian", "republican", "libertarian")
@@ -37,7 +38,7 @@ def highs_best(game, coarse, *aims):
 
 
 def highs_distance(game, coarse, joint):
-    """The variables are an equilibrium, and how far each of its chances lies above the given one."""
+    """The variables are an equilibrium, and how far each of its probabilities lies above the given one."""
     rows, eye = np.vstack(list(gains(game, coarse))), np.eye(joint.size)
     limits, halves = np.r_[np.zeros(len(rows)), joint.ravel()], np.eye(2).repeat(joint.size, axis=1)
     rows, strictly = np.block([[rows, 0 * rows], [eye, -eye]]), {"primal_feasibility_tolerance": 1e-10}

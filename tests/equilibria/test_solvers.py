@@ -6,7 +6,8 @@ from scipy.optimize import linprog
 from heaters_lib import equilibria
 from heaters_lib.equilibria import simplex, vertex_enumeration
 from heaters_lib.equilibria.complementary_pivoting import _follow_exactly
-from heaters_lib.equilibria.tables import GAP, fractions, rescaled
+from heaters_lib.equilibria.tableaus import fractions
+from heaters_lib.equilibria.tables import GAP, rescaled
 
 CHICKEN = np.array([[6, 2], [7, 0]])
 NASH_RULES = ("highest-sum", "selfish", "first", "second")
@@ -16,8 +17,8 @@ def unit(table):
     return (table - table.min()) / (np.ptp(table) or 1)
 
 
-def assert_distribution(chances):
-    assert chances.min() >= 0 and abs(chances.sum() - 1) < 1e-12
+def assert_distribution(strategy):
+    assert strategy.min() >= 0 and abs(strategy.sum() - 1) < 1e-12
 
 
 def assert_nash(row_payoffs, column_payoffs, row, column):
@@ -119,7 +120,7 @@ def test_the_exact_passes_solve_awkward_tables_on_their_own(awkward_games):
         _follow_exactly(own, other, 0, ends)
         assert_nash(row, column, normalised(ends[0, :m]), normalised(ends[1, m:]))
         vertices = vertex_enumeration._exact_vertices(other, 0), vertex_enumeration._exact_vertices(own, m)
-        assert_nash(row, column, *vertex_enumeration._matches(own, other, *vertices)[0])
+        assert_nash(row, column, *vertex_enumeration._completely_labelled(own, other, *vertices)[0])
         x, duals = np.zeros(m), np.zeros(n)
         program = np.block([[own.T, -np.ones((n, 1))], [-np.ones(m), 0]])
         simplex._solve_exactly(program, np.zeros(m + n, bool), x, duals)
