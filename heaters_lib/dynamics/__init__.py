@@ -1,4 +1,12 @@
-"""What learning should look like, computed from a game's probabilities. See docs/dynamics.md."""
+"""Learning dynamics: predict how learning goes from a game's probabilities, instead of sampling runs.
+
+- `expected`: the mean learning curve that `train` would give for Q-learners with Boltzmann exploration.
+- `batch`: the deterministic trajectories of learners with infinite batches. In a matrix game, these
+  include the replicator dynamics.
+- `grid`: starting policies for `batch`, from which `plots.flow` and `plots.basins` draw a phase portrait.
+
+The manual's page "Learning dynamics" gives the equations and says how accurate the predictions are.
+"""
 
 from heaters_lib.dynamics.batch_limit import batch
 from heaters_lib.dynamics.mean_course import expected

@@ -16,17 +16,17 @@ from heaters_lib.support.checks import Array
 MOST_DENSE = 100  # states, up to which each lane may have a full table of their pairs
 
 
-class Rules(NamedTuple):
+class GameArrays(NamedTuple):
     """A game, as compiled code reads it. A link joins a state to one that may follow it."""
 
-    parts: Array  # [joint action, agent]: each agent's action
+    joints: Array  # [joint action, agent]: each agent's action
     blocks: Array  # [state]
     offsets: Array  # [row + 1]
-    chances: Array  # [outcome]
-    goes_on: Array  # [outcome]: 0 if it is terminal, and else 1
+    probabilities: Array  # [outcome]
+    continues: Array  # [outcome]: 0 if it is terminal, and else 1
     next_states: Array  # [outcome]
     rewards: Array  # [outcome, agent]
-    places: Array  # [outcome]: which of its state's links it follows
+    outcome_links: Array  # [outcome]: which of its state's links it follows
     first_links: Array  # [state + 1]
     link_ends: Array  # [link]
 
@@ -59,61 +59,59 @@ def bytes_per_lane(game: MarkovGame) -> float:
 
 
 @kernel
-def chain(rules: Rules, policy: Array) -> tuple[Array, Array]:
-    """The chance of following each link [link, lane], and the mean rewards [agent, state, lane]."""
-    parts, blocks, offsets, chances, goes_on, _, rewards, places, first_links, link_ends = rules
+def markov_chain(arrays: GameArrays, policy: Array) -> tuple[Array, Array]:
+    """The transition probabilities [link, lane], and the mean rewards [agent, state, lane]."""
+    joints, blocks, offsets, probabilities, continues, _, rewards, outcome_links, first_links, _ = arrays
     agents, states, _, lanes = policy.shape
-    moves, paid, weight = (
-        np.zeros((len(link_ends), lanes)),
-        np.zeros((agents, states, lanes)),
-        np.empty(lanes),
-    )
+    transitions, mean_rewards = np.zeros((first_links[-1], lanes)), np.zeros((agents, states, lanes))
+    weight = np.empty(lanes)
     for state in range(states):
-        for joint in range(len(parts)):
-            chance_of(parts, joint, policy, state, -1, weight)
-            row = blocks[state] * len(parts) + joint
+        for joint in range(len(joints)):
+            joint_weight(joints, joint, policy, state, -1, weight)
+            row = blocks[state] * len(joints) + joint
             for outcome in range(offsets[row], offsets[row + 1]):
-                link, chance = first_links[state] + places[outcome], chances[outcome] * goes_on[outcome]
+                link = first_links[state] + outcome_links[outcome]
+                probability = probabilities[outcome] * continues[outcome]
                 for lane in range(lanes):
-                    moves[link, lane] += chance * weight[lane]
+                    transitions[link, lane] += probability * weight[lane]
             for agent in range(agents):
                 reward = 0.0
                 for outcome in range(offsets[row], offsets[row + 1]):
-                    reward += chances[outcome] * rewards[outcome, agent]
+                    reward += probabilities[outcome] * rewards[outcome, agent]
                 for lane in range(lanes):
-                    paid[agent, state, lane] += reward * weight[lane]
-    return moves, paid
+                    mean_rewards[agent, state, lane] += reward * weight[lane]
+    return transitions, mean_rewards
 
 
 @kernel
-def targets(rules: Rules, policy: Array, agent: int, later: Array) -> Array:
-    """The mean [state, action, lane] of an agent's reward plus `later[next state, lane]`."""
-    parts, blocks, offsets, chances, goes_on, next_states, rewards, _, _, _ = rules
+def mean_targets(arrays: GameArrays, policy: Array, agent: int, next_values: Array) -> Array:
+    """An agent's mean TD target [state, action, lane]: its reward plus `next_values[next state, lane]`."""
+    joints, blocks, offsets, probabilities, continues, next_states, rewards, _, _, _ = arrays
     _, states, actions, lanes = policy.shape
     by_row = np.zeros((len(offsets) - 1, lanes))
     for row in range(len(by_row)):
         for outcome in range(offsets[row], offsets[row + 1]):
-            chance, reward = chances[outcome], rewards[outcome, agent]
-            carried, after = goes_on[outcome], next_states[outcome]
+            probability, reward = probabilities[outcome], rewards[outcome, agent]
+            carries, next_state = continues[outcome], next_states[outcome]
             for lane in range(lanes):
-                by_row[row, lane] += chance * (reward + carried * later[after, lane])
+                by_row[row, lane] += probability * (reward + carries * next_values[next_state, lane])
     means, weight = np.zeros((states, actions, lanes)), np.empty(lanes)
     for state in range(states):
-        for joint in range(len(parts)):
-            chance_of(parts, joint, policy, state, agent, weight)
-            row, action = blocks[state] * len(parts) + joint, parts[joint, agent]
+        for joint in range(len(joints)):
+            joint_weight(joints, joint, policy, state, agent, weight)
+            row, action = blocks[state] * len(joints) + joint, joints[joint, agent]
             for lane in range(lanes):
                 means[state, action, lane] += weight[lane] * by_row[row, lane]
     return means
 
 
 @in_place
-def chance_of(parts: Array, joint: int, policy: Array, state: int, without: int, weight: Array) -> None:
-    """Write the chance of a joint action into `weight`, perhaps without one agent's part."""
+def joint_weight(joints: Array, joint: int, policy: Array, state: int, without: int, weight: Array) -> None:
+    """Write the probability of a joint action into `weight`, leaving out the agent `without`, if not -1."""
     for lane in range(len(weight)):
         weight[lane] = 1.0
     for agent in range(len(policy)):
         if agent != without:
-            action = parts[joint, agent]
+            action = joints[joint, agent]
             for lane in range(len(weight)):
                 weight[lane] *= policy[agent, state, action, lane]

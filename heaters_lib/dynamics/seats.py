@@ -5,31 +5,32 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from heaters_lib.agents.independent.fixed import Fixed
 from heaters_lib.agents.initial_values import own_values
 from heaters_lib.agents.strategies import strategy_table
-from heaters_lib.dynamics.averaging import Rules, targets
-from heaters_lib.dynamics.choosing import exploring, largest
-from heaters_lib.dynamics.clocks import Moment, Rate
-from heaters_lib.dynamics.leaps import Experience, leap
-from heaters_lib.dynamics.scatter import Tally, uniform
+from heaters_lib.dynamics.action_selection import behaviour_policy, largest
+from heaters_lib.dynamics.averaging import GameArrays, mean_targets
+from heaters_lib.dynamics.noise import Counts, uniform
+from heaters_lib.dynamics.q_update import Experience, updated_values
+from heaters_lib.dynamics.rates import Clocks, Rate
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Seat
 from heaters_lib.support.checks import Array
 
-COARSE = 0.25  # a step that can move a value by more, as a share of the temperature, is coarse
+LARGE_UPDATE = 0.25  # an update is large if it can move a value by more than this share of the temperature
 
 
-class Stretch(NamedTuple):
-    """The play during one leap, in which policies stand still."""
+class Segment(NamedTuple):
+    """A run of steps during which the policies are held fixed, and the play in it."""
 
-    moment: Moment  # its middle
+    clocks: Clocks  # at its middle
     policy: Array  # [agent, state, action, path]
     visits: Array  # [state, path]
-    stays: Array  # [state, path]: the chance that a state follows itself
-    later: Array  # [agent, state, path]: what each holds a next state to be worth
-    drawn: Tally | None  # None without scatter
-    surplus: Array  # [state, path]: the visits that the drawn tries leave out
-    bits: Array  # [path]: the random streams
+    stays: Array  # [state, path]: the probability that a state follows itself
+    next_values: Array  # [agent, state, path]: the discounted value of arriving there
+    drawn: Counts | None  # None without noise
+    extra_visits: Array  # [state, path]: the visits that the drawn tries leave out
+    streams: Array  # [path]: the states of the random generators
 
 
 class FixedSeat:
@@ -39,29 +40,28 @@ class FixedSeat:
         self.index, seat = index, Seat(game, index, (), 0, 1, 0)
         self.view = None if game.sees_state(index) else game.views[index].matrix
         self.gathering = None if self.view is None else self.view.T.tocsr()
-        self.seen = np.zeros((seat.states, paths))  # earlier visits
+        self.state_visits = np.zeros((seat.states, paths))
         self.epsilon = Rate(learner.epsilon, most_steps)
-        self.table = np.repeat(self.first_table(learner, seat)[..., None], paths, axis=2)
+        is_fixed = isinstance(learner, Fixed)
+        first = strategy_table(learner.strategy, seat) if is_fixed else own_values(learner.initial_q, seat)
+        self.table = np.repeat(first[..., None], paths, axis=2)
 
-    def first_table(self, learner: Any, seat: Seat) -> Array:
-        return strategy_table(learner.strategy, seat)
-
-    def act(self, moment: Moment) -> Array:
-        """The chances [state, action, path], exploration included."""
-        epsilon = self.epsilon.at(moment, self.seen)[:, None]
+    def act(self, clocks: Clocks) -> Array:
+        """The policy [state, action, path], exploration included."""
+        epsilon = self.epsilon.at(clocks, self.state_visits)[:, None]
         return _product(self.view, self.table + epsilon * (1 / self.table.shape[1] - self.table))
 
-    def later(self) -> Array | float:
+    def next_values(self) -> Array | float:
         """The discounted value [state, path] of arriving in each state."""
         return 0.0
 
-    def propose(self, rules: Rules, play: Stretch) -> float:
-        """Work out a leap, and say how many times too long it is."""
-        self.visits = _product(self.gathering, play.visits)
+    def propose(self, arrays: GameArrays, segment: Segment) -> float:
+        """Work out what a segment would change, and say how many times too long it is."""
+        self.visits = _product(self.gathering, segment.visits)
         return 0.0
 
     def accept(self) -> None:
-        self.seen += self.visits
+        self.state_visits += self.visits
 
     def policy(self) -> Array:
         """Without exploration."""
@@ -74,80 +74,81 @@ class LearningSeat(FixedSeat):
     def __init__(self, game: MarkovGame, index: int, learner: Any, paths: int, most_steps: int) -> None:
         super().__init__(game, index, learner, paths, most_steps)
         self.gamma = game.discount if learner.gamma is None else learner.gamma
-        self.tried = np.zeros_like(self.table)  # earlier tries
-        self.reward_range, self.coarse_steps = np.ptp(game.rewards[:, index]), 0.0
+        self.action_visits = np.zeros_like(self.table)
+        self.reward_range, self.large_updates = np.ptp(game.rewards[:, index]), 0.0
         self.alpha = Rate(learner.alpha, most_steps)
         self.temperature = Rate(learner.temperature or 0.0, most_steps)
         if learner.temperature is not None:
             self.epsilon = Rate(0.0, most_steps)
         if self.view is not None:
             self.pairs = self.view.tocoo()  # of a state and an observation that it may give
-            self.summing = scipy.sparse.eye_array(len(self.seen), format="csc")[:, self.pairs.col].tocsr()
+            observations = scipy.sparse.eye_array(len(self.table), format="csc")
+            self.summing = observations[:, self.pairs.col].tocsr()
 
-    def first_table(self, learner: Any, seat: Seat) -> Array:
-        return own_values(learner.initial_q, seat)
+    def act(self, clocks: Clocks) -> Array:
+        self.temperatures = self.temperature.at(clocks, self.state_visits)
+        epsilon = self.epsilon.at(clocks, self.state_visits)
+        self.behaviour = behaviour_policy(self.table, self.temperatures, epsilon)
+        return _product(self.view, self.behaviour)
 
-    def act(self, moment: Moment) -> Array:
-        self.heat = self.temperature.at(moment, self.seen)
-        self.chances = exploring(self.table, self.heat, self.epsilon.at(moment, self.seen))
-        return _product(self.view, self.chances)
-
-    def later(self) -> Array:
+    def next_values(self) -> Array:
         return _product(self.view, self.gamma * largest(self.table, self.table.shape[1]))
 
-    def propose(self, rules: Rules, play: Stretch) -> float:
-        super().propose(rules, play)
-        own = self.index, slice(None), slice(self.table.shape[1])
-        mean = np.ascontiguousarray(targets(rules, play.policy, self.index, play.later[self.index])[own[1:]])
-        if play.drawn is None:
-            tries = play.visits[:, None] * play.policy[own]
+    def propose(self, arrays: GameArrays, segment: Segment) -> float:
+        super().propose(arrays, segment)
+        count, drawn, visits = self.table.shape[1], segment.drawn, segment.visits
+        policy = segment.policy[self.index, :, :count]
+        mean = mean_targets(arrays, segment.policy, self.index, segment.next_values[self.index])
+        mean = np.ascontiguousarray(mean[:, :count])
+        if drawn is None:
+            tries = visits[:, None] * policy
             totals = tries * mean
         else:
-            tries, totals = (np.ascontiguousarray(table[own]) for table in play.drawn[:2])
-        met = Experience(play.visits, play.stays, self.chances, mean, tries, totals, play.surplus)
-        self.met = met if self.view is None else self._as_observed(met, play.policy[own], play.bits)
-        self.step = self.alpha.at(play.moment, self._clock_halfway())
-        self.proposed, excess = leap(self.table, self.met, self.step, self.gamma, self.heat)
+            tries, totals = (np.ascontiguousarray(table[self.index, :, :count]) for table in drawn[:2])
+        seen = Experience(visits, segment.stays, self.behaviour, mean, tries, totals, segment.extra_visits)
+        self.seen = seen if self.view is None else self._as_observed(seen, policy, segment.streams)
+        self.alphas = self.alpha.at(segment.clocks, self._clock_halfway())
+        self.new_q, excess = updated_values(self.table, self.seen, self.alphas, self.gamma, self.temperatures)
         return excess
 
     def accept(self) -> None:
         super().accept()
-        self.tried += self.met.tries
-        self.table = self.proposed
+        self.action_visits += self.seen.tries
+        self.table = self.new_q
         if self.epsilon.setting != 1:
-            self.coarse_steps += self.met.tries[
-                self.step * self.reward_range > COARSE * self.heat[:, None]
-            ].sum()
+            is_large = self.alphas * self.reward_range > LARGE_UPDATE * self.temperatures[:, None]
+            self.large_updates += self.seen.tries[is_large].sum()
 
     def policy(self) -> Array:
-        return exploring(self.table, 0 * self.seen, 0 * self.seen)
+        return behaviour_policy(self.table, 0 * self.state_visits, 0 * self.state_visits)
 
     def _clock_halfway(self) -> Array:
-        """The visits that alpha counts, at the middle one of this leap's tries."""
+        """The visits that alpha counts, at the middle one of this segment's tries."""
         if self.alpha.clock == "state":
-            return np.broadcast_to(
-                (self.seen + np.maximum(self.visits - 1, 0) / 2)[:, None], self.table.shape
-            )
+            halfway = self.state_visits + np.maximum(self.visits - 1, 0) / 2
+            return np.broadcast_to(halfway[:, None], self.table.shape)
         if self.alpha.clock == "visit":
-            return self.tried + np.maximum(self.visits[:, None] * self.chances - 1, 0) / 2
-        return self.tried
+            return self.action_visits + np.maximum(self.visits[:, None] * self.behaviour - 1, 0) / 2
+        return self.action_visits
 
-    def _as_observed(self, met: Experience, by_state: Array, bits: Array) -> Experience:
-        """An observation has its share of a state's expected tries, and by lot all their scatter or none."""
+    def _as_observed(self, seen: Experience, by_state: Array, streams: Array) -> Experience:
+        """An observation has its share of a state's expected tries, and at random all their noise or none."""
         pairs: Any = self.pairs
-        states, expected = pairs.row, met.visits[:, None] * by_state
-        shares = pairs.data[:, None, None] * self.chances[pairs.col] / np.maximum(by_state[states], 1e-300)
-        lots = uniform(bits, shares[..., 0].size).reshape(shares.shape) < shares if len(bits) else shares
-        spread = (shares - lots) * (expected * (expected >= 1))[states]  # a rare try goes by lot as a whole
-        weighted = _product(self.gathering, met.visits[:, None] * met.mean)
+        states, expected = pairs.row, seen.visits[:, None] * by_state
+        shares = pairs.data[:, None, None] * self.behaviour[pairs.col] / np.maximum(by_state[states], 1e-300)
+        taken = shares
+        if len(streams):
+            taken = uniform(streams, shares[..., 0].size).reshape(shares.shape) < shares
+        spread = (shares - taken) * (expected * (expected >= 1))[states]  # a rare try is taken as a whole
+        weighted = _product(self.gathering, seen.visits[:, None] * seen.mean)
         return Experience(
             self.visits,
             np.zeros_like(self.visits),
-            self.chances,
+            self.behaviour,
             weighted / np.maximum(self.visits, 1e-300)[:, None],
-            _product(self.summing, lots * met.tries[states] + spread),
-            _product(self.summing, lots * met.totals[states] + spread * met.mean[states]),
-            _product(self.gathering, met.surplus),
+            _product(self.summing, taken * seen.tries[states] + spread),
+            _product(self.summing, taken * seen.totals[states] + spread * seen.mean[states]),
+            _product(self.gathering, seen.extra_visits),
         )
 
 

@@ -10,7 +10,7 @@ from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import NEEDS_ONE_RULE, POLICY_DIMS, as_policy
 from heaters_lib.exact.policies import uniform_table
-from heaters_lib.policies import independent_parts, read
+from heaters_lib.policies import Policy, independent_parts, read
 from heaters_lib.support.checks import Index, Integer, public
 from heaters_lib.support.memory import require_memory
 
@@ -18,29 +18,22 @@ from heaters_lib.support.memory import require_memory
 def labelled_starts(game: MarkovGame, policy: Any) -> xr.DataArray:
     """Checked policies (..., agent, state, action). A plain array's first axes become start, start1, ..."""
     parts = policy if isinstance(policy, np.ndarray | list | tuple) else ()
-    if len(parts) and all(
-        np.ndim(part) > 2 and "agent" in getattr(part, "dims", POLICY_DIMS) for part in parts
-    ):
-        tables = np.asarray(policy, float)
-        policy = xr.DataArray(
-            tables, dims=[*(f"start{axis or ''}" for axis in range(tables.ndim - 3)), *POLICY_DIMS]
-        )
+    each_is_whole = (np.ndim(part) > 2 and "agent" in getattr(part, "dims", POLICY_DIMS) for part in parts)
+    if len(parts) and all(each_is_whole):
+        outer = [f"start{axis or ''}" for axis in range(np.ndim(policy) - 3)]
+        policy = xr.DataArray(np.asarray(policy, float), dims=[*outer, *POLICY_DIMS])
     given = read(game, policy)
     if given.tables.shape[given.around.ndim] > 1:
         raise ValueError(NEEDS_ONE_RULE)
     if not given.tables.size:
         raise ValueError("The dynamics need a policy to start from, and there is none")
     around = given.around.drop_vars(["change", "at_rest"], errors="ignore")
-    again = "_again" * sum(str(dim).startswith("start_time") for dim in around.dims)
-    around = (
-        around.rename(time=f"start_time{again}")
-        if "time" in around.dims
-        else around.drop_vars("time", errors="ignore")
-    )
-    tables, criteria = (
-        independent_parts(game, given.tables) if given.is_joint else given.tables,
-        set(given.criteria),
-    )
+    if "time" in around.dims:  # of an earlier trajectory
+        again = "_again" * sum(str(dim).startswith("start_time") for dim in around.dims)
+        around = around.rename(time=f"start_time{again}")
+    around = around.drop_vars("time", errors="ignore")
+    tables = independent_parts(game, given.tables) if given.is_joint else given.tables
+    criteria = set(given.criteria)
     criterion = LOST if len(criteria) > 1 else criteria.pop() or Criterion.of(game)
     attrs = {name: value for name, value in getattr(policy, "attrs", {}).items() if name == "grid_state"}
     return as_policy(game, tables, criterion, around=around).assign_attrs(attrs)
@@ -48,12 +41,39 @@ def labelled_starts(game: MarkovGame, policy: Any) -> xr.DataArray:
 
 @public
 def grid(
-    game: MarkovGame, points: Annotated[Integer, Field(ge=2)] = 15, state: Index = 0, rest: Any = None
+    game: MarkovGame,
+    points: Annotated[Integer, Field(ge=2)] = 15,
+    state: Index = 0,
+    rest: Policy | None = None,
 ) -> xr.DataArray:
-    """Policies (y, x, agent, state, action), for `plots.flow` and `plots.basins`.
+    """Make a square grid of starting policies, for `batch` and then `plots.flow` or `plots.basins`.
 
-    In the state with the given number, agent 0 plays its first action with chance x, and agent 1 with chance
-    y: the centres of so many cells from 0 to 1. All else is as in the policy `rest`, or uniform.
+    In one state, agent 0 plays its first action with probability x, and agent 1 with probability y. Their
+    other actions share what is left, in the proportions of `rest`.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        A game whose first two agents each have at least two actions.
+    points : int
+        The number of values of x, and of y. They are the centres of so many equal cells from 0 to 1.
+    state : int
+        The number of the state in which the policies vary.
+    rest : array, DataArray or Dataset, optional
+        One policy [agent, state, action] for all other states and agents. By default it is uniform.
+
+    Returns
+    -------
+    DataArray
+        Probabilities [y, x, agent, state, action].
+
+    Examples
+    --------
+    >>> from heaters_lib import dynamics, envs
+    >>> starts = dynamics.grid(envs.stag_hunt(), points=5)
+    >>> starts.sel(x=0.1, y=0.7, state=0).values
+    array([[0.1, 0.9],
+           [0.7, 0.3]])
     """
     if game.n_agents < 2 or min(game.action_counts[:2]) < 2:
         raise ValueError("grid needs two agents with a choice of actions")
@@ -63,9 +83,9 @@ def grid(
     if base.ndim > 3:
         raise ValueError(f"grid: rest should be one policy, and has the dimensions {base.dims}")
     require_memory(8 * points**2 * base.size, f"A grid of {points} by {points} policies", "points")
-    chances = (np.arange(points) + 0.5) / points
-    starts = base.astype(float).expand_dims(y=chances, x=chances).copy()
-    for agent, first in enumerate(np.meshgrid(chances, chances)):
+    centres = (np.arange(points) + 0.5) / points
+    starts = base.astype(float).expand_dims(y=centres, x=centres).copy()
+    for agent, first in enumerate(np.meshgrid(centres, centres)):
         others = base.values[agent, state, 1:]
         others = others if others.any() else uniform_table(game)[agent, state, 1:]
         starts.values[:, :, agent, state, 0] = first

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
+from scipy.special import softmax
 
 from heaters_lib import agents, dynamics, envs, exact, train
 from heaters_lib.dynamics import batch_limit
@@ -46,36 +48,64 @@ def test_each_update_follows_the_equations(name, rule, uneven):
         "large": lambda: envs.pricing(prices=11),
     }[name]()
     starts, alphas = random_policies(game, 3), (0.1, 0.3, 0.2)[: game.n_agents]
-    course = dynamics.batch(game, starts, rule, alpha=alphas, beta=2, updates=2).values
-    assert (course[:, 0] == starts).all()
-    for own in course:
+    trajectory = dynamics.batch(game, starts, rule, alpha=alphas, beta=2, updates=2).values
+    assert (trajectory[:, 0] == starts).all()
+    for own in trajectory:
         for time in range(2):
             assert own[time + 1] == pytest.approx(
                 by_the_equations(game, own[time], rule, alphas, 2), abs=1e-10
             )
 
 
+def payoffs_of_actions(game, strategies):
+    row, column = game.expected_rewards[:, 0]
+    return np.array([row @ strategies[1], strategies[0] @ column])
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_small_steps_in_a_matrix_game_follow_the_replicator_equation(rule):
+    game, beta = envs.rock_paper_scissors(), 2
+
+    def slope(_, flat):
+        strategies = flat.reshape(2, 3)
+        fitness = beta * payoffs_of_actions(game, strategies) - (rule != "actor-critic") * np.log(strategies)
+        return (strategies * (fitness - (strategies * fitness).sum(axis=1, keepdims=True))).ravel()
+
+    start = random_policies(game)
+    end = dynamics.batch(game, start, rule, alpha=1e-4, beta=beta, updates=20_000, every=20_000)[-1]
+    assert end.values.ravel() == pytest.approx(
+        solve_ivp(slope, (0, 2), start.ravel(), rtol=1e-8).y[:, -1], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("rule", ["sarsa", "q-learning"])
+def test_value_learners_in_a_matrix_game_rest_at_a_logit_equilibrium(rule):
+    game = envs.chicken()
+    end = dynamics.batch(game, random_policies(game), rule, beta=0.5).values[-1, :, 0]
+    assert end == pytest.approx(softmax(0.5 * payoffs_of_actions(game, end), axis=1))
+
+
 def test_the_ecological_public_good_tips_and_settles_as_published():
-    chances = np.array([0.1647585, 0.1647595, 0.15, 0.175, 0.2])
+    probabilities = np.array([0.1647585, 0.1647595, 0.15, 0.175, 0.2])
     starts = np.tile([0.95, 0.05], (5, 2, 2, 1))
-    starts[:, 0, 1] = np.column_stack([chances, 1 - chances])
-    course = dynamics.batch(envs.ecological_public_good(), starts, alpha=0.1, beta=1, updates=1500)
-    assert course[:, -1, :, 1, 0].round(6).values.tolist() == [[0, 0], [1, 1], [0, 0], [1, 1], [1, 1]]
-    moves = np.sqrt((course[2:].diff("time") ** 2).sum(["agent", "state", "action"]))
+    starts[:, 0, 1] = np.column_stack([probabilities, 1 - probabilities])
+    trajectory = dynamics.batch(envs.ecological_public_good(), starts, alpha=0.1, beta=1, updates=1500)
+    assert trajectory[:, -1, :, 1, 0].round(6).values.tolist() == [[0, 0], [1, 1], [0, 0], [1, 1], [1, 1]]
+    moves = np.sqrt((trajectory[2:].diff("time") ** 2).sum(["agent", "state", "action"]))
     assert (moves < 1e-5).idxmax("time").values == pytest.approx([296, 298, 253], abs=1)
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_a_chance_of_zero_stays_zero_and_a_tiny_one_recovers(rule):
+def test_a_probability_of_zero_stays_zero_and_a_tiny_one_recovers(rule):
     game = envs.prisoners_dilemma()
-    course = dynamics.batch(game, [[[1, 0]], [[1, 1e-300]]], rule, alpha=0.5, beta=100, updates=20)
-    assert course[-1, :, 0].values == pytest.approx(np.eye(2))
-    assert np.isfinite(course).all()
+    trajectory = dynamics.batch(game, [[[1, 0]], [[1, 1e-300]]], rule, alpha=0.5, beta=100, updates=20)
+    assert trajectory[-1, :, 0].values == pytest.approx(np.eye(2))
+    assert np.isfinite(trajectory).all()
 
 
-def test_a_full_step_forgets_even_a_chance_of_zero():
-    course = dynamics.batch(envs.stag_hunt(), [[[1, 0]]] * 2, "sarsa", alpha=1, beta=1, updates=1)
-    assert course[-1, 0, 0, 0] == pytest.approx(1 / (1 + np.exp(3 - 4)))
+def test_a_full_step_forgets_even_a_probability_of_zero():
+    trajectory = dynamics.batch(envs.stag_hunt(), [[[1, 0]]] * 2, "sarsa", alpha=1, beta=1, updates=1)
+    assert trajectory[-1, 0, 0, 0] == pytest.approx(1 / (1 + np.exp(3 - 4)))
 
 
 def test_keeping_fewer_policies_and_other_groupings_change_nothing(uneven, monkeypatch):
@@ -94,17 +124,17 @@ def test_keeping_fewer_policies_and_other_groupings_change_nothing(uneven, monke
 def test_a_result_goes_in_and_exact_scores_what_comes_out():
     room = envs.heaters()
     result = train(room, agents.QLearning(), episodes=3, steps=20, runs=2)
-    course = dynamics.batch(room, result, updates=2)
-    assert course.dims == ("run", "time", "agent", "state", "action")
-    assert exact.evaluate(room, course).sel(time=0).values == pytest.approx(
+    trajectory = dynamics.batch(room, result, updates=2)
+    assert trajectory.dims == ("run", "time", "agent", "state", "action")
+    assert exact.evaluate(room, trajectory).sel(time=0).values == pytest.approx(
         exact.evaluate(room, result).values
     )
     shuffled = result.policy.isel(state=slice(None, None, -1)).transpose("action", ...)
-    assert (dynamics.batch(room, shuffled, updates=2) == course).all()
-    assert dynamics.batch(room, course, updates=1).dims[:3] == ("run", "start_time", "time")
+    assert (dynamics.batch(room, shuffled, updates=2) == trajectory).all()
+    assert dynamics.batch(room, trajectory, updates=1).dims[:3] == ("run", "start_time", "time")
 
 
-def test_a_grid_varies_two_chances_and_keeps_the_rest(uneven):
+def test_a_grid_varies_two_probabilities_and_keeps_the_rest(uneven):
     rest = random_policies(uneven)
     starts = dynamics.grid(uneven, 4, state=2, rest=rest)
     one = starts.sel(x=0.125, y=0.625).values

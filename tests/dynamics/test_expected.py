@@ -3,10 +3,10 @@ import pytest
 import xarray as xr
 
 from heaters_lib import agents, dynamics, envs, exact, schedules, stats, train
-from heaters_lib.dynamics.averaging import Rules, chain
-from heaters_lib.dynamics.chains import STRIDE, WEIGHTS, visits
-from heaters_lib.dynamics.luck import luck_decides
+from heaters_lib.dynamics.averaging import GameArrays, markov_chain
+from heaters_lib.dynamics.markov_chains import STRIDE, WEIGHTS, visits
 from heaters_lib.dynamics.seats import LearningSeat
+from heaters_lib.dynamics.validity import needs_sampling
 
 BOLTZMANN = agents.QLearning(alpha=0.002, temperature=0.3)
 
@@ -27,7 +27,7 @@ def test_small_boltzmann_steps_stay_within_12_of_the_sampled_mean(room):
     assert largest_gap(envs.heaters(**room), BOLTZMANN, 200, 500, 400) < 12
 
 
-def test_chance_arrivals_add_to_later_visits():
+def test_unexpected_arrivals_add_to_later_visits():
     """Without them the gap is 9."""
     assert largest_gap(envs.heaters(), BOLTZMANN, 200, 500, 1500, paths=1024) < 6
 
@@ -55,7 +55,7 @@ def test_a_greedy_learner_has_a_drift():
     assert largest_gap(envs.heaters(), learner, 400, 500, 100, noise=False) < 12
 
 
-def test_steps_that_grow_coarse_later_are_refused_too():
+def test_steps_that_grow_large_later_are_refused_too():
     cooling = agents.QLearning(alpha=0.002, temperature=schedules.Exponential(start=5, decay=0.8))
     with pytest.raises(ValueError, match=r"cannot predict QLearning in seat 0: in 7\d% of its steps"):
         dynamics.expected(envs.chicken(), cooling, 80, 100)
@@ -153,7 +153,7 @@ DECIDED_BY_A_STEP = {
 
 
 @pytest.mark.parametrize(("game", "learner"), DECIDED_BY_A_STEP.values(), ids=DECIDED_BY_A_STEP)
-def test_a_course_that_single_steps_decide_is_right_within_its_error(game, learner):
+def test_a_curve_that_single_steps_decide_is_right_within_its_error(game, learner):
     predicted, sampled = (
         dynamics.expected(game, learner, 60, 100),
         train(game, learner, 60, 100, 4000, workers=1),
@@ -176,8 +176,8 @@ def test_a_course_that_single_steps_decide_is_right_within_its_error(game, learn
         envs.chicken().with_memory(2),
     ],
 )
-def test_games_without_traps_keep_their_leaps(game):
-    assert not luck_decides(game, Rules.of(game), [LearningSeat(game, 0, BOLTZMANN, 1, 100)])
+def test_games_without_traps_need_no_sampling(game):
+    assert not needs_sampling(game, [LearningSeat(game, 0, BOLTZMANN, 1, 100)])
 
 
 @pytest.mark.parametrize(("bonus", "scale"), [(1000, 1), (-1000, 1), (0, 1e-6), (0, 1e6)])
@@ -246,15 +246,15 @@ def test_fixed_players_earn_their_exact_values(name, uneven):
 @pytest.mark.parametrize("steps", [40, 500, 100_000])
 def test_strides_come_near_the_exact_visits(steps):
     room = envs.heaters()
-    policies, rules = np.random.default_rng(0).dirichlet([0.3, 0.3], (8, 2, 20)), Rules.of(room)
-    moves, _ = chain(rules, np.moveaxis(policies, 0, -1).copy())
-    found, _ = visits(rules, moves, room.start[:, None].repeat(8, axis=1), steps)
+    policies, arrays = np.random.default_rng(0).dirichlet([0.3, 0.3], (8, 2, 20)), GameArrays.of(room)
+    transitions, _ = markov_chain(arrays, np.moveaxis(policies, 0, -1).copy())
+    found, _ = visits(arrays, transitions, room.start[:, None].repeat(8, axis=1), steps)
     wanted = np.array([exact.occupancy(room, policy, steps) for policy in policies])
     assert pytest.approx(wanted, abs=max(0.3, 0.002 * steps)) == found.T
 
 
 def test_the_strides_weights_come_from_interpolation_at_chebyshevs_points():
-    """Steps that shrink a part of the chances by exp(-z) hold (1 - exp(-z)) / z of it on average.
+    """Steps that shrink a part of the distribution by exp(-z) hold (1 - exp(-z)) / z of it on average.
 
     A stride leaves g = 1 / (1 + STRIDE z) of it, so we want that mean as a polynomial in g.
     """

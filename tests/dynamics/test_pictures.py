@@ -12,14 +12,14 @@ def axes():
     plt.close("all")
 
 
-def course(game, points, **options):
+def trajectory(game, points, **options):
     return dynamics.batch(game, dynamics.grid(game, points), **options)
 
 
 def test_arrows_point_to_each_players_better_reply_and_runs_lie_on_top(axes):
     hunt = envs.stag_hunt()
     runs = dynamics.batch(hunt, [[[[0.9, 0.1]], [[0.2, 0.8]]]], updates=5)
-    moves = plots.flow(axes, course(hunt, 40, updates=1), runs)
+    moves = plots.flow(axes, trajectory(hunt, 40, updates=1), runs)
     assert ((moves.dx > 0) == (moves.y > 0.75)).all() and ((moves.dy > 0) == (moves.x > 0.75)).all()
     assert len(moves) <= 15**2 and (np.sign(axes.collections[0].U) == np.sign(moves.dx)).all()
     assert axes.lines[0].get_xydata() == pytest.approx(runs.values[0, :, :, 0, 0])
@@ -27,7 +27,7 @@ def test_arrows_point_to_each_players_better_reply_and_runs_lie_on_top(axes):
 
 def test_basins_have_their_ends_and_shares(axes):
     row = np.array([[1, 0], [0, 1]])  # each side of the antidiagonal leads to its own corner
-    found = plots.basins(axes, course(envs.matrix_game(row, row), 20, updates=500, every=500))
+    found = plots.basins(axes, trajectory(envs.matrix_game(row, row), 20, updates=500, every=500))
     assert found[["x", "y"]].values[[0, -1]] == pytest.approx(np.array([[0, 0], [1, 1]]), abs=1e-6)
     assert found.share.values[[0, -1]] == pytest.approx(190 / 400)
     cells = axes.collections[0].get_array()
@@ -36,31 +36,31 @@ def test_basins_have_their_ends_and_shares(axes):
 
 @pytest.mark.parametrize(("alpha", "updates"), [(0.1, 50), (0.5, 5000), (1e-4, 1000)])
 def test_starts_that_cycle_linger_or_creep_belong_to_no_basin(axes, alpha, updates):
-    assert plots.basins(axes, course(envs.matching_pennies(), 6, alpha=alpha, updates=updates)).empty
+    assert plots.basins(axes, trajectory(envs.matching_pennies(), 6, alpha=alpha, updates=updates)).empty
 
 
 def test_nor_does_a_penalty_make_a_cycle_rest(axes):
     row, column = [[1, -1, 0], [-1, 1, 0], [-1e5] * 3], [[-1, 1, -1e5], [1, -1, -1e5], [0, 0, -1e5]]
-    assert plots.basins(axes, course(envs.matrix_game(row, column), 8)).empty
+    assert plots.basins(axes, trajectory(envs.matrix_game(row, column), 8)).empty
 
 
-def test_a_course_may_be_cut_or_continued(axes):
-    whole = course(envs.stag_hunt(), 8)
+def test_a_trajectory_may_be_cut_or_continued(axes):
+    whole = trajectory(envs.stag_hunt(), 8)
     assert plots.basins(axes, whole.isel(time=slice(4))).empty
     assert len(plots.basins(axes, dynamics.batch(envs.stag_hunt(), whole.isel(time=-1)))) == 2
 
 
 def test_play_may_come_to_rest_at_a_mixture(axes):
-    found = plots.basins(axes, course(envs.matching_pennies(), 6, rule="sarsa"))
+    found = plots.basins(axes, trajectory(envs.matching_pennies(), 6, rule="sarsa"))
     assert found[["x", "y", "share"]].values == pytest.approx(np.array([[0.5, 0.5, 1]]))
 
 
 def test_a_state_in_which_actions_do_nothing_has_no_basins(axes):
     with pytest.raises(ValueError, match="nobody learns in state 0"):
-        plots.basins(axes, course(envs.ecological_public_good(), 4))
+        plots.basins(axes, trajectory(envs.ecological_public_good(), 4))
 
 
-def test_a_course_from_no_grid_is_refused(axes):
+def test_a_trajectory_from_no_grid_is_refused(axes):
     with pytest.raises(ValueError, match=r"flow needs dynamics\.batch\(game, dynamics\.grid"):
         plots.flow(axes, dynamics.batch(envs.stag_hunt(), np.full((2, 1, 2), 0.5)))
 

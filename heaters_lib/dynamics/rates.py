@@ -10,7 +10,7 @@ from heaters_lib.support.checks import Array
 SPACING = 1.01  # between the counts at which a schedule is read; it is interpolated between them
 
 
-class Moment(NamedTuple):
+class Clocks(NamedTuple):
     """The readings of the clocks that all states share, by their names in `schedules`."""
 
     episode: float
@@ -28,9 +28,9 @@ class Rate:
             self._counts = np.unique(np.append(0, spaced.round()))
             self._values = np.array([setting.at(count) for count in self._counts], float)
 
-    def at(self, moment: Moment, counts: Array) -> Array:
+    def at(self, clocks: Clocks, counts: Array) -> Array:
         """In the shape of `counts`, which are the earlier visits that this rate's clock would count."""
         if self.clock in ("state", "visit"):
             return np.interp(counts, self._counts, self._values)
-        value = self.setting.at(getattr(moment, self.clock)) if self.clock else self.setting
+        value = self.setting.at(getattr(clocks, self.clock)) if self.clock else self.setting
         return np.full(counts.shape, float(value))
