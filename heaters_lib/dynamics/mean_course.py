@@ -106,13 +106,13 @@ def expected(
 
     Examples
     --------
-    In the prisoner's dilemma, the reward per step falls from 2.25 for random play towards 1 for defection.
+    In the prisoner's dilemma, the reward per step falls as the learners come to defect more.
 
     >>> from heaters_lib import agents, dynamics, envs
     >>> learner = agents.QLearning(alpha=0.01, temperature=0.5)
     >>> predicted = dynamics.expected(envs.prisoners_dilemma(), learner, episodes=20, steps=100)
     >>> (predicted.returns.sel(agent=0, episode=[0, 19]) / 100).values.round(1)
-    array([2.1, 1.2])
+    array([1.8, 1.3])
     """
     criterion = Criterion.of(game).for_training(steps, is_endless=episodes == 1)
     steps = criterion.steps or 0

@@ -218,6 +218,12 @@ def test_a_huge_penalty_elsewhere_hides_no_distance(penalty, coarse):
     assert equilibria.regret(game, play[0], coarse=coarse) == approx([1, 0])
 
 
+@pytest.mark.parametrize(("penalties", "bonus"), [((-1e10, -2e10), 0), ((-1e10, -1e10), 1e4)])
+def test_nor_do_unequal_penalties_or_a_bonus_on_every_payoff(penalties, bonus):
+    game = np.array([[[2, 0], [0, 1], *np.outer(penalties, [1, 1])], [[0, 1], [3, 0], [0, 0], [0, 0]]])
+    assert equilibria.distance(game + bonus, np.eye(8)[1].reshape(4, 2), coarse=True) == approx(0.5)
+
+
 def test_payoffs_that_differ_by_rounding_are_tied():
     assert equilibria.distance([[0.3, 0.1 + 0.2]], [1, 0]) == 0
     assert equilibria.distance([[[0, 0], [0.3 - (0.1 + 0.2), -1]], [[1, 0], [1, 0]]], [[0, 0], [1, 0]]) == 0
