@@ -344,8 +344,8 @@ nb.table(
 # %% [markdown]
 # ## Exercises
 #
-# 1. Make `q_learning` average all its samples equally, with a step of $1/n$. The theorem covers this. Is the
-#    table closer to $Q^*$ after the same number of episodes, or further? Why?
+# 1. Make `q_learning` average all its samples equally, with a step of $1/n$. The theorem covers this. After
+#    the same number of episodes, is the table closer to $Q^*$ than with the step $n^{-0.6}$, or further? Why?
 #    [Solution](solutions/01_theory.ipynb#Exercise-1)
 # 2. At what temperature does Boltzmann's rule take the better of two actions, valued 1 and 0, as often as
 #    ε-greedy does with $\varepsilon = 0.1$? [Solution](solutions/01_theory.ipynb#Exercise-2)

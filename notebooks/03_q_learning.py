@@ -411,9 +411,11 @@ nb.finding(f"""Paid only at a shared target, two Q-learners come to earn {shared
 #    also break ties with `values.argmax()`. What happens, and why?
 #    [Solution](solutions/03_q_learning.ipynb#Exercise-1)
 # 2. In the prisoner's dilemma, two players each cooperate or defect. Both get 3 if both cooperate, and 1 if
-#    both defect; a lone defector gets 5, and its partner 0. Write its `step`, and let two `QLearner`s play at
-#    random, with $\alpha = 0.01$ and $\gamma = 0$. Predict their tables first.
+#    both defect; a lone defector gets 5, and its partner 0. Write its `step`, and let two `QLearner`s play
+#    5000 times at random, with $\alpha = 0.01$ and $\gamma = 0$. Predict their tables first.
 #    [Solution](solutions/03_q_learning.ipynb#Exercise-2)
 # 3. Give `train` a list of two learners: a Q-learner, and `agents.Fixed([0, 1])`, a heater that is always on.
-#    In the cooperative game, check with `exact.best_response_gain` that no other policy would earn it more.
+#    In the cooperative hard game, use `exact.best_response_gain` to count the runs that end with a policy
+#    within 1 of the best return. Compare this notebook's $\alpha = 0.9$ with $\alpha = 0.05$, and explain the
+#    difference.
 #    [Solution](solutions/03_q_learning.ipynb#Exercise-3)

@@ -2,33 +2,35 @@
 # # Introduction
 #
 # What does each classic method of multi-agent reinforcement learning promise, and where does the promise end?
-# Our report replicates the study of [Berka (2018)](../references.md#berka2018), which names many methods and
-# runs two. This volume runs the others, with those of a lecture by [Hanna](../references.md#hanna). Every
-# game here is small enough to solve, so each learned number stands beside an exact one. The report's
-# [introduction](../01_theory.ipynb) has the notation.
+# Our report replicates the study of [Berka (2018)](../references.md#berka2018), in which two heaters learn to
+# control one room. That study names many methods and runs two. This volume runs the others, with those of a
+# lecture by [Hanna](../references.md#hanna). Every game here is a *stochastic game*, or Markov game: the
+# players act at once, and their actions together decide the rewards and the next state. Each is small enough
+# to solve, so each learned number stands beside an exact one. The report's [introduction](../01_theory.ipynb)
+# has the notation.
 #
 # The first part asks what each family of methods is for. We begin with [an enemy](#Soccer), go on to
 # [interests that overlap](02_equilibrium_learners.ipynb), [large teams](03_many_heaters.ipynb) and
 # [opponents of one's own making](04_opponents_and_self_play.ipynb), and then ask which learners
 # [coordinate](05_coordination.ipynb) and which [converge](06_convergence.ipynb).
 #
-# The second part is our own, and can be read alone. It explains [why the heaters clash](07_dilemma.ipynb),
-# tests [the 2018 conclusions](08_robustness.ipynb), tries two remedies, [shared
-# goals](09_sharing_goals.ipynb) and [taking turns](10_taking_turns.ipynb), holds [a
-# tournament](11_tournament.ipynb), and moves the heaters to [a room like a real one](12_real_room.ipynb).
+# The second part is our own. It explains [why the heaters clash](07_dilemma.ipynb), tests [the 2018
+# conclusions](08_robustness.ipynb), tries two remedies, [shared goals](09_sharing_goals.ipynb) and [taking
+# turns](10_taking_turns.ipynb), holds [a tournament](11_tournament.ipynb), and moves the heaters to [a room
+# like a real one](12_real_room.ipynb).
 #
 # The third part repeats two studies by others, on [collusion between pricing algorithms](13_collusion.ipynb)
 # and on [foraging](14_foraging.ipynb), and puts exact values beside theirs. It ends by computing
 # [the course of learning itself](15_dynamics.ipynb).
 #
-# The run is the unit of all statistics. Square brackets and shaded bands are 95% intervals over runs. Where
-# we built a method without sight of its paper, we say so.
+# Each section can be read alone, by a reader who knows Q-learning. Square brackets and shaded bands are 95%
+# intervals over runs. Where we built a method without sight of its paper, we say so.
 #
 # # Soccer
 #
-# Can a learner become safe against an opponent who will find its every habit?
-# [Littman (1994)](../references.md#littman1994) asked this of a small game of soccer, and proposed Minimax-Q,
-# a learner that prepares for the worst. We repeat his experiment with many seeds. We also add what he lacked:
+# Can a learner become safe against an opponent who will find its every habit? [Littman
+# (1994)](../references.md#littman1994) asked this of a small game of soccer, and proposed *Minimax-Q*, a
+# learner that prepares for the worst. We repeat his experiment with many seeds. We also add what he lacked:
 # the game's exact solution, against which every learned policy can be measured.
 
 # %%
@@ -36,22 +38,17 @@ from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **Terms used here.**
-#
-# - A *policy* gives each action a probability in each state. It is *pure* if it leaves nothing to chance, and
-#   *mixed* otherwise. A *best response* is the policy that earns most against a given policy of the other
-#   player.
-# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
-#   discount, and $\varepsilon$ the chance of exploring.
-# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
-#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
-#   rules of the game, without sampling.
+# %% [markdown]
+# A *policy* gives each action a probability in each state, and a *best response* is the policy that earns
+# most against a given one. As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or step
+# size, $\gamma$ the discount, and $\varepsilon$ the probability of exploring. A *run* is one training from
+# scratch, and brackets hold a 95% interval over runs. An *exact* value is computed from the rules, without
+# sampling.
 
 # %% tags=["parameters"]
 champion_runs: int = 10  # Times that each soccer player under test is trained afresh, at an effort of 1
 champion_steps: int = 1_000_000  # Steps of soccer in one such training, at an effort of 1
-champion_epsilon = 0.2  # Chance that a soccer player moves at random while it trains
+champion_epsilon = 0.2  # Probability that a soccer player moves at random while it trains
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -69,10 +66,11 @@ nb.check_parameters(globals(), ranges.check)
 # %% [markdown]
 # ## The game and its solution
 #
-# Players A and B each choose north, south, east, west or stand, and the two moves are made in random order. A
-# move into the other player fails, and leaves that player with the ball. A scores by carrying the ball into
-# the left goal, and B into the right one. The paper does not say what walls and one's own goal do: here both
-# stop the move.
+# Two players, A and B, share a pitch of four by five cells and one ball. At each step each chooses north,
+# south, east, west or stand, and the two moves are made in random order. A move into the other player fails,
+# and leaves that player with the ball. A scores by carrying the ball into the left goal, and B into the right
+# one. A goal pays the scorer 1, and costs the other 1. The paper does not say what walls and one's own goal
+# do: here both stop the move.
 #
 # The game is *zero-sum*: what one player wins the other loses. So each state $s$, the players' cells and who
 # has the ball, has a value $V(s)$, which A can guarantee whatever B does. Let $Q(s, a, o)$ be the expected
@@ -83,10 +81,10 @@ nb.check_parameters(globals(), ranges.check)
 # $$V(s) = \max_{\pi} \min_{o} \sum_a \pi(a) \, Q(s, a, o).$$
 #
 # This is a small linear program. Given the rules, one can solve it in every state, again and again, until the
-# values settle ([Shapley, 1953](../references.md#shapley1953)).
+# values settle. That is value iteration for zero-sum games ([Shapley, 1953](../references.md#shapley1953)).
 
 # %% [markdown] tags=["teaching"]
-# #### Why chance helps
+# #### Why randomness helps
 #
 # Suppose that A can run north or south, and that B can block one of the two. A run that is not blocked is
 # worth 1 in the north and 2 in the south, and a blocked one nothing. If A always runs the same way, B blocks
@@ -123,7 +121,7 @@ nb.figure(
     "fig-soccer-solution",
     """The pitch, and an exact minimax policy. Each goal has the colour of the player who scores there, and
     the small dot is the ball. An arrow's width is the probability of a move, and a ring means standing. On
-    the right, A has the ball and B is where it is drawn: A needs chance only near B.""",
+    the right, A has the ball and B is where it is drawn: A needs to randomise only near B.""",
     data=mixes,
 )
 
@@ -176,11 +174,11 @@ nb.say(f"""Each champion plays A for {budget:,}
     steps{"" if budget == 1_000_000 else " (Littman's had a million)"}, in {runs} independent runs. It
     explores with probability {settings["epsilon"]}, and $\\alpha$ falls from 1 to
     {settings["alpha"].at(budget):.2f}. It is then frozen and meets four opponents: a random player; a
-    hand-built one; a *challenger*, which is a Q-learner trained against it for as long again; and its exact
-    best response. The paper does not say whether a goal restarts play in the challenger's training too, or
-    ends an episode, so we train one of each. As in the paper, each step of a test ends the game in a draw
-    with probability 0.1; a game that ends in a goal is *decided*. We compute the expected record of such a
-    match instead of sampling it.""")
+    *hand-built* one, which follows fixed rules; a *challenger*, which is a Q-learner trained against it for
+    as long again; and its exact best response. The paper does not say whether a goal restarts play in the
+    challenger's training too, or ends an episode, so we train one of each. As in the paper, each step of a
+    test ends the game in a draw with probability 0.1; a game that ends in a goal is *decided*. We compute the
+    expected record of such a match instead of sampling it.""")
 
 # %%
 # Train the challengers, and compute each champion's record against each opponent.
@@ -239,8 +237,10 @@ nb.table(
     pd.DataFrame(lines),
     "tab-soccer",
     f"""The percentage of decided games won, and in brackets the games decided in 100,000 steps. Ours are
-    medians of {runs} runs. Littman never published his hand-built rules, so those two rows are not
-    comparable. In a challenger's training, a goal either restarts play or ends an episode.""",
+    medians of {runs} runs. MR and MM are Minimax-Q, and QR and QQ Q-learning, trained against a random player
+    and against their own kind; Exact is the minimax policy. Littman never published his hand-built rules, so
+    those two rows are not comparable. In a challenger's training, a goal either restarts play or ends an
+    episode.""",
 )
 
 # %%
@@ -258,8 +258,8 @@ nb.say(f"""Littman's main result {"holds" if holds else "does not fully appear i
     ([the table](#tab-soccer)). Against a best response, MR wins {answered.MR:.1f}% of the decided games and
     MM {answered.MM:.1f}%, while QR wins {answered.QR:.1f}% and QQ {answered.QQ:.1f}%. Q-learning mixes
     its moves only where their values tie, and an attack that can be foreseen can be blocked. Against the
-    random opponent every champion's median is at least {least_won:.1f}%{hidden}, and the numbers of games are
-    within {pace_error:.0%} of Littman's.""")
+    random opponent every champion wins at least {least_won:.1f}% in its median run{hidden}, and the numbers
+    of decided games are within {pace_error:.0%} of Littman's.""")
 
 # %%
 # Which way of training the challenger fits Littman's table?
@@ -293,9 +293,8 @@ nb.say(f"""Littman's QR won {published.won.QR:.0f}% of {published.games.QR} game
     {shut_out} of {runs} runs. {verdict}. We added the reading with episodes because it fitted, which is no
     proof that it was his.{unexplained * bool(beyond)}""")
 nb.say(f"""Our hand-built player runs at the goal when it has the ball, and otherwise makes for the cell in
-    front of its opponent. The exact minimax policy wins
-    {against_hand_built.Exact:.0f}% against it: a policy that is safe against everyone
-    does not aim at anyone's habits.""")
+    front of its opponent. The exact minimax policy wins {against_hand_built.Exact:.0f}% of the decided games
+    against it: a policy that is safe against everyone does not aim at anyone's habits.""")
 
 # %% [markdown]
 # ## How safe is each champion?
@@ -388,9 +387,9 @@ nb.slider(
 nb.finding(f"""Against an opponent who knows its policy and answers it perfectly, Minimax-Q trained against
     itself wins {answered.MM:.0f}% of the games that end in a goal, where {answered.Exact:.0f}% is the most
     possible. Q-learning trained against itself wins {answered.QQ:.0f}%. Littman's main result
-    {"holds: a safe player must leave some moves to chance" if holds else "does not fully appear here"}.""")
+    {"holds: a safe player must choose some moves at random" if holds else "does not fully appear here"}.""")
 nb.abstract(f"""Methods that keep their promises in the class of games they were made for can fail outside it.
-    In zero-sum soccer, Minimax-Q wins {answered.MM:.0f}% of decided games against its worst opponent; perfect
+    In zero-sum soccer, Minimax-Q wins {answered.MM:.0f}% of decided games against a best response; perfect
     play wins half.""")
 
 # %% [markdown]

@@ -3,11 +3,12 @@
 #
 # If two players are neither enemies nor a team, can they learn an equilibrium, and is it worth having?
 #
-# [Minimax-Q](01_soccer.ipynb#Soccer) assumes that the other player is an enemy. When interests overlap, a
-# learner can instead keep a table $Q_i(s, \mathbf{a})$ for each player $i$, over the *joint action*
-# $\mathbf{a} = (a_1, a_2)$. It reads the two tables of a state as the payoffs of a game with one round, and
-# solves that game. The solution is a distribution $\sigma_s$ over joint actions, which gives both the policy
-# and the target:
+# An *equilibrium* is a way of playing that no player can improve on by changing alone.
+# [*Minimax-Q*](01_soccer.ipynb#Soccer) learns one in *zero-sum* games, where one player wins what the other
+# loses, by planning for the worst. When interests overlap, a learner can instead keep a table
+# $Q_i(s, \mathbf{a})$ for each player $i$, over the *joint action* $\mathbf{a} = (a_1, a_2)$. It reads the
+# two tables of a state as the payoffs of a game with one round, the *stage game*, and solves that game. The
+# solution is a distribution $\sigma_s$ over joint actions, which gives both the policy and the target:
 #
 # <a id="eq-equilibrium-q"></a>
 # $$Q_i(s, \mathbf{a}) \leftarrow (1 - \alpha) \, Q_i(s, \mathbf{a})
@@ -21,28 +22,17 @@ from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **Terms used here.**
-#
-# - A *policy* gives each action a probability in each state. It is *pure* if it leaves nothing to chance, and
-#   *mixed* otherwise. A *best response* is the policy that earns most against a given policy of the other
-#   player.
-# - An *equilibrium* is a way of playing that no player can improve on by changing alone.
-# - A game is *zero-sum* if one player wins what the other loses. A *minimax* policy is one whose worst case
-#   is as good as can be, and what it guarantees is the game's *value*.
-# - In the *room*, two heaters each switch off or on, and each earns 1 for a step that ends at its own target
-#   temperature (the *hard* reward). In the *mixed* game their targets differ: 11 and 14 degrees. A *return*
-#   is the sum of an episode's rewards.
-# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
-#   discount, and $\varepsilon$ the chance of exploring.
-# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
-#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
-#   rules of the game, without sampling.
+# %% [markdown]
+# A *policy* gives each action a probability in each state, and a *best response* is the policy that earns
+# most against a given one. As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or step
+# size, $\gamma$ the discount, and $\varepsilon$ the probability of exploring. A *run* is one training from
+# scratch, and brackets hold a 95% interval over runs. An *exact* value is computed from the rules, without
+# sampling.
 
 # %% tags=["parameters"]
 grid_training: int = 5000  # Training episodes in each of Hu and Wellman’s grid games, at an effort of 1
 room_training: int = 200  # Training episodes of the equilibrium learners in the room, at an effort of 1
-room_epsilon = 0.5  # Chance that one of those learners acts at random in the room
+room_epsilon = 0.5  # Probability that one of those learners acts at random in the room
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -65,10 +55,10 @@ settling = schedules.Hyperbolic(clock="visit", power=0.6)  # a step size of 1 / 
 # In a *Nash equilibrium* ([Nash, 1951](../references.md#nash1951)) the players choose independently, and
 # neither gains by changing alone. In a *correlated equilibrium* ([Aumann, 1974](../references.md#aumann1974))
 # a referee draws the joint action and tells each player only its own part, which it then has no reason to
-# ignore. In a *Stackelberg solution* one player moves first, and the other sees the move and answers it. They
-# give Nash-Q ([Hu and Wellman, 2003](../references.md#hu2003)), CE-Q
-# ([Greenwald and Hall, 2003](../references.md#greenwald2003)) and Asymmetric-Q
-# ([Könönen, 2003](../references.md#kononen2003)), which we built without sight of its paper.
+# ignore. In a *Stackelberg solution* one player moves first, and the other sees the move and answers it. The
+# learners that use them are, in that order, *Nash-Q* ([Hu and Wellman, 2003](../references.md#hu2003)),
+# *CE-Q* ([Greenwald and Hall, 2003](../references.md#greenwald2003)) and *Asymmetric-Q* ([Könönen,
+# 2003](../references.md#kononen2003)). We built the last without sight of its paper.
 #
 # The game of chicken tells them apart. Two drivers get 6 each if both swerve, and nothing if both dare. One
 # who dares alone gets 7, and the other 2.
@@ -105,8 +95,8 @@ found = [train(chicken, learner, 1, 500, runs=nb.scaled(10, effort), **common) f
 earned = [exact.evaluate(chicken, each, 1).mean("run").values for each in found]
 
 # %%
-nb.say(f"""The referee is worth something ([the table](#tab-chicken)). It raises the best stable sum from
-    {nash_sum:.2f} to {correlated_sum:.2f}, because it never tells both to dare.""")
+nb.say(f"""The referee is worth something ([the table](#tab-chicken)). It raises the highest sum of payoffs at
+    an equilibrium from {nash_sum:.2f} to {correlated_sum:.2f}, because it never tells both to dare.""")
 nb.say(f"""The learners are not told the payoffs. After 500 random rounds, the policies of two Nash-Q learners
     are worth {earned[0][0]:.2f} and {earned[0][1]:.2f}, those of CE-Q {earned[1][0]:.2f} and
     {earned[1][1]:.2f}, and those of Asymmetric-Q, whose leader can commit itself, {earned[2][0]:.2f} and
@@ -126,11 +116,12 @@ nb.say(f"""The learners are not told the payoffs. After 500 random rounds, the p
 # %% [markdown]
 # ## Nash-Q on the grid games
 #
-# In Hu and Wellman's games two agents, A and B, cross a board from its bottom corners
-# ([the figure](#fig-grid-games)). The first to reach its goal gets 100, or both do if they arrive together.
-# Aiming at the same cell costs each 1, and moves neither. In game 1 their paths must cross. In game 2 they
-# share one goal, and a move up from either corner fails half the time. The paper has no rule for a move off
-# the board. At first we let the agent *stay* where it was.
+# In Hu and Wellman's games two agents, A and B, cross a board from its bottom corners ([the
+# figure](#fig-grid-games)). The first to reach its goal gets 100, or both do if they arrive together. Aiming
+# at the same cell costs each 1, and moves neither. In game 1 their paths must cross. In game 2 they share one
+# goal. A barrier stops half of the moves up from either corner, and the safe way, through the middle, has
+# room for only one. The paper has no rule for a move off the board. At first we let the agent *stay* where it
+# was.
 #
 # With the rules known, repeating [the update](#eq-equilibrium-q) in all states at once gives exact Nash
 # Q-values. We select the equilibrium with the highest sum.
@@ -299,9 +290,10 @@ nb.say(f"""With barred moves, game 1 has {legal[1].sum()} legal pairs of {legal[
 
     The exact values are within {misfit:.1f} of the published ones ([the table](#tab-nash-q-values)), and in
     game 1 they average {exact_q[1].mean():.0f}. The learned values of our median run average
-    {median_level["stay"]:.0f}, or {median_level["barred"]:.0f} with barred moves. A step of one over
-    the visits gives the early targets, which were near zero, as much weight as the late ones. The paper's
-    table of learned values averages {their_level:.0f}, and does not say of how many runs. {one_run}""")
+    {median_level["stay"]:.0f} if moves off the board stay put, and {median_level["barred"]:.0f} if they are
+    barred. A step of one over the visits gives the early targets, which were near zero, as much weight as the
+    late ones. The paper's table of learned values averages {their_level:.0f}, and does not say of how many
+    runs. {one_run}""")
 
 stay_cases = ", ".join(f"{SHORT[name]} in game {n}" for name, n in missed["stay"])
 barred_cases = ", ".join(f"{SHORT[name]} in game {n}" for name, n in missed["barred"])
@@ -313,31 +305,31 @@ nb.say(f"""A policy can be right while its values are loose. In game 1, with mov
     Q-learning in {percent["Q-learning", 1, "stay"].estimate:.0f}% ([the table](#tab-nash-reached)). Our test
     is strict: any gain at all, however small, fails it.
 
-    In game 2 the reading changes what Q-learners are taught, since they learn a best reply to a random
+    In game 2 the reading changes what Q-learners are taught, since they learn a best response to a random
     partner. One with two legal moves contests the middle half the time, so the middle is about as risky as
     the barrier, and two learners may happen to choose differently. That is the paper's account of its
     {PUBLISHED_NASH["Q-learning"][1]}%. A partner with four moves contests it half as often, which draws both
     to the middle. Our Q-learners reach Nash in {alone["stay"]:.0f}% of runs if moves stay put, and in
     {alone["barred"]:.0f}% if they are barred. The paper's account is about settled values, and with barred
-    moves and {longer[2]:,} episodes rather than {grid_episodes:,} the rate is
-    {patient_percent:.0f}%. For Nash-Q, barring takes the rate from {first["stay"]:.0f}%
-    to {first["barred"]:.0f}% with the first equilibrium, and from {second["stay"]:.0f}% to
-    {second["barred"]:.0f}% with the second.
+    moves and {longer[2]:,} episodes rather than {grid_episodes:,}, {patient_percent:.0f}% of runs reach Nash.
+    For Nash-Q, barring takes that share from {first["stay"]:.0f}% to {first["barred"]:.0f}% with the first
+    equilibrium, and from {second["stay"]:.0f}% to {second["barred"]:.0f}% with the second.
 
-    Of the published rates, our intervals miss {stay_misses} if moves stay put, and {barred_misses} if
-    they are barred.{remainder} The paper's rates have a sampling error of their own. And which equilibrium
-    comes first depends on the order of the actions, where ours include moves that the paper's lack.""")
+    Of the published shares, our intervals miss {stay_misses} if moves stay put, and {barred_misses} if they
+    are barred.{remainder} The paper's shares have a sampling error of their own. And which equilibrium comes
+    first depends on the order of the actions, where ours include moves that the paper's lack.""")
 
 # %% [markdown]
 # ## Do the values converge?
 #
-# Greenwald and Hall follow one entry of the table in a smaller game of soccer, on two rows of four cells. B
-# has the ball and A stands in its way; the entry is A's value for moving south while B sticks. They compare
-# CE-Q with Foe-Q, which is Minimax-Q; with Friend-Q ([Littman, 2001](../references.md#littman2001friend)),
-# which expects the other's help; and with Q-learning, which has one value for moving south whatever B does.
+# Greenwald and Hall follow one entry of the table in a zero-sum game of soccer, on two rows of four cells,
+# where each player tries to carry the ball into a goal. B has the ball and A stands in its way; the entry is
+# A's value for moving south while B *sticks*, or stands still. They compare CE-Q with *Foe-Q*, which is
+# Minimax-Q; with *Friend-Q* ([Littman, 2001](../references.md#littman2001friend)), which expects the other's
+# help; and with Q-learning, which has one value for moving south whatever B does.
 #
 # The first three learn from random play. The two Q-learners explore less and less. The paper gives only the
-# limits of the rates, so their decay is ours.
+# limits of the learning and exploration rates, so their decay is ours.
 
 # %%
 # Train each learner once, read the entry at intervals, and compute its exact targets.
@@ -407,20 +399,22 @@ ce_error, foe_error = (
 wandering = entries.iloc[len(entries) // 2 :].agg(np.ptp)
 
 # %%
-nb.say(f"""In a zero-sum game every correlated equilibrium pays the minimax value, so CE-Q and Foe-Q have one
-    target, here {minimax_entry:.1f}. They end at {last["CE-Q"]:.1f} and {last["Foe-Q"]:.1f}
-    ([the figure](#fig-convergence-of-values)), and over the whole table their mean errors are {ce_error:.1f}
-    and {foe_error:.1f}, where a goal is worth 100. Friend-Q ends at {last["Friend-Q"]:.1f}. Its target of
-    {friendly_entry:.1f} supposes that B will score an own goal. Q-learning has no fixed target, since its
-    opponent learns too. Over the second half of the run its entry spans {wandering["Q-learning"]:.1f}, and
-    CE-Q's {wandering["CE-Q"]:.1f}.""")
+nb.say(f"""In a zero-sum game every correlated equilibrium pays the *minimax value*, the most that a player
+    can guarantee. So CE-Q and Foe-Q have one target, here {minimax_entry:.1f}. They end at {last["CE-Q"]:.1f}
+    and {last["Foe-Q"]:.1f} ([the figure](#fig-convergence-of-values)), and over the whole table their mean
+    errors are {ce_error:.1f} and {foe_error:.1f}, where a goal is worth 100. Friend-Q ends at
+    {last["Friend-Q"]:.1f}. Its target of {friendly_entry:.1f} supposes that B will score an own goal.
+    Q-learning has no fixed target, since its opponent learns too. Over the second half of the run its entry
+    spans {wandering["Q-learning"]:.1f}, and CE-Q's {wandering["CE-Q"]:.1f}.""")
 
 # %% [markdown]
 # ## Equilibrium learners in the heater room
 #
-# The two heaters of the mixed game want different temperatures. Would they do better if each knew the other's
-# rewards, and they played an equilibrium? All learners here use the same shrinking step, and explore with the
-# same fixed probability.
+# Two heaters share [a room](../02_environment.ipynb), and at each step each switches off or on. Heater 1 is
+# paid 1 for each step that ends at 11 degrees, and heater 2 for each that ends at 14. A heater's *return* is
+# its total reward in an episode. Would they do better if each knew the other's rewards, and they played an
+# equilibrium? All learners here use the same shrinking step size, and explore with the same fixed
+# probability.
 
 # %% tags=["show"]
 room = envs.heaters("mixed", "hard")
@@ -458,7 +452,8 @@ nb.table(
     "tab-equilibrium-heaters",
     f"""The exact return over 500 steps of the policies learned in {room_episodes} episodes, without
     exploration: means of {room_runs} runs, with 95% intervals. The last column is the median of the most that
-    either heater could gain alone, in discounted reward.""",
+    either heater could gain alone, in discounted reward. The best joint policy is the one with the highest
+    sum.""",
 )
 
 # %%
@@ -479,8 +474,8 @@ nb.say(f"""{verdict}
 lesson = " An equilibrium is stable, which does not make it good." * settled
 nb.finding(f"""In a game of crossing paths, Nash-Q, which solves a small game at every step, reaches an
     equilibrium in {percent["Nash-Q, first", 1, "stay"].estimate:.0f}% of runs, and Q-learning in
-    {percent["Q-learning", 1, "stay"].estimate:.0f}%. Two heaters with different targets that learn by Nash-Q
-    earn {sums["Nash-Q"] / optimum:.0%} of what they could earn together.{lesson}""")
+    {percent["Q-learning", 1, "stay"].estimate:.0f}%. Two heaters that want different temperatures, and learn
+    by Nash-Q, earn {sums["Nash-Q"] / optimum:.0%} of the most that they could earn together.{lesson}""")
 
 # %% [markdown]
 # ## Exercises
@@ -494,5 +489,5 @@ nb.finding(f"""In a game of crossing paths, Nash-Q, which solves a small game at
 #    opening move, from `nash[2].q[:, 0]`, and explain what you find.
 #    [Solution](../solutions/companion/02_equilibrium_learners.ipynb#Exercise-2)
 # 3. In a game with row payoffs `[[2, 4], [1, 3]]` and column payoffs `[[1, 0], [0, 1]]`, what does the row
-#    player earn as `NashQ`, and as the leading `AsymmetricQ`?
+#    player earn if both learn by `NashQ`? And if both learn by `AsymmetricQ`, where the row player leads?
 #    [Solution](../solutions/companion/02_equilibrium_learners.ipynb#Exercise-3)

@@ -9,29 +9,22 @@
 # member, grows exponentially with the team. This section measures each of the three, and then compares three
 # ways to organise a team.
 #
-# The test bed is the cooperative room with a hard reward. Its total heating power is fixed and is split among
-# the heaters, so a larger team faces the same task with less power for each member.
+# The team is a number of heaters in [one room](../02_environment.ipynb). At each step, each sees the
+# temperature $s$ and switches off or on, and all are paid 1 if the step ends at 13 degrees, the *target*. The
+# total heating power is fixed and is split among them, so a larger team faces the same task with less power
+# for each member.
 
 # %%
 from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **Terms used here.**
-#
-# - In the *room*, each heater sees the temperature $s$ and switches off or on. The game is *cooperative*: all
-#   want 13 degrees. The reward is *hard*: each earns 1 for a step that ends there, and otherwise nothing.
-# - A *policy* $\pi(a \mid s)$ is the probability of action $a$ at temperature $s$; the *uniform* one tosses a
-#   coin. A *return* is the sum of an episode's rewards, and the *optimum* is the largest that a team can
-#   expect.
-# - $Q(s, \mathbf{a})$ is the discounted reward to be expected after the joint action $\mathbf{a}$, and $V(s)$
-#   its mean under the team's policy.
-# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
-#   discount, and $\varepsilon$ the chance of exploring.
-# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
-#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
-#   rules of the game, without sampling.
+# %% [markdown]
+# A *policy* $\pi(a \mid s)$ is the probability of action $a$ at temperature $s$, and the *uniform* one tosses
+# a coin. $Q(s, \mathbf{a})$ is the discounted reward to be expected after the joint action $\mathbf{a}$, and
+# $V(s)$ its mean under the team's policy. A *return* is the total reward of an episode, and the *optimum* is
+# the largest that a team can expect. A *run* is one training from scratch, and brackets hold a 95% interval
+# over runs. An *exact* value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 team_sizes = (2, 4, 6, 8)  # Numbers of heaters in the teams that are compared
@@ -84,11 +77,12 @@ def steady(epsilon):
 # take the others for part of the room. A *centralised* learner runs the same rule once, with the joint action
 # $\mathbf{a} = (a_1, \dots, a_n)$ as its action, and has to command every heater for ever after.
 #
-# COMA ([Foerster et al., 2018](../references.md#foerster2018)) centralises only the training. One *critic*
-# learns the value $Q(s, \mathbf{a})$ of the team's present policy. Each heater $i$ is an *actor*: it keeps a
-# number $\theta_i(s, a)$ for each action, its *logit*, and acts with probability
+# *COMA*, for counterfactual multi-agent policy gradients ([Foerster et al.,
+# 2018](../references.md#foerster2018)), centralises only the training. One *critic* learns the value
+# $Q(s, \mathbf{a})$ of the team's present policy. Each heater $i$ is an *actor*: it keeps a number
+# $\theta_i(s, a)$ for each action, its *logit*, and acts with probability
 # $\pi_i(a \mid s) \propto e^{\theta_i(s, a)}$. With $\mathbf{a}_{-i}$ for the others' actions, it moves its
-# logits along the *gradient*
+# logits along the *policy gradient*
 #
 # <a id="eq-coma"></a>
 # $$g_i = \Big( Q(s, \mathbf{a}) - \sum_b \pi_i(b \mid s) \, Q(s, b, \mathbf{a}_{-i}) \Big)
@@ -118,8 +112,7 @@ coma = agents.COMA(alpha=critic_step, eta=actor_step, trace_decay=0.8, batch=20)
 
 # %%
 nb.say(f"""Training episodes last {LENGTH} steps, and values are discounted by {rooms[few].discount:g}.
-    Each experiment sets its own exploration and has {repeats} runs. Brackets and bands are 95% intervals over
-    them.""")
+    Each experiment sets its own exploration and has {repeats} runs.""")
 
 # %% [markdown]
 # ## Credit assignment
@@ -147,8 +140,9 @@ more_wrong = stats.difference(wrong.sel(heaters=many), wrong.sel(heaters=few))
 # %%
 nb.say(f"""A heater's own action explains {credit[few]:.0%} of the variance in a team of {few}, and
     {credit[many]:.0%} in a team of {many} ([the figure](#fig-credit)). After {random_spell:,} steps, a
-    learner prefers the worse action on {wrong_percent[few]:.0f}% of its visits in the small team. In the
-    large team that share is {more_wrong.in_words(*CHANGE)}, at {wrong_percent[many]:.0f}%.""")
+    learner in the small team prefers the worse action in {wrong_percent[few]:.0f}% of the states, weighted by
+    how often they are visited. In the large team that share is {more_wrong.in_words(*CHANGE)}, at
+    {wrong_percent[many]:.0f}%.""")
 
 # %%
 figure, (left, right) = plots.figure(1, 2, height=2.3)
@@ -170,7 +164,7 @@ nb.figure(
 # ## Non-stationarity
 #
 # If the others froze, a heater's Q-learning would converge to a table that we can compute exactly. We stop
-# training at intervals and compute that table, to see how far the learner's goal moves. Exploration is held
+# training at intervals and compute that table, to see how far the learner's *goal* moves. Exploration is held
 # constant, so all the movement comes from the others' learning. The centralised learner has no such trouble:
 # its goal is the team's optimal table, which depends on the room alone.
 #
@@ -263,9 +257,9 @@ lag = stats.difference(
 # %%
 nb.say(f"""From {few} heaters to {many}, the centralised table grows {2 ** (many - few)}-fold. Its error after
     {MUCH:,} steps goes from {central_few:.3f} to {central_many:.2f}, a factor of {growth:.0f}
-    ([the figure](#fig-curse)). An independent learner's goes from {alone_few:.3f} to {alone_many:.3f}. The
-    large team's centralised error is then {lag.in_words("higher than", "lower than")} the small team's after
-    only {LITTLE:,} steps.""")
+    ([the figure](#fig-curse)). An independent learner's goes from {alone_few:.3f} to {alone_many:.3f}. With
+    all those steps, the centralised learner's error in the large team is
+    {lag.in_words("higher than", "lower than")} its error in the small team after only {LITTLE:,}.""")
 
 
 # %%
@@ -352,10 +346,10 @@ nb.say(f"""COMA's baseline divides the variance by {cut["none"][few]:.0f} with {
     {cut["state"][many]:.1f} in the large one.
 
     With the exact critic, the sampled variances are within {mismatch:.1%} of the exact ones
-    ([the table](#tab-gradient-variance)). A learned critic adds its own errors, and with {many} heaters the
-    factor is then {float(learned_cut.sel(heaters=many)):.0f}. What matters is the noise beside the signal.
-    Given the exact critic, to estimate the gradient with an error no larger than itself takes
-    {samples_needed["counterfactual"][many]:.0f} independent samples with {many} heaters and
+    ([the table](#tab-gradient-variance)). A learned critic adds its own errors, and with {many} heaters
+    COMA's baseline then divides the variance by {float(learned_cut.sel(heaters=many)):.0f}. What matters is
+    the noise beside the signal. Given the exact critic, to estimate the gradient with an error no larger than
+    itself takes {samples_needed["counterfactual"][many]:.0f} independent samples with {many} heaters and
     {samples_needed["counterfactual"][few]:.0f} with {few}. Without a baseline it takes
     {samples_needed["none"][many]:,.0f} and {samples_needed["none"][few]:,.0f}.""")
 
@@ -479,11 +473,11 @@ caption = f"Exact return after {long:,} steps of training, as a percentage of th
 nb.table(pd.DataFrame(columns).rename_axis("Team"), "tab-teams", caption)
 
 # %%
-nb.finding(f"""From {few} heaters to {many}, the share of the variance in the team's value that one heater's
-    action explains goes from {credit[few]:.0%} to {credit[many]:.0%}. One learner that commands them all
-    avoids that problem, but the error of its table is multiplied by {growth:.0f}. With {many} heaters and
-    {short:,} steps of training that learner earns {early_mean["Centralised"].estimate:.0f}% of the optimum,
-    and heaters that each learn alone earn {early_mean["Independent"].estimate:.0f}%.""")
+nb.finding(f"""As a team grows from {few} heaters to {many}, the share of the variance in its value that one
+    heater's action explains goes from {credit[few]:.0%} to {credit[many]:.0%}. One learner that commands them
+    all avoids that problem, but the error of its table is multiplied by {growth:.0f}. With {many} heaters and
+    {short:,} steps of training that learner earns {early_mean["Centralised"].estimate:.0f}% of the most that
+    is possible, and heaters that each learn alone earn {early_mean["Independent"].estimate:.0f}%.""")
 
 # %% [markdown]
 # ## Exercises
@@ -494,7 +488,8 @@ nb.finding(f"""From {few} heaters to {many}, the share of the variance in the te
 #    [Solution](../solutions/companion/03_many_heaters.ipynb#Exercise-1)
 # 2. Add 100 to every reward of the room with two heaters. Which of the three gradient variances change?
 #    [Solution](../solutions/companion/03_many_heaters.ipynb#Exercise-2)
-# 3. In the *mixed* room the two heaters have different targets, and `CentralisedQ` maximises the sum of their
-#    rewards. How close does it come to the optimum, how does it share the reward, and would either heater
-#    disobey it if it could?
+# 3. In `envs.heaters("mixed")` the two heaters have different targets, and `CentralisedQ` maximises the sum
+#    of their rewards. Train it there for 1000 episodes of 500 steps, with the `epsilon` of
+#    `agents.BERKA_2018`. How close does it come to the optimum, how does it share the reward, and would
+#    either heater disobey it if it could?
 #    [Solution](../solutions/companion/03_many_heaters.ipynb#Exercise-3)

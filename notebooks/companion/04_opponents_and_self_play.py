@@ -3,34 +3,27 @@
 #
 # What does a learner risk by exploiting its opponent, and can it become safe by playing against itself?
 #
-# [Minimax-Q](01_soccer.ipynb#Soccer) prepares for the worst opponent. This section takes up two other ideas
-# ([Hanna](../references.md#hanna)): to model the opponent that one really has, and to make one's own
-# opponents out of one's past selves, which is *self-play*. The yardstick is *exploitability*: how far below
-# the game's value a policy falls against an exact best response, averaged over the two players where both are
-# trained. It is zero for a minimax policy.
+# In a *zero-sum* game one player wins what the other loses. [*Minimax-Q*](01_soccer.ipynb#Soccer) prepares
+# there for the worst opponent: it learns the *minimax* policy, whose worst case is best. What that guarantees
+# is the game's *value*. This section takes up two other ideas ([Hanna](../references.md#hanna)): to model the
+# opponent that one really has, and to make one's own opponents out of one's past selves, which is
+# *self-play*.
+#
+# The yardstick is *exploitability*: how far below the game's value a policy falls against a *best response*,
+# the opponent's policy that earns most against it. It is zero for a minimax policy. Where both players are
+# trained we give their mean, which is half of what is known as NashConv.
 
 # %%
 from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **Terms used here.**
-#
-# - A *policy* gives each action a probability in each state. It is *pure* if it leaves nothing to chance, and
-#   *mixed* otherwise. A *best response* is the policy that earns most against a given policy of the other
-#   player.
-# - A game is *zero-sum* if one player wins what the other loses. A *minimax* policy is one whose worst case
-#   is as good as can be, and what it guarantees is the game's *value*. *Minimax-Q* learns such a policy.
-# - In *rock-paper-scissors* each move beats one other: a win pays 1, a loss −1 and a draw 0. The only safe
-#   policy is the *uniform* one, which plays each move a third of the time.
-# - In [soccer](01_soccer.ipynb#Soccer) two players on a small grid each try to carry the ball into a goal.
-#   Both games are zero-sum and fair: their value is 0.
-# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
-#   discount, and $\varepsilon$ the chance of exploring.
-# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
-#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
-#   rules of the game, without sampling.
+# %% [markdown]
+# We play two games, both of value 0. In *rock-paper-scissors* each move beats one other: a win pays 1, a loss
+# −1 and a draw 0. The only safe policy is the *uniform* one, which plays each move a third of the time. In
+# [*soccer*](01_soccer.ipynb#Soccer), two players on a small grid each try to carry the ball into a goal,
+# which pays 1. A *run* is one training from scratch, and brackets hold a 95% interval over runs. An *exact*
+# value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 rock_share = 0.5  # Share of the rounds in which the biased opponent plays rock
@@ -63,7 +56,7 @@ def exploitability(game, policy):
 # %% [markdown]
 # ## Exploiting a biased opponent
 #
-# The joint-action learner, JAL ([Claus and Boutilier, 1998](../references.md#claus1998)), learns the value
+# The joint-action learner, *JAL* ([Claus and Boutilier, 1998](../references.md#claus1998)), learns the value
 # $Q(s, a, o)$ of its action $a$ against each action $o$ of the opponent. It also counts how often the
 # opponent plays each, and chooses by
 #
@@ -74,8 +67,9 @@ def exploitability(game, policy):
 # paper. Plain Q-learning estimates the same $\bar{Q}$ directly, but learns about an action only when it plays
 # it. For JAL, every round improves the estimate of all its actions.
 #
-# Three learners watch random rounds of rock-paper-scissors against an opponent who likes rock. Each averages
-# its samples. At intervals we score its policy exactly: against that opponent, and against the worst one.
+# JAL, Q-learning and Minimax-Q each play rock-paper-scissors at random against an opponent who likes rock,
+# and learn from what they see. Each averages its samples. At intervals we score its policy exactly: against
+# that opponent, and against the worst one.
 
 # %% [markdown] tags=["teaching"]
 # #### The rule by hand
@@ -116,8 +110,7 @@ head_start = stats.difference(early["JAL"], early["Q-learning"])
 # %%
 nb.say(f"""A best response wins {best:.2f} a round. After {EARLY} rounds JAL's policy wins
     {early_mean["JAL"]:.3f}, which is {head_start.in_words()} Q-learning's
-    {early_mean["Q-learning"]:.3f} ([the figure](#fig-biased)). Brackets and bands are 95%
-    intervals, here over {matches} runs.
+    {early_mean["Q-learning"]:.3f} ([the figure](#fig-biased)). These intervals rest on {matches} runs.
 
     After {ROUNDS} rounds JAL wins {late["JAL"].estimate:z.2f} a round, and would
     lose {exposed["JAL"].estimate:z.2f} to an opponent who knew its policy. Minimax-Q wins
@@ -153,9 +146,9 @@ nb.figure(
 #
 # The remedy is to keep a *pool* of past policies. Our opponent draws a member of the pool afresh at every
 # step, so in each state it plays their mean. That *mixture* is an ordinary policy, and can be scored exactly.
-# With one state, a full pool and exact best responses, this is *fictitious play*
-# ([Brown, 1951](../references.md#brown1951)), whose mixture tends to a minimax policy. *Naive* self-play has
-# a pool of one.
+# With one state, a pool of all past policies and exact best responses, this is *fictitious play* ([Brown,
+# 1951](../references.md#brown1951)), whose mixture tends to a minimax policy. *Naive* self-play has a pool of
+# one.
 
 # %% tags=["show"]
 recent = f"Last {short_pool}"
@@ -178,9 +171,9 @@ last = {name: stats.interval(curve.isel(generation=-1)) for name, curve in rps_c
 
 # %%
 nb.say(f"""Starting from rock, {circling:.0%} of naive generations play the move that beats the one before
-    ([the figure](#fig-cycle)). After {settings["generations"]} of them, the policy's exploitability is
-    {last["Latest only"].estimate:.2f}; it began at {rps_start:.2f}.
-    With a full pool the mixture's is {last["All"]:.2f}, over {settings["runs"]} runs.""")
+    ([the figure](#fig-cycle)). The policy's exploitability is {rps_start:.2f} at the start, and
+    {last["Latest only"].estimate:.2f} after {settings["generations"]} generations. With a *full* pool, which
+    keeps every generation, the mixture ends at {last["All"]:.2f}, over {settings["runs"]} runs.""")
 
 # %%
 figure, panels = plots.figure(3, 1, height=2.9, sharex=True)
@@ -325,9 +318,10 @@ nb.table(table, "tab-pool", "Exact exploitability after the last generation.")
 
 # %%
 nb.finding(f"""A learner that models a biased opponent in rock-paper-scissors wins {late["JAL"].estimate:z.2f}
-    a round, and would lose {exposed["JAL"].estimate:z.2f} to one who knew its policy. In soccer, training
-    against one's latest self ends with an exploitability of {naive.estimate:.2f} goals. Training against the
-    mean of all one's past selves, and playing that mean, ends with {pooled.estimate:.2f}.""")
+    a round, and would lose {exposed["JAL"].estimate:z.2f} to one who knew its policy. In a small game of
+    soccer, training against one's latest self ends with an exploitability of {naive.estimate:.2f} goals,
+    where 0 is safe. Training against the mean of all one's past selves, and playing that mean, ends with
+    {pooled.estimate:.2f}.""")
 
 # %% [markdown]
 # ## Exercises

@@ -14,22 +14,13 @@ from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **Terms used here.**
-#
-# - In one *play* of a game, each of two agents picks an action. The pair is a *cell* of a table of payoffs,
-#   and an *optimum* is a cell with the highest mean. A *policy* gives each action a probability; a *greedy*
-#   one takes the action that looks best.
-# - As in [Q-learning](../03_q_learning.ipynb), $\alpha$ is the learning rate or *step size*, $\gamma$ the
-#   discount, and $\varepsilon$ the chance of exploring.
-#   [Boltzmann exploration](../01_theory.ipynb#Exploration) instead picks an action with probability
-#   proportional to $e^{Q/T}$. A high *temperature* $T$ is nearly random play, and *cooling* it makes the
-#   learner greedy.
-# - In the *room*, two heaters each switch off or on. In the *cooperative* game with the *hard* reward, each
-#   earns 1 for a step that ends at 13 degrees. A *return* is the sum of an episode's rewards.
-# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
-#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
-#   rules of the game, without sampling.
+# %% [markdown]
+# A *policy* gives each action a probability, and the *greedy* one takes the action whose value $Q$ is
+# highest. An $\varepsilon$-greedy learner acts at random with probability $\varepsilon$. [A Boltzmann
+# learner](../01_theory.ipynb#Exploration) instead picks an action with probability proportional to $e^{Q/T}$.
+# Its *temperature* $T$ has nothing to do with a room: a high one gives nearly random play, and *cooling* it
+# makes the learner greedy. A *run* is one training from scratch, and brackets hold a 95% interval over runs.
+# An *exact* value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 plays: int = 2000  # Times that a pair of learners plays each coordination game
@@ -63,31 +54,31 @@ def listing(names, none="none"):
 # %% [markdown]
 # ## Four traps
 #
-# Both agents receive the entry in the first one's row and the second one's column
-# ([Claus and Boutilier, 1998](../references.md#claus1998)):
+# In one *play*, the first agent picks a row and the second a column, and both receive the entry in that
+# *cell* ([Claus and Boutilier, 1998](../references.md#claus1998)):
 #
 # <a id="eq-climbing"></a>
 # $$\text{climbing: } \begin{pmatrix} 11 & -30 & 0 \\ -30 & 7 & 6 \\ 0 & 0 & 5 \end{pmatrix}, \qquad
 # \text{penalty: } \begin{pmatrix} 10 & 0 & -100 \\ 0 & 2 & 0 \\ -100 & 0 & 10 \end{pmatrix}.$$
 #
-# In the *partly noisy* climbing game the 7 is 14 or 0, with equal chances. In the *fully noisy* one every
-# cell pays one of two amounts ([Kapetanakis and Kudenko, 2002](../references.md#kapetanakis2002)). The means
-# stay the same, and so does the optimum.
+# In the *partly noisy* climbing game the 7 is 14 or 0, with equal probabilities. In the *fully noisy* one
+# every cell pays one of two amounts ([Kapetanakis and Kudenko, 2002](../references.md#kapetanakis2002)). The
+# means stay the same, and so does the *optimum*, the cell with the highest mean.
 #
 # An independent Q-learner judges an action by its mean over whatever the partner did. The *joint-action
-# learner*, [JAL](04_opponents_and_self_play.ipynb), learns every cell, but still averages over its partner's
-# habits, which it counts. The other four do not:
+# learner*, [*JAL*](04_opponents_and_self_play.ipynb), learns every cell, but still averages over its
+# partner's habits, which it counts. The other four do not:
 #
 # - **FMQ**, for *frequency maximum Q* ([Kapetanakis and Kudenko, 2002](../references.md#kapetanakis2002)),
 #   ranks an action by $Q(a) + c \, f(a) \, r_{\max}(a)$. Here $r_{\max}$ is its best reward so far, $f$ is
 #   how often it paid that, and $c$ is the weight of this *bonus*.
 # - **Distributed-Q** ([Lauer and Riedmiller, 2000](../references.md#lauer2000)) never lowers a value:
 #   $Q(s, a) \leftarrow \max \{ Q(s, a), \, r + \gamma \max_b Q(s', b) \}$. Its policy changes only with a new
-#   record. It is guaranteed to find an optimum if the game has no noise.
+#   *record*, a value above all its others. It is guaranteed to find an optimum if the game has no noise.
 # - **Team-Q** ([Littman, 2001](../references.md#littman2001)) learns every cell, and plays its part of the
 #   best.
 # - **OAL**, for *optimal adaptive learning* ([Wang and Sandholm, 2002](../references.md#wang2002)), learns a
-#   model of the game and marks the cells that are nearly the best. It plays the best answer to a sample of
+#   model of the game and marks the cells that are nearly the best. It plays a best response to a sample of
 #   recent play, until the team keeps to one of them.
 
 # %% [markdown] tags=["teaching"]
@@ -188,9 +179,9 @@ torn = np.mean(np.isclose(payoff["Penalty", "Team-Q"], (10 - 100) / 2))
 # %%
 nb.say(f"""**Optimism is a bet that bad rewards are the partner's fault.** FMQ differs from our Q-learner
     only in its bonus, which changes the share of optimal runs in the climbing game by
-    {fmq_points:.0f} points. Distributed-Q takes the bet to the
-    limit, so it cannot tell luck from merit: in {lured:.0%} of the partly noisy runs it settles on the cell
-    that sometimes pays 14, and earns 7. FMQ discounts a record by how rarely it comes, and is optimal in
+    {fmq_points:.0f} percentage points. Distributed-Q takes the bet to the limit, so it cannot tell luck from
+    merit: in {lured:.0%} of the partly noisy runs it settles on the cell that sometimes pays 14, and earns 7.
+    FMQ discounts a record by how rarely it comes, and is optimal in
     {shares["Partly noisy", "FMQ"].estimate:.0%} of them. When every cell is noisy it is optimal in
     {shares["Fully noisy", "FMQ"].estimate:.0%}.
 
@@ -202,8 +193,9 @@ nb.say(f"""**Optimism is a bet that bad rewards are the partner's fault.** FMQ d
     **Aiming at the best cell removes the guesswork, but not the need to agree.** In the penalty game,
     Team-Q ends with both 10s tied in {torn:.0%} of the runs. Each agent then tosses its own coin, and they
     earn the mean of 10 and −100. OAL breaks ties by what the team has been doing, and is optimal in
-    {shares["Penalty", "OAL"].estimate:.0%}. Distributed-Q needs no such device, because a record is set for
-    all agents in the same step: {shares["Penalty", "Distributed-Q"].estimate:.0%}.""")
+    {shares["Penalty", "OAL"].estimate:.0%} of the runs. Distributed-Q needs no such device, because a record
+    is set for all agents in the same step. It is optimal in
+    {shares["Penalty", "Distributed-Q"].estimate:.0%}.""")
 
 # %% [markdown] tags=["teaching"]
 # #### How much optimism?
@@ -251,10 +243,11 @@ nb.slider(
 # %% [markdown]
 # ## How long JAL takes to climb
 #
-# JAL is usually described as climbing from 5 through 6 to 7. Each move must wait until its counts have
-# outweighed the random play at the start, in which the better action met the −30. So we let it play for much
-# longer, with our temperature and with one that starts hotter and falls to zero. To test that explanation, we
-# also let its counts fade.
+# In the climbing game, JAL is usually described as climbing from the cell that pays 5, through the 6, to
+# the 7. Each move must wait until its counts have outweighed the random play at the start, in which the
+# better action met the −30. So we let it play for much longer, with our temperature and with one that starts
+# hotter and falls to zero. To test that explanation, we also let its counts *fade*, so that recent play
+# weighs more.
 
 # %% tags=["show"]
 hotter = schedules.Exponential(start=10_000, decay=0.995, clock="step")
@@ -323,7 +316,7 @@ nb.figure(
 # ## Against published numbers
 #
 # [Wei and Luke (2016)](../references.md#wei2016) ran three of these learners, and
-# [WoLF-PHC](../04_wolf_phc.ipynb), which moves its policy in small steps towards the best action. They used
+# [*WoLF-PHC*](../04_wolf_phc.ipynb), which moves its policy in small steps towards the best action. They used
 # the same games, but with a penalty of −10. They tuned each learner to each game, and counted the runs that
 # were optimal after 15,000 plays. We take their settings as printed, and tune nothing. Where they are silent,
 # values start at zero and FMQ cools as before.
@@ -395,10 +388,13 @@ nb.say(
 # %% [markdown]
 # ## In the heater room
 #
-# FMQ has no state, so it stays behind. The others move to the cooperative room with hard rewards, where both
-# heaters are paid for each step that ends at 13 degrees. The room has a tie of its own: one heater holds the
-# target, and either will do. We train once with the room's noise, and once without it, since Distributed-Q's
-# guarantee needs a deterministic world.
+# Two heaters share [a room](../02_environment.ipynb), and at each step each sees the temperature and switches
+# off or on. Both are paid 1 for each step that ends at 13 degrees. A *return* is the total reward of an
+# episode, here summed over both, and the optimum is the largest that they can expect. FMQ is made for games
+# with one state, so we leave it out.
+#
+# The room has a tie of its own: one heater holds the target, and either will do. We train once with the
+# room's noise, and once without it, since Distributed-Q's guarantee needs a deterministic world.
 
 # %% tags=["show"]
 rooms = {
@@ -434,14 +430,14 @@ loss = "a clear loss" if noise_cost.high < 0 else "no clear loss"
 nb.say(f"""With noise, at least nine runs in ten come within 1% of the optimum for
     {reliable_names["With noise"]}; without it, for
     {reliable_names["Without noise"]} ([the figure](#fig-coordination-room),
-    [the table](#tab-coordination-room)). Noise changes Distributed-Q's exact value by {noise_cost:.0f}
-    percent of the optimum, which is {loss}. Its guarantee stops at noise, because
-    it values an action by the luckiest thing that ever followed.
+    [the table](#tab-coordination-room)). Noise changes Distributed-Q's exact return, as a share of the
+    optimum, by {noise_cost:.0f} percentage points, which is {loss}. Its guarantee stops at noise, because it
+    values an action by the luckiest thing that ever followed.
 
     Team-Q comes within 1% in {near["With noise", "Team-Q"]} of {room_runs} noisy runs, tie or no tie. Its
     agents see the same data and so make the same errors of estimation, and those can serve as a convention.
-    During training OAL earns {oal_lead:.0f} an episode relative to Team-Q,
-    so its way of agreeing {oal_lead.in_words("helps", "costs", "makes no clear difference")} here.""")
+    During training, OAL's return less Team-Q's is {oal_lead:.0f}, so its way of agreeing
+    {oal_lead.in_words("helps", "costs", "makes no clear difference")} here.""")
 
 # %%
 figure, panels = plots.figure(1, 2, height=2.1, sharex=True, sharey=True)
@@ -456,8 +452,8 @@ nb.figure(
     figure,
     "fig-coordination-room",
     f"""The cooperative room after {length} episodes of 500 steps. Each dot is one run, and the dashed line
-    is the optimum: a dot to its left is a team whose last policy earns less. Q-learning has the report's step
-    size of {q_learning.alpha}; the steps of JAL and Team-Q shrink with each visit.""",
+    is the optimum: a dot to its left is a team whose last policy earns less. Q-learning has a constant step
+    size of {q_learning.alpha}; those of JAL and Team-Q shrink with each visit.""",
     data=pd.DataFrame(value).rename_axis(index="run", columns=["room", "learner"]).unstack().rename("return"),
 )
 rows = [
@@ -493,9 +489,10 @@ nb.table(sources, "tab-coordination-sources", "What each cooperative learner see
 # %%
 nb.finding(f"""Where the best outcome lies next to heavy penalties, two Q-learners find it in
     {shares["Climbing", "Q-learning"].estimate:.0%} of runs. Distributed-Q, which remembers only its best
-    rewards, finds it in {shares["Climbing", "Distributed-Q"].estimate:.0%}, and in
-    {shares["Partly noisy", "Distributed-Q"].estimate:.0%} once one payoff is noisy. Of {len(learners)}
-    learners, {all_rounders} {"solve" if len(everywhere) > 1 else "solves"} all four games.""")
+    rewards, finds it in {shares["Climbing", "Distributed-Q"].estimate:.0%} of runs, and in
+    {shares["Partly noisy", "Distributed-Q"].estimate:.0%} once one payoff is noisy. Of the {len(learners)}
+    learners that this section compares, {all_rounders} {"solve" if len(everywhere) > 1 else "solves"} all
+    four games.""")
 nb.abstract(f"""In a team game, Distributed-Q finds the optimum in
     {shares["Climbing", "Distributed-Q"].estimate:.0%} of runs, and in
     {shares["Partly noisy", "Distributed-Q"].estimate:.0%} once one payoff is noisy.""")
@@ -509,6 +506,6 @@ nb.abstract(f"""In a team game, Distributed-Q finds the optimum in
 # 2. Let the middle cell of the climbing game pay $7 + d$ or $7 - d$. Predict the $d$ above which
 #    Distributed-Q is fooled, then check it.
 #    [Solution](../solutions/companion/05_coordination.ipynb#Exercise-2)
-# 3. Rescue Team-Q in the penalty game in two ways: by changing one payoff by 0.01, and by giving both agents
-#    the same rule for ties, as `agents.FriendQ` has.
+# 3. Rescue Team-Q in the penalty game in two ways: by raising one of the two 10s by 0.01, and by giving both
+#    agents the same rule for ties, as `agents.FriendQ` has.
 #    [Solution](../solutions/companion/05_coordination.ipynb#Exercise-3)

@@ -4,33 +4,29 @@
 # When two learners each adapt to the other, does their play ever settle?
 #
 # A learner that improves against its opponent changes the problem that the opponent is solving. If the only
-# equilibrium is mixed, the two can chase each other round it for ever. This section follows that chase in
-# games small enough to draw. Every chase starts away from the equilibrium, which is uniform play in each of
-# them.
-#
-# *Distance* is the Euclidean distance from the equilibrium of both players' probabilities together. A path is
-# the first run: it starts at a ring, gains colour with time and ends at a dot, and a cross marks the
-# equilibrium.
+# equilibrium needs both to act at random, the two can chase each other round it for ever. This section
+# follows that chase in games small enough to draw.
 
 # %%
 from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **Terms used here.**
+# %% [markdown]
+# These games have one state, so a policy, or *strategy*, is one probability for each action. It is *pure* if
+# it always takes one action, and *mixed* otherwise. A *best response* is the strategy that earns most against
+# the opponent's, and in a *Nash equilibrium* each player's is a best response to the other's. In *self-play*
+# both use the same learning rule.
 #
-# - These games have one state, so a policy, or *strategy*, is one probability for each action. It is *pure*
-#   if it leaves nothing to chance, *mixed* otherwise, and *uniform* if all actions are equally likely.
-# - A *best response* is the strategy that earns most against the opponent's. In an *equilibrium* each
-#   player's strategy is a best response to the other's. In *self-play* both players use the same learning
-#   rule.
-# - In *matching pennies* each player shows heads or tails. The first, or *row* player, wins 1 from the other
-#   if they match, and loses 1 if not. In *rock-paper-scissors* each move beats one other, for the same stake.
-#   Both games are *zero-sum*: one player wins what the other loses.
-# - A *run* is one training from scratch, with random numbers of its own. “903 [901, 905]” is a mean over runs
-#   and its 95% interval, which a figure draws as a band or a line. An *exact* number is computed from the
-#   rules of the game, without sampling.
+# In *matching pennies* each player shows heads or tails. The first, or *row* player, wins 1 from the other if
+# they match, and loses 1 if not. In *rock-paper-scissors* each move beats one other, for the same stake. Both
+# games are *zero-sum*, as one player wins what the other loses, and their equilibrium gives all actions the
+# same probability.
+#
+# Every chase starts away from the equilibrium. *Distance* is the Euclidean distance from it of both players'
+# probabilities together. Brackets hold a 95% interval over *runs*, which are trainings from scratch. A drawn
+# path is the first run: it starts at a ring, gains colour with time and ends at a dot, and a cross marks the
+# equilibrium.
 
 # %% tags=["parameters"]
 losing_speed = 2  # How many times as fast the WoLF-IGA learner changes its strategy while it is losing
@@ -81,15 +77,15 @@ def in_thousands(values):
 # %% [markdown]
 # ## Gradient ascent orbits
 #
-# In matching pennies let $p$ and $q$ be the two chances of heads. IGA, or *infinitesimal gradient ascent*
-# ([Singh et al., 2000](../references.md#singh2000)), is told the opponent's strategy. It climbs its own
-# expected payoff $V$, with a small step $\eta$ and a speed $\ell$:
+# In matching pennies let $p$ and $q$ be the two players' probabilities of heads. *IGA*, or infinitesimal
+# gradient ascent ([Singh et al., 2000](../references.md#singh2000)), is told the opponent's strategy. It
+# climbs its own expected payoff $V$, with a small step $\eta$ and a speed $\ell$:
 #
 # <a id="eq-iga"></a>
 # $$p \leftarrow p + \eta \, \ell \, \frac{\partial V(p, q)}{\partial p}.$$
 #
 # With $\ell = 1$ each player's velocity is proportional to the other's offset from the equilibrium, which
-# makes a circle. WoLF-IGA ([Bowling and Veloso, 2002](../references.md#bowling2002)) *wins or learns fast*:
+# makes a circle. *WoLF-IGA* ([Bowling and Veloso, 2002](../references.md#bowling2002)) *wins or learns fast*:
 # it raises $\ell$ while it is *losing*, that is, while its equilibrium strategy would do at least as well
 # against $q$. Each quarter of the circle becomes a quarter of an ellipse that ends closer in, by the square
 # root of the ratio of the speeds.
@@ -158,10 +154,11 @@ nb.slider(
 # %% [markdown]
 # ## The same without being told
 #
-# PHC, or *policy hill-climbing*, sees only its own rewards. It learns action values, and moves its policy a
-# step $\delta$ towards the best action. [WoLF-PHC](../04_wolf_phc.ipynb) takes a larger step while it is
+# *PHC*, or policy hill-climbing, sees only its own rewards. It learns action values, and moves its policy a
+# step $\delta$ towards the best action. [*WoLF-PHC*](../04_wolf_phc.ipynb) takes a larger step while it is
 # losing. It does not know the equilibrium, so it counts as winning while its policy beats its own long-run
-# average. PD-WoLF ([Banerjee and Peng, 2003](../references.md#banerjee2003)) needs neither. On the circle, a
+# average. *PD-WoLF*, where PD is for policy dynamics ([Banerjee and Peng,
+# 2003](../references.md#banerjee2003)), needs neither the equilibrium nor the average. On the circle, a
 # player is winning exactly while it slows down, so it tests
 #
 # <a id="eq-pd-wolf"></a>
@@ -209,9 +206,9 @@ nb.say(f"""Over the last fifth of {climb:,} steps of rock-paper-scissors, PHC's 
 
     PD-WoLF is known for converging faster than WoLF-PHC. That advantage
     {pace.in_words("is reversed here", "appears here", "is not clear here")}: averaged over the whole run,
-    their distances are {climber_overall["PD-WoLF"]:.3f} and {climber_overall["WoLF-PHC"]:.3f}. In the last
-    fifth it is {finish.in_words(*SIDES)} WoLF-PHC. These are verdicts on our reconstruction, whose smoothing
-    we chose by trying a few values in this game and in matching pennies.""")
+    PD-WoLF's distance is {climber_overall["PD-WoLF"]:.3f} and WoLF-PHC's {climber_overall["WoLF-PHC"]:.3f}.
+    In the last fifth PD-WoLF is {finish.in_words(*SIDES)} WoLF-PHC. These are verdicts on our reconstruction,
+    whose smoothing we chose by trying a few values in this game and in matching pennies.""")
 
 # %%
 figure, panels = plots.figure(2, 4, height=3.7, height_ratios=[1, 1.15])
@@ -245,20 +242,20 @@ nb.figure(
 # ## No regret is not convergence
 #
 # *Regret* is what a player would have gained by playing its best single action throughout, and a learner has
-# *no regret* if its regret per step tends to zero. GIGA, a generalised IGA
-# ([Zinkevich, 2003](../references.md#zinkevich2003)), moves its strategy $x$ along the vector $r$ of what
-# each action would have earned against the opponent's last one. It then *projects* the result, by taking the
-# nearest valid probabilities:
+# *no regret* if its regret per step tends to zero. *GIGA*, a generalised IGA ([Zinkevich,
+# 2003](../references.md#zinkevich2003)), moves its strategy $x$ along the vector $r$ of what each action
+# would have earned against the opponent's last one. It then *projects* the result, by taking the nearest
+# valid probabilities:
 #
 # <a id="eq-giga"></a>
 # $$x \leftarrow \operatorname{Proj}(x + \eta_t r), \qquad \eta_t = 1 / \sqrt{t}.$$
 #
 # In matching pennies its expected regret after $T$ steps is under $3 \sqrt{T}$, whatever sequence the
-# opponent plays. That says nothing of where its strategy goes, only of
-# [the frequencies of play](#Converging-to-a-set). GIGA-WoLF
-# ([Bowling, 2004](../references.md#bowling2004)) also keeps a baseline that climbs at a third of the speed,
-# and after each step moves towards it by as much as the baseline moved. We give each learner these
-# *sampled* payoffs, and then the *expected* ones, against the opponent's strategy, that IGA gets.
+# opponent plays. That says nothing of where its strategy goes, only of [the frequencies of
+# play](#Converging-to-a-set). *GIGA-WoLF* ([Bowling, 2004](../references.md#bowling2004)) also keeps a second
+# strategy, its *baseline*, that climbs at a third of the speed. After each step it moves towards the baseline
+# by as much as that moved. We run both learners in matching pennies with these *sampled* payoffs. We then
+# give them the *expected* payoffs against the opponent's strategy, as IGA has.
 
 # %% tags=["show"]
 rounds = nb.scaled(50_000, effort, minimum=10_000)
@@ -299,7 +296,7 @@ nb.say(f"""After {rounds:,} steps the largest of the four mean regrets is {worst
     {"under" if worst < bound[-1] else "over"} GIGA's bound of {bound[-1]:.4f} ([the figure](#fig-regret)).
     Say that play converges if its distance in the last fifth is under 0.01 in every run. With expected
     payoffs GIGA {"converges" if converges["GIGA", "expected"] else "does not converge"}
-    ({giga_end["GIGA", "expected"].estimate:.3f}) and GIGA-WoLF
+    (its distance is {giga_end["GIGA", "expected"].estimate:.3f}) and GIGA-WoLF
     {"converges" if converges["GIGA-WoLF", "expected"] else "does not converge"}
     ({giga_end["GIGA-WoLF", "expected"].estimate:.3f}). With sampled payoffs GIGA-WoLF
     {"converges" if converges["GIGA-WoLF", "sampled"] else "does not converge"}, and is
@@ -330,14 +327,15 @@ nb.figure(
 # %% [markdown]
 # ## When even the averages cycle
 #
-# Fictitious play ([Brown, 1951](../references.md#brown1951)) best-responds to the frequencies of all past
+# *Fictitious play* ([Brown, 1951](../references.md#brown1951)) best-responds to the frequencies of all past
 # play. In zero-sum games those frequencies converge. Shapley's game is rock-paper-scissors in which a win
 # pays 1 and nothing else pays anything, and there each phase of the chase can outlast all earlier ones.
 #
-# AWESOME ([Conitzer and Sandholm, 2003](../references.md#conitzer2003)) does not try to learn its way out.
-# It computes an equilibrium beforehand, and tests the play in *epochs* of growing length. It best-responds
-# only while everyone looks *stationary*, or fixed in strategy, and otherwise goes back to the equilibrium.
-# Left alone it would start there, so we make it open with a pure strategy.
+# *AWESOME* ([Conitzer and Sandholm, 2003](../references.md#conitzer2003)), for “adapt when everybody is
+# stationary, otherwise move to equilibrium”, does not try to learn its way out. It computes an equilibrium
+# beforehand, and tests the play in *epochs* of growing length. It best-responds only while everyone looks
+# *stationary*, or fixed in strategy, and otherwise goes back to the equilibrium. Left alone it would start
+# there, so we make it open with a pure strategy.
 
 # %%
 # Fictitious play in both games, and AWESOME in Shapley's.
@@ -404,14 +402,15 @@ nb.figure(
 # <a id="eq-conditional-regret"></a>
 # $$R_i(j, k) = \sum_{a_{-i}} z(j, a_{-i}) \, \bigl[ u_i(k, a_{-i}) - u_i(j, a_{-i}) \bigr].$$
 #
-# If none is positive, $z$ is a [correlated equilibrium](02_equilibrium_learners.ipynb).
-# Summed over $j$, it is the regret per step that GIGA removes. If none of those sums is positive, $z$ is a
-# *coarse* correlated equilibrium ([Moulin and Vial, 1978](../references.md#moulin1978)): a player would
-# agree beforehand to follow a referee who draws from $z$, though it might not once it heard the advice. The
-# coarse set holds the correlated one, which holds every Nash equilibrium.
+# If none is positive, $z$ is a [*correlated equilibrium*](02_equilibrium_learners.ipynb): if a referee draws
+# a pair from $z$, and tells each player only its own action, neither gains by disobeying. Summed over $j$,
+# the conditional regret is the regret per step that GIGA removes. If none of those sums is positive, $z$ is a
+# *coarse* correlated equilibrium ([Moulin and Vial, 1978](../references.md#moulin1978)): a player would agree
+# beforehand to follow a referee who draws from $z$, though it might not once it heard the advice. The coarse
+# set holds the correlated one, which holds every Nash equilibrium.
 #
 # *Regret matching* ([Hart and Mas-Colell, 2000](../references.md#hart2000)) leaves its last action $j$ for
-# $k$ with a chance in proportion to $R_i(j, k)$, if that is positive, and otherwise repeats $j$. Its
+# $k$ with a probability in proportion to $R_i(j, k)$, if that is positive, and otherwise repeats $j$. Its
 # *unconditional* form draws each action afresh, in proportion to the positive sums. In self-play the first
 # approaches the correlated set, and the second the coarse one.
 #
@@ -472,9 +471,10 @@ nb.figure(
 #
 # An equilibrium strategy earns 0 in rock-paper-scissors against anyone. Four learners aim higher.
 #
-# - **NSCP** ([Weinberg and Rosenschein, 2004](../references.md#weinberg2004)) best-responds to a model of the
-#   opponent, and promises to get there if the opponent's policy has a limit. With plain frequencies as its
-#   model it is the same as [JAL](04_opponents_and_self_play.ipynb), and it shares that code.
+# - **NSCP**, for non-stationary converging policies ([Weinberg and Rosenschein,
+#   2004](../references.md#weinberg2004)), best-responds to a model of the opponent, and promises to get there
+#   if the opponent's policy has a limit. With plain frequencies as its model it is the same as [the
+#   joint-action learner, *JAL*](04_opponents_and_self_play.ipynb), and it shares that code.
 # - **Hyper-Q** ([Tesauro, 2003](../references.md#tesauro2003)) is Q-learning whose state is an estimate of
 #   the opponent's mixed strategy, and whose actions are its own mixed strategies. It can learn to lead an
 #   opponent on.
@@ -482,8 +482,9 @@ nb.figure(
 #   what is best if the opponent adapts. It then best-responds if the opponent looks stationary or will not
 #   be bullied. Whenever its average falls under what it could guarantee, it plays the strategy that
 #   guarantees it.
-# - **EXORL** ([Suematsu and Hayashi, 2002](../references.md#suematsu2002)) best-responds to a moving average
-#   $\hat\pi$ of the opponent, but pays a price $\beta$ for whatever the opponent could gain by changing:
+# - **EXORL**, for extended optimal response learning ([Suematsu and Hayashi,
+#   2002](../references.md#suematsu2002)), best-responds to a moving average $\hat\pi$ of the opponent, but
+#   pays a price $\beta$ for whatever the opponent could gain by changing:
 #
 # <a id="eq-exorl"></a>
 # $$\max_\pi \; \pi^\top Q_1 \hat\pi -
@@ -573,7 +574,7 @@ cells = {f"Against {name}": [f"{gained[name, who]:.3f}" for who in titles] for n
 nb.table(
     pd.DataFrame(cells, index=pd.Index(titles, name="Learner")),
     "tab-gains",
-    f"Reward per step, with exploration. The best reply to the fixed opponent earns {ceilings['Fixed']:.3f}.",
+    f"Reward per step, with exploration. The most that the fixed opponent yields is {ceilings['Fixed']:.3f}.",
 )
 
 # %% [markdown]
@@ -589,8 +590,8 @@ bully_wins, adapter_wins = (int((each > 6.9).sum()) for each in (bullying, adapt
 
 # %%
 nb.say(f"""Against fictitious play, MetaStrategy takes the 7 in {bully_wins} of {duels}
-    runs, and earns {bullying.mean():.2f} a step. A second fictitious player takes it in
-    {adapter_wins}, and earns {adapting.mean():.2f}.""")
+    runs, and earns {bullying.mean():.2f} a step. A second fictitious player in its place takes it in
+    {adapter_wins} of them, and earns {adapting.mean():.2f}.""")
 
 # %% [markdown]
 # ## What these learners rest on
@@ -608,12 +609,12 @@ nb.table(sources, "tab-convergence-sources", "What each learner sees, and what w
 
 # %%
 nb.finding(f"""Whether play settles depends on the learner and on the game. In rock-paper-scissors, two
-    learners that inch towards their best actions end {climber_end["PHC"].estimate:.2f} from the equilibrium,
-    or {climber_end["WoLF-PHC"].estimate:.2f} if each learns faster while it is losing. If each answers all of
-    the other's past play, their average play ends {rps_end.estimate:.3f} from it, but
-    {shapley_end.estimate:.2f} once a loss costs nothing and the game is no longer zero-sum. In that game
-    the joint play of two regret matchers ends {set_end["Conditional", "Correlated"].estimate:.2f} from the
-    set of correlated equilibria.""")
+    learners that inch towards their best actions end at a distance of {climber_end["PHC"].estimate:.2f} from
+    the equilibrium's probabilities, and at {climber_end["WoLF-PHC"].estimate:.2f} if each learns faster while
+    it is losing. If each plays a best response to all of the other's past play, their average play ends at
+    {rps_end.estimate:.3f}, but at {shapley_end.estimate:.2f} once a loss costs nothing and the game is no
+    longer zero-sum. In that game, two learners that switch to the actions they regret not playing end
+    {set_end["Conditional", "Correlated"].estimate:.2f} from the wider set of correlated equilibria.""")
 nb.abstract(
     "Fictitious play settles in a zero-sum game, and circles in one that is not."
     if rps_end.high < 0.05 and kept_away > chase_runs / 2
@@ -630,6 +631,7 @@ nb.abstract(
 # 2. Write an opponent for matching pennies that alternates heads and tails. What do fictitious play and GIGA
 #    earn against it, and why?
 #    [Solution](../solutions/companion/06_convergence.ipynb#Exercise-2)
-# 3. In matching pennies against a coin that shows heads with chance $q$, how large must $q$ be before EXORL
-#    with $\beta = 0.2$ leaves the equilibrium to exploit it?
+# 3. In matching pennies against a coin that shows heads with probability $q$, how large must $q$ be before
+#    EXORL with $\beta = 0.2$ leaves the equilibrium to exploit it? Work it out from [its
+#    objective](#eq-exorl). To check it, slow the moving average down with `mu=0.0005`, and play 20,000 steps.
 #    [Solution](../solutions/companion/06_convergence.ipynb#Exercise-3)

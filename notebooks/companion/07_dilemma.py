@@ -1,8 +1,9 @@
 # %% [markdown]
 # # Why the heaters clash
 #
-# Two heaters with different targets learn to earn about 270 an episode between them, and get no further
-# ([Berka, 2018](../references.md#berka2018)). Is that good, and what holds them there?
+# Two heaters share a room, and each is paid when it has the temperature that it wants. They learn to earn
+# about 270 an episode between them, and get no further ([Berka, 2018](../references.md#berka2018)). Is that
+# good, and what holds them there?
 
 # %%
 from heaters_lib import notebook as nb
@@ -13,25 +14,15 @@ nb.finding()
 # The room is small enough to answer exactly. We compute the most that the heaters could earn, and the point
 # at which selfish play comes to rest. Then we place the learners between the two.
 #
-# The game is the report's mixed one with hard rewards: heater 1 is paid for ending a step at 11 degrees, and
-# heater 2 at 14.
-
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
-# of 2018.
+# The temperature is a whole number from 0 to 19. At each step, each heater sees it and switches off or on.
+# Heater 1 is paid 1 for each step that ends at 11 degrees, and heater 2 for each that ends at 14. An
+# *episode* is 500 steps from 9 degrees, and a heater's *return*, or *payoff*, is its total reward in one.
+# [Our report](../02_environment.ipynb) calls this the *mixed* game, as the targets differ, with *hard*
+# rewards, as a near miss pays nothing.
 #
-# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
-#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
-#   by noise. An *episode* is 500 steps, starting at 9 degrees.
-# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
-#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
-#   episode.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
-#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
-#   value is computed from the room's probabilities, with no sampling.
-# - **WoLF-PHC** is [the report's second learner](../04_wolf_phc.ipynb). It learns values as Q-learning does,
-#   but moves its chances of acting only gradually towards the better action: slowly when it is winning, and
-#   fast when it is losing.
+# A *run* is one training from scratch, and its *plateau* is its mean return over the last tenth of the
+# episodes. Brackets hold a 95% interval over runs. An *exact* value is computed from the room's
+# probabilities, without sampling.
 
 # %% tags=["parameters"]
 pair_runs: int = 10  # Independent trainings of each pair of learners; effort multiplies it
@@ -61,9 +52,11 @@ heaters = ["Heater 1", "Heater 2"]
 # neither heater can get more without the other getting less. We find its corners by maximising weighted sums
 # of the two.
 #
-# A heater's *best reply* is the policy that earns it most, given the other's. A pair of policies is an
-# *equilibrium* if each is a best reply to the other. We look for equilibria by letting the heaters switch in
-# turn to an exact best reply, from random policies, with the discount of 0.9 that the learners use.
+# A *policy* gives each action a probability at each temperature. A heater's *best response* is the policy
+# that earns it most, given the other's. A pair of policies is an *equilibrium* if each is a best response to
+# the other. We ask that of every temperature, which makes it *Markov perfect*. We look for equilibria by
+# letting the heaters switch in turn to an exact best response, from random policies, with the discount of 0.9
+# that the learners use.
 
 # %% tags=["show"]
 frontier = exact.pareto_frontier(room)
@@ -83,9 +76,9 @@ count = found.sizes["equilibrium"]
 # %%
 rule = f"heater 1 is on below {thresholds[0]} degrees, and heater 2 below {thresholds[1]}"
 nb.say(f"""The heaters could earn {optimum:.0f} between them, and at the equilibrium they earn
-    {stalemate.sum():.0f}: {stalemate[0]:.1f} and {stalemate[1]:.1f}. Of {starts} starts,
+    {stalemate.sum():.0f}: {stalemate[0]:.1f} and {stalemate[1]:.1f}. Of {starts} searches,
     {equilibrium.share.item():.0%} end there{"" if count == 1 else f", and {count} equilibria appear in all"}.
-    {f"It is a pair of thermostats: {rule}." if thermostats else ""} An exact best reply gains
+    {f"It is a pair of *thermostats*: {rule}." if thermostats else ""} An exact best response gains
     {"less than 0.001" if gain_from_straying < 1e-3 else f"up to {gain_from_straying:.3f}"} for either heater,
     both with the discount and over an undiscounted episode. The search cannot find equilibria in which a
     heater acts at random, so there may be others.""")
@@ -147,7 +140,7 @@ nb.say(f"""With targets of {goals[0]} and {goals[1]}, the equilibrium keeps the 
     {wasted["Equilibrium"]:.0%} of the time, and taking turns for {wasted["Taking turns"]:.0%}
     ([the figure](#fig-tug-of-war)). Between the targets one heater is off and the other on, and one heater
     nearly balances the room's cooling: the mean change in a step is at most {strongest_drift:.2f} degrees.
-    Each heater cancels the other, so the temperature is left to the noise. Either could end this tug of war
+    Each heater cancels the other, so the temperature is left to the noise. Either could end this *tug of war*
     in a few steps, but only by handing the room to the other.""")
 
 # %% [markdown]
@@ -201,13 +194,17 @@ bargain = exact.bargaining_solution(frontier, equilibrium.payoff)
 # %% [markdown]
 # ## Where the learners land
 #
-# Beside the report's Q-learning and WoLF-PHC, we train six other pairs:
+# The report has two learners, both with a learning rate of 0.9. In *Q-learning*, each heater learns the value
+# of its own two actions, and takes the better. *WoLF-PHC* learns values as Q-learning does, but shifts its
+# policy towards the better action gradually: slowly while it is winning, and fast while it is losing. We
+# train six other pairs beside them:
 #
 # - *Careful* Q-learners have a low learning rate $\alpha$, so each value averages over more experience.
-# - *Joint-action learners* see each other's actions, and play a best reply to how often each is taken.
+# - *Joint-action learners* see each other's actions, and play a best response to how often each is taken.
 # - *Minimax-Q* sees them too, but plans for the worst that the other heater could do.
 # - *Centralised Q* is one Q-learner that works both switches, and is paid the sum.
-# - *FPD*, or fully probabilistic design, lets the heaters [share their goals](09_sharing_goals.ipynb).
+# - *FPD*, or fully probabilistic design, ignores rewards. The heaters [share their
+#   goals](09_sharing_goals.ipynb), and each aims to have the room at either target.
 # - *Bargainers* learn a model of the room, and agree to [take turns](10_taking_turns.ipynb).
 #
 # Each pair trains at the report's size, 5000 episodes, and is scored by its plateau over the last 500.
@@ -271,10 +268,10 @@ for value, name in ((stalemate.sum(), "equilibrium"), (optimum, "optimum")):
     ladder.axvline(value, color=plots.INK, linestyle="--", linewidth=0.7, zorder=0)
     ladder.text(value, len(ranked) - 0.15, name, ha="center", size=8.5)
 ladder.set(xlabel="Sum of both", xlim=(0, 1.08 * optimum), ylim=(-0.4, len(ranked) - 0.25), yticks=[])
-caption = f"""The payoff plane of the mixed room. The frontier, the equilibrium and the bargaining solution
-    are exact. Each marker is a pair of learners, as the mean of {runs} runs over their last 500 episodes;
-    specks are single runs, and bars, where they reach past a marker, are 95% intervals. The right panel is
-    the key, and gives each pair's sum."""
+caption = f"""What heater 1 and heater 2 earn in an episode. The frontier, the equilibrium and the bargaining
+    solution are exact. Each marker is a pair of learners, as the mean of {runs} runs over their last 500
+    episodes; specks are single runs, and bars, where they reach past a marker, are 95% intervals. The right
+    panel is the key, and gives each pair's sum."""
 nb.figure(figure, "fig-payoff-plane", caption, data={"exact": drawn, "learners": points})
 
 # %%
@@ -282,9 +279,9 @@ landings = points.loc[ranked].assign(
     **{"Sum in training": [f"{sums[name]:.0f}" for name in ranked]},
     **{"Exact sum of the final play": [f"{stats.interval(final[name].sum('agent')):.0f}" for name in ranked]},
 )
-caption = f"""Rewards per episode, with 95% intervals over {runs} runs. Training includes about 4% exploration
-    for all but the Bargainers, who have stopped; the last column has none. With a learning rate of 0.9 a
-    policy never settles, so its last snapshot says little about the run."""
+caption = f"""Rewards per episode, with 95% intervals over {runs} runs. In training, about 4% of the actions
+    are random, except for the Bargainers, who have stopped exploring. The last column has no exploration.
+    With a learning rate of 0.9 a policy never settles, so its last snapshot says little about the run."""
 nb.table(landings, "tab-landings", caption, digits=0)
 
 # %%
@@ -304,12 +301,12 @@ care_leads_down = change.high < 0 and abs(careful - restless) < (rough - restles
 moral = "So the plateau is no failure to learn: better selfish learning leads down to the equilibrium."
 nb.say(f"""[The plane](#fig-payoff-plane) and [the table](#tab-landings) put the report's plateau in its
     place. WoLF-PHC earns {wolf:.0f} and Q-learning {rough:.0f}: {wolf / optimum:.0%} and
-    {rough / optimum:.0%} of what is possible, yet
-    {"more" if min(wolf, rough) > restless else "not both more"} than the {restless:.0f} that the equilibrium
-    pays with the same exploration. Cut Q-learning's learning rate from 0.9 to {careful_alpha:g}, so that it
-    estimates its values more accurately, and its sum is {careful:.0f}, {change.in_words()} before.
-    The joint-action learners earn {sums["Joint-action learners"].estimate:.0f}.
-    {moral if care_leads_down else ""} [The section](08_robustness.ipynb) looks at that more closely.
+    {rough / optimum:.0%} of the optimum, yet {"more" if min(wolf, rough) > restless else "not both more"}
+    than the {restless:.0f} that the equilibrium pays with the same exploration. Cut Q-learning's learning
+    rate from 0.9 to {careful_alpha:g}, so that it estimates its values more accurately, and its sum is
+    {careful:.0f}, {change.in_words()} before. The joint-action learners earn
+    {sums["Joint-action learners"].estimate:.0f}. {moral if care_leads_down else ""} [The
+    section](08_robustness.ipynb) looks at that more closely.
 
     {"Caution is no cure: " if cautious < rough else ""}Minimax-Q, which expects the worst of the other
     heater, earns {cautious:.0f}. One controller for both heaters earns {central.sum():.0f}, but it cares
@@ -362,11 +359,11 @@ nb.say(f"""With targets one degree apart the price is {anarchy.price[1]:.2f}, si
 # %%
 conflict = "a prisoner's dilemma" if dilemma else "a conflict"
 nb.finding(f"""The room is {conflict}. The heaters could earn {optimum:.0f} between them, but where neither
-    can do better alone they earn {stalemate.sum():.0f}. The report's learners earn {rough:.0f} and
-    {wolf:.0f}, and Q-learning with a lower learning rate earns
+    can do better alone they earn {stalemate.sum():.0f}. The study's two learners, Q-learning and WoLF-PHC,
+    earn {rough:.0f} and {wolf:.0f}. Q-learning with a lower learning rate earns
     {change.in_words("more", "less", "about the same")}: {careful:.0f}.""")
-nb.abstract(f"""Rival heaters lie outside those classes: their room is {conflict}, whose selfish equilibrium
-    pays {stalemate.sum():.0f} of a possible {optimum:.0f}.""")
+nb.abstract(f"""Rival heaters are neither enemies nor a team: their room is {conflict}, whose selfish
+    equilibrium pays {stalemate.sum():.0f} of a possible {optimum:.0f}.""")
 
 # %% [markdown]
 # ## Exercises
@@ -377,5 +374,5 @@ nb.abstract(f"""Rival heaters lie outside those classes: their room is {conflict
 #    equilibrium?
 #    [Solution](../solutions/companion/07_dilemma.ipynb#Exercise-2)
 # 3. Suppose that heater 1 could guarantee itself 200 without a deal, while heater 2 still had its equilibrium
-#    payoff. How much of that advantage would heater 1 keep in the bargaining solution?
+#    payoff. How much of the rise in its fallback would heater 1 keep in the bargaining solution?
 #    [Solution](../solutions/companion/07_dilemma.ipynb#Exercise-3)

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # How robust are the 2018 conclusions?
 #
-# [Berka (2018)](../references.md#berka2018) drew two conclusions from one setting of the room and the
-# learners: WoLF-PHC earns more than Q-learning, and heater 1 earns more than heater 2. Do they hold at other
-# settings, and what causes them?
+# [Berka (2018)](../references.md#berka2018) let two heaters learn to control one room, and drew two
+# conclusions from one setting: the learner WoLF-PHC earns more than Q-learning, and heater 1, which wants the
+# room cooler, earns more than heater 2. Do they hold at other settings, and what causes them?
 
 # %%
 from heaters_lib import notebook as nb
@@ -11,39 +11,31 @@ from heaters_lib import notebook as nb
 nb.finding()
 
 # %% [markdown]
+# The room's temperature is a whole number from 0 to 19. At each step, each heater sees it and switches off or
+# on. Heater 1 is paid 1 for each step that ends at 11 degrees, and heater 2 for each that ends at 14. An
+# *episode* is 500 steps from 9 degrees, and a heater's *return*, or *payoff*, is its total reward in one. In
+# this *mixed* game the targets differ, and in the *cooperative* game both are 13. In a step the room keeps a
+# share $c$ of its temperature, the *coefficient*, gains 0.65 degrees for each heater that is on, and is
+# disturbed by noise. [Our report](../01_theory.ipynb) repeats the study with $c = 0.95$.
+#
+# *WoLF-PHC* learns values as Q-learning does, but shifts its policy towards the best action gradually: slowly
+# while it is winning, and fast while it is losing. The *optimum* is the most that the two heaters can earn
+# between them. At [the mixed game's equilibrium](07_dilemma.ipynb), neither gains by changing its policy
+# alone. It is a *tug of war*, which keeps the room mostly between the targets, where nobody is paid.
+#
 # For heater 1's lead, Berka suspected the room's asymmetry, in which a heater can add heat but must wait for
 # the room to lose it. We map where each conclusion holds, test the suspicion by changing the room, and ask
 # whether careful learners end up poorer, and why.
 #
 # A *map* varies two settings, and each of its *cells* is one experiment. Some maps vary the learners'
-# learning rate $\alpha$ and exploration rate $\epsilon$. Others vary the room's noise and its
-# *coefficient* $c$, the share of its temperature that it keeps in a step.
-
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
-# of 2018.
-#
-# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
-#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
-#   by noise. An *episode* is 500 steps, starting at 9 degrees.
-# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
-#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
-#   episode.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
-#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
-#   value is computed from the room's probabilities, with no sampling.
-# - **The cooperative game** is the same room, with both heaters paid at 13 degrees.
-# - **WoLF-PHC** is [the report's second learner](../04_wolf_phc.ipynb). It learns values as Q-learning does,
-#   but moves its chances of acting only gradually towards the better action: slowly when it is winning, and
-#   fast when it is losing.
-# - **The benchmarks.** The *optimum* is the most that the two heaters can earn between them. At an
-#   *equilibrium*, neither gains by changing its own policy. [The room's equilibrium](07_dilemma.ipynb) is a
-#   tug of war, which keeps the temperature mostly between the targets, where nobody is paid.
+# learning rate $\alpha$ and exploration rate $\epsilon$. Others vary the room's noise and its coefficient. A
+# *run* is one training from scratch, and an *exact* value is computed from the room's probabilities, without
+# sampling.
 
 # %% tags=["parameters"]
 cell_runs: int = 10  # Independent trainings at each setting on the maps; effort multiplies it
 other_noises = (0.15, 0.35, 0.5)  # Standard deviations of the room’s noise to try, beside the report’s 0.25
-other_epsilons = (0.01, 0.02, 0.08)  # Chances of a random action as training ends, beside the report’s 0.04
+other_epsilons = (0.01, 0.02, 0.08)  # Exploration rates as training ends, beside the report’s 0.04
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -84,12 +76,12 @@ def tally(signs):
 
 
 # %%
-nb.say(rf"""Every cell of the maps is {repeats} runs of {length} episodes of 500 steps, with hard rewards; the
-    report used 20 runs of 5000. A run's score is its plateau, the mean return over its last tenth.
-    As in the report, the exploration rate in episode $t$ is $\min(1, k/(t+1))$. We choose $k$ by the rate at
-    which that ends, {EPSILON} in the report. Differences are taken between runs with the same seed, and
-    brackets hold 95% intervals. They are not corrected for the number of cells, so trust a region of a map
-    rather than a single cell.""")
+nb.say(rf"""Every cell of the maps is {repeats} runs of {length} episodes of 500 steps; the report used 20
+    runs of 5000. A run's score is its *plateau*, the mean return over its last tenth. As in the report, the
+    exploration rate, the probability of a random action, is $\min(1, k/(t+1))$ in episode $t$. We choose $k$
+    to give each cell its final exploration rate, which is {EPSILON} in the report. Differences are taken
+    between runs with the same seed, and brackets hold 95% intervals. They are not corrected for the number of
+    cells, so trust a region of a map rather than a single cell.""")
 
 
 # %% tags=["show"]
@@ -250,14 +242,13 @@ winners = "heater 1 wins in {0} of {2} cells and heater 2 in {1}"
 noisiest_miss = (
     f", and the exceptions have a noise of at most {max(noises_missed):g}" if noises_missed else ""
 )
-nb.say(rf"""Over the learners' rates, {winners.format(*by_rates_cells)}. Over the rooms,
-    {winners.format(*by_room_cells)} ([the figure](#fig-robust-heaters)). The 2018 code
-    has the coefficient 0.95 and the 2018 text 0.96, and with the text's, heater 1's lead under Q-learning is
-    {printed:.0f}.
+nb.say(rf"""As the learning and exploration rates vary, {winners.format(*by_rates_cells)}. As the room varies,
+    {winners.format(*by_room_cells)} ([the figure](#fig-robust-heaters)). The 2018 code has the coefficient
+    0.95 and the 2018 text 0.96, and with the text's, heater 1's lead under Q-learning is {printed:.0f}.
 
-    One number {"sorts" if balance_sorts else "might be expected to sort"} the rooms.
-    Between their targets, {cold} and {warm}, heater 1 wants to be off and heater
-    2 on. With one heater on and a coefficient $c$, the mean temperature drifts towards the *balance point*
+    One number {"predicts" if balance_sorts else "might be expected to predict"} the winner in most rooms.
+    Between their targets, {cold} and {warm}, heater 1 wants to be off and heater 2 on. With one heater on and
+    a coefficient $c$, the mean temperature drifts towards the *balance point*
 
     <a id="eq-robust-balance"></a>
     $$s^* = \frac{{{power / 2:g} - {-offset:g}}}{{1 - c}},$$
@@ -271,10 +262,11 @@ nb.say(rf"""Over the learners' rates, {winners.format(*by_rates_cells)}. Over th
 # %% [markdown]
 # ## Is the asymmetry the cause?
 #
-# If it is, heater 1's lead should vanish in a room without it, and pass to heater 2 in a room that has it the
-# other way round. We build both. The *mirrored* room is the published one reflected about 12.5 degrees, with
-# the targets left in place: it warms by itself, and the two devices are coolers. The *symmetric* room is its
-# own reflection, with its balance point and the middle of its range at 12.5.
+# A heater can add heat, but cannot remove it. If that is the cause, heater 1's lead should vanish in a room
+# without this asymmetry, and pass to heater 2 in a room that has it the other way round. We build both. The
+# *mirrored* room is the published one reflected about 12.5 degrees, with the targets left in place: it warms
+# by itself, and the two devices are coolers. The *symmetric* room is its own reflection, with its balance
+# point and the middle of its range at 12.5.
 #
 # One more thing tells the heaters apart: every episode starts at 9 degrees, on heater 1's side. So each room
 # is also started from the mirror image of that, 16 degrees, and from either at random.
@@ -374,8 +366,8 @@ nb.say(
 # ## Does accuracy earn less?
 #
 # A lower learning rate averages over more samples, so the action values should come closer to the true ones.
-# We measure that error against the exact values of replying to the other heater's final policy, in the four
-# states from one target to the other.
+# We measure that error against the exact values of a best response to the other heater's final policy, in the
+# four states from one target to the other.
 #
 # We also record what the heaters do, by letting each pair learn on for ten more episodes. At the
 # [equilibrium](07_dilemma.ipynb) they are in a *stand-off* in those states, with heater 1 off and heater 2
@@ -503,11 +495,11 @@ nb.say(rf"""{opening if explained else "These runs do not show that " + opening.
     between the targets, where it pays nobody, goes from {high.stalled:.0f}% to {low.stalled:.0f}%.
 
     The recorded frequencies alone give the mean plateau to within {misfit:.0f}, for both learners and every
-    rate. Their effect depends on the place ([the table](#tab-robust-lapses)). At $\alpha = {ALPHAS[-1]}$, the
-    lapses between the targets change the sum by {gift:.0f}: when one heater gives way, the other takes the
-    room to its target and is paid. Those at the targets, where a lapse can throw the room off one, change it
-    by {slip:.0f}. Of the rates tried, $\alpha = {best_rate:g}$ has the highest mean plateau.
-    {moral if explained else ""}""")
+    learning rate. Their effect depends on the place ([the table](#tab-robust-lapses)). At
+    $\alpha={ALPHAS[-1]}$, the lapses between the targets change the sum by {gift:.0f}: when one heater gives
+    way, the other takes the room to its target and is paid. Those at the targets, where a lapse can throw the
+    room off one, change it by {slip:.0f}. Of the learning rates tried, $\alpha = {best_rate:g}$ has the
+    highest mean plateau. {moral if explained else ""}""")
 
 # %% [markdown] tags=["teaching"]
 # #### Watch the stand-off break
@@ -546,17 +538,17 @@ nb.slider(draw_play, "fig-robust-play", caption, {"Learning rate α": ALPHAS}, d
 
 # %%
 cause = (
-    "Heater 1's lead comes from the starting temperature, and not from the room's asymmetry."
+    "Heater 1's lead comes from the starting temperature, and not from the way the room warms and cools."
     if survives and start_decides
     else "The cause of heater 1's lead is left open."
 )
 nb.finding(f"""WoLF-PHC's lead over Q-learning {"rests" if needs_haste else "is not shown to rest"} on a high
-    learning rate. {cause} With different targets, two Q-learners earn {high.plateau:.0f} at a learning rate
-    of {ALPHAS[-1]} and {low.plateau:.0f} at
+    learning rate. {cause} With different targets, two Q-learners earn {high.plateau:.0f} an episode between
+    them at a learning rate of {ALPHAS[-1]} and {low.plateau:.0f} at
     {ALPHAS[0]}{", because accurate learners no longer give way by mistake" if explained else ""}.""")
 if explained:
     nb.abstract(f"""Better selfish learning is no cure: as Q-learners grow more accurate they stop giving way
-        by mistake, and fall from {high.plateau:.0f} to {low.plateau:.0f}.""")
+        by mistake, and their summed return falls from {high.plateau:.0f} to {low.plateau:.0f}.""")
 else:
     nb.abstract(f"""Selfish Q-learners earn {high.plateau:.0f} with a high learning rate, and
         {low.plateau:.0f} with a low one.""")
@@ -568,8 +560,9 @@ else:
 #    exact lead in the published room for episodes of 100, 500 and 5000 steps. Who wins the long one, and why?
 #    [Solution](../solutions/companion/08_robustness.ipynb#Exercise-1)
 # 2. Would any noise do as well as a high learning rate? Use `exact.with_exploration` to find the exploration
-#    rate at which the equilibrium's summed return is highest, and compare that with the plateaus.
+#    rate at which the equilibrium's summed return is highest, and compare that with Q-learning's plateau at
+#    $\alpha = 0.9$.
 #    [Solution](../solutions/companion/08_robustness.ipynb#Exercise-2)
-# 3. Sweep the room's `offset` so that the balance point runs from 11.5 to 13.5, with short runs of
+# 3. Sweep the room's `offset` so that the balance point runs from 11.5 to 13.5, with runs of 1000 episodes of
 #    Q-learning. At which balance point does the lead change hands, and why is that above 12.5?
 #    [Solution](../solutions/companion/08_robustness.ipynb#Exercise-3)

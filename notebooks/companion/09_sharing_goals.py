@@ -1,7 +1,8 @@
 # %% [markdown]
 # # Sharing goals
 #
-# Would the heaters stop fighting if each told the other what it wants, and gave the other's wish some weight?
+# Two heaters in one room want different temperatures. Would they stop fighting if each told the other what it
+# wants, and gave the other's wish some weight?
 
 # %%
 from heaters_lib import notebook as nb
@@ -9,27 +10,20 @@ from heaters_lib import notebook as nb
 nb.finding()
 
 # %% [markdown]
-# The heaters come from [Kárný and Alizadeh (2019)](../references.md#karny2019), whose agents cooperate in
-# that way. That paper inspired the 2018 report, which never ran its method. We run a version of it here. We
-# had only the paper's abstract, so this section is *inspired by* it and reproduces nothing: the goals, the
-# ways of combining them and every constant are ours.
+# This pair of heaters comes from [Kárný and Alizadeh (2019)](../references.md#karny2019), whose agents
+# cooperate in that way. That paper inspired the study of [Berka (2018)](../references.md#berka2018), which
+# never ran its method. We run a version of it here. We had only the paper's abstract, so this section is
+# *inspired by* it and reproduces nothing: the goals, the ways of combining them and every constant are ours.
 
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
-# of 2018.
+# %% [markdown]
+# The room's temperature is a whole number from 0 to 19. At each step, each heater sees it and switches off or
+# on. Heater 1 is paid 1 for each step that ends at 11 degrees, and heater 2 for each that ends at 14. An
+# *episode* is 500 steps from 9 degrees, and a heater's *return*, or *payoff*, is its total reward in one.
 #
-# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
-#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
-#   by noise. An *episode* is 500 steps, starting at 9 degrees.
-# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
-#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
-#   episode.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
-#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
-#   value is computed from the room's probabilities, with no sampling.
-# - **The benchmarks.** The *optimum* is the most that the two heaters can earn between them. At an
-#   *equilibrium*, neither gains by changing its own policy. [The room's equilibrium](07_dilemma.ipynb) is a
-#   tug of war, which keeps the temperature mostly between the targets, where nobody is paid.
+# The *optimum* is the most that the two can earn between them. At [the equilibrium](07_dilemma.ipynb),
+# neither gains by changing its policy alone. It is a *tug of war*, which keeps the room mostly between the
+# targets, where nobody is paid. A *run* is one training from scratch, and brackets hold a 95% interval over
+# runs. An *exact* value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 pair_runs: int = 10  # Independent trainings of each pair of learners; effort multiplies it
@@ -57,14 +51,14 @@ degrees, goals = np.array(room.states), np.array(room.settings["targets"])
 # %% [markdown]
 # ## A goal as a distribution
 #
-# Fully probabilistic design (FPD; [Kárný, 1996](../references.md#karny1996)) has no reward. An agent states
+# Fully probabilistic design (*FPD*; [Kárný, 1996](../references.md#karny1996)) has no reward. An agent states
 # an *ideal*: a probability distribution over what should happen. It then picks the policy under which what
 # does happen is closest to that. The distance from a distribution $p$ to an ideal $p^I$ is the
 # *Kullback–Leibler divergence*, $\sum_x p(x) \ln (p(x) / p^I(x))$, which is zero only if the two agree.
 #
 # The agent has a model $m(s' \mid s, a)$ of the next state, an ideal next state $m^I(s')$, and an ideal
-# policy $\pi^I$, which we take to be uniform. Its best policy $\pi_t$ for each of $T$ steps comes from a
-# backward recursion, which starts at $g_{T+1} = 1$:
+# policy $\pi^I$, which we take to be a toss of a coin. Its best policy $\pi_t$ for each of $T$ steps comes
+# from a backward recursion, which starts at $g_{T+1} = 1$:
 #
 # <a id="eq-fpd"></a>
 # $$\begin{aligned}
@@ -221,14 +215,17 @@ nb.say(f"""{verdict} At a weight of one half, the most reward comes from {phrase
     {linear["error"]:.2f} degrees.
 
     With the geometric pool, both heaters aim at the middle ([the figure](#fig-pooled-ideals)). The error is
-    {geometric["error"]:.2f} degrees, and hard rewards pay {geometric["reward"]:.0f} for it. People who share
-    an office might well prefer this. Heaters that are paid only at their targets would not.""")
+    {geometric["error"]:.2f} degrees, and the pair earns {geometric["reward"]:.0f}, since the middle pays
+    nobody. People who share an office might well prefer this. Heaters that are paid only at their targets
+    would not.""")
 
 # %% [markdown]
 # ## How much sharing is enough?
 #
 # We set every weight beside three exact values: the optimum, the least possible error, and the poorer
-# heater's share of a fair deal, the [bargaining solution](07_dilemma.ipynb#eq-nash-bargain).
+# heater's share of a fair deal. That deal is [Nash's *bargaining
+# solution*](07_dilemma.ipynb#eq-nash-bargain): the pair of payoffs with the greatest product of the two gains
+# over the equilibrium.
 
 # %%
 figure, panels = plots.figure(1, 3, height=2.5, sharex=True)
@@ -260,12 +257,12 @@ poorer = scored.loser.sel(pooling="linear")
 danger = stats.difference(poorer.sel(weight=worst.weight), chosen["Selfish"].loser).high < 0
 
 # %%
-nb.say(f"""With linear pooling, a weight of {enough:g} already brings nine tenths of the best sum in [the
-    figure](#fig-sharing). {"But half-hearted sharing is dangerous." if danger else ""} At a weight of
-    {worst.weight.item():g} the pair earns {worst.reward.item():.0f}, of which the poorer heater gets
-    {worst.loser.item():.0f}, against {selfish["loser"]:.0f} when both are selfish. A heater that can tolerate
-    the other's target may stop contesting it. The poorer heater does best, with {fairest.loser.item():.0f},
-    at a weight of {fairest.weight.item():g}.""")
+nb.say(f"""With linear pooling, a weight of {enough:g} already brings nine tenths of the highest sum that any
+    weight brings ([the figure](#fig-sharing)). {"But half-hearted sharing is dangerous." if danger else ""}
+    At a weight of {worst.weight.item():g} the pair earns {worst.reward.item():.0f}, of which the poorer
+    heater gets {worst.loser.item():.0f}, against {selfish["loser"]:.0f} when both are selfish. A heater that
+    can tolerate the other's target may stop contesting it. The poorer heater does best, with
+    {fairest.loser.item():.0f}, at a weight of {fairest.weight.item():g}.""")
 
 # %% [markdown]
 # ## Is it safe to share?
@@ -300,15 +297,16 @@ verdict = "Sharing is not safe." if exploited else "These runs do not show that 
 nb.say(f"""{verdict} Beside a neighbour that
     shares, a selfish heater 1 earns {cells[1, 0, 0]:.0f} instead of {cells[0, 0, 0]:.0f}, and a selfish
     heater 2 earns {cells[0, 1, 1]:.0f} instead of {cells[0, 0, 1]:.0f}. The neighbour is left with
-    {cells[1, 0, 1]:.0f} or {cells[0, 1, 0]:.0f} ([the table](#tab-sharing-alone)). Sharing goals changes what
-    the heaters want, and offers neither anything in return. [The section](10_taking_turns.ipynb)
-    leaves their goals alone, and gives them a reason to cooperate.""")
+    {cells[1, 0, 1]:.0f} in the first case and {cells[0, 1, 0]:.0f} in the second ([the
+    table](#tab-sharing-alone)). Sharing goals changes what the heaters want, and offers neither anything in
+    return. [The section](10_taking_turns.ipynb) leaves their goals alone, and gives them a reason to
+    cooperate.""")
 
 # %%
-nb.finding(f"""Heaters that both aim at "my target or yours" earn {linear["reward"]:.0f} of a possible
-    {optimum:.0f}, where selfish ones earn {selfish["reward"]:.0f}. Aiming between the targets earns
-    {geometric["reward"]:.0f}. {"But sharing can be exploited: a" if exploited else "A"} heater that shares
-    beside a selfish one is left with at most {max(cells[1, 0, 1], cells[0, 1, 0]):.0f}.""")
+nb.finding(f"""Heaters that both aim at "my target or yours" earn {linear["reward"]:.0f} an episode between
+    them, of a possible {optimum:.0f}, where selfish ones earn {selfish["reward"]:.0f}. Aiming between the
+    targets earns {geometric["reward"]:.0f}. {"But sharing can be exploited: a" if exploited else "A"} heater
+    that shares beside a selfish one is left with at most {max(cells[1, 0, 1], cells[0, 1, 0]):.0f}.""")
 
 # %% [markdown]
 # ## Exercises

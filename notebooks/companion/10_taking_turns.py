@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Taking turns
 #
-# Can two selfish heaters learn to take turns, without talking, in such a way that slips are forgiven and
-# neither gains by cheating?
+# Two selfish heaters in one room want different temperatures. Can they learn to take turns, without talking,
+# in such a way that mistakes are forgiven and neither gains by cheating?
 
 # %%
 from heaters_lib import notebook as nb
@@ -10,6 +10,15 @@ from heaters_lib import notebook as nb
 nb.finding()
 
 # %% [markdown]
+# The room's temperature is a whole number from 0 to 19. At each step, each heater sees it and switches off or
+# on. Heater 1 is paid 1 for each step that ends at 11 degrees, and heater 2 for each that ends at 14. An
+# *episode* is 500 steps from 9 degrees, and a heater's *return*, or *payoff*, is its total reward in one.
+#
+# The *optimum* is the most that the two can earn between them. At [the equilibrium](07_dilemma.ipynb),
+# neither gains by changing its policy alone. It is a *tug of war*, which keeps the room mostly between the
+# targets, where nobody is paid. A *run* is one training from scratch, and brackets hold a 95% interval over
+# runs. An *exact* value is computed from the rules, without sampling.
+#
 # The heaters meet again every episode, and that changes the game. By the *folk theorem*, patient players who
 # will meet again can sustain any outcome that both prefer to being punished, if each stands ready to punish
 # the other for straying. [Littman and Stone (2005)](../references.md#littman2005) turned the theorem into an
@@ -17,31 +26,12 @@ nb.finding()
 # (2008)](../references.md#munozdecote2008) for games with many. Both are given the game. Our heaters have to
 # learn it.
 #
-# The *Bargainer* is our design in their spirit. To live with mistakes it borrows two ideas. One is
-# *contrition*: whoever slipped accepts the consequence, and does not answer it ([Wu and Axelrod,
-# 1995](../references.md#wu1995)). The other is to judge a long record, not one step ([Radner,
-# 1985](../references.md#radner1985)). We read only the abstracts of these four papers, and an excerpt of the
-# second. It sees both actions, both rewards and the clock, and knows nothing about heaters.
-
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
-# of 2018.
-#
-# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
-#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
-#   by noise. An *episode* is 500 steps, starting at 9 degrees.
-# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
-#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
-#   episode.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
-#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
-#   value is computed from the room's probabilities, with no sampling.
-# - **The benchmarks.** The *optimum* is the most that the two heaters can earn between them. At an
-#   *equilibrium*, neither gains by changing its own policy. [The room's equilibrium](07_dilemma.ipynb) is a
-#   tug of war, which keeps the temperature mostly between the targets, where nobody is paid.
-# - **WoLF-PHC** is [the report's second learner](../04_wolf_phc.ipynb). It learns values as Q-learning does,
-#   but moves its chances of acting only gradually towards the better action: slowly when it is winning, and
-#   fast when it is losing.
+# The *Bargainer* is our design in their spirit. It has to live with *slips*, which are actions taken at
+# random, and for that it borrows two ideas. One is *contrition*: whoever slipped accepts the consequence, and
+# does not answer it ([Wu and Axelrod, 1995](../references.md#wu1995)). The other is to judge a long record,
+# not one step ([Radner, 1985](../references.md#radner1985)). We read only the abstracts of these four papers,
+# and an excerpt of the second. A Bargainer sees both actions, both rewards and the clock, and knows nothing
+# about heaters.
 
 # %% tags=["parameters"]
 pair_runs: int = 10  # Independent trainings of each pair of learners; effort multiplies it
@@ -83,8 +73,10 @@ few = size | {"runs": nb.scaled(pair_runs, effort)}
 # 4. **Deal.** They find the model's [bargaining solution](07_dilemma.ipynb#eq-nash-bargain), the pair of
 #    payoffs with the greatest product of the two gains over the stand-off. It is a mixture of two policies
 #    for the pair, so they alternate between these, an episode at a time, in the right proportion.
-# 5. **Repay.** Both keep the same *ledger*. Whoever departs from the plan, by a slip or by design, owes the
-#    other the harm that it did, and pays by giving up turns.
+# 5. **Repay.** Both keep the same *ledger*. Whoever departs from the plan, by a slip or by design, must make
+#    good the harm to the other, and does so by giving up turns. Such a turn is booked twice: the debt falls
+#    by what the creditor gains over the deal, and also by what the debtor loses. To match that, a harm is
+#    booked as a debt of twice its size.
 # 6. **Punish, then forgive.** If a debt grows past settling, they look at the record. Did the departures
 #    profit anyone, or make the deal worse than none? Then both play the equilibrium until the profit is gone,
 #    and for longer if it keeps happening. Either way, the debt is then written off.
@@ -144,8 +136,8 @@ nb.figure(figure, "fig-coming-to-terms", caption, data=curves | {"temperature": 
 # %%
 nb.say(f"""The deal is struck after about {deal:.0f} episodes ([the figure](#fig-coming-to-terms)). Over the
     last 500 of 5000, heater 1 earns {earned[0]:.1f} and heater 2 earns {earned[1]:.1f}, together
-    {share_of_optimum:.1%} of the optimum. The exact bargaining solution is
-    {bargain[0]:.1f} and {bargain[1]:.1f}. The least that a heater earns in any of the {runs} runs is
+    {share_of_optimum:.1%} of the optimum. The exact bargaining solution is {bargain[0]:.1f} and
+    {bargain[1]:.1f}. The least that a heater earns in any of the {runs} runs is
     {plateau.min().item():.1f}.""")
 
 # %% [markdown]
@@ -154,9 +146,9 @@ nb.say(f"""The deal is struck after about {deal:.0f} episodes ([the figure](#fig
 # The same default settings, in rooms with other targets. Where the equilibrium favours one heater, a fair
 # deal is not an equal one: both gain about the same over what they could have had anyway.
 #
-# We also seat an *unlike pair*. They want different amounts of exploring and different turns, discount the
-# future differently, and *slip*: with a chance $\varepsilon$ at each step, a heater acts at random. Neither
-# is told anything about the other.
+# Beside these *twins*, which have the same settings, we train an *unlike pair*. They want different amounts
+# of exploring and different turns, discount the future differently, and slip: with a probability
+# $\varepsilon$ at each step, a heater acts at random. Neither is told anything about the other.
 
 
 # %%
@@ -192,7 +184,8 @@ unlike_efficient, unlike_gain = np.min(unlike_sums), min(unlike_gains)
 
 # %%
 caption = f"""Rewards of heater 1 and heater 2. The Bargainers' are means over the last 500 of 5000 episodes,
-    in {few["runs"]} runs, with a 95% interval for their sum. "Exactly" is the exact value of their plan."""
+    in {few["runs"]} runs, with a 95% interval for their sum. "Exactly" is the exact value of their plan, and
+    Nash's solution is the exact bargaining solution."""
 nb.table(pd.DataFrame(rows).T.rename_axis("Targets"), "tab-other-targets", caption)
 
 # %%
@@ -204,13 +197,13 @@ nb.say(f"""In every run of [the table](#tab-other-targets) the twins' sum is at 
 # ## Shaky hands
 #
 # How often may both heaters slip? Slips cost something even to a single controller of both, so the fair
-# benchmark is the optimum of a room in which every action slips. That controller knows the rate and plans for
-# it. A Bargainer does neither.
+# benchmark is the optimum of a room in which every action slips. That controller knows $\varepsilon$ and
+# plans for it. A Bargainer does neither.
 
 
 # %%
 def with_slips(game, epsilon):
-    """The game in which each agent's action is replaced by a uniform one with chance epsilon."""
+    """The game in which each agent's action is replaced by a uniform one with probability epsilon."""
     transitions, rewards = game.transitions, np.moveaxis(game.expected_rewards, 0, -1)
     for axis in (1, 2):
         transitions, rewards = (
@@ -246,25 +239,25 @@ left.plot(
 left.plot(
     limits.equilibrium, color=plots.INK, linestyle=":", linewidth=0.8, label="Equilibrium policy, slipping"
 )
-left.set(xlabel="Chance of a slip, ε", ylabel="Sum of rewards per episode", ylim=(0, 490))
+left.set(xlabel="Probability of a slip, ε", ylabel="Sum of rewards per episode", ylim=(0, 490))
 left.legend(loc="lower left")
 curves["in force"] = plots.band(right, 100 * dealing, **dots)
-right.set(xlabel="Chance of a slip, ε", ylabel="Deal in force, % of the time", ylim=(-3, 103))
-caption = f"""Both heaters slip at the same rate. Means over the last 500 of 5000 episodes, with 95% intervals
-    over {few["runs"]} runs. The pair keeps close to the dashed line until the deal gives way."""
+right.set(xlabel="Probability of a slip, ε", ylabel="Deal in force, % of the time", ylim=(-3, 103))
+caption = f"""Both heaters slip with the same probability. Means over the last 500 of 5000 episodes, with 95%
+    intervals over {few["runs"]} runs. The pair keeps close to the dashed line until the deal gives way."""
 nb.figure(figure, "fig-slips", caption, data=curves | {"exact": limits})
 
 # %%
 if broken:
-    breaking = f"""The deal finally breaks at $\\varepsilon = {broken[0]:g}$, where it is in force for
+    breaking = f"""The deal first gives way at $\\varepsilon = {broken[0]:g}$. There it is in force for only
         {in_force[broken[0]]:.0%} of the time, and the pair earns {shaky_sum[broken[0]]:.0f} of a possible
         {limits.optimum[broken[0]]:.0f}."""
 else:
-    breaking = "At every rate that we tried, the deal is in force for at least half of the time."
+    breaking = "At every $\\varepsilon$ that we tried, the deal is in force for at least half of the time."
 nb.say(f"""At $\\varepsilon = 0.02$ the pair earns {shaky_sum[0.02]:.0f} of a possible
-    {limits.optimum[0.02]:.0f}, and at 0.04, the report's last rate of exploration, {shaky_sum[0.04]:.0f} of
-    {limits.optimum[0.04]:.0f} ([the figure](#fig-slips)). At these two rates no heater in any run gets under
-    {smaller_share:.0%} of the sum. They stay within 5% of the optimum up to
+    {limits.optimum[0.02]:.0f}, and at 0.04, which is how often the report's learners explore in the end,
+    {shaky_sum[0.04]:.0f} of {limits.optimum[0.04]:.0f} ([the figure](#fig-slips)). In these two cases no
+    heater in any run gets under {smaller_share:.0%} of the sum. They stay within 5% of the optimum up to
     $\\varepsilon = {near_optimum:g}$.
 
     {breaking} A deal lapses when debts grow faster than turns can settle them, when slips pass for refusals
@@ -273,9 +266,12 @@ nb.say(f"""At $\\varepsilon = 0.02$ the pair earns {shaky_sum[0.02]:.0f} of a po
 # %% [markdown]
 # ## Does defecting pay?
 #
-# A deal is worth little if a neighbour can do better by *defecting*, that is, by not keeping it. We seat
-# three such neighbours beside a Bargainer, as heater 1 and as heater 2. A second Bargainer shows what keeping
-# the deal would pay.
+# A deal is worth little if a neighbour can do better by *defecting*, that is, by not keeping it. We put three
+# such neighbours beside a Bargainer, in each *seat*: as heater 1 and as heater 2. One plays its equilibrium
+# policy throughout. The others are the learners of [our report](../01_theory.ipynb), Q-learning and WoLF-PHC,
+# with a learning rate of 0.9. *WoLF-PHC* learns values as Q-learning does, but shifts its policy towards the
+# best action gradually: slowly while it is winning, and fast while it is losing. A second Bargainer shows
+# what keeping the deal would pay.
 
 # %%
 q = agents.QLearning(**agents.BERKA_2018)
@@ -298,7 +294,8 @@ for seat in range(2):
         rows.append(row | {"Bargainer earns": f"{other:.0f}", "% of its equilibrium": 100 * kept[-1]})
 
 # %%
-caption = f"Rewards over the last 500 of 5000 episodes, with 95% intervals over {few['runs']} runs."
+caption = f"""Rewards per episode over the last 500 of 5000, with 95% intervals over {few["runs"]} runs. The
+    last column is the Bargainer's reward as a percentage of its payoff at the equilibrium."""
 nb.table(pd.DataFrame(rows), "tab-defectors", caption, digits=0)
 
 # %%
@@ -329,20 +326,21 @@ defecting = pays(gains)
 
 # %%
 nb.say(f"""Defecting {defecting} ([the table](#tab-defectors)). The best of the
-    three gets {max(temptations):.0%} of what a second Bargainer earns in its seat. The Bargainer keeps at
-    least {min(kept):.0%} of its own equilibrium payoff.
+    three gets {max(temptations):.0%} of what a second Bargainer earns in its seat. Beside any of them, the
+    Bargainer earns at least {min(kept):.0%} of its own equilibrium payoff.
 
-    Beside a Q-learner, a Bargainer in the first seat earns {windfall[0]:.0f}, and leaves it {windfall[1]:.0f}
-    an episode. {"That takes no cunning: the" if control[0] > 0.95 * windfall[0] else "The"} plain equilibrium
-    policy gets {control[0]:.0f} there. {"The Q-learner's own learning rate is to blame." if blamed else ""}
-    With {careful_alpha:g} instead of 0.9 it remembers the rare occasions on which it reached its target,
-    and earns {patient[1]:.0f} against the Bargainer's {patient[0]:.0f}, which is
-    {shortfall.in_words()} what a second Bargainer would.""")
+    Beside a Q-learner, a Bargainer in the first seat earns {windfall[0]:.0f} an episode, and the Q-learner
+    {windfall[1]:.0f}. {"That takes no cunning: the" if control[0] > 0.95 * windfall[0] else "The"} plain
+    equilibrium policy gets {control[0]:.0f} there.
+    {"The Q-learner's own learning rate is to blame." if blamed else ""} With a learning rate of
+    {careful_alpha:g} instead of 0.9 it remembers the rare occasions on which it reached its target, and earns
+    {patient[1]:.0f} against the Bargainer's {patient[0]:.0f}. The Q-learner's reward is then
+    {shortfall.in_words()} a second Bargainer's in its seat.""")
 
 # %% [markdown]
 # Those neighbours do not understand the deal. A sharper test is one that does: it explores and plans like a
-# Bargainer and takes its own turns, but spoils a share of its partner's. Its *temptation* is the chance that
-# it spoils a turn, by playing the equilibrium. As a control we also remove the ledger.
+# Bargainer and takes its own turns, but spoils a share of its partner's. Its *temptation* is the probability
+# that it spoils a turn, by playing the equilibrium. As a control we also remove the ledger.
 
 
 # %% tags=["show"]
@@ -385,7 +383,7 @@ for axes, title in zip(panels, matches, strict=True):
         curves[f"{title} {name}"] = plots.band(axes, cheating[title].sel(agent=seat, drop=True), **line)
         plots.reference(axes, stalemate.payoff[seat].item(), color=line["color"], linestyle=":")
     plots.reference(axes, bargain[1], color=plots.agent_colour(1))
-    axes.set(title=title, xlabel="Chance of spoiling the partner's turn", ylim=(0, 310))
+    axes.set(title=title, xlabel="Probability of spoiling a turn", ylim=(0, 310))
 panels[0].set_ylabel("Reward per episode")
 figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 caption = f"""What cheating earns, over the last 1000 of 1500 episodes, with 95% intervals over {few["runs"]}
@@ -404,9 +402,9 @@ kept_by_grudge = stalemate.payoff.sum().item() / punished[0].sum()
 nb.say(f"""Without the ledger, the cheat raises its reward from {unpunished[0, 1]:.0f} to
     {unpunished[-1, 1]:.0f}, and cuts its partner's to {unpunished[-1, 0]:.0f} ([the figure](#fig-cheating)).
     With it, cheating {spoiling}: spoiling one turn in ten
-    earns {punished[2, 1]:.0f}, and spoiling them all {punished[-1, 1]:.0f}. Forgiveness matters too. A pair
-    that lapses in one turn of twenty keeps {kept_by_forgiving:.0%} of its sum, where a
-    grudge held for ever would leave {kept_by_grudge:.0%}.""")
+    earns {punished[2, 1]:.0f}, and spoiling them all {punished[-1, 1]:.0f}. Forgiveness matters too. If one
+    turn in twenty is spoiled, the pair still earns {kept_by_forgiving:.0%} of an honest pair's sum, where
+    playing the equilibrium for ever after would earn {kept_by_grudge:.0%}.""")
 
 # %% [markdown] tags=["teaching"]
 # #### Watch the repayment
@@ -436,23 +434,24 @@ def draw_episodes(temptation):
 
 caption = """The last 60 episodes of the first run, with the two heaters' rewards stacked. A tall bar is a
     turn that was kept. Short ones are spoiled turns and, with the ledger, punishments."""
-nb.slider(draw_episodes, "fig-punishment", caption, {"Chance of spoiling a turn": list(rates)}, default=0.25)
+nb.slider(draw_episodes, "fig-punishment", caption, {"Temptation": list(rates)}, default=0.25)
 
 # %% [markdown]
 # ## Cheats that hide among the slips
 #
 # Forgiveness invites subtler cheats. This one knows the Bargainer's model and values, and departs from the
 # plan only where that gains it something. It may do so rarely, in bursts, only where it gains most, or only
-# at first. It may also feign a tremor while they explore, or hide one of its actions then, to bend the model.
+# at first. It may also feign slips, a *tremor*, while they explore, or hide one of its actions then, to bend
+# the model.
 
 
 # %% tags=["show"]
 class Sly(agents.Bargainer):
-    rate: float = 1.0  # chance of taking a gain
+    rate: float = 1.0  # probability of taking a gain
     least: float = 0.0  # gain that is worth taking
     burst: int = 100  # episodes in each hundred in which it cheats
     until: int = 10**9  # episode from which it behaves
-    feint: float = 0.0  # chance of a random action while exploring
+    feint: float = 0.0  # probability of a random action while exploring
     hides: bool = False  # whether it only ever pulls its own way while exploring
 
     def act(self, now):
@@ -536,7 +535,8 @@ nb.say(f"""The best cheat in [the table](#tab-sly-cheats) is "{best_trick}", as 
 # - *Matching pennies* is *zero-sum*: what one wins, the other loses.
 # - In *grid game 2*, two walkers head for one goal, and the safe way to it has room for only one.
 #
-# Where a game has several equilibria, each player is threatened with the one that is worse for it.
+# The *threat* is what each player would earn at the equilibrium, without a deal. Where a game has several
+# equilibria, each is threatened with the one that is worse for it.
 
 # %%
 games = {
@@ -587,16 +587,20 @@ nb.say(f"""Without slips they come within 1% of the best possible sum in
 deters = "can pay" not in (defecting, spoiling, trickery)
 
 # %%
-fate = f"breaks at a rate of {broken[0]:.0%}" if broken else f"still holds at a rate of {slips[-1]:.0%}"
-nb.finding(f"""Two of our *Bargainers*, which see each other's actions and rewards and repay their slips in
-    turns, earn {earned[0].estimate:.0f} and {earned[1].estimate:.0f}, together {share_of_optimum:.1%} of the
-    most that is possible. If 4% of their actions are random they earn {of_optimum[0.04]:.1%} of what is then
-    possible, and the deal {fate}.
+if broken:
+    fate = f"In our trials the deal first gives way when {broken[0]:.0%} of their actions are random."
+else:
+    fate = f"The deal still holds when {slips[-1]:.0%} of their actions are random."
+nb.finding(f"""Two of our *Bargainers*, which see each other's actions and rewards and repay their mistakes in
+    turns, earn {earned[0].estimate:.0f} and {earned[1].estimate:.0f} an episode, together
+    {share_of_optimum:.1%} of the most that is possible. If 4% of their actions are random, the most that is
+    possible is {limits.optimum[0.04]:.0f}, and they earn {shaky_sum[0.04]:.0f}. {fate}
     {"None" if deters else "At least one"} of the ways of cheating that we tried gains measurably.""")
 nb.abstract(f"""What helps is to remember whose turn it is, and who owes what. Our Bargainers, which see each
-    other's actions and rewards, learn to take turns and earn {share_of_optimum:.1%} of what is possible, or
-    {of_optimum[0.04]:.1%} when 4% of their actions slip. They
-    {"leave no measurable gain to" if deters else "do not deter all of"} the cheats that we tried.""")
+    other's actions and rewards, learn to take turns and earn {share_of_optimum:.1%} of the optimum. When 4%
+    of their actions are random, they earn {shaky_sum[0.04]:.0f} of the {limits.optimum[0.04]:.0f} that is
+    then possible. They {"leave no measurable gain to" if deters else "do not deter all of"} the cheats that
+    we tried.""")
 
 # %% [markdown]
 # ## Exercises
@@ -606,6 +610,7 @@ nb.abstract(f"""What helps is to remember whose turn it is, and who owes what. O
 #    [Solution](../solutions/companion/10_taking_turns.ipynb#Exercise-1)
 # 2. Seat a `Bargainer(epsilon=0.05)` beside a default one, whose hand is steady. Who pays for the slips?
 #    [Solution](../solutions/companion/10_taking_turns.ipynb#Exercise-2)
-# 3. In the prisoner's dilemma with one play an episode, a breach gains the cheat 2 and costs its partner 3.
-#    The cheat repays by cooperating while its partner defects. How many such plays does a breach cost?
+# 3. In the prisoner's dilemma, with one play an episode, the deal pays each player 3. A lone defector gets 5,
+#    and its partner 0. A cheat defects once, and repays by cooperating while its partner defects. By the
+#    ledger's rule, under **Repay**, how many such plays does one breach cost on average?
 #    [Solution](../solutions/companion/10_taking_turns.ipynb#Exercise-3)

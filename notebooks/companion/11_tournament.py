@@ -1,8 +1,8 @@
 # %% [markdown]
 # # A tournament
 #
-# So far most learners have met only their own kind. Which does best when it cannot choose its neighbour, and
-# which would last if everyone used it?
+# Most learners in this volume meet only their own kind. Which does best when it cannot choose its neighbour,
+# and which would last if everyone used it?
 
 # %%
 from heaters_lib import notebook as nb
@@ -10,41 +10,38 @@ from heaters_lib import notebook as nb
 nb.finding()
 
 # %% [markdown]
-# Ten *entrants* meet each other in the mixed room, in both *seats*: as heater 1 and as heater 2. Each also
-# meets its *twin*, a second learner of its own kind. They do not play on equal terms, so [the
-# table](#tab-entrants) says what each one observes. The *thermostat* is the equilibrium policy, and FPD pools
-# the two goals linearly and equally.
-
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** *The report* is [Two Heaters in One Room](../01_theory.ipynb), which repeats a study
-# of 2018.
+# Two heaters share a room, whose temperature is a whole number from 0 to 19. At each step, each sees the
+# temperature and switches off or on. Heater 1 is paid 1 for each step that ends at 11 degrees, and heater 2
+# for each that ends at 14. An *episode* is 500 steps from 9 degrees, and a heater's *return*, or *payoff*, is
+# its total reward in one.
 #
-# - **The room.** Its temperature is a whole number from 0 to 19. At each step, each of two heaters is off or
-#   on. The room keeps 95% of its temperature, gains 0.65 degrees for each heater that is on, and is disturbed
-#   by noise. An *episode* is 500 steps, starting at 9 degrees.
-# - **The rewards.** In the *mixed* game with *hard* rewards, heater 1 is paid 1 for each step that ends at 11
-#   degrees, and heater 2 for each that ends at 14. A heater's *return*, or *payoff*, is its reward in an
-#   episode.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
-#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
-#   value is computed from the room's probabilities, with no sampling.
-# - **The benchmarks.** The *optimum* is the most that the two heaters can earn between them. At an
-#   *equilibrium*, neither gains by changing its own policy. [The room's equilibrium](07_dilemma.ipynb) is a
-#   tug of war, which keeps the temperature mostly between the targets, where nobody is paid.
+# The *optimum* is the most that the two can earn between them. At [the equilibrium](07_dilemma.ipynb),
+# neither gains by changing its policy alone. It is a *tug of war*, which keeps the room mostly between the
+# targets, where nobody is paid. A *run* is one training from scratch, and brackets hold a 95% interval over
+# runs. An *exact* value is computed from the rules, without sampling.
 #
-# **The entrants**, besides Q-learning and the thermostat, which learns nothing:
+# Ten *entrants* meet each other there, in both *seats*: as heater 1 and as heater 2. Each also meets its
+# *twin*, a second learner of its own kind. They do not play on equal terms, so [the table](#tab-entrants)
+# says what each one observes.
 #
-# - [WoLF-PHC](../04_wolf_phc.ipynb) learns values as Q-learning does, but shifts its policy only gradually.
-# - [JAL](05_coordination.ipynb), the joint-action learner, learns a value for each pair of actions, and plays
-#   its best reply to how often the other takes each of its own.
-# - [Minimax-Q](01_soccer.ipynb) learns such values too, and plans for the worst that the other could do.
-# - [Nash-Q and CE-Q](02_equilibrium_learners.ipynb) learn both heaters' values, and play an equilibrium of
-#   them at each temperature. CE-Q's is *correlated*: both may act on one shared random draw.
-# - [EXORL](06_convergence.ipynb) replies to the other's recent play, while giving it little reason to change.
-# - [FPD](09_sharing_goals.ipynb), fully probabilistic design, ignores rewards and is content at either
-#   target.
-# - [The Bargainer](10_taking_turns.ipynb) learns a model of the room, offers to take turns, and plays the
-#   equilibrium against a neighbour that does not take up the offer.
+# - **Q-learning** learns the value of its own two actions, and takes the better.
+# - [**WoLF-PHC**](../04_wolf_phc.ipynb) learns the same values, but shifts its policy only gradually. These
+#   two are the learners of [our report](../01_theory.ipynb), which repeats [Berka
+#   (2018)](../references.md#berka2018).
+# - [**JAL**](04_opponents_and_self_play.ipynb), the joint-action learner, learns a value for each pair of
+#   actions. It takes the action that is best against the frequencies of the other's.
+# - [**Minimax-Q**](01_soccer.ipynb#Soccer) learns such values too, and plans for the worst that the other
+#   could do.
+# - [**Nash-Q** and **CE-Q**](02_equilibrium_learners.ipynb) learn both heaters' values, and play an
+#   equilibrium of them at each temperature. CE-Q's is *correlated*: both may act on one shared random draw.
+# - [**EXORL**](06_convergence.ipynb) responds to the other's recent play, while giving it little reason to
+#   change.
+# - [**FPD**](09_sharing_goals.ipynb), fully probabilistic design, ignores rewards. It *pools* the two goals
+#   with equal weights, and so is content at either target.
+# - [**The Bargainer**](10_taking_turns.ipynb) learns a model of the room, and offers a deal: to hold each
+#   target in turn. It plays the equilibrium against a neighbour that does not take up the offer.
+# - **The thermostat** learns nothing. It plays its seat's equilibrium policy, which is to be on below a fixed
+#   temperature.
 
 # %% tags=["parameters"]
 match_episodes: int = 1000  # Episodes for which each pair of entrants learns together
@@ -70,8 +67,9 @@ equilibrium = exact.find_equilibria(room).isel(equilibrium=0)
 
 # %%
 nb.say(f"""Each of the 100 matches lasts {match_episodes} episodes, where the report's runs have 5000.
-    Exploration is scaled to that length, so it ends at the report's 4%. A match is scored over its last
-    tenth.""")
+    Exploration is scaled to that length, so the probability of a random action ends at the report's 4%. The
+    Bargainer explores in its own way, and the thermostat not at all. A match is scored by the mean return
+    over its last tenth.""")
 
 # %% tags=["show"]
 epsilon = schedules.Hyperbolic(scale=match_episodes / 25)
@@ -141,8 +139,8 @@ for name in ranked:
         "Sum with a twin": f"{stats.interval(plateau.sum(axis=1)):.0f}",
         "Exactly": f"{stats.interval(final.sum(axis=1)):.0f}",
     }
-caption = f"""The entrants, by mean reward over all opponents and both seats, with 95% intervals over {runs}
-    runs. The last column is the exact value of the twins' final play, without exploration."""
+caption = f"""The entrants, by mean reward per episode over all opponents and both seats, with 95% intervals
+    over {runs} runs. The last column is the exact value of the twins' final play, without exploration."""
 nb.table(pd.DataFrame(rows).T, "tab-entrants", caption)
 
 # %%
@@ -166,8 +164,8 @@ panels[0].set_ylabel("Entrant")
 spread = stats.interval(earned)
 widths = (spread.high - spread.low).values
 caption = f"""Mean reward per episode of the entrant in each row against the opponent in each column. A frame
-    marks the best answer to each opponent. Half the 95% intervals span {np.median(widths):.0f} or less, and
-    the widest spans {widths.max():.0f}."""
+    marks the entrant that earns most against each opponent. Half the 95% intervals have a width of
+    {np.median(widths):.0f} or less, and the widest has {widths.max():.0f}."""
 nb.figure(figure, "fig-tournament", caption, data=spread.to_dataset().drop_vars("agent", errors="ignore"))
 
 # %%
@@ -190,20 +188,21 @@ nb.say(f"""{called[ranked[0]]} leads, with {field.iloc[0]:.0f} an episode. {call
     [The figure](#fig-tournament) shows where the Bargainer's score comes from. Against the other nine it
     falls back on the equilibrium, and averages {against_others.Bargainer:.0f} to the thermostat's
     {against_others.Thermostat:.0f}. With its own kind it earns {average.Bargainer.Bargainer:.0f}, where a
-    thermostat beside it gets {average.Bargainer.Thermostat:.0f}. The best answer to a Bargainer is
-    {"another Bargainer" if answers.index[0] == "Bargainer" else answers.index[0]}, and the next best earns
-    {answers.iloc[1]:.0f}.
+    thermostat beside it gets {average.Bargainer.Thermostat:.0f}. The entrant that earns most beside a
+    Bargainer is {"another Bargainer" if answers.index[0] == "Bargainer" else answers.index[0]}, and the next
+    best earns {answers.iloc[1]:.0f}.
 
     The Bargainer is fair only to those who keep its deal. FPD earns {average.FPD.FPD:.0f} beside a twin, but
-    at most {fpd_with_strangers:.0f} beside anyone else, and the Bargainer takes
-    {average.FPD.Bargainer:.0f} from a room that they share. Firmness counts for much here: the thermostat
-    learns nothing, but it never explores either, and it averages {field.Thermostat:.0f}.""")
+    at most {fpd_with_strangers:.0f} beside anyone else, and a Bargainer beside it earns
+    {average.FPD.Bargainer:.0f}. Firmness counts for much here: the thermostat learns nothing, but it never
+    explores either, and it averages {field.Thermostat:.0f}.""")
 
 # %% [markdown]
 # ## Which conventions would last?
 #
 # A ranking depends on who enters. A question that depends on it less is whether a *convention*, a learner
-# that everyone uses, can be displaced: does any other entrant earn more against it than its twin does?
+# that everyone uses, can be displaced: does any other entrant earn more against it than its twin does? If all
+# earn less, it is a strict Nash equilibrium of the game of choosing a learner.
 
 # %%
 both_seats, contests, lasting = earned.mean("heater"), {}, []
@@ -251,7 +250,7 @@ caption = f"""What each learner earns beside a twin (filled), and what the best 
 nb.figure(figure, "fig-conventions", caption, data=pd.DataFrame(rows).T.rename_axis("learner"))
 
 # %%
-nb.say(f"""Of the {len(order)} entrants, {len(good)} earn at least half as much again as the equilibrium
+nb.say(f"""Of the {len(order)} entrants, {len(good)} earn over one and a half times the equilibrium's payoff
     beside a twin: {", ".join(good)}. Of these,
     {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"}
     {"do" if len(safe) > 1 else "does"} measurably better against a twin than any other entrant does in the
@@ -264,8 +263,9 @@ if lead.low > 0:
 else:
     podium = f"""{called[ranked[0]]} and {called[ranked[1]].replace("The ", "the ")} earn most,
         {field.iloc[0]:.0f} and {field.iloc[1]:.0f} an episode over all neighbours: too close to rank."""
-nb.finding(f"""{podium} Of the {len(good)} learners that do well beside their own kind,
-    {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"}
+nb.finding(f"""Ten kinds of heater meet in pairs, among them a *thermostat*, which never gives way, and a
+    *Bargainer*, which offers to take turns. {podium} Of the {len(good)} learners that do well beside their
+    own kind, {"only the Bargainer" if safe == ["Bargainer"] else " and ".join(safe) or "none"}
     {"are" if len(safe) > 1 else "is"} shown to last, in the sense that a neighbour earns most by being of the
     same kind.""")
 
@@ -278,22 +278,22 @@ twins = {name: 2 * average[name][name] for name in names}
 stable = "Bargainer" in lasting
 
 # %%
-nb.say(f"""The 2018 report asked whether two heaters with different goals can learn to get along, and found a
-    plateau. Exact values say what the plateau means. The room can pay {optimum:.0f}, and selfish play that is
-    learned well pays {stalemate:.0f}. In this tournament the report's two learners earn
-    {twins["Q-learning"]:.0f} and {twins["WoLF-PHC"]:.0f} beside their twins.
+nb.say(f"""Berka asked whether two heaters with different goals can learn to get along, and found that their
+    returns level off. Exact values put that level in its place. From here on, every number is the sum of both
+    heaters' returns. The optimum is {optimum:.0f}, and the equilibrium pays {stalemate:.0f}. In this
+    tournament two Q-learners earn {twins["Q-learning"]:.0f}, and two WoLF-PHC learners
+    {twins["WoLF-PHC"]:.0f}.
 
     Seeing more {"does not help" if max(twins["JAL"], twins["EXORL"]) < twins["Q-learning"] else "may help"}
     by itself. JAL watches the other's actions and earns {twins["JAL"]:.0f}; EXORL watches its rewards too and
     earns {twins["EXORL"]:.0f}. Both look for a good policy over temperatures, and the only equilibrium that
-    we found among such policies is the tug of war. Pooled goals earn {twins["FPD"]:.0f}, as long as both
-    heaters are willing to pool them.
+    we found among such policies is the tug of war. FPD's pooled goals earn {twins["FPD"]:.0f}, as long as
+    both heaters are willing to pool them.
 
-    The Bargainers see little more than EXORL does, and earn {twins["Bargainer"]:.0f}, or
+    The Bargainers see little more than EXORL does, and earn {twins["Bargainer"]:.0f}, which rounds to
     {twins["Bargainer"] / optimum:.0%} of the optimum. They differ in what they remember: whose turn it is,
-    and who owes what.
-    {"No other entrant does as well against one as its twin does." if stable else ""} What made these heaters
-    cooperate was neither kindness nor a central controller, but a memory.
+    and who owes what. {"No other entrant does as well against one as its twin does." if stable else ""} What
+    made these heaters cooperate was neither kindness nor a central controller, but a memory.
 
     The room is small, both heaters see it perfectly, and there are only two of them. We have not shown that
     any of this survives a third heater. [The next section](12_real_room.ipynb) gives them
@@ -302,8 +302,8 @@ nb.say(f"""The 2018 report asked whether two heaters with different goals can le
 # %% [markdown]
 # ## Exercises
 #
-# 1. Enter `agents.QLearning(alpha=0.02)`. Does it stand up to the thermostat better than the report's
-#    Q-learner?
+# 1. Enter `agents.QLearning(alpha=0.02, epsilon=epsilon)`. Does it stand up to the thermostat better than the
+#    Q-learner with $\alpha = 0.9$?
 #    [Solution](../solutions/companion/11_tournament.ipynb#Exercise-1)
 # 2. In a building full of thermostats, a share $p$ of the heaters are replaced by Bargainers, and neighbours
 #    are paired at random. From the four matches between the two kinds, find the $p$ above which a Bargainer

@@ -1,8 +1,9 @@
 # %% [markdown]
 # # A room like a real one
 #
-# Real heaters pay for their energy, have more settings than off and on, and misread their thermometers. Is
-# the room still a dilemma with these, and what do the report's learners make of it?
+# Real heaters pay for their energy, have more settings than off and on, and misread their thermometers. Do
+# two selfish heaters in one room still earn far less than they could, and what do learners make of such a
+# room?
 
 # %%
 from heaters_lib import notebook as nb
@@ -10,27 +11,26 @@ from heaters_lib import notebook as nb
 nb.finding()
 
 # %% [markdown]
-# We change one thing at a time in the mixed room with hard rewards, and then all three. The learners have the
-# report's rates. The Bargainers, [who take turns](10_taking_turns.ipynb), sometimes slip.
-
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.**
+# In the plain game, two heaters share a room, whose temperature is a whole number from 0 to 19. At each step,
+# each sees the temperature and switches off or on. Heater 1 is paid 1 for each step that ends at 11 degrees,
+# and heater 2 for each that ends at 14. An *episode* is 500 steps from 9 degrees, and a heater's *return*, or
+# *payoff*, is its total reward in one. We change one thing at a time, and then all three.
 #
-# - **The room.** Its temperature is a whole number from 0 to 19. It keeps 95% of that at each step, gains
-#   0.65 degrees for each heater at full power, and is disturbed by noise. Heater 1 is paid 1 for each step
-#   that ends at 11 degrees, and heater 2 for each at 14. An *episode* is 500 steps, starting at 9 degrees.
-# - **The dilemma.** The *optimum* is the greatest sum of the two returns. At an *equilibrium*, neither heater
-#   gains by changing its policy alone. [In the report's room](07_dilemma.ipynb) the equilibrium pays about a
-#   third of the optimum.
-# - **The learners.** [Q-learning](../03_q_learning.ipynb) and [WoLF-PHC](../04_wolf_phc.ipynb) each seek
-#   their own reward. They weigh a reward $t$ steps ahead by $\gamma^t$, with a *discount* $\gamma$ of 0.9.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean return over the last
-#   tenth of the episodes. "903 [901, 905]" is a mean over runs, with its 95% confidence interval. An *exact*
-#   value is computed from the room's probabilities, with no sampling.
+# The *optimum* is the most that the two can earn between them. At [the equilibrium](07_dilemma.ipynb),
+# neither gains by changing its policy alone. In the plain game it is a *tug of war*, which keeps the room
+# mostly between the targets, where nobody is paid. A *run* is one training from scratch, and its *plateau* is
+# its mean return over the last tenth of the episodes. Brackets hold a 95% interval over runs. An *exact*
+# value is computed from the room's probabilities, without sampling.
+#
+# The learners of [our report](../01_theory.ipynb) are Q-learning and WoLF-PHC. *WoLF-PHC* learns values as
+# Q-learning does, but shifts its policy towards the best action gradually: slowly while it is winning, and
+# fast while it is losing. Both have a learning rate of 0.9, and weigh a reward $t$ steps ahead by $\gamma^t$,
+# with a *discount* $\gamma$ of 0.9. [*Bargainers*](10_taking_turns.ipynb) learn a model of the room, and
+# agree to hold each target in turn. Here they sometimes act at random.
 
 # %% tags=["parameters"]
 room_runs: int = 5  # Independent trainings of each pair of learners in each room; effort multiplies it
-room_tremor = 0.02  # Chance that a Bargainer acts at random in a step
+room_tremor = 0.02  # Probability that a Bargainer acts at random in a step
 seed = 0  # Root of every random stream
 workers = None  # Threads, or none for every core; results do not depend on it
 effort = 1  # Factor on the number and length of the companion’s runs
@@ -107,8 +107,8 @@ exact_by_cost = pd.DataFrame(
 figure, axes = plots.figure(height=2.7)
 drawn = draw(axes, by_cost, exact_by_cost)
 axes.set_xlabel("Cost of a step at full power")
-caption = """What a pair of like heaters earns, less its bills, as energy gets dearer. Where best replies
-    cycle, the equilibrium is a mixed one."""
+caption = """What a pair of like heaters earns, less its bills, as energy gets dearer. Where best responses
+    cycle, the equilibrium is one in which the heaters act at random."""
 nb.figure(figure, "fig-energy", caption, data=drawn)
 
 # %% [markdown]
@@ -143,18 +143,18 @@ nb.say(f"""A moderate cost ends the tug of war ([the table](#tab-resting)). At
     {" and ".join(f"{cost:g}" for cost in conceded)}, heater 2 no longer finds the fight worth its bill, and
     heater 1 holds its own target alone. The sum at the equilibrium then rises from
     {exact_by_cost.Equilibrium[0]:.0f} to as much as {exact_by_cost.Equilibrium.max():.0f}, of which heater 2
-    gets nothing. From a cost of {cold_from:g}, the equilibrium leaves the room cold. That is short sight and
-    no dilemma: with a discount of 0.99 the equilibrium there pays
+    gets nothing. From a cost of {cold_from:g}, the equilibrium leaves the room cold. The cause is short
+    sight, and not the conflict: with a discount of 0.99 the equilibrium there pays
     {exact_by_cost["Equilibrium, γ = 0.99"][cold_from]:.0f}.
 
     The report's learners give up{" sooner" if ruined < cold_from else ""}.
     At a cost of {ruined:g}, both earn under a tenth of the optimum
-    ([the figure](#fig-energy)). The Q-learners' final policies keep it at {chilled:.1f} degrees on
+    ([the figure](#fig-energy)). The Q-learners' final policies then keep the room at {chilled:.1f} degrees on
     average. It cools when nobody heats it, and from the cold no reward is near enough to be worth the energy.
-    At a cost of 0.1, a Q-learner that looks further ahead earns
-    {foresight.in_words(*AGAINST)} the report's; the difference is {foresight:.0f}. Bargainers plan over whole
-    episodes. Acting at random in {room_tremor:.0%} of their steps, they earn from
-    {deal_share.min():.0%} to {deal_share.max():.0%} of the optimum.""")
+    At a cost of 0.1, a Q-learner that looks further ahead earns {foresight.in_words(*AGAINST)} the report's;
+    the difference is {foresight:.0f}. Bargainers plan over whole episodes. Acting at random in
+    {room_tremor:.0%} of their steps, they earn from {deal_share.min():.0%} to {deal_share.max():.0%} of the
+    optimum, depending on the cost.""")
 
 # %% [markdown]
 # ## More power levels
@@ -188,14 +188,19 @@ finer = {
     for name in reported
 }
 table = exact_by_levels.round().astype(int).join(cells(by_levels)).rename_axis("Levels")
+is_unchanged = (table.loc[2] == table.loc[3])[["Optimum", "Equilibrium"]].all()
 nb.table(table, "tab-levels", "The sum of rewards per episode, by the number of power levels.")
 
 # %%
-nb.say(f"""With three levels the optimum is {exact_by_levels.Optimum[3]:.0f} and the equilibrium pays
-    {exact_by_levels.Equilibrium[3]:.0f}, against {exact_by_levels.Optimum[2]:.0f} and
-    {exact_by_levels.Equilibrium[2]:.0f} with two ([the table](#tab-levels)). At the equilibrium, the heaters
-    use half power in {at_half_power:.1%} of the steps: in a tug of war, each pulls as hard as it can.
-    With the third level, Q-learning earns {finer["Q-learning"].in_words(*AGAINST)} with two, and WoLF-PHC
+if is_unchanged:
+    third = f"""A third level leaves the optimum at {table.Optimum[3]}, and the equilibrium's sum at
+        {table.Equilibrium[3]}"""
+else:
+    third = f"""A third level takes the optimum from {table.Optimum[2]} to {table.Optimum[3]}, and the
+        equilibrium's sum from {table.Equilibrium[2]} to {table.Equilibrium[3]}"""
+nb.say(f"""{third} ([the table](#tab-levels)). At the equilibrium, the heaters use half power in
+    {at_half_power:.1%} of the steps: in a tug of war, each pulls as hard as it can. With the third level,
+    Q-learning earns {finer["Q-learning"].in_words(*AGAINST)} with two, and WoLF-PHC
     {finer["WoLF-PHC"].in_words(*AGAINST)} with two.""")
 
 # %% [markdown]
@@ -257,12 +262,13 @@ disagreement = 1 - sum(chance**2 for chance in misread.views[0].possible(11).val
 refuses = any(condition(misread, (agents.Bargainer(),) * 2) for condition in agents.Bargainer.requires)
 
 # %%
-nb.say(f"""With an error of half a degree, the best thermostats earn {best_set[0.5]:.0f} and selfish ones
-    {selfish_set[0.5]:.0f}, against {best_set[0]:.0f} and {selfish_set[0]:.0f} with true readings
-    ([the figure](#fig-thermometers)). At two degrees they earn {best_set[2]:.0f} and {selfish_set[2]:.0f}.
-    Noise takes more from agreement than from conflict, because agreeing means holding one temperature.
-    At half a degree, Q-learning earns {blurred["Q-learning"]:.0f} and WoLF-PHC {blurred["WoLF-PHC"]:.0f},
-    where with true readings they earn {clear["Q-learning"]:.0f} and {clear["WoLF-PHC"]:.0f}.
+nb.say(f"""With errors whose standard deviation is half a degree, the best thermostats earn
+    {best_set[0.5]:.0f} and those at the equilibrium {selfish_set[0.5]:.0f}, against {best_set[0]:.0f} and
+    {selfish_set[0]:.0f} with true readings ([the figure](#fig-thermometers)). At two degrees they earn
+    {best_set[2]:.0f} and {selfish_set[2]:.0f}. Noise takes more from agreement than from conflict, because
+    agreeing means holding one temperature. At half a degree, Q-learning earns {blurred["Q-learning"]:.0f} and
+    WoLF-PHC {blurred["WoLF-PHC"]:.0f}, where with true readings they earn {clear["Q-learning"]:.0f} and
+    {clear["WoLF-PHC"]:.0f}.
 
     The Bargainer {"refuses" if refuses else "plays"} this room.
     All that it does rests on a record that both heaters hold: from the same
@@ -293,26 +299,30 @@ bound = exact.team_optimum(real_room, informed=True)
 real_sums = {name: stats.interval(in_real_room.sel(learner=name)) for name in reported | patient}
 
 # %%
-nb.say(f"""The best that heaters can do there by their readings lies between {reachable:.0f} and {bound:.0f}.
-    Q-learning earns {real_sums["Q-learning"]:.0f} and WoLF-PHC {real_sums["WoLF-PHC"]:.0f}. With a discount
-    of 0.99, Q-learning earns {real_sums["Q-learning, γ = 0.99"]:.0f}.""")
+nb.say(f"""The best that heaters can do there by their readings lies between the thermostats' {reachable:.0f}
+    and the {bound:.0f} that true readings would allow. Q-learning earns {real_sums["Q-learning"]:.0f} and
+    WoLF-PHC {real_sums["WoLF-PHC"]:.0f}. With a discount of 0.99, Q-learning earns
+    {real_sums["Q-learning, γ = 0.99"]:.0f}.""")
 
 # %%
-nb.finding(f"""With three power levels, the equilibrium still pays
-    {exact_by_levels.Equilibrium[3]:.0f} of a possible {exact_by_levels.Optimum[3]:.0f}. When energy
-    costs {ruined:g} a step, the report's learners earn under a tenth of the optimum.
-    An error of half a degree cuts what the best thermostats earn from {best_set[0]:.0f} to
-    {best_set[0.5]:.0f}, and the Bargainer cannot work with them.""")
+nb.finding(f"""With three power levels, selfish heaters at an equilibrium earn
+    {exact_by_levels.Equilibrium[3]:.0f} an episode, of a possible {exact_by_levels.Optimum[3]:.0f}. When a
+    step at full power costs {ruined:g}, and a step at one's target pays 1, Q-learning and WoLF-PHC earn under
+    a tenth of what is possible. Thermometers that err by half a degree cut what the best pair of thermostats
+    earns from {best_set[0]:.0f} to {best_set[0.5]:.0f}. Our Bargainers, which take turns, cannot work with
+    such thermometers.""")
 
 # %% [markdown]
 # ## Exercises
 #
 # 1. In the cooperative room both heaters want 13 degrees, but with `energy_cost=0.1` each pays its own bill.
-#    Why does `agents.TeamQ` refuse that room? How unequal can the two returns be at an equilibrium?
+#    Why does `agents.TeamQ` refuse that room? How unequal can the two returns be at an equilibrium? Use
+#    `exact.find_equilibria`, with `search_discount=0.99`.
 #    [Solution](../solutions/companion/12_real_room.ipynb#Exercise-1)
-# 2. Give heater 1 the true temperature, and let heater 2 see only whether the room is under 14 degrees, with
-#    `observed`. It heats when it is. How much of its equilibrium payoff is left? What if the line is at 15?
+# 2. In the plain game, give heater 1 the true temperature and its equilibrium policy. Let heater 2 see only
+#    whether the room is under 14 degrees, with `observed`. It heats when it is. How much of its equilibrium
+#    payoff is left? What if the line is at 15?
 #    [Solution](../solutions/companion/12_real_room.ipynb#Exercise-2)
-# 3. With `thermometer_sd=1`, let both heaters be on below a reading of 13. Would they earn more by ignoring
-#    their thermometers, with heater 1 always on and heater 2 always off?
+# 3. In `envs.heaters(thermometer_sd=1)`, let both heaters be on below a reading of 13. Would they earn more
+#    by ignoring their thermometers, with heater 1 always on and heater 2 always off?
 #    [Solution](../solutions/companion/12_real_room.ipynb#Exercise-3)

@@ -10,17 +10,13 @@ from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** This notebook needs no other.
-#
-# - **Q-learning.** A learner keeps a value $Q$ for each action in each state: the reward that it expects from
-#   there on, with each later step worth $\gamma$ times the one before. $\gamma$ is the *discount*. After a
-#   step it moves the value of its action a share $\alpha$, the *learning rate*, of the way towards the reward
-#   plus $\gamma$ times the best value in the new state.
-# - **Exploration.** With chance $\varepsilon$ it acts at random. Otherwise it takes the *greedy* action, the
-#   one with the highest value. Its final *policy* is the greedy action in each state.
-# - **The numbers.** A *run* is one training from scratch. "0.50 [0.48, 0.52]" is a mean over runs, with its
-#   95% confidence interval. An *exact* value is computed from the game's rules, with no sampling.
+# %% [markdown]
+# A *Q-learner* keeps a value for each action in each state: the reward that it expects from there on, with
+# each later step worth $\gamma$ times the one before. $\gamma$ is the *discount*. After a step it moves the
+# value of its action a share $\alpha$, the *learning rate*, of the way towards the reward plus $\gamma$ times
+# the best value in the new state. Unless it explores, it takes the *greedy* action, the one with the highest
+# value, and its final *policy* is the greedy action in each state. A *run* is one training from scratch, and
+# brackets hold a 95% interval over runs. An *exact* value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 market_runs: int = 200  # Independent trainings of the two firms in the baseline; effort multiplies it
@@ -74,12 +70,13 @@ nb.say(f"""With two firms the Nash price is {landmarks["nash_price"]:.3f} and pa
 # %% [markdown]
 # ## The paper's baseline
 #
-# Each firm is a Q-learner with a learning rate of $\alpha = 0.15$. At step $t$ it tries a random price with
-# chance $e^{-\beta t}$, where $\beta = 4 \times 10^{-6}$. Its values start at what each price would earn for
-# ever against random rivals. A run has *settled* once no greedy price has changed for 100,000 steps.
+# The *baseline* is the paper's main experiment. Each firm is a Q-learner with a learning rate of
+# $\alpha = 0.15$. At step $t$ it tries a random price with probability $e^{-\beta t}$, where
+# $\beta = 4 \times 10^{-6}$. Its values start at what each price would earn for ever against random rivals. A
+# run has *settled* once no greedy price has changed for 100,000 steps.
 #
 # Greedy play from the last state then repeats a *cycle* of price pairs, which may be a single pair. We take
-# [the profit gain](#eq-profit-gain) over that cycle, exactly.
+# [the profit gain](#eq-profit-gain) of the average reward over that cycle, exactly.
 
 
 # %% tags=["show"]
@@ -177,8 +174,8 @@ nb.table(verdicts, "tab-collusion", caption)
 misses = f"""The rest lie outside: {"; ".join(missed)}. One 95% interval in twenty misses by chance, and the
     published figures are estimates too."""
 nb.say(f"""The firms settle after {settled.estimate:.2f} million steps on average, at a profit gain of
-    {gain:.3f}. Of the {len(verdicts)} published figures in [the table](#tab-collusion), our intervals hold
-    {len(verdicts) - len(missed)}. {misses if missed else ""}""")
+    {gain:.3f}. Our intervals contain {len(verdicts) - len(missed)} of the {len(verdicts)} published figures
+    in [the table](#tab-collusion). {misses if missed else ""}""")
 
 # %%
 # For the figure each run weighs the same, as in the paper's.
@@ -252,9 +249,8 @@ nb.figure(figure, "fig-patience", caption, data=curve)
 chance = "With several intervals and few runs, a miss may be chance; `variant_runs` adds more."
 nb.say(f"""At a discount of 0.99 the profit gain is {by_discount[0.99]:.2f}, {patience.in_words()} the
     {by_discount[0]:.2f} of firms that care only for the present step ([the figure](#fig-patience)). Our
-    intervals hold {len(by_discount) - len(off_curve)} of the {len(by_discount)} published
-    points{f", and miss at {' and '.join(off_curve)}" if off_curve else ""}.
-    {chance if off_curve else ""}""")
+    intervals contain {len(by_discount) - len(off_curve)} of the {len(by_discount)} published
+    points{f", and miss at {' and '.join(off_curve)}" if off_curve else ""}. {chance if off_curve else ""}""")
 
 # %% [markdown]
 # ### Three firms, and no memory
@@ -304,8 +300,9 @@ caution = """So a high profit gain need not rest on a threat, and the paper is r
     well. Its low figure without memory owes much to the other settings."""
 nb.say(f"""Three firms settle after {three_settled:.1f} million steps, at a profit gain of
     {three.estimate:.2f} ([the table](#tab-other-markets)). Our interval
-    {"holds" if three_agrees else "misses"} the published figure. With no memory and the authors' settings the
-    gain is {as_published.estimate:.2f}, and our interval {"holds" if forgetful_agrees else "misses"} theirs.
+    {"contains" if three_agrees else "misses"} the published figure. With no memory and the authors' settings
+    the gain is {as_published.estimate:.2f}, and our interval {"contains" if forgetful_agrees else "misses"}
+    theirs.
 
     With only the memory taken away, the gain is {memory_only:.2f}. No threat can defend those prices, and in
     {tempted} of {few_runs} runs a firm would profit by changing its own.
@@ -320,10 +317,10 @@ nb.say(f"""Three firms settle after {three_settled:.1f} million steps, at a prof
 # *equilibrium* if neither firm gains by switching to one. The paper reports that 50.5% of its pairs are
 # equilibria on their cycle.
 #
-# Its code applies a *one-step test*: in no state of the cycle can a firm gain by changing one price and then
-# following its own policy again. Passed in every state, that test would prove an equilibrium. Passed on the
-# cycle alone, it does not, since a firm may gain by changing several prices in a row. We compute both gains
-# exactly, starting on the cycle.
+# Its code applies a *one-step test*, known in game theory as the one-shot deviation test: in no state of the
+# cycle can a firm gain by changing one price and then following its own policy again. Passed in every state,
+# that test would prove an equilibrium. Passed on the cycle alone, it does not, since a firm may gain by
+# changing several prices in a row. We compute both gains exactly, starting on the cycle.
 
 # %% tags=["show"]
 one_step = exact.best_response_gain(market, learned, steps=None, start=cycles, one_shot=True)
@@ -344,13 +341,15 @@ together = stats.interval(exploited.mean("agent"))
 
 # %%
 nb.say(f"""Of our {runs} pairs, {passes.sum().item()} pass the one-step test. That is {passing:.0%}, an
-    interval that {"holds" if passing_agrees else "misses"} the paper's share. Against a full best response,
-    {survives.sum().item()} of the {runs} {"stands" if survives.sum() == 1 else "stand"}. The best single
-    change adds {small_rise:.2%} to a firm's discounted profit, and a best response adds {rise:.1%}
-    ([the figure](#fig-exploited)).
+    interval that {"contains" if passing_agrees else "misses"} the paper's share. Tested against a full best
+    response, {survives.sum().item()} of the {runs}
+    {"is an equilibrium" if survives.sum() == 1 else "are equilibria"}. The best single change adds
+    {small_rise:.2%} to a firm's discounted profit, and a best response adds {rise:.1%} ([the
+    figure](#fig-exploited)).
 
     When the first firm switches to a best response, its own profit gain becomes {responder:.2f} in the long
-    run, and its rival's {victim:.2f}. Their mean is {together.estimate:.2f}, so the market
+    run, and its rival's {victim:.2f}. A gain above 1 means that a firm earns more than its half of the
+    monopoly's profit. The mean of the two is {together.estimate:.2f}, so the market
     {"stays above" if together.low > 0 else "is not measurably above"} the competitive profit. The responder
     is given its rival's whole policy, which a real firm would have to learn.""")
 
@@ -428,12 +427,13 @@ nb.say(f"""Over the starts in [the table](#tab-strangers), partners reach a prof
 repeated = "The paper's main result holds here." if colludes else "These runs leave the paper's result open."
 nb.finding(f"""{repeated} The firms win {gain.estimate:.0%} of the extra profit that a monopoly would bring
     (published: 85%), and {loses.estimate:.0%} of forced price cuts lose money. Of {runs} learned pairs,
-    {passes.sum().item()} pass the paper's test of equilibrium, and {survives.sum().item() or "none"} a full
-    one: a rival who knew a firm's policy could earn {rise.estimate:.0%} more. Firms trained apart win at most
-    {max(abroad):.0%} of the extra profit.""")
+    {passes.sum().item()} pass the paper's test of equilibrium, which tries changing one price, and
+    {survives.sum().item() or "none"} a full test: a firm that knew its rival's policy could raise its own
+    profit by {rise.estimate:.0%}. Two firms that were trained apart, each with another rival, win at most
+    {max(abroad):.0%} of the monopoly's extra profit.""")
 nb.abstract(f"""In a published pricing game, Q-learners win {gain.estimate:.0%} of a monopoly's extra profit,
-    and at most {max(abroad):.0%} against a rival trained elsewhere; an exact best response earns
-    {rise.estimate:.0%} more than they do.""")
+    but at most {max(abroad):.0%} of it beside a rival trained elsewhere. An exact best response would raise a
+    firm's profit by {rise.estimate:.0%}.""")
 
 # %% [markdown]
 # ## Exercises

@@ -10,13 +10,12 @@ from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.** A *policy* says what an agent does in each state. *Q-learning* keeps a table of what
-# each action is worth in each state. After every step it moves one entry a share $\alpha$ of the way to the
-# reward plus the discounted best entry of the next state. It takes the action with the best entry, except
-# that with probability $\varepsilon$ it *explores*, and acts at random. A *run* is one training from scratch.
-# "0.50 [0.48, 0.52]" is a mean over runs, with its 95% confidence interval. An *exact* value is computed from
-# the rules, with no sampling.
+# %% [markdown]
+# A *policy* says what an agent does in each state. *Q-learning* keeps a table of what each action is worth in
+# each state. After every step it moves one entry a share $\alpha$ of the way to the reward plus the
+# discounted best entry of the next state. It takes the action with the best entry, except that with
+# probability $\varepsilon$ it *explores*, and acts at random. A *run* is one training from scratch, and
+# brackets hold a 95% interval over runs. An *exact* value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 forage_runs: int = 24  # Independent trainings of each learner with full sight; effort multiplies it
@@ -109,10 +108,10 @@ nb.say(f"""The game has {game.n_states:,} states, and its optimum is {optimum:.4
 #
 # - *Independent* learners each run Q-learning on their own 6 actions and their own reward.
 # - *Joint-action* learners each value all 36 pairs of actions. They count how often the other takes each
-#   action in each state, and play a best reply to those counts.
+#   action in each state, and play a best response to those counts.
 # - A *central* learner chooses among the 36 pairs for both agents, and is paid the sum.
 #
-# The settings are the book's: values start at 0, the learning rate $\alpha$ is 0.01, and the chance of
+# The settings are the book's: values start at 0, the learning rate $\alpha$ is 0.01, and the probability of
 # exploring $\varepsilon$ falls from 1 to 0.05 over the first 80,000 of a million steps.
 #
 # The book's algorithms leave open how to choose among equal values, and we guess that it is at random.
@@ -128,7 +127,7 @@ learners = {
 
 # %% [markdown]
 # During training we score the *greedy* policies, which never explore and split ties evenly. The score is
-# exact: it follows the chance of being in each state through the 50 steps.
+# exact: it follows the probability of being in each state through the 50 steps.
 
 
 # %%
@@ -288,25 +287,26 @@ data = {
 }
 nb.figure(figure, "fig-foraging-curves", caption, data=data)
 
-caption = f"""The book's figures beside ours, from {runs} runs. A value or length agrees if our 95% interval
-    holds the book's. Ours have converged once the mean curve stays within 0.01 of its end, and that agrees if
-    it is within a quarter of the book's. A lead is a difference in mean value over all of training."""
+caption = f"""The book's figures beside ours, from {runs} runs. A length is the mean number of steps in an
+    episode. A value or length agrees if our 95% interval contains the book's. Ours have converged once the
+    mean curve stays within 0.01 of its end, and that agrees if it is within a quarter of the book's. A lead
+    is a difference in mean value over all of training."""
 nb.table(verdicts.rename_axis("Claim"), "tab-foraging-verdicts", caption)
 
 # %%
-nb.say(f"""Our intervals hold {matched} of the book's three final values
-    ([the table](#tab-foraging-verdicts)). The widest gap is {widest_gap:.3f}, where one wasted step costs up
-    to {cost_of_a_step:.3f}. Joint-action learners are {speed["Joint-action"]} independent ones, which are
-    {speed["Independent"]} the central learner ([the figure](#fig-foraging-curves)). Where we differ, the
-    cause may be a guessed rule, or chance: the book's means are samples too, and the slowest run or two
-    decide the steps to converge.
+nb.say(f"""Our intervals contain {matched} of the book's three final values ([the
+    table](#tab-foraging-verdicts)). The widest gap is {widest_gap:.3f}, where one wasted step costs up to
+    {cost_of_a_step:.3f}. Judged by their mean value over all of training, joint-action learners are
+    {speed["Joint-action"]} independent ones. Independent learners are {speed["Independent"]} the central
+    learner ([the figure](#fig-foraging-curves)). Where we differ, the cause may be a guessed rule, or chance:
+    the book's means are samples too, and the slowest run or two decide the steps to converge.
 
-    **Converged need not mean optimal.** Of {runs} runs each, the optimum is reached in
-    {optimal_runs["Joint-action"]} by joint-action learners, {optimal_runs["Independent"]} by independent ones
-    and {optimal_runs["Central"]} by the central one. Values start at 0, so the first route that pays looks
+    **Converged need not mean optimal.** Joint-action learners reach the optimum in
+    {optimal_runs["Joint-action"]} of their {runs} runs, independent ones in {optimal_runs["Independent"]},
+    and the central one in {optimal_runs["Central"]}. Values start at 0, so the first route that pays looks
     better than any that is untried, and with little exploration a detour can stay.
 
-    The book's plateau of {book.value["Joint-action"]} also lies under the optimum of {optimum:.3f}. It is
+    The book's final value of {book.value["Joint-action"]} also lies under the optimum of {optimum:.3f}. It is
     close to $0.99^{{{plan_steps - 1}}} = {all_paid_at_the_end:.3f}$, which the best plan would score if all
     its reward came at the last step. But detours are enough to explain it: the authors' own joint-action
     episodes end up {book.length["Joint-action"]} steps long on average, and not {plan_steps}.
@@ -318,8 +318,8 @@ nb.say(f"""Our intervals hold {matched} of the book's three final values
 # ## With limited sight
 #
 # This goes beyond the book's comparison. An agent now knows its own cell, but sees the other agent and the
-# items only within so many rows and columns of it. It remembers nothing. Joint-action learners are still told
-# each other's actions.
+# items only within so many rows and columns of it: its *sight*. It remembers nothing, so the game is
+# *partially observable*. Joint-action learners are still told each other's actions.
 #
 # The optimum is now only a bound, since it is for agents that see everything. To show that it can be reached
 # we need a policy over observations that earns it, so we score the plan again.
@@ -406,8 +406,8 @@ cause = """So the harm comes from not knowing what is left. The likely reason is
     the agent away from a search for the heavy item."""
 no_cause = "These runs do not show that being told helps both kinds of learner."
 nb.say(f"""{reached if bound_is_reached else unreached} With a sight of {shortest}, the learners end at
-    {short_mean:.3f} on average, and {good_runs[shortest]} of {short_runs} runs pass 0.5
-    ([the figure](#fig-foraging-sight)). Told what is left, they end at {told_mean:.3f}, and
+    {short_mean:.3f} on average, and {good_runs[shortest]} of {short_runs} runs pass 0.5, which needs the
+    heavy item ([the figure](#fig-foraging-sight)). Told what is left, they end at {told_mean:.3f}, and
     {good_runs[told]} of {short_runs} pass. {cause if telling_helps else no_cause}
 
     The central learner {f"is refused here: “{refusal}”" if refusal else "is left out"}. One controller must
@@ -418,12 +418,13 @@ nb.say(f"""{reached if bound_is_reached else unreached} With a sight of {shortes
 often = "Seldom" if optimal_total < run_total / 4 else "Not always" if optimal_total < run_total else "Yes"
 still_open = ", although the best plan is still open to them" if bound_is_reached else ""
 nb.finding(f"""{often}: {optimal_total} of {run_total} runs find the best plan, which is worth {optimum:.3f}.
-    Joint-action, independent and central Q-learning end at {means["Joint-action"].estimate:.3f},
-    {means["Independent"].estimate:.3f} and {means["Central"].estimate:.3f}, where the book has
-    {book.value["Joint-action"]}, {book.value["Independent"]} and {book.value["Central"]}. Agents that see
-    only within a radius of {shortest} end at {short_mean:.3f}{still_open}.""")
+    Joint-action, independent and central Q-learning end with policies worth
+    {means["Joint-action"].estimate:.3f}, {means["Independent"].estimate:.3f} and
+    {means["Central"].estimate:.3f}, where the book has {book.value["Joint-action"]},
+    {book.value["Independent"]} and {book.value["Central"]}. Agents that see no further than {shortest} cells
+    end at {short_mean:.3f}{still_open}.""")
 nb.abstract(f"""In a textbook's foraging task, independent Q-learners earn {means["Independent"].estimate:.2f}
-    of a possible {optimum:.2f}, and learners that see only within a radius of {shortest} earn
+    of a possible {optimum:.2f}, and learners that see no further than {shortest} cells earn
     {short_mean:.2f}.""")
 
 # %% [markdown]

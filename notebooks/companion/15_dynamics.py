@@ -1,27 +1,19 @@
 # %% [markdown]
 # # The course of learning
 #
-# So far, exact numbers have told us where learners might end. Can we also compute how they get there, and so
-# say why heaters that learn more accurately [earn less](07_dilemma.ipynb)?
+# An equilibrium tells us where learners might end. Can we also compute how they get there, and so say why two
+# rival heaters that learn more accurately [earn less](07_dilemma.ipynb)?
 
 # %%
 from heaters_lib import notebook as nb
 
 nb.finding()
 
-# %% [markdown] tags=["notebook-only"]
-# **If you start here.**
-#
-# - **Learning.** A *policy* gives each action a chance in each state. A Q-learner keeps a value $Q$ for each
-#   action. After a step it moves that value a share $\alpha$, its *step size*, of the way to a *target*: the
-#   reward plus $\gamma$, the *discount*, times the best value in the next state.
-# - **Exploring.** A *Boltzmann* learner picks actions in proportion to $e^{Q / \tau}$, where $\tau$ is its
-#   *temperature*. An *$\varepsilon$-greedy* one acts at random with chance $\varepsilon$, and otherwise takes
-#   the action with the best value.
-# - **The room.** Two heaters are each off or on. In the *mixed* room, heater 1 is paid 1 for each step that
-#   ends at 11 degrees, and heater 2 at 14. In the *cooperative* room both want 13. An *episode* is 500 steps.
-# - **The numbers.** A *run* is one training from scratch, and its *plateau* is its mean reward an episode
-#   over the last tenth. "176 [174, 177]" is a mean over runs, with its 95% confidence interval.
+# %% [markdown]
+# A *policy* gives each action a probability in each state. A Q-learner keeps a value $Q$ for each action.
+# After a step it moves that value a share $\alpha$, its *step size*, of the way to the reward plus $\gamma$,
+# the *discount*, times the best value in the next state. A *run* is one training from scratch, and brackets
+# hold a 95% interval over runs. An *exact* value is computed from the rules, without sampling.
 
 # %% tags=["parameters"]
 basin_points: int = 100  # Starting policies along each side of a map of basins
@@ -47,20 +39,21 @@ runs = nb.scaled(curve_runs, effort, minimum=10)
 #
 # Let the agents keep their policies $X$ for a *batch* of steps, and only then learn. The longer the batch,
 # the less luck is left in what they learn from. In the limit each agent $i$ knows $Q_i(s, a)$, the exact
-# discounted value of its action $a$ in state $s$ when all follow $X$ afterwards. An *actor-critic* then
-# shifts its chances towards the better actions,
+# discounted value of its action $a$ in state $s$ when all follow $X$ afterwards. An *actor-critic*, a learner
+# that keeps a policy as well as values, then shifts its probabilities towards the better actions,
 #
 # <a id="eq-batch"></a>
 # $$X_i(s, a) \leftarrow \frac{X_i(s, a) \, e^{\alpha \beta Q_i(s, a)}}
 #   {\sum_b X_i(s, b) \, e^{\alpha \beta Q_i(s, b)}},$$
 #
-# where $\beta$ says how sharply values become chances. The limit is due to
-# [Barfuss, Donges and Kurths (2019)](../references.md#barfuss2019). We saw only the opening of that paper,
-# and take the equation from [Barfuss et al. (2025)](../references.md#barfuss2025).
+# where $\beta$ says how sharply values become probabilities. In a game with one state, this is a form of the
+# *replicator dynamics* of evolutionary game theory. The limit is due to [Barfuss, Donges and Kurths
+# (2019)](../references.md#barfuss2019). We saw only the opening of that paper, and take the equation from
+# [Barfuss et al. (2025)](../references.md#barfuss2025).
 #
-# In the *stag hunt*, a hare pays 3 for certain. A stag pays 4 to each hunter, but nothing to one who goes
-# alone. A policy is one number, the chance of going for the stag, so we can follow learning from every pair.
-# The starts that lead to one end are its *basin*.
+# In the *stag hunt*, two hunters each choose their prey. A hare pays 3 for certain. A stag pays 4 to each
+# hunter, but nothing to one who goes alone. A policy is one number, the probability of going for the stag, so
+# we can follow learning from every pair. The starts that lead to one end are its *basin*.
 
 # %% tags=["show"]
 hunt = envs.stag_hunt()
@@ -114,12 +107,12 @@ agreeing, split = (on_stag == limit_on_stag)[:, :-1], on_stag[:, -1]
 # ## A tipping point
 #
 # The *ecological public good* adds a state. While the world is prosperous, each of two players may cooperate,
-# which costs it 5 and gives both 3. Each who defects adds 0.1 to the chance of a collapse. From then on every
-# step pays $-5$, until the world recovers, with a chance of 0.01 a step. The discount is 0.75.
+# which costs it 5 and gives both 3. Each who defects adds 0.1 to the probability of a collapse. From then on
+# every step pays $-5$, until the world recovers, with a probability of 0.01 a step. The discount is 0.75.
 #
-# [Barfuss et al. (2025)](../references.md#barfuss2025) start every chance of cooperating at 0.95, except
-# player 1's in the prosperous state. They ask how high that one must be for both to end up cooperating. We
-# find it by halving the interval in which it lies.
+# [Barfuss et al. (2025)](../references.md#barfuss2025) start every probability of cooperating at 0.95, except
+# player 1's in the prosperous state. They ask how high that one must be for both to end up cooperating. That
+# value is the *tipping point*, and we find it by halving the interval in which it lies.
 
 # %% tags=["show"]
 commons, PROSPEROUS = envs.ecological_public_good(), 1
@@ -170,8 +163,8 @@ left.set_title("Stag hunt, with sampled runs")
 right.set_title("Ecological public good, when prosperous")
 caption = f"""Where learning leads from {basin_points**2:,} pairs of policies. Arrows show the first update,
     and each basin has the colour of the dot at which it ends. Lines start at rings. On the left they are
-    sampled, three from each ring; on the right they start from the three published chances, and part at the
-    tipping point."""
+    sampled, three from each ring; on the right they start from the three published probabilities, and part at
+    the tipping point."""
 nb.figure(figure, "fig-basins", caption, data=drawn)
 stag_share, saved_share = (found.share[found.x > 0.9].sum() for found in (stag_basins, commons_basins))
 
@@ -182,26 +175,32 @@ nb.say(f"""[The figure](#fig-basins) maps both games. The stag pays more, yet on
     {split.sum()} of {split.size} runs reach the stag. On a border, luck decides.
 
     In the public good, {saved_share:.0%} of starts lead to cooperation. We find the tipping point at
-    {high:.6f}, {"as published" if tips_as_published else "against the published value"}
-    ({PUBLISHED_TIP:.6f}). From chances of 0.15, 0.175 and 0.2, learning comes to rest after {rests[0]},
+    {high:.6f}, which {"agrees with" if tips_as_published else "differs from"} the published
+    {PUBLISHED_TIP:.6f}. From probabilities of 0.15, 0.175 and 0.2, learning comes to rest after {rests[0]},
     {rests[1]} and {rests[2]} updates, at most {worst_count} from the published counts. A millionth above the
     tipping point it takes {slowest}: learning lingers where it might go either way.""")
 
 # %% [markdown]
 # ## Predicting the heaters
 #
-# Our Q-learners use no batches. They learn at every step, and only about the action that they took, so a
+# Two heaters share [a room](../02_environment.ipynb), and at each step each sees the temperature and switches
+# off or on. In the *mixed* room, heater 1 is paid 1 for each step that ends at 11 degrees, and heater 2 for
+# each that ends at 14. In the *cooperative* room both want 13. An *episode* is 500 steps. Each heater is a
+# *Boltzmann* Q-learner, which picks its actions with probabilities proportional to $e^{Q / \tau}$. The
+# constant $\tau$ is called its *temperature*, and has nothing to do with the room's.
+#
+# These learners use no batches. They learn at every step, and only about the action that they took, so a
 # value moves in proportion to how often it is tried. Over a stretch with $n(s, a)$ expected tries,
 #
 # <a id="eq-drift"></a>
 # $$\Delta Q(s, a) = \alpha \, n(s, a) \left( \mathbb{E}\left[ r + \gamma \max_b Q(s', b) \right] - Q(s, a)
-#   \right) + \text{scatter}.$$
+#   \right) + \text{noise}.$$
 #
 # We call the first term the *drift*. It follows exactly from the room's probabilities and both policies. The
-# *scatter* is the luck in how often each outcome occurs. Over a given length of drift it shrinks like
+# *sampling noise* is the luck in how often each outcome occurs. Over a given length of drift it shrinks like
 # $\sqrt{\alpha}$, but as in the stag hunt, a little is enough to choose a side. So `dynamics.expected` adds
-# scatter of the right size to several paths, and averages them. It works from the probabilities, in leaps of
-# many steps.
+# noise of the right size to several paths, and averages them: that is our *prediction*. It works from the
+# probabilities, and advances many steps at a time.
 
 # %% tags=["show"]
 rooms = {"Mixed": envs.heaters("mixed"), "Cooperative": envs.heaters("cooperative")}
@@ -244,7 +243,7 @@ figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center"
 caption = f"""Boltzmann Q-learners with small steps: the mean of {runs} runs with its 95% interval, and its
     prediction. In the cooperative room both heaters are paid the same."""
 nb.figure(figure, "fig-predicted", caption, data=drawn)
-scatter_matters = gaps["drift alone"]["Cooperative"] > 3 * gaps["predicted"]["Cooperative"]
+noise_matters = gaps["drift alone"]["Cooperative"] > 3 * gaps["predicted"]["Cooperative"]
 
 # %%
 fork = """Two equal heaters drift alike for ever. Sampled ones part by luck, and then one can stay on while
@@ -253,15 +252,20 @@ nb.say(f"""In every stretch of 50 episodes, the prediction lies within {gaps["pr
     each heater's sampled mean in the mixed room, and within {gaps["predicted"]["Cooperative"]:.0f} in the
     cooperative one ([the figure](#fig-predicted)). The drift alone misses by up to
     {gaps["drift alone"]["Mixed"]:.0f} and {gaps["drift alone"]["Cooperative"]:.0f}.
-    {fork if scatter_matters else ""}""")
+    {fork if noise_matters else ""}""")
 
 # %% [markdown]
 # ## Why accuracy costs
 #
-# Now give the mixed room the report's $\varepsilon$-greedy learners, on a shorter schedule that also ends at
-# $\varepsilon = 0.04$. One lucky step can change a greedy learner's mind, so its scatter cannot be followed
-# in leaps, and our prediction is [the drift](#eq-drift) alone. There $\alpha$ sets only the pace. Once
-# learning has had time to settle, whatever a step size changes, it changes through the scatter.
+# Now give the mixed room *$\varepsilon$-greedy* learners, which act at random with probability $\varepsilon$,
+# and otherwise take the action with the best value. As in [our report](../03_q_learning.ipynb), $\varepsilon$
+# falls to 0.04, but over fewer episodes. A run's *plateau* is its mean reward an episode over the last tenth.
+# We compare it with [the equilibrium](07_dilemma.ipynb), where neither heater gains by changing its policy
+# alone. That is a *tug of war*: between the targets heater 1 stays off and heater 2 on, and nobody is paid.
+#
+# One lucky step can change a greedy learner's mind, so its noise cannot be followed many steps at a time, and
+# our prediction is [the drift](#eq-drift) alone. There $\alpha$ sets only the pace. Once learning has had
+# time to settle, whatever a step size changes, it changes through the noise.
 
 # %% tags=["show"]
 room, episodes = rooms["Mixed"], nb.scaled(1000, effort, minimum=200)
@@ -295,7 +299,7 @@ sums = {alpha: stats.interval(stats.plateau(result).sum("agent")) for alpha, res
 ladder = pd.DataFrame(
     {
         "Sampled": {alpha: float(total.estimate) for alpha, total in sums.items()},
-        "Scatter of the margin": {a: margin(own).sel(place).std().item() for a, own in sampled.items()},
+        "Noise in the margin": {a: margin(own).sel(place).std().item() for a, own in sampled.items()},
         "Giving way (%)": {a: 100 * (margin(own) < 0).mean().item() for a, own in sampled.items()},
     }
 ).rename_axis("α")
@@ -313,7 +317,7 @@ for alpha, total in sums.items():
     plots.whisker(left, alpha, total, vertical=True, color=blue, label=label)
 plots.reference(left, drift_sum, "Drift alone", **LINES["drift alone"])
 left.set(ylabel="Sum of the plateaus", ylim=(0.7 * min(drift_sum, ladder.Sampled.min()), None))
-right.plot(ladder["Scatter of the margin"], "o-", color=blue, markersize=3.5, label="Scatter of the margin")
+right.plot(ladder["Noise in the margin"], "o-", color=blue, markersize=3.5, label="Noise in the margin")
 plots.reference(right, thinnest.item(), "The drift’s thinnest margin", **LINES["drift alone"])
 right.set(ylabel="Difference of two values", yscale="log")
 right.yaxis.set_major_formatter("{x:g}")
@@ -327,37 +331,43 @@ caption = f"""Left: what both heaters earn, in {runs} runs and by the drift. Rig
 nb.figure(figure, "fig-step-sizes", caption, data=ladder)
 
 # %%
-moral = """That is why accuracy costs. The tug of war is each heater's best reply, but by a thin margin, and
-    only an inaccurate learner misjudges it. A heater that gives way lets the room reach the other's target,
-    where at least one of them is paid."""
-holds = f"is within 5% up to α = {held[-1]:g}" if len(held) else "is not within 5% even at the smallest step"
+moral = """That is why accuracy costs. The tug of war is each heater's best response, but by a thin margin,
+    and only an inaccurate learner misjudges it. A heater that gives way lets the room reach the other's
+    target, where at least one of them is paid."""
+if len(held):
+    holds = f"The sum without luck is within 5% of the sampled one for step sizes up to {held[-1]:g}."
+else:
+    holds = "The sum without luck is not within 5% of the sampled one, even at the smallest step size."
 leaves = (
-    f"""At α = {left_at[0]:g} the runs have left it, and earn {sums[left_at[0]]:.0f}. The margin then
-    scatters by {ladder["Scatter of the margin"][left_at[0]]:.2f}."""
+    f"""At α = {left_at[0]:g} the runs have left that band, and earn {sums[left_at[0]]:.0f}. The margin's
+    standard deviation is then {ladder["Noise in the margin"][left_at[0]]:.2f}."""
     if len(left_at)
     else ""
 )
 nb.say(f"""The drift {"leads" if drifts_there else "does not lead all the way"} to the selfish equilibrium.
     It ends at a sum of {drift_sum:.0f}, and the equilibrium pays {restless:.0f} with the same exploration
     ({calm:.0f} with none). Between the targets each heater could *give way*, and switch as the other would
-    like. The drift values that below pulling its own way, but by as little as {thinnest.item():.2f}, for
-    heater {place["agent"] + 1} at {room.states[place["state"]]} degrees.
+    like. By the drift's values, pulling its own way is better, but the *margin* is as little as
+    {thinnest.item():.2f}, for heater {place["agent"] + 1} at {room.states[place["state"]]} degrees.
 
-    At α = {step_sizes[0]:g} that margin scatters by {careful["Scatter of the margin"]:.2f} over runs, and
-    the final policies give way in {careful["Giving way (%)"]:.0f}% of the disputed cases. At
-    α = {step_sizes[-1]:g} it scatters by {rough["Scatter of the margin"]:.2f}, and they give way in
-    {rough["Giving way (%)"]:.0f}%. The accurate pair earns {sums[step_sizes[0]]:.0f}, {change.in_words()} the
-    rough pair's {sums[step_sizes[-1]]:.0f} ([the figure](#fig-step-sizes)). {moral if is_explained else ""}
+    At α = {step_sizes[0]:g} that margin has a standard deviation of {careful["Noise in the margin"]:.2f} over
+    runs, and the final policies give way in {careful["Giving way (%)"]:.0f}% of the cases, counted over runs,
+    heaters and temperatures between the targets. At α = {step_sizes[-1]:g} the standard deviation is
+    {rough["Noise in the margin"]:.2f}, and they give way in {rough["Giving way (%)"]:.0f}%. The accurate pair
+    earns {sums[step_sizes[0]]:.0f}, {change.in_words()} the inaccurate pair's {sums[step_sizes[-1]]:.0f}
+    ([the figure](#fig-step-sizes)). {moral if is_explained else ""}
 
-    The drift {holds}. {leaves}""")
+    {holds} {leaves}""")
 
 # %%
-reason = ", because their errors are too small to break the tug of war" * bool(is_explained)
-nb.finding(f"""Learning with small steps can be predicted without playing it: here within
-    {max(gaps["predicted"].values()):.0f} an episode of the mean of {runs} runs. Cooperation in the ecological
-    public good tips at {high:.6f}{", as published" * bool(tips_as_published)}. The heaters drift to a sum of
-    {drift_sum:.0f}. Accurate learners earn {careful.Sampled:.0f}, {change.in_words()} the
-    {rough.Sampled:.0f} of rough ones{reason}. The drift {holds}.""")
+reason = ", because only large errors make a heater give way" * bool(is_explained)
+nb.finding(f"""Learning with small steps can be predicted without playing it: here a heater's reward per
+    episode is predicted to within {max(gaps["predicted"].values()):.0f} of its mean over {runs} runs. In a
+    game about a shared resource, a player with a willing partner ends up cooperating if its first probability
+    of doing so is above {high:.6f}{", as published" * bool(tips_as_published)}. With all luck taken out of
+    their learning, two rival heaters end at a sum of {drift_sum:.0f} an episode. Real learners with small
+    steps earn {careful.Sampled:.0f}, {change.in_words()} the {rough.Sampled:.0f} of those with large
+    steps{reason}. {holds}""")
 nb.abstract(f"""The mean course of learning can itself be computed: it takes rival heaters to a sum of
     {drift_sum:.0f}, where large learning steps give {rough.Sampled:.0f}.""")
 
@@ -366,7 +376,8 @@ nb.abstract(f"""The mean course of learning can itself be computed: it takes riv
 #
 # 1. Let the stag pay 5 and not 4. Where does the border between the basins cross the diagonal, and what share
 #    of starts now leads to the stag? [Solution](../solutions/companion/15_dynamics.ipynb#Exercise-1)
-# 2. Map the public good's basins with discounts of 0.6 and 0.9. Does foresight help?
+# 2. Map the public good's basins as in [the figure](#fig-basins), but with discounts of 0.6 and 0.9. Does
+#    foresight help?
 #    [Solution](../solutions/companion/15_dynamics.ipynb#Exercise-2)
 # 3. In the cooperative room, give one heater `initial_q=[0, 0.01]`. What does the drift alone predict now,
 #    and why? [Solution](../solutions/companion/15_dynamics.ipynb#Exercise-3)
