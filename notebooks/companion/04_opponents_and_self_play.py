@@ -334,6 +334,7 @@ nb.finding(f"""A learner that models a biased opponent in rock-paper-scissors wi
 #    cooperating whatever the other does. Run it there, starting from cooperation. Where does it end, and why
 #    does it stay there?
 #    [Solution](../solutions/companion/04_opponents_and_self_play.ipynb#Exercise-2)
-# 3. Run self-play with a full pool in rock-paper-scissors, with `MinimaxQ` as the learner. Is its newest
-#    policy exploitable? Why does it not need the pool?
+# 3. Run self-play in rock-paper-scissors with `MinimaxQ(alpha=0.02, epsilon=1)` as the learner. Start once
+#    from the uniform policy, which is the default, and once from rock. Is its newest policy exploitable? Does
+#    a pool matter?
 #    [Solution](../solutions/companion/04_opponents_and_self_play.ipynb#Exercise-3)

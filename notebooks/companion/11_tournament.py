@@ -20,8 +20,8 @@ nb.finding()
 # targets, where nobody is paid. A *run* is one training from scratch, and brackets hold a 95% interval over
 # runs. An *exact* value is computed from the rules, without sampling.
 #
-# Ten *entrants* meet each other there, in both *seats*: as heater 1 and as heater 2. Each also meets its
-# *twin*, a second learner of its own kind. They do not play on equal terms, so [the table](#tab-entrants)
+# Ten *entrants* meet each other in this room, in both *seats*: as heater 1 and as heater 2. Each also meets
+# its *twin*, a second learner of its own kind. They do not play on equal terms, so [the table](#tab-entrants)
 # says what each one observes.
 #
 # - **Q-learning** learns the value of its own two actions, and takes the better.
