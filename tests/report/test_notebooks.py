@@ -17,7 +17,19 @@ from heaters_study.ranges import RANGES
 VOLUMES = {name: Volume.read(file) for name, file in project.VOLUMES.items()}
 NUMBERED = [source for volume in VOLUMES.values() for source in volume.notebooks]
 SOURCES = NUMBERED + [source for volume in VOLUMES.values() for source in volume.also_refresh]
-SOLUTIONS = sorted((NOTEBOOKS / "solutions").glob("**/*.py"))
+SOLUTIONS = [NOTEBOOKS / "solutions" / source.relative_to(NOTEBOOKS) for source in SOURCES]
+
+# Names that mean nothing to a reader who opens only one section.
+TERMS = ["Bargainer", "CE-Q", "COMA", "EXORL", "FMQ", "FPD", "GIGA", "JAL", "Minimax-Q", "Nash-Q", "OAL"]
+TERMS += ["WoLF-PHC", "exploitability", "plateau", "thermostat", "tug of war", "twin"]
+
+# Each cell starts without any name, as in a fresh kernel. They share a process, so that each compiles once.
+RUN_CELLS = """
+import contextlib, runpy, sys
+for cell in sys.argv[1:]:
+    with open(cell + ".out", "w", encoding="utf-8") as out, contextlib.redirect_stdout(out):
+        runpy.run_path(cell, run_name="__main__")
+"""
 
 
 def each(paths):
@@ -106,9 +118,18 @@ def test_each_exercise_leads_to_a_solution_that_asserts(source):
     numbers = re.findall(r"(?m)^# (\d+)\. ", exercises)
     assert len(numbers) >= 2 and re.findall(r"\[Solution\]\(\S+#Exercise-(\d+)\)", exercises) == numbers
     solutions = NOTEBOOKS / "solutions" / source.relative_to(NOTEBOOKS)
-    assert pairs.fingerprint(executed(solutions)) == pairs.fingerprint(pairs.read(solutions))
     _, *sections = solutions.read_text(encoding="utf-8").split("# ## Exercise ")
-    assert len(sections) == len(numbers) and all("assert" in section for section in sections)
+    assert [section.partition("\n")[0] for section in sections] == numbers
+    assert all(re.search(r"(?m)^ *assert ", section) for section in sections)
+
+
+@each(SOLUTIONS)
+def test_the_stored_solutions_are_current_and_show_their_results(source):
+    notebook = executed(source)
+    assert pairs.fingerprint(notebook) == pairs.fingerprint(pairs.read(source)), (
+        "run make report or companion"
+    )
+    assert all(cell.outputs for cell in notebook.cells if cell.cell_type == "code")
 
 
 @each(SOURCES)
@@ -127,8 +148,32 @@ def test_a_companion_notebook_opens_with_its_question_and_finding(source):
     assert finding.outputs[0].metadata.heaters_lib.kind == "finding"
 
 
-@each([path for path in SOLUTIONS if ".ipynb_checkpoints" not in path.parts])
-def test_the_solutions_hold(source, tmp_path):
+@each(VOLUMES["companion"].notebooks)
+def test_a_companion_section_introduces_its_terms_where_the_pdf_shows_them(source):
+    """A term is set in italics or bold where it is defined."""
+    cells = [
+        cell.source
+        for cell in pairs.read(source).cells
+        if not {"notebook-only", "teaching"} & set(cell.metadata.get("tags", ()))
+        if cell.cell_type == "markdown" or "jupyter" in cell.metadata
+    ]
+    text = " ".join(" ".join(cells).partition("## Exercises")[0].split())
+    used = [term for term in TERMS if re.search(rf"\b{term}(?!\.\w)", text)]  # but for variables
+    assert [term for term in used if not re.search(rf"\*(The )?{term}s?\*", text)] == []
+    assert "envs.heaters(" not in source.read_text(encoding="utf-8") or "paid 1" in text, "say what is played"
+
+
+@each(SOLUTIONS)
+def test_each_solution_runs_alone_prints_its_result_and_holds(source, tmp_path):
+    """A link lands on one exercise, so its cell can rely on no other."""
+    files = []
+    for cell in pairs.read(source).cells:
+        if cell.cell_type == "code":
+            files.append(tmp_path / f"exercise_{len(files) + 1}.py")
+            files[-1].write_text(cell.source, encoding="utf-8")
     environment = os.environ | {"MPLBACKEND": "agg", "HEATERS_PROGRESS": "0"}
-    done = subprocess.run([sys.executable, source], cwd=tmp_path, env=environment, capture_output=True)
+    command = [sys.executable, "-c", RUN_CELLS, *files]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+    printed = [file.with_suffix(".py.out").read_text(encoding="utf-8") for file in files]
+    assert printed and all(map(str.strip, printed))

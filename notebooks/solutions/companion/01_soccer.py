@@ -1,5 +1,14 @@
 # %% [markdown]
 # # Solutions: soccer
+#
+# These answer [the exercises](../../companion/01_soccer.ipynb#Exercises). Each cell runs by itself, in a
+# fresh kernel. It prints its result, and fails if the answer above it is false.
+
+# %% [markdown]
+# ## Exercise 1
+#
+# **It wins nothing.** Wherever it had to mix, the defender now knows what is coming. The minimax policy
+# itself wins half of the decided games against a best response.
 
 # %%
 import numpy as np
@@ -7,51 +16,51 @@ import numpy as np
 from heaters_lib import envs, exact
 
 game = envs.soccer()
-solution = exact.minimax_iteration(game, steps=None)
-
-# %% [markdown]
-# ## Exercise 1
-#
-# **The minimax policy without chance.**
-#
-# It wins nothing. Wherever it had to mix, the defender now knows what is coming.
-
-# %%
-predictable = np.eye(5)[solution.policy.argmax(axis=-1)]
-wins, losses = exact.match_record(game, exact.best_response(game, predictable, agent=1, steps=None))
-print(f"won {wins / (wins + losses):.1%}")
-assert wins == 0 and losses > 0
+minimax = exact.minimax_iteration(game, steps=None).policy
+won = {}
+for name, policy in {"minimax": minimax, "deterministic": np.eye(5)[minimax.argmax(axis=-1)]}.items():
+    wins, losses = exact.match_record(game, exact.best_response(game, policy, agent=1, steps=None))
+    won[name] = wins / (wins + losses)
+    print(f"The {name} policy wins {won[name]:.1%} of the decided games.")
+assert won["deterministic"] == 0 and abs(won["minimax"] - 0.5) < 0.01
 
 # %% [markdown]
 # ## Exercise 2
 #
-# **Own goals.**
-#
-# A good player never scores one, so the values stay. A random player often does, so games end sooner.
-# Littman's Minimax-Q champions completed 6500 and 7200 games, which fits the version without own goals.
+# **The value stays, and the number of games rises.** A good player never scores an own goal, so the values do
+# not change. A random player often does, so games end sooner. Littman's Minimax-Q champions completed 6500
+# and 7200 games, which fits the version without own goals.
 
 # %%
-careless = envs.soccer(own_goals=True)
-other = exact.minimax_iteration(careless, steps=None)
-random_player = exact.uniform_policy(game)[1]
-without, with_them = (
-    100_000 * exact.match_record(version, [solved.policy[0], random_player]).sum()
-    for version, solved in ((game, solution), (careless, other))
-)
-print(f"{without:.0f} games without own goals, {with_them:.0f} with them")
-assert np.allclose(other.values, solution.values)
-assert 6500 < without < 7200 and with_them > 1.2 * without
+import numpy as np
+
+from heaters_lib import envs, exact
+
+values, games = [], []
+for own_goals in (False, True):
+    game = envs.soccer(own_goals=own_goals)
+    solution = exact.minimax_iteration(game, steps=None)
+    values.append(solution.values[game.states.index(((1, 3), (2, 1), 0))])
+    games.append(
+        100_000 * exact.match_record(game, [solution.policy[0], exact.uniform_policy(game)[1]]).sum()
+    )
+    print(f"With {own_goals=}, the value is {values[-1]:.5f}, and {games[-1]:.0f} games are decided.")
+assert np.isclose(*values)
+assert 6500 < games[0] < 7200 and games[1] > 1.2 * games[0]
 
 # %% [markdown]
 # ## Exercise 3
 #
-# **The hand-built player.**
-#
-# The minimax policy gains from its mistakes, but a best response gains more.
+# **About 0.37 goals, of which the minimax policy collects 0.26.** The hand-built player's exploitability is
+# what a best response earns against it. The minimax policy gains from its mistakes, but does not go looking
+# for them.
 
 # %%
-pair = [solution.policy[0], envs.hand_built_soccer_policy(seat=1)]
-safe = exact.evaluate(game, pair, steps=None)[0]
-most = safe + exact.best_response_gain(game, pair, steps=None)[0]
-print(f"the minimax policy earns {safe:.3f} of a possible {most:.3f}")
-assert 0 < safe < most
+from heaters_lib import envs, exact
+
+game = envs.soccer()
+pair = [exact.minimax_iteration(game, steps=None).policy[0], envs.hand_built_soccer_policy(seat=1)]
+collected = exact.evaluate(game, pair, steps=None)[0]
+exploitability = collected + exact.best_response_gain(game, pair, steps=None)[0]
+print(f"The exploitability is {exploitability:.3f} goals, and the minimax policy collects {collected:.3f}.")
+assert abs(exploitability - 0.37) < 0.01 and abs(collected - 0.26) < 0.01
