@@ -64,7 +64,12 @@ def _write_reference(_: Sphinx) -> None:
 
     for module in [each.__name__ for each in _MODULES]:
         names = [name for name in _NAMES if name.rpartition(".")[0] == module]
-        summary = [".. autosummary::", "   :nosignatures:", "", *(f"   ~{name}" for name in names)]
+        summary = [
+            ".. autosummary::",
+            "   :nosignatures:",
+            "",
+            *(f"   {name.rpartition('.')[2]}" for name in names),
+        ]
         contents = [".. toctree::", "   :hidden:", "", *(f"   {_page(name)}" for name in names)]
         write(module, module, f".. automodule:: {module}", "", *summary, "", *contents)
         for name in names:

@@ -28,11 +28,9 @@ def links(name):
 
 
 def anchors(name):
-    """The names that GitHub gives to a page's headings, and those that the page gives itself."""
-    prose = BLOCK.sub("", read(name))
-    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
-    slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-    return slugs + re.findall(r'<a id="(.*?)"', prose)
+    """A heading that is linked to spells out its anchor, since JupyterLab and GitHub would make different ones."""
+    found = re.findall(r'^<a id="(.*?)"></a>\n\n#+ (.*)', BLOCK.sub("", read(name)), re.MULTILINE)
+    return [at for at, heading in found if at == re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")]
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if EXAMPLE.search(read(name))])
