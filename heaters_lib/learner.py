@@ -20,7 +20,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import in_order
 from heaters_lib.policies import read
 from heaters_lib.support import docstrings
-from heaters_lib.support.checks import Array, Index, Probability, public, suggestion
+from heaters_lib.support.checks import Array, Index, Probability, checked_on_failure, public, suggestion
 from heaters_lib.support.randomness import next_bits, uniform
 from heaters_lib.support.settings import Configurable
 from heaters_lib.support.tracebacks import with_short_tracebacks
@@ -536,7 +536,7 @@ class Spare(np.ndarray):
     """An array in which no method expects to find anything, so that no result holds it."""
 
 
-@functools.partial(public, compilable=True)  # `start` may run once for each of many runs
+@checked_on_failure  # `start` may run once for each of many runs
 def spare(shape: Index | tuple[Index, ...]) -> Array:
     """Make a scratch array, for a learner to assign in `start` and to reuse at every step.
 

@@ -18,8 +18,16 @@ from pydantic import SkipValidation
 from heaters_lib import exact
 from heaters_lib.envs.criterion import DEFAULT_STEPS
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.stepper import Seed, checked_on_failure
-from heaters_lib.support.checks import Array, Count, Index, fault, not_distributions, public
+from heaters_lib.envs.stepper import Seed
+from heaters_lib.support.checks import (
+    Array,
+    Count,
+    Index,
+    checked_on_failure,
+    fault,
+    not_distributions,
+    public,
+)
 
 __all__ = ["GameEnv", "parallel_env"]
 

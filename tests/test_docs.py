@@ -28,7 +28,7 @@ def links(name):
 
 
 def anchors(name):
-    """A heading that is linked to spells out its anchor, since JupyterLab and GitHub would make different ones."""
+    """A linked heading spells out its anchor, since JupyterLab would make another than GitHub."""
     found = re.findall(r'^<a id="(.*?)"></a>\n\n#+ (.*)', BLOCK.sub("", read(name)), re.MULTILINE)
     return [at for at, heading in found if at == re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")]
 

@@ -72,8 +72,8 @@ def is_for_users(path):
 
 
 def is_made_by_us(thing):
-    """An error, an answer or an argument of a learner's methods, which a user never constructs."""
-    kinds = (Exception, tuple, float, agents.Seat)
+    """An error, an answer, a game or an argument of a learner's methods, which a user never constructs."""
+    kinds = (Exception, tuple, float, agents.Seat, heaters_lib.envs.MarkovGame)
     return inspect.isclass(thing) and (issubclass(thing, kinds) or getattr(thing, "_is_protocol", False))
 
 

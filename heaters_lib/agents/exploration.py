@@ -6,16 +6,15 @@ from typing import Annotated, get_args
 import numpy as np
 
 from heaters_lib.agents.rows import count_equal, largest
-from heaters_lib.compiler.kernels import compilable
 from heaters_lib.learner import LearnerError, NotANumber
-from heaters_lib.support.checks import Array, Numbers
+from heaters_lib.support.checks import Array, Numbers, checked_on_failure
 
 CHECKING = True  # false in the compiled copies that built-in learners call, which then lose no speed
 DRIFT = 1e-3  # by which rounding may have moved the sum of a policy, in single precision too
 Row = Annotated[Array, get_args(Numbers)[1]]  # in plain Python a list will do
 
 
-@compilable
+@checked_on_failure
 def greedy(values: Row) -> Array:
     """Make the greedy policy for a row of values. A learner's compiled methods may call this.
 
@@ -43,7 +42,7 @@ def greedy(values: Row) -> Array:
     return greedy_into(np.empty(len(values)), values)
 
 
-@compilable
+@checked_on_failure
 def softmax(values: Row, temperature: float) -> Array:
     """Make the Boltzmann policy for a row of values. A learner's compiled methods may call this.
 
@@ -98,7 +97,7 @@ def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
     return policy
 
 
-@compilable
+@checked_on_failure
 def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
     """Draw an action from a policy. A learner's compiled methods may call this.
 
@@ -132,7 +131,7 @@ def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
     return action
 
 
-@compilable
+@checked_on_failure
 def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
     """Choose the best action or, with probability epsilon, a uniformly random one.
 

@@ -16,7 +16,7 @@ from numba.extending import register_jitable as register_jitable
 
 from heaters_lib.compiler.fingerprint import fingerprint
 from heaters_lib.compiler.stored import link, stored
-from heaters_lib.support.checks import public
+from heaters_lib.support.checks import checked_on_failure
 
 F = TypeVar("F", bound=Callable[..., Any])
 DISABLED = bool(config.DISABLE_JIT)  # type: ignore[attr-defined]
@@ -41,14 +41,10 @@ def public_kernel(function: F) -> F:
     """A `kernel` that users call, with the signature and the errors of any public function."""
     compiled: Any = kernel(function)
     if DISABLED:
-        return compilable(function)
+        return checked_on_failure(function)  # type: ignore[return-value]
     compiled.__wrapped__ = function
-    return _with_twin(compilable(compiled), compiled.py_func)
-
-
-def compilable(function: F) -> F:
-    """A public function that a learner's compiled methods may call."""
-    return public(function, compilable=True)  # type: ignore[return-value]
+    guarded: Any = checked_on_failure(compiled)
+    return _with_twin(guarded, compiled.py_func)
 
 
 def generic(function: F) -> F:

@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field, InstanceOf, SkipValidation
 
 from heaters_lib.envs import display, outcomes, remembering
-from heaters_lib.envs.stepper import Seed, Stepper, checked_on_failure
+from heaters_lib.envs.stepper import Seed, Stepper
 from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables
 from heaters_lib.envs.views import Observe, View
 from heaters_lib.support import checks
-from heaters_lib.support.checks import Array, Count, Index, Numbers, Probability, public
+from heaters_lib.support.checks import Array, Count, Index, Numbers, Probability, checked_on_failure, public
 
 _OBSERVED = ", observed"
 Memory = Annotated[Index, Field(le=20)]

@@ -1,7 +1,7 @@
 """Play a game one step at a time."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -9,16 +9,11 @@ from pydantic import Field
 
 from heaters_lib.envs.tables import GameTables
 from heaters_lib.envs.views import View
-from heaters_lib.support.checks import Array, P, R, public
+from heaters_lib.support.checks import Array, checked_on_failure, public
 
 Seed = Annotated[int, Field(ge=0)] | Sequence[int] | np.random.Generator | np.random.SeedSequence | None
 Seen = int | tuple[int, ...]  # the state, or each seat's observation
 _UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an environment cannot share one
-
-
-def checked_on_failure(method: Callable[P, R]) -> Callable[P, R]:
-    """`public` for a method that is called in loops: its annotations are read only to explain an error."""
-    return public(method, compilable=True)
 
 
 class Stepper:

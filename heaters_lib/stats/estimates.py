@@ -182,7 +182,8 @@ def interval(values: Sample, statistic: Statistic | None = None) -> Interval:
     Notes
     -----
     A mean gets Student's t interval, lengthened towards a long tail and for very few runs. From eight runs
-    on, it stays within their range. Runs that hold both 0 and 1, and nothing else, count as a `share`.
+    on, it stays within their range. Runs that are true or false count as a `share`, and so do runs that hold
+    both 0 and 1 and nothing else.
 
     A median gets the sign test's interval, between two of the runs. Below six runs it gets their range or the
     mean's interval, whichever reaches further.
@@ -316,7 +317,7 @@ def _over_runs(method: Callable[..., Bounds], *given: Any, fewest: int = 2) -> I
     arrays = [_named_like(s, other) if own is None else own for s, own in zip(given, named, strict=True)]
 
     def bounds(*arrays: Array) -> Bounds:
-        arrays = tuple(np.asarray(array, dtype=float) for array in arrays)
+        arrays = tuple(map(_numbers_or_truths, arrays))
         if min(array.shape[-1] for array in arrays) < fewest:
             raise ValueError("An interval needs at least two runs")
         if not all(np.isfinite(array).all() for array in arrays):
@@ -329,7 +330,7 @@ def _over_runs(method: Callable[..., Bounds], *given: Any, fewest: int = 2) -> I
         if "complete" in getattr(array, "coords", ()):
             complete, array = array.complete.drop_vars("complete"), array.drop_vars("complete")
             known = known & complete.all(set(complete.dims) & {"run"})
-            arrays[index] = array.where(complete, 0)
+            arrays[index] = array.where(complete, False)
     if not np.any(known):
         raise ValueError("An interval needs a value, or a complete episode, from every run: some are missing")
 
@@ -341,9 +342,14 @@ def _over_runs(method: Callable[..., Bounds], *given: Any, fewest: int = 2) -> I
     return Interval(*(float(part) if np.ndim(part) == 0 else part for part in parts))
 
 
+def _numbers_or_truths(sample: ArrayLike) -> Array:
+    values = np.asarray(sample)
+    return values if values.dtype == bool else values.astype(float, copy=False)
+
+
 def _named_like(plain: ArrayLike, other: xr.DataArray | None) -> Any:
     """A plain sample [run, ...]: its further axes are those of the `other`, if that is labelled."""
-    values = np.asarray(plain, dtype=float)
+    values = _numbers_or_truths(plain)
     if not values.ndim:
         raise ValueError(f"An interval needs a value for each run, not the single number {values}")
     if other is None:

@@ -23,8 +23,9 @@ Pairs = tuple[Array, Array]  # where the runs that two samples share lie, in the
 
 
 def of_statistic(values: Array, statistic: Statistic) -> Bounds:
+    shares, values = _are_shares(values), values.astype(float, copy=False)
     if statistic in MEANS:
-        shares, found = _are_outcomes(values) & _vary(values), _among_runs(values)
+        found = _among_runs(values)
         return tuple(np.where(shares, of_share(values * shares[..., None]), found)) if shares.any() else found
     if statistic in MEDIANS:
         return _of_median(values)
@@ -34,10 +35,10 @@ def of_statistic(values: Array, statistic: Statistic) -> Bounds:
 
 def of_difference(first: Array, second: Array, pairs: Pairs, statistic: Statistic) -> Bounds:
     """statistic(first) - statistic(second), over all the runs of each."""
-    found = _of_gap(first, second, pairs, statistic)
+    found = _of_gap(1.0 * first, 1.0 * second, pairs, statistic)
     if statistic not in MEANS:
         return found
-    shares = _are_outcomes(first) & _are_outcomes(second) & (_vary(first) | _vary(second))
+    shares = _are_outcomes(first) & _are_outcomes(second) & (_are_shares(first) | _are_shares(second))
     return tuple(np.where(shares, _of_two_shares(first == 1, second == 1, pairs), found))
 
 
@@ -45,7 +46,7 @@ def of_improvement(first: Array, second: Array, pairs: Pairs) -> Bounds:
     """The share of all comparisons that `first` wins, with Wilson's interval at the effective sample size."""
     sizes = first.shape[-1], second.shape[-1]
     lead = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
-    a, b = (np.broadcast_to(sample, (*lead, sample.shape[-1])) for sample in (first, second))
+    a, b = (np.broadcast_to(1.0 * sample, (*lead, sample.shape[-1])) for sample in (first, second))
     ranks = np.split(scipy.stats.rankdata(np.concatenate([a, b], axis=-1), axis=-1), sizes[:1], axis=-1)
     wins = (ranks[0] - scipy.stats.rankdata(a, axis=-1)) / sizes[1]
     losses = 1 - (ranks[1] - scipy.stats.rankdata(b, axis=-1)) / sizes[0]
@@ -136,9 +137,9 @@ def _are_outcomes(values: Array) -> Any:
     return ((values == 0) | (values == 1)).all(axis=-1)
 
 
-def _vary(values: Array) -> Any:
-    """Runs that are all 0, as the gains at an equilibrium are, need not be a share."""
-    return np.ptp(values, axis=-1) > 0
+def _are_shares(values: Array) -> Any:
+    """Numbers that are all 0, as the gains at an equilibrium are, need not be a share. Truths always are."""
+    return _are_outcomes(values) & (values.dtype == bool or np.ptp(values, axis=-1) > 0)
 
 
 def _among_runs(values: Array) -> Bounds:

@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import functools
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -70,7 +71,12 @@ def naming(owner: str, name: str) -> Iterator[None]:
         yield
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
-        reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        # A union has a complaint for each of its members.
+        wishes = [each["msg"] for each in error.errors() if each["input"] is problem["input"]]
+        first, *others = dict.fromkeys(re.sub("^(Value error, )?(Input )?", "", wish) for wish in wishes)
+        reason = ", or ".join([first, *(other.removeprefix("should be ") for other in others)])
+        if inspect.isfunction(problem["input"]) and "MarkovGame" in reason:
+            reason += f": call the function, as in {problem['input'].__name__}()"
         given = textwrap.shorten(repr(problem["input"]), 100, placeholder="...")
         raise ValueError(f"{owner}: {name} {reason} (got {given})") from None
 
@@ -88,11 +94,10 @@ def plain_signature(function: Callable[..., Any]) -> inspect.Signature:
     return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
 
 
-def public(function: Callable[P, R], *, compilable: bool = False) -> Callable[P, R]:
+def public(function: Callable[P, R], *, on_failure: bool = False) -> Callable[P, R]:
     """For what users call: its arguments are checked against its annotations, and errors omit our frames.
 
-    A `compilable` function may be called at every step, so it is checked only to explain a failure. The
-    compiler takes the function itself from `unchecked`.
+    The compiler takes the function itself from the attribute `unchecked`.
     """
     source = inspect.unwrap(function)
     signature, owner = plain_signature(source), source.__qualname__.removesuffix(".__init__")
@@ -114,7 +119,7 @@ def public(function: Callable[P, R], *, compilable: bool = False) -> Callable[P,
         return bound
 
     def call(*args: Any, **kwargs: Any) -> R:
-        if compilable and not kwargs:
+        if on_failure and not kwargs:
             try:
                 return function(*args, **kwargs)
             except Exception:
@@ -126,6 +131,11 @@ def public(function: Callable[P, R], *, compilable: bool = False) -> Callable[P,
     guarded: Any = functools.wraps(source)(with_short_tracebacks(call))
     guarded.__signature__, guarded.unchecked = signature, function
     return guarded
+
+
+def checked_on_failure(function: Callable[P, R]) -> Callable[P, R]:
+    """`public` for what may be called at every step: its annotations are read only to explain an error."""
+    return public(function, on_failure=True)
 
 
 def not_distributions(rows: Array) -> Array:

@@ -130,6 +130,7 @@ def successes(runs):
 @pytest.mark.parametrize("runs", [2, 5, 20])
 def test_the_mean_of_outcomes_is_a_share_in_each_entry_that_holds_them(runs):
     outcomes = successes(runs)[1:-1]
+    assert stats.interval([False] * runs) == stats.share([False] * runs)
     assert stats.interval(np.zeros(runs)) == stats.difference(np.ones(runs), np.ones(runs)) == (0, 0, 0)
     mixed = xr.concat([outcomes, outcomes + 5], "kind")
     found, shifted = stats.interval(mixed), stats.interval(outcomes + 5)
