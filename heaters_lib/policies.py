@@ -12,7 +12,7 @@ from pydantic import PlainValidator
 
 from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import POLICY_DIMS, criteria_of, in_order, together, with_horizon
+from heaters_lib.envs.labels import POLICY_DIMS, criteria_of, in_order, joint_policy_dims, with_horizon
 from heaters_lib.support.checks import Array, fault, not_distributions
 
 
@@ -182,7 +182,7 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
     is_joint = "action0" in given.dims
     if "agent" in given.dims:
         _refuse_marginals(given)
-    own = together(game) if is_joint else POLICY_DIMS[seat is not None :]
+    own = joint_policy_dims(game) if is_joint else POLICY_DIMS[seat is not None :]
     if seat is not None and not is_joint:
         if given.sizes.get("agent", game.n_agents) <= seat:
             raise ValueError(f"The policy has no table for agent {seat}")
@@ -191,7 +191,9 @@ def _by_name(game: MarkovGame, given: xr.DataArray, seat: int | None) -> Policie
             given = given.drop_vars(["state", "state_label"], errors="ignore")
             given = given.expand_dims(state=game.observation_counts[seat])
     if not set(own) <= set(given.dims):
-        raise ValueError(f"A policy needs the dimensions {POLICY_DIMS} or {together(game)}, not {given.dims}")
+        raise ValueError(
+            f"A policy needs the dimensions {POLICY_DIMS} or {joint_policy_dims(game)}, not {given.dims}"
+        )
     given, inner = in_order(given, game, seat), {"step", *own}
     outer = {dim: size for dim, size in given.sizes.items() if dim not in inner}
     tables = given.variable.set_dims([*outer, "step", *own]).values.astype(float, copy=False)

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from pydantic import PlainValidator
 
-from heaters_lib.envs.labels import NEEDS_ONE_RULE, POLICY_DIMS
+from heaters_lib.envs.labels import NEEDS_STATIONARY, POLICY_DIMS
 from heaters_lib.learner import Seat
 from heaters_lib.policies import has_a_table_each, policy_in
 from heaters_lib.support.checks import Array, not_distributions
@@ -56,7 +56,7 @@ def is_time_dependent(strategy: Any) -> bool:
 def strategy_table(strategy: Any, seat: Seat) -> Array:
     """A new table [state, action] for this seat and run. None is uniform."""
     if is_time_dependent(strategy):
-        raise ValueError(NEEDS_ONE_RULE)
+        raise ValueError(NEEDS_STATIONARY)
     if strategy is None:
         return np.full((seat.states, seat.actions), 1 / seat.actions)
     return tables_by_step(strategy, seat)[0]

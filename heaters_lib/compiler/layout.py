@@ -21,7 +21,7 @@ DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for trainin
 CALLED = ("act", "learn", "policy", "joint_policy", "greedy_values")
 
 
-class Draft(NamedTuple):
+class Attributes(NamedTuple):
     """An object before it is laid out. `version` changes whenever its code does."""
 
     cls: type
@@ -31,7 +31,7 @@ class Draft(NamedTuple):
 
 
 class Layout:
-    """The fields, constants and methods of one kind of object. Equal drafts share one layout."""
+    """The fields, constants and methods of one kind of object. Equal attributes share one layout."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Layout:
         self.cls, self.shared, self.spare = cls, shared, spare
         self.parts = {name: member for name, member in members if isinstance(member, Layout)}
         self.constants = {name: member[0] for name, member in members if isinstance(member, tuple)}
-        self.checked = is_checked(Draft(cls, self.constants))
+        self.checked = is_checked(Attributes(cls, self.constants))
         fields = [(name, member) for name, member in members if name not in self.constants]
         self.dtype = np.dtype(
             [(name, getattr(member, "dtype", member)) for name, member in fields], align=True
@@ -63,12 +63,12 @@ class Layout:
         whole = [version.fingerprint, str(self.dtype), self.constants, self.checked, shared, keys]
         self.key: str | None = fingerprint(whole) if is_known else None
 
-    def fill(self, record: Array, draft: Draft) -> None:
-        """Write a draft's values into a zero-dimensional array of `dtype`."""
+    def fill(self, record: Array, attributes: Attributes) -> None:
+        """Write the values into a zero-dimensional array of `dtype`."""
         for name in self.fields:
-            record[name] = draft.values[name]
+            record[name] = attributes.values[name]
         for name, part in self.parts.items():
-            part.fill(record[name], draft.values[name])
+            part.fill(record[name], attributes.values[name])
 
     def view(self, record: Array) -> Any:
         """An ordinary Python object whose attributes are the record's bytes."""
@@ -85,16 +85,16 @@ class Layout:
 _layouts: dict[Any, Layout] = {}
 
 
-def layout_of(draft: Draft) -> Layout:
-    members = tuple((name, _member(draft.cls, name, value)) for name, value in draft.values.items())
-    spare = tuple(name for name, value in draft.values.items() if isinstance(value, Spare))
-    key = draft.cls, draft.version, draft.shared, spare, members
+def layout_of(attributes: Attributes) -> Layout:
+    members = tuple((name, _member(attributes.cls, name, value)) for name, value in attributes.values.items())
+    spare = tuple(name for name, value in attributes.values.items() if isinstance(value, Spare))
+    key = attributes.cls, attributes.version, attributes.shared, spare, members
     return _layouts.get(key) or _layouts.setdefault(key, Layout(*key))  # safe across threads
 
 
-def is_checked(draft: Draft) -> bool:
+def is_checked(attributes: Attributes) -> bool:
     """Whether it runs any code of a user's."""
-    return not all(map(is_built_in, [draft.cls, *filter(callable, draft.values.values())]))
+    return not all(map(is_built_in, [attributes.cls, *filter(callable, attributes.values.values())]))
 
 
 def class_values(cls: type) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def class_values(cls: type) -> dict[str, Any]:
 
 def _member(cls: type, name: str, value: Any) -> Any:
     """A nested layout, a constant in a tuple of one, or the dtype of a field."""
-    if isinstance(value, Draft):
+    if isinstance(value, Attributes):
         return layout_of(value)
     if value is None or isinstance(value, str | FunctionType) or is_jitted(value):
         return (value,)

@@ -103,7 +103,7 @@ def _sight(view: Any) -> tuple[Any, ...]:
     """What `observation` reads or, if there is noise, `noisy_observation`."""
     if not view.is_noisy:
         return None, None, view.numbers.astype(np.uint32)
-    thresholds, spans, choices = alias_table(view.chances, view.offsets)
+    thresholds, spans, choices = alias_table(view.probabilities, view.offsets)
     return thresholds, spans, view.numbers[choices].astype(np.uint32)
 
 

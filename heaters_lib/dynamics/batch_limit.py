@@ -13,9 +13,9 @@ from heaters_lib.dynamics.markov_chains import state_values
 from heaters_lib.dynamics.starts import labelled_starts
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import POLICY_DIMS
-from heaters_lib.exact.bellman import model
+from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.evaluation import values_under
-from heaters_lib.exact.policies import Play
+from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.scales import ordinary_size
 from heaters_lib.policies import Policy
 from heaters_lib.support.checks import Array, Count, Index, NonNegative, Probability, public
@@ -213,12 +213,12 @@ def _advancer(game: MarkovGame, update: Update) -> Callable[[Group, int, int], N
     arrays = GameArrays.of(game)
     if game.n_states <= MOST_DENSE and game.discount < 1:
         return lambda group, done, until: _advance(arrays, update, group, done, until)
-    exact_model = model(game, None, None)
+    exact_model = Model.of(game, None, None)
 
     def advance(group: Group, done: int, until: int) -> None:
         for time in range(done + 1, until + 1):
             policies = np.moveaxis(group.policy, -1, 0)
-            plays = [Play(own[None].copy(), None, game.action_counts) for own in policies]
+            plays = [Profile(own[None].copy(), None, game.action_counts) for own in policies]
             values = np.array([values_under(exact_model, play) for play in plays]).T.copy()
             if not np.isfinite(values).all():
                 raise ValueError("batch: this play never ends, so the game needs a discount under 1")

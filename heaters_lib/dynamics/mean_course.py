@@ -15,7 +15,7 @@ from heaters_lib.dynamics.seats import FixedSeat, LearningSeat
 from heaters_lib.dynamics.validity import lineup, needs_sampling, refuse_large_updates
 from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import POLICY_DIMS, described, stamped
+from heaters_lib.envs.labels import POLICY_DIMS, described, with_labels
 from heaters_lib.learner import Learner
 from heaters_lib.policies import padded, policy_shape
 from heaters_lib.support.checks import Array, Count, Index, Integer, public
@@ -163,7 +163,7 @@ def expected(
     settings = {"episodes": episodes, "steps": steps, "noise": int(noise), "seed": seed}
     result = xr.Dataset(variables, attrs=described(game, learners) | settings)
     result = result.assign_coords({dim: np.arange(size) for dim, size in result.sizes.items()})
-    return stamped(result, game, criterion)
+    return with_labels(result, game, criterion)
 
 
 def _standard_error(values: Array) -> Array:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from heaters_lib.envs.criterion import LOST, Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import NEEDS_ONE_RULE, POLICY_DIMS, as_policy
+from heaters_lib.envs.labels import NEEDS_STATIONARY, POLICY_DIMS, as_policy
 from heaters_lib.exact.policies import uniform_table
 from heaters_lib.policies import Policy, independent_parts, read
 from heaters_lib.support.checks import Index, Integer, public
@@ -24,7 +24,7 @@ def labelled_starts(game: MarkovGame, policy: Any) -> xr.DataArray:
         policy = xr.DataArray(np.asarray(policy, float), dims=[*outer, *POLICY_DIMS])
     given = read(game, policy)
     if given.tables.shape[given.around.ndim] > 1:
-        raise ValueError(NEEDS_ONE_RULE)
+        raise ValueError(NEEDS_STATIONARY)
     if not given.tables.size:
         raise ValueError("The dynamics need a policy to start from, and there is none")
     around = given.around.drop_vars(["change", "at_rest"], errors="ignore")

@@ -23,17 +23,17 @@ from heaters_lib.support.checks import Array
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 POLICY_DIMS = ("agent", "state", "action")
-NEEDS_ONE_RULE = "This needs a stationary policy, not a time-dependent one: choose a step with .sel(step=0)"
+NEEDS_STATIONARY = "This needs a stationary policy, not a time-dependent one: choose a step with .sel(step=0)"
 _AT = ", discount "
 _BY_NUMBER = "If the numbers mean the same in both, pass it with .drop_vars('state_label')"
 
 
-def together(game: MarkovGame) -> tuple[str, ...]:
+def joint_policy_dims(game: MarkovGame) -> tuple[str, ...]:
     """The dimensions of a joint policy."""
     return ("state", *(f"action{agent}" for agent in range(game.n_agents)))
 
 
-def stamped(
+def with_labels(
     labelled: Labelled, game: MarkovGame, criterion: Criterion | None, seat: int | None = None
 ) -> Labelled:
     """With the labels of the game, or of one seat's view of it, and with any criterion."""
@@ -59,20 +59,20 @@ def as_policy(
 
     The leading dimensions are those of `around`. With one step, the policy is stationary.
     """
-    outer, own = () if around is None else around.dims, together(game) if joint else POLICY_DIMS
+    outer, own = () if around is None else around.dims, joint_policy_dims(game) if joint else POLICY_DIMS
     table = np.moveaxis(table, len(outer), -1)
     table, dims = (table[..., 0], (*outer, *own)) if table.shape[-1] == 1 else (table, (*outer, *own, "step"))
     # Without an index, xarray's arithmetic goes by position, as that of a table does.
     coords = {dim: np.arange(size) for dim, size in zip(dims, table.shape, strict=True) if around is not None}
     coords |= {} if around is None else dict(around.coords)
     attrs = ({} if criterion else {"any_horizon": 1}) | ({"plain_answers": 1} if around is None else {})
-    return stamped(xr.DataArray(table, coords, dims, "policy", attrs), game, criterion)
+    return with_labels(xr.DataArray(table, coords, dims, "policy", attrs), game, criterion)
 
 
 def as_seat_policy(game: MarkovGame, table: Array, seat: int) -> xr.DataArray:
     """From one seat's [state, action]. It brings no criterion."""
     policy = xr.DataArray(table, None, POLICY_DIMS[1:], "policy", {"any_horizon": 1, "plain_answers": 1})
-    return stamped(policy, game, None, seat)
+    return with_labels(policy, game, None, seat)
 
 
 def criteria_of(policy: xr.DataArray, game: MarkovGame, outer: dict[Any, int]) -> list[Criterion | None]:

@@ -119,7 +119,7 @@ class Stepper:
         return tuple(self._observe(view, state) for view in self.game.views) or state
 
     def _observe(self, view: View, state: int) -> int:
-        return int(view.numbers[self._draw(view.chances, *view.offsets[state : state + 2].tolist())])
+        return int(view.numbers[self._draw(view.probabilities, *view.offsets[state : state + 2].tolist())])
 
     def _draw(self, probabilities: Array, first: int, end: int | None) -> int:
         """An index from `first` up to `end`, with the probabilities that lie there."""

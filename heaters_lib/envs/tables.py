@@ -139,7 +139,7 @@ class GameTables:
         """A hash of the game's numbers, whatever its labels, by which a result recognises its game."""
         content = hashlib.sha256(repr((self.rewards.shape, self.action_counts, self.discount)).encode())
         tables = [getattr(self, field) for field in _ARRAYS if field != "blocks" or self.shares_blocks]
-        tables += [part for view in self.views for part in (view.offsets, view.numbers, view.chances)]
+        tables += [part for view in self.views for part in (view.offsets, view.numbers, view.probabilities)]
         for table in tables:
             content.update(table.tobytes())
         return content.hexdigest()

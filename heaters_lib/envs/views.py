@@ -22,7 +22,7 @@ class View:
     labels: tuple[Hashable, ...]
     offsets: Array  # [state + 1]
     numbers: Array  # [entry]
-    chances: Array  # [entry]
+    probabilities: Array  # [entry]
 
     @classmethod
     def listing(cls, seen: Sequence[Mapping[Hashable, float]], states: Sequence[Hashable]) -> Self:
@@ -57,11 +57,13 @@ class View:
     @cached_property
     def matrix(self) -> Any:
         """The probabilities [state, observation], as SciPy's sparse array."""
-        return scipy.sparse.csr_array((self.chances, self.numbers, self.offsets), copy=True)
+        return scipy.sparse.csr_array((self.probabilities, self.numbers, self.offsets), copy=True)
 
     def possible(self, state: int) -> dict[Hashable, float]:
         own = slice(*self.offsets[state : state + 2])
-        return dict(zip(map(self.labels.__getitem__, self.numbers[own]), self.chances[own], strict=True))
+        return dict(
+            zip(map(self.labels.__getitem__, self.numbers[own]), self.probabilities[own], strict=True)
+        )
 
 
 def _in_order(met: list[Any], seen: Sequence[Mapping[Any, float]], states: Sequence[Hashable]) -> list[Any]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import SkipValidation
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import NEEDS_ONE_RULE
+from heaters_lib.envs.labels import NEEDS_STATIONARY
 from heaters_lib.envs.matrix import matrix_game
 from heaters_lib.equilibria.incentives import deviations, incentives
 from heaters_lib.equilibria.nearest import EquilibriumSet
@@ -180,7 +180,7 @@ def _joints(caller: str, game: Any, play: Any, counts: tuple[int, ...]) -> tuple
     if (policy := _as_policy(caller, play, counts)) is not None:
         given = read(game if isinstance(game, MarkovGame) else matrix_game(*game), policy)
         if given.tables.shape[given.around.ndim] > 1:
-            raise ValueError(NEEDS_ONE_RULE)
+            raise ValueError(NEEDS_STATIONARY)
         joints = (given.tables if given.is_joint else independent(counts, given.tables)).reshape(
             given.around.size, -1
         )

@@ -9,7 +9,7 @@ import scipy
 
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import NEEDS_ONE_RULE
+from heaters_lib.envs.labels import NEEDS_STATIONARY
 from heaters_lib.exact.bellman import Endless, Model
 from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer
 from heaters_lib.exact.markov_chains import IdentityMinus, reached, recurrent_classes
@@ -115,7 +115,7 @@ def limits(given: Profiles, start: Start) -> Iterator[tuple[Model, Array]]:
     model = without_end(given.game)
     for first, profile in zip(given.starts(start), given, strict=True):
         if len(profile.tables) > 1:
-            raise ValueError(NEEDS_ONE_RULE)
+            raise ValueError(NEEDS_STATIONARY)
         chain = model.under(profile)
         p = chain.discounted_transitions.for_scipy()
         kept, shares = reached(p, first > 0), np.zeros(len(first))

@@ -112,14 +112,6 @@ class Model(NamedTuple):
         """The state of each row."""
         return np.arange(self.states).repeat(self.choices)
 
-    @property
-    def kernel(self) -> Any:
-        """A copy of `discounted_transitions` as SciPy's matrix."""
-        return self.discounted_transitions.for_scipy()
-
-
-model = Model.of
-
 
 class Endless(ValueError):
     """A total has no finite value."""

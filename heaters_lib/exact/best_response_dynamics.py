@@ -9,7 +9,7 @@ import xarray as xr
 
 from heaters_lib.envs.criterion import DEFAULT_STEPS, Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import POLICY_DIMS, stamped
+from heaters_lib.envs.labels import POLICY_DIMS, with_labels
 from heaters_lib.equilibria.solvers import all_nash, oversize
 from heaters_lib.exact.bellman import ROUNDING, Model
 from heaters_lib.exact.best_responses import InducedMDP, best_response_gain
@@ -155,7 +155,7 @@ def find_equilibria(
     listed = xr.Dataset(variables, {dim: np.arange(size) for dim, size in sizes.items()}, notes)
     if search_discount is not None and not (steps and criterion.chosen):
         criterion = Criterion(steps, search_discount, "window")  # which counts for equilibrium alone
-    return stamped(listed, game, criterion)
+    return with_labels(listed, game, criterion)
 
 
 class AtLeast(float):

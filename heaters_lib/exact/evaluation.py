@@ -8,7 +8,7 @@ import numpy as np
 
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import together
+from heaters_lib.envs.labels import joint_policy_dims
 from heaters_lib.exact.backward_induction import bellman_sweeps
 from heaters_lib.exact.bellman import Model, finite, mean_at
 from heaters_lib.exact.labelled import Answer, Profiles, public_scorer
@@ -211,7 +211,7 @@ def action_values(
     """
     given, shape = Profiles(game, policy, steps, discount), game.expected_rewards.shape
     q = [q_under(*each).reshape(shape) for each in given.modelled()]
-    return given.answer(q, "agent", *together(game))
+    return given.answer(q, "agent", *joint_policy_dims(game))
 
 
 @public_scorer

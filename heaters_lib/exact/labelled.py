@@ -10,7 +10,7 @@ from pydantic import PlainValidator
 
 from heaters_lib.envs.criterion import LOST, Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import NEEDS_ONE_RULE, as_policy
+from heaters_lib.envs.labels import NEEDS_STATIONARY, as_policy
 from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.policies import Profile
 from heaters_lib.policies import Policy, independent_parts, read
@@ -129,7 +129,7 @@ def one(game: MarkovGame, policy: Policy) -> Profile:
 def stationary(game: MarkovGame, profile: Profile) -> Array:
     """[agent, state, action], for what takes a stationary policy of independent agents."""
     if len(profile.tables) > 1:
-        raise ValueError(NEEDS_ONE_RULE)
+        raise ValueError(NEEDS_STATIONARY)
     table = profile.tables[0]
     return independent_parts(game, table.reshape(-1, *game.action_counts)) if profile.is_joint else table
 

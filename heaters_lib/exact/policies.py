@@ -87,9 +87,6 @@ class Profile:
         return [(first, end - first) for first, end in itertools.pairwise([*firsts, len(flat)])]
 
 
-Play = Profile
-
-
 def uniform_table(game: MarkovGame) -> Array:
     counts = np.array(game.action_counts)[:, None, None]
     return np.repeat((np.arange(counts.max()) < counts) / counts, max(game.observation_counts), axis=1)

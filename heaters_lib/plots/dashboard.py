@@ -52,7 +52,9 @@ def dashboard(
     # Leave room for the legend above, and keep the axis from hiding a curve at 0.
     curves.set_ylim(bottom - 0.02 * (top - bottom), top + 0.35 * (top - bottom))
     curves.legend(loc="upper left")
-    policies.set(title="Final policies; the targets are dotted", ylabel=output_label(game, "Chance of on"))
+    policies.set(
+        title="Final policies; the targets are dotted", ylabel=output_label(game, "Probability of on")
+    )
     policies.set(xlabel="Reading" if game.settings.get("thermometer_sd") else "Temperature")
     policies.set(xlim=(degrees[0] - 0.5, degrees[-1] + 0.5), ylim=(-0.04, 1.04), xticks=degrees[::2])
     if is_predicted:

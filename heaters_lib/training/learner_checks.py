@@ -9,7 +9,7 @@ from types import FunctionType
 import numpy as np
 
 from heaters_lib.compiler.inspection import NEVER_COMPILED, class_attributes, is_built_in, names_in
-from heaters_lib.compiler.layout import CALLED, Draft
+from heaters_lib.compiler.layout import CALLED, Attributes
 from heaters_lib.learner import Learner, LearnerError
 
 _ARGUMENTS = {"start": "seat", "act": "now", "learn": "step", "policy": "state"}
@@ -35,7 +35,7 @@ def check_methods(cls: type[Learner]) -> None:
                 raise LearnerError.at(method, f"Nothing calls {cls.__name__}.{name}. Did you mean {meant!r}?")
 
 
-def check_start(first: Draft, again: Draft) -> None:
+def check_start(first: Attributes, again: Attributes) -> None:
     """Refuse tables that differ between two starts of the same run."""
     for name, value in first.values.items():
         is_numeric = isinstance(value, float | int | np.ndarray | np.generic)
@@ -47,7 +47,7 @@ def check_start(first: Draft, again: Draft) -> None:
             )
 
 
-def shared_tables(first: Draft, again: Draft, given: Collection[str]) -> tuple[str, ...]:
+def shared_tables(first: Attributes, again: Attributes, given: Collection[str]) -> tuple[str, ...]:
     """Those that share their numbers with another table, or with another run.
 
     Of the `given` settings and constants, one that only `start` reads does not count.

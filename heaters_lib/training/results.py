@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.criterion import Criterion
-from heaters_lib.envs.labels import POLICY_DIMS, described, stamped, together
+from heaters_lib.envs.labels import POLICY_DIMS, described, joint_policy_dims, with_labels
 from heaters_lib.policies import padded
 from heaters_lib.support.checks import Array
 from heaters_lib.training import policies
@@ -87,7 +87,7 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
         recorder.finish()
     batches = [recorder.batch for recorder in recorders]
     seating, protocol = batches[0].seating, batches[0].protocol
-    every, joint_dims = recorders[0].every, together(seating.game)
+    every, joint_dims = recorders[0].every, joint_policy_dims(seating.game)
     agents, records = seating.game.n_agents, batches[0].all_records
     episodes = max(batch.lengths.shape[1] for batch in batches)
     for batch in batches:
@@ -147,7 +147,7 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
     complete = coords["episode"] < records["episode"][:, None]
     if protocol.budget or protocol.until_stable or not complete.all():
         coords["complete"] = (("run", "episode"), complete)
-    return stamped(result.assign_coords(coords), seating.game, criterion)
+    return with_labels(result.assign_coords(coords), seating.game, criterion)
 
 
 def _joined(recorders: list[Recorder], name: str) -> Array:

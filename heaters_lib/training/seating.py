@@ -10,7 +10,7 @@ from pydantic import SkipValidation
 
 from heaters_lib.compiler.fingerprint import Version, version
 from heaters_lib.compiler.inspection import class_attributes, is_built_in, is_own_function
-from heaters_lib.compiler.layout import Draft, class_values, is_checked, layout_of
+from heaters_lib.compiler.layout import Attributes, class_values, is_checked, layout_of
 from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame, one_for_each
@@ -103,7 +103,7 @@ class Seating:
         self._varying: set[int] = set()  # the seats that start otherwise in each run
         self._random: set[int] = set()  # those of them that draw random numbers to do so
         first = self._first_run()
-        self._parts = {name: part for name, part in first.values.items() if isinstance(part, Draft)}
+        self._parts = {name: part for name, part in first.values.items() if isinstance(part, Attributes)}
         users = [index for index in seats if is_checked(self._parts[f"seat{index}"])]
         again = self._first_run() if users else first
         reseeded = self._first_run(reseeded=True) if self._random else first
@@ -118,7 +118,7 @@ class Seating:
         for name, part in self._parts.items():
             code = code_version(part.cls, *filter(is_own_function, part.values.values()))
             self._parts[name] = part._replace(version=code)
-        self.layout = layout_of(Draft(Run, {**first.values, **self._parts}))
+        self.layout = layout_of(Attributes(Run, {**first.values, **self._parts}))
         self.first, self._reseeded = (np.zeros((), self.layout.dtype) for _ in range(2))
         self.layout.fill(self.first, first)
         for index in self._random:
@@ -154,13 +154,13 @@ class Seating:
                 seats["_stream"] = sources[:, 1 + index]
             self.earlier.restore(index, seats, numbers, layout.spare)
 
-    def _write(self, index: int, record: Array, started: Draft) -> None:
+    def _write(self, index: int, record: Array, started: Attributes) -> None:
         layout = self.layout.parts[f"seat{index}"]
         if layout_of(self._parts[f"seat{index}"]._replace(values=started.values)) is not layout:
             raise ValueError("start() must make tables of the same shapes and types in every run")
         layout.fill(record, started)
 
-    def _first_run(self, reseeded: bool = False) -> Draft:
+    def _first_run(self, reseeded: bool = False) -> Attributes:
         """How run 0 starts. Indices are unsigned, so that compiled code need not test for negative ones."""
         each = np.zeros(len(self.learners))
         values: dict[str, Any] = {"_stream": np.uint64(0), "state": np.uint32(0)}
@@ -179,10 +179,10 @@ class Seating:
         for index, schedules in enumerate(self._schedules):
             for name, rate in schedules.items():
                 kind = type(rate)
-                values[f"schedule{index}_{name}"] = Draft(kind, class_values(kind) | rate.settings)
-        return Draft(Run, values)
+                values[f"schedule{index}_{name}"] = Attributes(kind, class_values(kind) | rate.settings)
+        return Attributes(Run, values)
 
-    def _start(self, index: int, run: int, seed: int, stream: np.uint64 | None = None) -> Draft:
+    def _start(self, index: int, run: int, seed: int, stream: np.uint64 | None = None) -> Attributes:
         """A learner's attributes after its `start`. `stream` is the seat's in this run, if it is at hand."""
         learner = self.learners[index]
         stream = stream or streams(seed, run, 1 + len(self.learners))[1 + index]
@@ -209,7 +209,7 @@ class Seating:
             self._random.add(index)
         if seat.knows_its_run or index in self._random:
             self._varying.add(index)
-        return Draft(type(learner), values)
+        return Attributes(type(learner), values)
 
 
 def _code_version(cls: type, *functions: Any) -> Version:

@@ -5,8 +5,8 @@ import xarray as xr
 
 from heaters_lib.agents.independent.fixed import Fixed
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import POLICY_DIMS, criterion_of, stamped
-from heaters_lib.exact.bellman import model
+from heaters_lib.envs.labels import POLICY_DIMS, criterion_of, with_labels
+from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.labelled import one, stationary
 from heaters_lib.exact.policies import uniform_table
 from heaters_lib.learner import Learner, UnsuitableGame
@@ -113,7 +113,7 @@ def self_play(
         variables = {"latest": (dims, latest), "mixture": (dims, mixture), "reward": (dims[:3], rewards)}
         coords = dict(zip(dims, map(np.arange, latest.shape), strict=True))
         result = xr.Dataset(variables, coords).isel(generation=slice(done))
-        return stamped(result, game, criterion_of(results[0], game)).assign_attrs(inherited | settings)
+        return with_labels(result, game, criterion_of(results[0], game)).assign_attrs(inherited | settings)
 
     with (
         keeping(so_far, results, Exception),
@@ -166,6 +166,6 @@ def _is_symmetric(game: MarkovGame) -> bool:
     first, second = game.expected_rewards
     if np.abs(first - second.swapaxes(1, 2)).max() > 1e-12 * np.abs(first).max():
         return False
-    kernel = model(game, None, discount=0.5).kernel  # sparse; any discount would do
-    swapped = np.arange(kernel.shape[0]).reshape(-1, *game.action_counts).swapaxes(1, 2).ravel()
-    return bool(abs(kernel - kernel[swapped]).max() <= 1e-12)
+    moves = Model.of(game, None, discount=0.5).discounted_transitions.for_scipy()  # any discount would do
+    swapped = np.arange(moves.shape[0]).reshape(-1, *game.action_counts).swapaxes(1, 2).ravel()
+    return bool(abs(moves - moves[swapped]).max() <= 1e-12)
