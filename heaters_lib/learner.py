@@ -650,12 +650,18 @@ def checked_action(action: Any, count: int) -> int:
 
 def one_for_each(learners: Any, seats: int) -> Lineup:
     """From a learner for each seat, or one for all."""
-    lineup = tuple(learners) if isinstance(learners, Sequence) else (learners,) * seats
+    lineup = (
+        tuple(learners)
+        if isinstance(learners, Sequence) and not isinstance(learners, str)
+        else (learners,) * seats
+    )
     for learner in lineup:
         if isinstance(learner, type) and issubclass(learner, Learner):
             raise TypeError(f"{learner.__name__} is a class: pass {learner.__name__}()")
         if not isinstance(learner, Learner):
-            raise TypeError(f"{learner!r} is not a learner: subclass agents.Learner")
+            raise TypeError(
+                f"learners should be one like agents.QLearning(), or a list (got {learner!r:.60})"
+            )
     if len(lineup) != seats:
         raise ValueError(f"The game has {seats} seats, but {len(lineup)} learners were given")
     return lineup

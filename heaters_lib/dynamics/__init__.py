@@ -9,7 +9,7 @@ The manual's page "Learning dynamics" gives the equations and says how accurate 
 """
 
 from heaters_lib.dynamics.batch_limit import batch
-from heaters_lib.dynamics.mean_course import expected
+from heaters_lib.dynamics.learning_curves import expected
 from heaters_lib.dynamics.starts import grid
 
 __all__ = ["batch", "expected", "grid"]

@@ -4,7 +4,6 @@ They hold if no single step matters much. A segment gives each path its expected
 episode happens to last learns more, and then lasts longer still.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from heaters_lib.dynamics.averaging import GameArrays, markov_chain
 from heaters_lib.dynamics.seats import LARGE_UPDATE, FixedSeat, LearningSeat
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.policies import uniform_table
-from heaters_lib.learner import Learner, Seat, one_for_each
+from heaters_lib.learner import Seat, one_for_each
 from heaters_lib.schedules import Schedule
 
 METHODS = ("start", "act", "choose", "learn", "policy", "random")
@@ -30,8 +29,6 @@ FAR = 1.5  # ranges of the rewards, between a first value and its target
 
 def lineup(game: MarkovGame, learners: Any, noise: bool) -> tuple[Any, ...]:
     """A `QLearning` or a `Fixed` for each seat."""
-    if not isinstance(learners, Learner | Sequence | type):
-        raise TypeError(f"expected: learners should be a learner, or a list of them (got {learners!r:.60})")
     seated = one_for_each(learners, game.n_agents)
     for index, learner in enumerate(seated):
         if reason := _obstacle(game, learner, Seat(game, index, (), 0, 1, 0), noise):

@@ -30,8 +30,6 @@ class Run(Configurable):
 
 def seated(game: MarkovGame, learners: Learners) -> tuple[Learner, ...]:
     """One learner per seat, each able to play there."""
-    if isinstance(learners, str) or not isinstance(learners, Learner | Sequence | type):
-        raise TypeError(f"learners should be one like agents.QLearning(), or a list (got {learners!r:.60})")
     lineup = one_for_each(learners, game.n_agents)
     for learner in lineup:
         learner_checks.check_methods(type(learner))
