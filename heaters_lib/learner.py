@@ -296,8 +296,8 @@ class Seat:
         self.other_actions = self.joint_actions // self.actions
         self.runs, self._run, self._seed = runs, run, seed
         # The rest is for the engine.
-        self.knows_its_run = False  # if it never asks, one start serves for all runs
-        self.draws = False  # whether it has asked for a generator
+        self._knows_its_run = False  # if it never asks, one start serves for all runs
+        self._draws = False  # whether it has asked for a generator
         self._in_order = functools.partial(in_order, game=game, seat=index)  # renumbers a labelled table
         self._read = functools.partial(read, game, seat=index)  # its own part of a policy
         self._payoffs = game.expected_rewards[:, 0] if "all_payoffs" in sees else None
@@ -306,7 +306,7 @@ class Seat:
     @property
     def run(self) -> int:
         """The number of this run, from 0."""
-        self.knows_its_run = True
+        self._knows_its_run = True
         return self._run
 
     def generator(self) -> np.random.Generator:
@@ -324,7 +324,7 @@ class Seat:
         ...     def start(self, seat):
         ...         self.q = seat.generator().normal(size=(seat.states, seat.actions))
         """
-        self.draws = True
+        self._draws = True
         return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=(self.run, self.index)))
 
     @property

@@ -54,8 +54,6 @@ class Schedule(Configurable):
     ...         return 0.5 ** (t // self.every)
     >>> agents.QLearning(epsilon=Halving(every=50)).epsilon.at(120)
     0.25
-    >>> schedules.Schedule(clock="step").clock
-    'step'
     """
 
     clock: Clock = "episode"

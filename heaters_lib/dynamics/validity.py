@@ -47,7 +47,7 @@ def _obstacle(game: MarkovGame, learner: Any, seat: Seat, noise: bool) -> str | 
         return "its play depends on the step"
     if isinstance(learner, Fixed):
         strategy_table(learner.strategy, seat)
-        return "it has a strategy for each run, so choose one" if seat.knows_its_run else None
+        return "it has a strategy for each run, so choose one" if seat._knows_its_run else None
     if not first_value(learner.epsilon if learner.temperature is None else learner.temperature):
         return "it does not explore, so its first steps decide what it learns. Give it a temperature above 0"
     return _too_abrupt(learner, float(np.ptp(game.rewards[:, seat.index]))) if noise else None

@@ -203,9 +203,9 @@ class Seating:
             if values[name] is not clocks[name]:
                 message = f"self.{name} is where a schedule keeps its count: rename yours"
                 raise LearnerError.at(learner.start, message)
-        if seat.draws or values["_stream"] != stream:
+        if seat._draws or values["_stream"] != stream:
             self._random.add(index)
-        if seat.knows_its_run or index in self._random:
+        if seat._knows_its_run or index in self._random:
             self._varying.add(index)
         return Attributes(type(learner), values)
 
