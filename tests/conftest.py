@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -57,5 +57,8 @@ def jupyterlab(tmp_path_factory):
                 yield lambda name: f"{running['url']}lab/tree/{name}?token={running['token']}"
             finally:
                 server.terminate()
+                with suppress(subprocess.TimeoutExpired):  # it never exits if a kernel is restarting
+                    server.wait(PATIENCE / 6)
+                server.kill()
 
     return serving
