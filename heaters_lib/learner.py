@@ -228,7 +228,8 @@ class Learner(Configurable):
     def __init_subclass__(cls, working: bool = False) -> None:
         super().__init_subclass__(working)
         if isinstance(about := vars(cls).get("about"), About):  # a subclass is not its parent's authors' work
-            cls.__doc__ = docstrings.with_section(cls, "References", _references(about))
+            written = docstrings.sections(cls).get("References", "").strip()
+            cls.__doc__ = docstrings.with_section(cls, "References", f"{written}\n\n{_references(about)}")
         if isinstance(cls.sees, property):  # it depends on a setting
             return
         cls.sees = (cls.sees,) if isinstance(cls.sees, str) else tuple(cls.sees)
@@ -510,7 +511,7 @@ class About:
     dynamic: bool = True
     guarantee: str
     authors: str = ""
-    citation: str = ""
+    citation: str | None = ""
     departures: str = ""
     checked: Literal["paper", "secondary source", "reconstructed", "ours"] = "ours"
 
@@ -660,7 +661,8 @@ def one_for_each(learners: Any, seats: int) -> Lineup:
             raise TypeError(f"{learner.__name__} is a class: pass {learner.__name__}()")
         if not isinstance(learner, Learner):
             raise TypeError(
-                f"learners should be one like agents.QLearning(), or a list (got {learner!r:.60})"
+                f"{learner!r:.60} is not a learner: learners are like agents.QLearning(), and a class of your "
+                "own must subclass agents.Learner"
             )
     if len(lineup) != seats:
         raise ValueError(f"The game has {seats} seats, but {len(lineup)} learners were given")

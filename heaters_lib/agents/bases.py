@@ -21,10 +21,10 @@ class UsualSettings:
     ----------
     alpha : float or Schedule
         The step size (learning rate), from 0 to 1: the share of the way by which a Q-value moves to its
-        target. The default, `SETTLING_ALPHA`, shrinks with the visits to each state and action.
+        target. The usual default, `SETTLING_ALPHA`, shrinks with the visits to each state and action.
     epsilon : float or Schedule
-        The probability of exploring, by playing a uniformly random action. The default, `FADING_EPSILON`,
-        falls from 1 to 0.01 over the first 80% of the run.
+        The probability of exploring, by playing a uniformly random action. The usual default,
+        `FADING_EPSILON`, falls from 1 to 0.01 over the first 80% of the run.
     initial_q : float or array
         The Q-values at the start: one number, or a table [action] or [state, action]. A learner that
         values joint actions for all seats starts each at the mean of its parts' entries.

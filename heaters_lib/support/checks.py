@@ -119,7 +119,7 @@ def public(function: Callable[P, R], *, on_failure: bool = False) -> Callable[P,
         return bound
 
     def call(*args: Any, **kwargs: Any) -> R:
-        if on_failure and not kwargs:
+        if on_failure and not (kwargs and function is not source):  # a kernel takes no keywords
             try:
                 return function(*args, **kwargs)
             except Exception:

@@ -4,6 +4,7 @@ tqdm draws the line. It does so from a thread, since the caller cannot report wh
 """
 
 import contextvars
+import functools
 import os
 import sys
 import threading
@@ -95,15 +96,21 @@ def _draw(task: Task, screen: Screen, delay: float, ended: threading.Event) -> N
     ended.wait(delay)
     with suppress(OSError, ValueError):  # the terminal has closed
         while not ended.is_set():
-            from tqdm import tqdm
-
             stage = phase, share = task.stage
             meter = "{percentage:3.0f}% |{bar:10}| {elapsed}<{remaining}" if share else "{elapsed}{bar:0}"
             style = {"bar_format": "{unit} " + meter + "  {desc}", "unit": phase, "leave": False, **screen}
-            with tqdm(desc=task.description(), total=1, initial=share() if share else 0, **style) as bar:
+            with _bar()(desc=task.description(), total=1, initial=share() if share else 0, **style) as bar:
                 while not ended.wait(TICK) and task.stage is stage:
                     bar.n = share() if share else 0
                     bar.set_description_str(task.description())
+
+
+@functools.cache
+def _bar() -> type:
+    """tqdm's own class would leave a thread behind, and its lock would fix how processes are started."""
+    from tqdm import tqdm
+
+    return type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": threading.RLock()})
 
 
 def _notebook() -> Screen | None:
@@ -117,16 +124,19 @@ def _notebook() -> Screen | None:
         _history.update(cell=cell, calls=0, outputs=[])
     _history["calls"] += 1
     number = f" (call {_history['calls']})" * (_history["calls"] > 1)
-    outputs, output = _history["outputs"], ""
+    outputs, output, shown = _history["outputs"], "", ""
 
     def write(text: str) -> None:
-        nonlocal output
+        nonlocal output, shown
+        if text.strip() == shown:
+            return
+        shown = text.strip()
         if not output and len(outputs) < MOST_OUTPUTS:
             outputs.append(uuid.uuid4().hex)
             # It begins empty, since an Output widget ignores updates and would keep the first text for ever.
             shell.display_pub.publish({}, metadata={}, transient={"display_id": outputs[-1]}, update=False)
         output = output or outputs[-1]
-        data = {"text/plain": text.strip() + number} if text.strip() else {}
+        data = {"text/plain": shown + number} if shown else {}
         shell.display_pub.publish(data, metadata={}, transient={"display_id": output}, update=True)
 
     return {"file": SimpleNamespace(write=write), "ascii": False, "position": 0}

@@ -51,7 +51,7 @@ class Batch:
         self.trace = np.full((runs, protocol.trace_length, 1 + 2 * agents), np.nan)
         self.time, self.stride = 0, 1  # steps: those played, and those to play at once
         self._has_terminals = bool(seating.game.terminal.any())
-        ends = self._ends_early = self._has_terminals and protocol.restart  # whether an episode may
+        ends = self._ends_early = self._has_terminals and protocol.restart
         self._open_ended = bool(protocol.budget and ends) or bool(protocol.until_stable)
         # If the number of episodes is not known beforehand, room is made for one at every step of a stride.
         self.longest_stride = 2**15 if self._open_ended and ends else most

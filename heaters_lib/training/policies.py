@@ -73,9 +73,8 @@ def action_values(batch: Batch) -> Array | None:
             values = np.array([learners[agent].q for learners in batch.learners()])
         else:
             continue
-        _refuse_entry(
-            type(learner), "q", ~(values < np.inf), values
-        )  # minus infinity may mark a forbidden action
+        # Minus infinity may mark a forbidden action.
+        _refuse_entry(type(learner), "q", ~(values < np.inf), values)
         if values.shape[1:] == (game.observation_counts[agent], count):
             table[:, agent, : values.shape[1], :count] = values
     return None if np.isnan(table).all() else table

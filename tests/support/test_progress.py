@@ -1,4 +1,5 @@
 import io
+import multiprocessing
 import os
 import pty
 import queue
@@ -86,6 +87,13 @@ def test_many_calls_are_numbered_and_leave_few_outputs_all_empty_even_if_they_fa
             cell.until(f"work (call {call})" if call > 1 else "work")
             raise KeyboardInterrupt
     assert list(cell.outputs.values()) == [{}] * progress.MOST_OUTPUTS
+
+
+def test_a_drawn_line_leaves_no_thread_and_no_choice_of_how_processes_start(cell):
+    before = set(threading.enumerate()), multiprocessing.get_start_method(allow_none=True)
+    with reporting("work", True):
+        cell.until("work")
+    assert (set(threading.enumerate()), multiprocessing.get_start_method(allow_none=True)) == before
 
 
 def test_a_quick_call_shows_nothing_and_leaves_no_thread(cell, monkeypatch):

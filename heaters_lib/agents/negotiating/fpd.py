@@ -117,7 +117,8 @@ class FPD(CountingLearner, PolicyLearner):
         Whether shared ideals are combined by their weighted mean, or by their weighted geometric mean.
     softness : float
         Without `ideals`, the share of the best mean reward that makes an action e times as desirable. That
-        reward is counted from zero, or from the worst if that is higher.
+        reward is counted from zero, or from the worst if that is higher. If no reward is positive, it is
+        counted from the next best.
     depth : int
         The number of steps that it looks ahead.
     period : int

@@ -104,7 +104,7 @@ class HyperQ(Learner):
         self.averaging, self.alpha = self.alpha is None, self.alpha or 0.0
         self.updates = np.zeros(self.q.shape)
         self.bayesian = self.estimator == "bayes"
-        omniscient = self.estimator == "omniscient"
+        omniscient = "strategies" in self.sees
         self.played, self.rate = (strategy_played, 1.0) if omniscient else (action_played, self.mu)
         self.average = np.full((seat.states, seat.other_actions), 1 / seat.other_actions)
         remembered = math.ceil(1 / self.mu) if self.bayesian else 1

@@ -69,7 +69,8 @@ def read_sweep(store: Folder) -> xr.Dataset:
     Raises
     ------
     StoreError
-        If the folder is no store, or one of its files is damaged or comes from another sweep.
+        If the folder is no store, or one of its files is damaged or comes from another sweep. Stores of
+        format 1 have no checksums, so some damage to those can make HDF5 hang instead.
 
     Examples
     --------

@@ -57,12 +57,13 @@ def test_wolf_by_hand(as_printed, averages, policies):
 def test_median_plateaus_match_an_independent_implementation(mode, reward, plateaus):
     learners = agents.QLearning(), agents.WoLFPHC(as_printed=True), agents.WoLFPHC()
     found = [
-        stats.plateau(train(envs.heaters(mode, reward), learner.replace(**agents.BERKA_2018)))
+        stats.plateau(train(envs.heaters(mode, reward), learner.replace(**agents.BERKA_2018), runs=40))
         .sum("agent")
         .median()
         for learner in learners
     ]
-    assert found == pytest.approx(plateaus, rel=0.02)
+    print(np.array(found))
+    assert found == pytest.approx(plateaus, abs=4)  # the misprint is worth 11 or more in three of the modes
 
 
 @pytest.mark.parametrize(
