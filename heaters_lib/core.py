@@ -133,7 +133,7 @@ def optimum(room: Room, steps: int = 500) -> float:
     return float(values[room.start])
 
 
-if __name__ == "__main__":  # a tenth of the study's episodes, with hard rewards; it takes about a minute
+if __name__ == "__main__":  # a tenth of the study's episodes, with hard rewards; it takes a minute or two
     for room in (Room(targets=(13, 13)), Room(targets=(11, 14))):
         print(f"Targets {room.targets}: the optimum is {optimum(room):.0f}")
         for kind in (QLearner, WoLFPHC):

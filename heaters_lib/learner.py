@@ -661,8 +661,8 @@ def one_for_each(learners: Any, seats: int) -> Lineup:
             raise TypeError(f"{learner.__name__} is a class: pass {learner.__name__}()")
         if not isinstance(learner, Learner):
             raise TypeError(
-                f"{learner!r:.60} is not a learner: learners are like agents.QLearning(), and a class of your "
-                "own must subclass agents.Learner"
+                f"{learner!r:.60} is not a learner: learners are like agents.QLearning(), and a class of "
+                "your own must subclass agents.Learner"
             )
     if len(lineup) != seats:
         raise ValueError(f"The game has {seats} seats, but {len(lineup)} learners were given")

@@ -132,7 +132,7 @@ class GameEnv(ParallelEnv):
         """
         return self.action_spaces[agent]
 
-    @public
+    @checked_on_failure
     def reset(self, seed: Seed = None, options: Mapping[Any, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Start an episode.
 
@@ -240,7 +240,7 @@ class GameEnv(ParallelEnv):
         """
         return str(self.game.states[self._current()]) if self.render_mode else None
 
-    @public
+    @checked_on_failure
     def observation_of(self, state: Index, seat: Index = 0) -> Observation:
         """Encode a state, or an observation, as an agent would be handed it.
 
@@ -262,7 +262,10 @@ class GameEnv(ParallelEnv):
         >>> pettingzoo.parallel_env(envs.ecological_public_good()).observation_of(1)
         array([0., 1.], dtype=float32)
         """
-        return self._encoded(state, self.game.observation_counts[seat])
+        counts = self.game.observation_counts
+        if seat not in range(len(counts)) or state not in range(counts[seat]):
+            raise ValueError(f"There is no state {state} for seat {seat}: the seats have {counts}")
+        return self._encoded(state, counts[seat])
 
     @public
     def tabulate(self, policies: Policies) -> xr.DataArray:

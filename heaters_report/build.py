@@ -56,7 +56,7 @@ def build(
 
     if in_place:
         _protect_edits(chapters, fatal=True)  # again, since someone may have saved a notebook in the meantime
-        files |= paired_solutions(solutions)
+        files |= paired_solutions(chapters, solutions)
     earlier = [path for kind in ("svg", "csv") for path in figures.glob(f"fig-*.{kind}")]
     replace_together(files, stale=[path for path in earlier if path not in files])
     print(f"Wrote {pdf} and {html}")

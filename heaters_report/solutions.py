@@ -26,7 +26,8 @@ def run_solutions(
     """The .py notebooks that the chapters' exercises link to, with their outputs.
 
     Solutions take no parameters, so outputs that a build in place has stored will do, unless the link is in
-    one of the chapters `again`. Only if `strict` does a solution that fails stop the build.
+    one of the chapters `again`. A solution that fails, as one may that needs its chapter's variables,
+    is shown without results.
     """
     paper = [chapter.source for chapter in chapters]
     sources, renewed = _linked(chapters, paper), _linked(again, paper)
@@ -42,19 +43,20 @@ def run_solutions(
         try:
             done |= {it.chapter.source: it.chapter for it in execute(missing, jobs=jobs, strict=strict)}
         except BuildError as error:
-            if strict:
-                raise BuildError(f"{error}\nThat notebook holds the solutions to exercises.") from None
             print(f"Warning: the page will show solutions without their results.\n{error}", file=sys.stderr)
     return done
 
 
-def paired_solutions(solutions: Mapping[Path, Chapter]) -> dict[Path, bytes]:
+def paired_solutions(chapters: Sequence[Chapter], executed: Mapping[Path, Chapter]) -> dict[Path, bytes]:
     """The .ipynb halves, for the links to open in JupyterLab, but for any that someone has edited."""
-    return {
-        paired: stored.sealed(stored.Executed(solution, {}))
-        for source, solution in solutions.items()
-        if not pairs.has_own_edits(paired := source.with_suffix(".ipynb"), solution.notebook)
-    }
+    halves = {}
+    for source in _linked(chapters, [chapter.source for chapter in chapters]):
+        paired, notebook = source.with_suffix(".ipynb"), pairs.read(source)
+        if source not in executed and not paired.exists():
+            halves[paired] = pairs.to_bytes(notebook)
+        elif source in executed and not pairs.has_own_edits(paired, executed[source].notebook):
+            halves[paired] = stored.sealed(stored.Executed(executed[source], {}))
+    return halves
 
 
 def linked_solutions(

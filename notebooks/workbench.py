@@ -285,7 +285,7 @@ else:
 # | Misreading | The standard deviation of the error in each heater's thermometer. At 0, both see the truth. |
 # | Reward | `hard` pays 1 at the target and nothing elsewhere. `soft` also pays something near the target. |
 #
-# The other two columns each choose a heater's learner, from those of [the catalogue](../docs/catalogue.md)
+# The other two columns each choose a heater's learner, from some of [the catalogue's](../docs/catalogue.md)
 # and your own. Under the menu is a slider for each of that learner's rates, such as these.
 #
 # | Slider | What it sets |

@@ -106,7 +106,9 @@ def with_fresh_helpers(classes: Iterable[type]) -> Iterator[None]:
                     continue
                 if not is_jitted(value):
                     waiting += [value] * (value not in waiting)
-                elif name not in function.__code__.co_freevars and value not in _fresh.values():
+                elif (*modules, name)[
+                    0
+                ] not in function.__code__.co_freevars and value not in _fresh.values():
                     scope = functools.reduce(
                         lambda outer, inner: vars(outer[inner]), modules, function.__globals__
                     )

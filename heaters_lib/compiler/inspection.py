@@ -51,7 +51,7 @@ def is_own_function(thing: Any) -> bool:
 
 def unchecked(thing: Any) -> Any:
     """A public function of ours without the checks of its arguments. Anything else is itself."""
-    return getattr(thing, "unchecked", thing) if isinstance(thing, FunctionType) else thing
+    return getattr(thing, "unchecked", {}).get(thing, thing) if isinstance(thing, FunctionType) else thing
 
 
 def references(function: FunctionType) -> Iterator[Reference]:

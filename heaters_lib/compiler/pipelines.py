@@ -51,6 +51,7 @@ class _TakeShortcuts(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         find = functools.partial(guard, get_definition, state.func_ir)
+        tables = [indexed(each) for block in state.func_ir.blocks.values() for each in block.body]
         for block in state.func_ir.blocks.values():
             for call in list(block.find_exprs("call")):
                 method = find(call.func)
@@ -63,16 +64,17 @@ class _TakeShortcuts(FunctionPass):
                     call.func = _named(block, SHORTCUTS[method.attr][is_numpys], call.loc)
                     call.args = arguments
             if state.flags.boundscheck:
-                _add_checks(block)
+                _add_checks(block, tables)
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         return True
 
 
-def _add_checks(block: Any) -> None:
+def _add_checks(block: Any, tables: list[Any]) -> None:
+    """`tables` are the variables that the function indexes."""
     for statement in list(block.find_insts(ir.Assign)):
         value, line = statement.value, statement.loc
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
-            if any(indexed(each) == statement.target for each in block.body):
+            if statement.target in tables:
                 statement.value = ir.Expr.call(_named(block, flat, line), [value.value], (), line)
         elif isinstance(value, ir.Expr) and value.op == "inplace_binop":
             checked = ir.Expr.call(_named(block, apart_from, line), [value.lhs, value.rhs], (), line)

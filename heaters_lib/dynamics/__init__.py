@@ -5,7 +5,7 @@
   include the replicator dynamics.
 - `grid`: starting policies for `batch`, from which `plots.flow` and `plots.basins` draw a phase portrait.
 
-The manual's page "Learning dynamics" gives the equations and says how accurate the predictions are.
+The manual's page "Learning dynamics" explains the ideas and says how accurate the predictions are.
 """
 
 from heaters_lib.dynamics.batch_limit import batch

@@ -164,6 +164,6 @@ def _scale(row: Array, by: Array) -> None:
 
 
 @in_place
-def _subtract(row: Array, start: Array, second: Array) -> None:
+def _subtract(row: Array, first: Array, second: Array) -> None:
     for lane in range(len(row)):
-        row[lane] -= start[lane] * second[lane]
+        row[lane] -= first[lane] * second[lane]

@@ -98,9 +98,9 @@ class MarkovGame(GameTables):
         *,
         steps: Count | None = None,
         states: States = (),
-        max_states: Count = 100_000,
+        max_states: Annotated[float, Field(ge=1, allow_inf_nan=True)] = 100_000,
         name: str = "game",
-        settings: Mapping[str, Any] | None = None,
+        settings: Mapping[Any, Any] | None = None,
     ) -> "MarkovGame":
         """Build a game from a Python function that describes one step.
 
@@ -180,7 +180,7 @@ class MarkovGame(GameTables):
         states: States | None = None,
         actions: Actions | None = None,
         name: str = "game",
-        settings: Mapping[str, Any] | None = None,
+        settings: Mapping[Any, Any] | None = None,
     ) -> "MarkovGame":
         """Build a game from arrays of transition probabilities and rewards.
 

@@ -48,7 +48,7 @@ def from_arrays(transitions: ArrayLike, rewards: ArrayLike, terminal: ArrayLike)
 
 
 def from_step(
-    step: StepFunction, start: Any, labels: Labels, states: Iterable[Hashable], max_states: int
+    step: StepFunction, start: Any, labels: Labels, states: Iterable[Hashable], max_states: float
 ) -> dict[str, Any]:
     """The outcomes, start and labels of a game, from the arguments of `MarkovGame.from_step`."""
     if not isinstance(start, Mapping | Hashable):
@@ -62,7 +62,7 @@ def from_step(
         if len(found) > max_states or len(found) * joint_count > MAX_TABLE:
             raise ValueError(
                 f"The game has reached {len(found):,} states with {joint_count:,} joint actions. "
-                f"The limits are max_states={max_states:,}, and {MAX_TABLE:,} states x joint actions"
+                f"The limits are max_states={max_states:,.0f}, and {MAX_TABLE:,} states x joint actions"
             )
         for joint in itertools.product(*labels):
             listed = _outcomes(step, state, joint)
@@ -96,7 +96,8 @@ def from_step(
 def _outcomes(step: StepFunction, state: Hashable, joint: tuple[Hashable, ...]) -> list[tuple[Any, ...]]:
     described: list[tuple[Any, ...]] = []
     try:
-        listed = list(step(state, joint) or ())
+        given = step(state, joint)
+        listed = [] if given is None else list(given)
     except Exception as error:
         error.add_note(f"{place(state, joint)}, while listing the outcomes of the step function")
         raise

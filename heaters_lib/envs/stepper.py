@@ -1,17 +1,27 @@
 """Play a game one step at a time."""
 
 import random
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import InstanceOf, PlainValidator
 
 from heaters_lib.envs.tables import GameTables
 from heaters_lib.envs.views import View
 from heaters_lib.support.checks import Array, checked_on_failure, public
 
-Seed = Annotated[int, Field(ge=0)] | Sequence[int] | np.random.Generator | np.random.SeedSequence | None
+
+def _seed(value: Any) -> Any:
+    if value is not None:
+        try:
+            np.random.default_rng(value)
+        except (TypeError, ValueError):
+            raise ValueError("should be a whole number from 0 up, or a NumPy generator") from None
+    return value
+
+
+Seed = Annotated[int | np.integer | Sequence[int] | np.random.Generator | None, PlainValidator(_seed)]
 Seen = int | tuple[int, ...]  # the state, or each seat's observation
 _UNSEEDED = random.SystemRandom()  # it has no state, so copies and forks of an environment cannot share one
 
@@ -76,7 +86,7 @@ class Stepper:
         return self._enter(self._draw(self.game.start, 0, None), over=False)
 
     @checked_on_failure
-    def step(self, actions: Sequence[int] | Array) -> tuple[Seen, Array, bool]:
+    def step(self, actions: InstanceOf[Collection[int]]) -> tuple[Seen, Array, bool]:
         """Play one joint action.
 
         Parameters

@@ -19,9 +19,9 @@ arrays, by position, and each compiles once on a machine:
 - `best_nash`, `lemke_howson`: the two methods behind `nash`.
 - `maximise`: any small linear program.
 
-No player can gain more than 1e-9 of the range of its payoffs by deviating from an equilibrium that is
-returned. For games with several states, see `heaters_lib.exact`. The manual's page "Equilibria" explains the
-concepts and the methods.
+No player can gain more than 1e-9 of the range of its payoffs by deviating from a Nash or correlated
+equilibrium that is returned. For games with several states, see `heaters_lib.exact`. The manual's page
+"Equilibria" explains the concepts and the methods.
 """
 
 from heaters_lib.equilibria.commitment import solve_stackelberg

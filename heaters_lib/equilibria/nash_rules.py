@@ -42,6 +42,8 @@ def best_nash(row_payoffs: Matrix, column_payoffs: Matrix, player: int) -> tuple
     >>> equilibria.best_nash(np.diag([3.0, 1.0]), np.diag([1.0, 2.0]), 1)
     (array([0., 1.]), array([0., 1.]))
     """
+    if not -1 <= player <= 1:
+        raise ValueError("best_nash: player should be 0, 1, or -1 for the sum")
     m, n = row_payoffs.shape
     row, column = np.empty(m), np.empty(n)
     best_nash_into(row_payoffs, column_payoffs, player, np.zeros(m + n, np.bool_), row, column)

@@ -13,7 +13,7 @@ from heaters_lib.equilibria.nash_rules import best_nash, lemke_howson
 from heaters_lib.equilibria.tables import LARGEST, rescaled
 from heaters_lib.equilibria.vertex_enumeration import can_enumerate, extreme_equilibria
 from heaters_lib.equilibria.zero_sum import solve_minimax
-from heaters_lib.support.checks import Array, Index, public
+from heaters_lib.support.checks import Array, Index, checked_on_failure, public
 
 NashRule = Literal["highest-sum", "selfish", "first", "second"]
 CorrelatedRule = Literal["utilitarian", "egalitarian", "republican", "libertarian"]
@@ -24,7 +24,7 @@ MAX_ACTIONS = {"minimax": 500, "first": 40, "second": 40} | dict.fromkeys(get_ar
 MAX_JOINT_ACTIONS = 1024  # for correlated equilibria, likewise
 
 
-@public
+@checked_on_failure
 def minimax(payoffs: Payoffs) -> tuple[float, Array, Array]:
     """Solve a two-player zero-sum matrix game: find its value and both players' optimal strategies.
 

@@ -4,7 +4,6 @@ import base64
 import io
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,11 +23,11 @@ FIGURES_VARIABLE = "HEATERS_FIGURES"  # in a build, the folder for vector figure
 
 def frames_of(data: Any) -> dict[str, pd.DataFrame]:
     """What a figure's CSV files hold, by their keys."""
-    parts = {} if data is None else data if isinstance(data, Mapping) else {"": data}
+    parts = {} if data is None else data if isinstance(data, dict) else {"": data}
     return {key: flat(part) for key, part in parts.items()}
 
 
-Plotted = Annotated[Data | Mapping[Any, Data] | None, PlainValidator(frames_of)]
+Plotted = Annotated[Data | dict[Any, Data] | None, PlainValidator(frames_of)]
 
 
 @public

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats, normalize_kwargs
 from matplotlib.lines import Line2D
@@ -144,7 +145,7 @@ def boxes(axes: Axes, values: Variable, *, color: Colour, count: Count = 25) -> 
 
 
 @public
-def reference(axes: Axes, value: Numbers, label: Hashable = None, **line: Any) -> None:
+def reference(axes: Axes, value: Numbers, label: Hashable | xr.DataArray = None, **line: Any) -> None:
     """Draw a dashed horizontal line at an exact or published value.
 
     Parameters
@@ -172,7 +173,12 @@ def reference(axes: Axes, value: Numbers, label: Hashable = None, **line: Any) -
 
 @public
 def whisker(
-    axes: Axes, position: Numbers | str, interval: stats.Interval, *, vertical: bool = False, **style: Any
+    axes: Axes,
+    position: Numbers | Hashable,
+    interval: stats.Interval,
+    *,
+    vertical: bool = False,
+    **style: Any,
 ) -> None:
     """Draw an estimate as a dot, and its confidence interval as an error bar through it.
 

@@ -8,12 +8,12 @@ from matplotlib.colors import LinearSegmentedColormap
 from heaters_lib import stats
 from heaters_lib.plots.arguments import Colour
 from heaters_lib.plots.style import INK
-from heaters_lib.support.checks import Index, Positive, public
+from heaters_lib.support.checks import Index, NonNegative, public
 
 
 @public
 def difference_map(
-    axes: Axes, gap: stats.Interval, *, below: Colour, above: Colour, scale: Positive, digits: Index = 0
+    axes: Axes, gap: stats.Interval, *, below: Colour, above: Colour, scale: NonNegative, digits: Index = 0
 ) -> pd.DataFrame:
     """Draw a difference over two settings as a heat map.
 

@@ -77,7 +77,7 @@ def payoff_plane(
 
 
 @public
-def landing(axes: Axes, payoffs: Numbers, *, color: Colour, **style: Any) -> stats.Interval:
+def landing(axes: Axes, payoffs: Numbers, *, color: Colour | None, **style: Any) -> stats.Interval:
     """Mark on a `payoff_plane` what runs earn: a speck for each, and their mean with its 95% intervals.
 
     Parameters

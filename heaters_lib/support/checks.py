@@ -29,7 +29,7 @@ def _number(value: Any) -> Any:
 
 def _numbers(value: Any) -> Any:
     try:
-        np.asarray(value, dtype=float)
+        np.asarray("nothing" if value is None else value, dtype=float)  # NumPy would read None as NaN
     except (TypeError, ValueError):
         raise ValueError("should be an array of numbers, with rows of equal length") from None
     return value
@@ -97,7 +97,8 @@ def plain_signature(function: Callable[..., Any]) -> inspect.Signature:
 def public(function: Callable[P, R], *, on_failure: bool = False) -> Callable[P, R]:
     """For what users call: its arguments are checked against its annotations, and errors omit our frames.
 
-    The compiler takes the function itself from the attribute `unchecked`.
+    The compiler takes the function itself from `unchecked[wrapper]`. A user's `functools.wraps` copies that
+    attribute, but the copy has no entry for the user's own wrapper.
     """
     source = inspect.unwrap(function)
     signature, owner = plain_signature(source), source.__qualname__.removesuffix(".__init__")
@@ -129,7 +130,7 @@ def public(function: Callable[P, R], *, on_failure: bool = False) -> Callable[P,
         return function(*bound.args, **bound.kwargs)
 
     guarded: Any = functools.wraps(source)(with_short_tracebacks(call))
-    guarded.__signature__, guarded.unchecked = signature, function
+    guarded.__signature__, guarded.unchecked = signature, {guarded: function}
     return guarded
 
 

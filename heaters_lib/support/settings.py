@@ -48,7 +48,9 @@ class Configurable:
         declared = (name for base in cls.__mro__ for name in inspect.get_annotations(base))
         own, *taken = plain_signature(construct).parameters.values()
         order = list(dict.fromkeys(declared))
-        taken.sort(key=lambda setting: (setting.kind, order.index(setting.name)))
+        taken.sort(
+            key=lambda setting: order.index(setting.name) if setting.kind is setting.KEYWORD_ONLY else -1
+        )
         placed = [setting.name for setting in taken if setting.kind is not setting.KEYWORD_ONLY]
 
         @with_short_tracebacks

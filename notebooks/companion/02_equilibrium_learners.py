@@ -438,7 +438,7 @@ for name, learner in heaters.items():
     spreads = [f"{stats.interval(values):.0f}" for values in (*each.T, earned[name])]
     rows[name] = [*spreads, f"{temptation.median():.2f}"]
 stable = exact.equilibrium_iteration(room, steps=None).joint_policy
-stable_payoffs, optimum = exact.evaluate(room, stable), exact.team_optimum(room)
+stable_payoffs, optimum = exact.evaluate(room, stable, steps=500), exact.team_optimum(room)
 stable_gain = exact.best_response_gain(room, stable, steps=None).max()
 rows["Exact Nash"] = [
     *(f"{value:.0f}" for value in (*stable_payoffs, stable_payoffs.sum())),

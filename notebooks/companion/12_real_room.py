@@ -309,8 +309,8 @@ nb.finding(f"""With three power levels, selfish heaters at an equilibrium earn
     {exact_by_levels.Equilibrium[3]:.0f} an episode, of a possible {exact_by_levels.Optimum[3]:.0f}. When a
     step at full power costs {ruined:g}, and a step at one's target pays 1, Q-learning and WoLF-PHC earn under
     a tenth of what is possible. Thermometers that err by half a degree cut what the best pair of thermostats
-    earns from {best_set[0]:.0f} to {best_set[0.5]:.0f}. Our Bargainers, which take turns, cannot work with
-    such thermometers.""")
+    earns from {best_set[0]:.0f} to {best_set[0.5]:.0f}. Our Bargainers, which take turns,
+    {"cannot" if refuses else "can"} work with such thermometers.""")
 
 # %% [markdown]
 # ## Exercises

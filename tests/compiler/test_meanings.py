@@ -1,5 +1,9 @@
 """A learner does what its Python says, compiled or not, or it is refused by name."""
 
+import functools
+import types
+
+import numba
 import numpy as np
 import pytest
 
@@ -197,3 +201,38 @@ def test_the_largest_built_in_learner_passes_the_checks_that_its_subclass_gets()
 
     own, built_in = (train(envs.chicken(), kind(), 30, 100, 1) for kind in (Mine, agents.Bargainer))
     assert own.returns.equals(built_in.returns)
+
+
+def test_a_wrapper_of_a_public_function_is_compiled_as_its_author_wrote_it():
+    @functools.wraps(agents.sample)
+    def contrary(policy, draw):
+        return 1 - agents.sample(policy, draw)
+
+    class Mine(agents.Fixed):
+        def act(self, now):
+            return contrary(self.strategy[now.state], self.random())
+
+    assert (train(envs.chicken(), Mine([1, 0]), 1, 5, 1, trace=0).trace_action[0, :5] == 1).all()
+
+
+def test_an_index_into_flat_may_hold_a_choice():
+    class Mine(agents.Fixed):
+        def start(self, seat):
+            super().start(seat)
+            self.counts = np.zeros((1, 2))
+
+        def learn(self, step):
+            self.counts.flat[1 if step.action else 0] += 1
+
+    assert train(envs.chicken(), Mine([0, 1]), 1, 5, 1).agent0_counts.values.ravel().tolist() == [0, 5]
+
+
+def test_a_compiled_helper_may_lie_in_an_enclosed_module():
+    helpers = types.ModuleType("helpers")
+    helpers.pick = numba.njit(lambda: 1)
+
+    class Mine(agents.Fixed):
+        def act(self, now):
+            return helpers.pick()
+
+    assert train(envs.chicken(), Mine(), 1, 5, 1, trace=0, compiled=False).trace_action[0, 0, 0] == 1

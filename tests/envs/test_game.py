@@ -189,3 +189,12 @@ def test_labels_may_be_any_iterable_and_are_kept_as_they_came():
 def test_a_likely_slip_is_told_what_to_write(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("seed", [np.int64(2**62 + 1), np.array([1, 2])])
+def test_a_seed_reaches_numpy_unchanged(seed):
+    def temperatures(env):
+        return [env.reset(), *(env.step([1, 0])[0] for _ in range(200))]
+
+    room = envs.heaters(noise_sd=2)
+    assert temperatures(room.env(seed)) == temperatures(room.env(np.random.default_rng(seed)))

@@ -6,11 +6,12 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from matplotlib.figure import Figure
 from nbclient import NotebookClient
 
 from heaters_lib.notebook.digest import digest
-from heaters_lib.notebook.figures import FIGURES_VARIABLE
+from heaters_lib.notebook.figures import FIGURES_VARIABLE, frames_of
 
 VALUES = np.array([0.0, 0.125, 1.0, 12.5])
 DRAWINGS = {
@@ -65,3 +66,8 @@ def test_nbval_passes_a_built_figure_and_fails_a_changed_one(tmp_path, monkeypat
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert "FAILED changed.ipynb" in report and "digest" in report and "1 failed, 1 passed" in report
+
+
+def test_a_dataset_is_one_table():
+    data = xr.Dataset({"estimate": ("x", [1.0, 2]), "low": ("x", [0.0, 1])})
+    assert [list(frame)[-2:] for frame in frames_of(data).values()] == [["estimate", "low"]]

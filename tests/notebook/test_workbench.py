@@ -2,12 +2,7 @@ import os
 import subprocess
 import sys
 
-import pytest
-
-from heaters_report import pairs
 from heaters_report.project import NOTEBOOKS
-
-SOLUTIONS = [it for it in pairs.read(NOTEBOOKS / "solutions/workbench.py").cells if it.cell_type == "code"]
 
 
 def printed_by(code, folder):
@@ -25,8 +20,3 @@ def test_it_runs_to_its_end_without_pettingzoo(tmp_path):
     printed = printed_by(f"{missing}\n{cells}\nprint(explorer.status.value)", tmp_path)
     assert printed.count("PettingZoo is not installed") == 2
     assert printed.endswith("10 runs of 1000 episodes of 500 steps.\n")
-
-
-@pytest.mark.parametrize("cell", SOLUTIONS, ids=lambda cell: cell.id)
-def test_each_solution_runs_by_itself_and_shows_its_result(cell, tmp_path):
-    assert printed_by(cell.source, tmp_path)

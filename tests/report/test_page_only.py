@@ -110,10 +110,10 @@ def test_a_build_in_place_keeps_a_solution_that_was_edited_in_jupyter(refresh, a
     assert nbformat.read(answers.with_suffix(".ipynb"), 4) == worked
 
 
-def test_a_solution_that_fails_stops_only_a_build_in_place(checkout, refresh, answers, tmp_path, capsys):
+def test_a_solution_that_fails_is_shown_without_its_results(checkout, refresh, answers, tmp_path, capsys):
     answers.write_text(SOLUTIONS)
     status, said = refresh("--only", "2")
-    assert status == 1 and "a.py, cell 2 ('import this_first') failed" in said
+    assert status == 0 and "a.py, cell 2 ('import this_first') failed" in said
     assert main([str(checkout / "notebooks/02_later.py"), f"--output={tmp_path / 'out'}"]) == 0
     assert "without their results" in capsys.readouterr().err
     assert "Seven" in solution_on(tmp_path / "out/02_later.html")

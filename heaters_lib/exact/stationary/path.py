@@ -34,7 +34,7 @@ def follow(equations: Equations, prior: Array, point: Point, steps: int) -> Iter
             weights = np.sqrt((point.policy + RARE) * (reached.policy + RARE))
             cosine = np.vdot(weights * heading.policy, ahead.policy) + heading.height * ahead.height
             if cosine < -0.9 and length < CROSSING:  # as happens where a symmetry could break
-                downhill, cosine, ahead = (-downhill, -cosine, _heading(reached, linear, -downhill))
+                downhill, cosine, ahead = -downhill, -cosine, _heading(reached, linear, -downhill)
             if cosine > LEAST_COSINE:
                 point, heading = reached, ahead
                 length *= np.clip(np.sqrt(USUAL_CORRECTION / error), 0.7, 2.5)

@@ -40,12 +40,13 @@ values, games = [], []
 for own_goals in (False, True):
     game = envs.soccer(own_goals=own_goals)
     solution = exact.minimax_iteration(game, steps=None)
-    values.append(solution.values[game.states.index(((1, 3), (2, 1), 0))])
+    values.append(solution.values)
+    kick_off = solution.values[game.states.index(((1, 3), (2, 1), 0))]
     games.append(
         100_000 * exact.match_record(game, [solution.policy[0], exact.uniform_policy(game)[1]]).sum()
     )
-    print(f"With {own_goals=}, the value is {values[-1]:.5f}, and {games[-1]:.0f} games are decided.")
-assert np.isclose(*values)
+    print(f"With {own_goals=}, the value is {kick_off:.5f}, and {games[-1]:.0f} games are decided.")
+assert np.allclose(*values)
 assert 6500 < games[0] < 7200 and games[1] > 1.2 * games[0]
 
 # %% [markdown]
