@@ -115,7 +115,9 @@ def _full_name(written: str) -> str | None:
 
 
 def _link_names(_: Sphinx, tree: nodes.document) -> None:
-    """Code that is a public name becomes a link to its page."""
+    """Code that is a public name becomes a link to its page. A formula is not coloured as Python."""
+    for block in tree.findall(nodes.literal_block):
+        block.setdefault("language", "text")
     for code in list(tree.findall(nodes.literal)):
         name = _full_name(code.astext())
         if name and not isinstance(code.parent, pending_xref | nodes.reference | nodes.title):

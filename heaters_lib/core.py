@@ -25,6 +25,7 @@ class Room:
     start: int = 9
 
     def expected_next(self, state: Array, heaters_on: Array) -> Array:
+        """The room keeps a share of its heat, loses 0.02 degrees, and gains 0.65 from each heater."""
         return self.decay * state + 0.65 * heaters_on - 0.02
 
     def step(self, state: Array, heaters_on: Array, rng: np.random.Generator) -> Array:
@@ -42,7 +43,8 @@ class Room:
     def rewards(self) -> Array:
         """What reaching each temperature pays: R[next state, heater]."""
         distance = abs(np.arange(STATES)[:, None] - self.targets)
-        return np.append(self.pay, np.zeros(STATES))[distance]
+        pay = np.append(self.pay, np.zeros(STATES))  # further from the target, nothing
+        return pay[distance]
 
 
 def greedy(values: Array) -> Array:
@@ -80,7 +82,7 @@ class WoLFPHC(QLearner):
 
     def __init__(self, runs: int, alpha: float = 0.9, gamma: float = 0.9, as_printed: bool = False) -> None:
         super().__init__(runs, alpha, gamma)
-        self.as_printed = as_printed  # the 2018 report's update of the average lacks its first term
+        self.as_printed = as_printed  # True repeats a misprint of the 2018 report, below
         self.average = np.zeros((runs, STATES, ACTIONS))  # of all the policies so far
         self.visits = np.zeros((runs, STATES, 1))
 
@@ -133,7 +135,7 @@ def optimum(room: Room, steps: int = 500) -> float:
     return float(values[room.start])
 
 
-if __name__ == "__main__":  # a tenth of the study's episodes, with hard rewards; it takes a minute or two
+if __name__ == "__main__":  # a tenth of the study's episodes, with hard rewards; it takes a few minutes
     for room in (Room(targets=(13, 13)), Room(targets=(11, 14))):
         print(f"Targets {room.targets}: the optimum is {optimum(room):.0f}")
         for kind in (QLearner, WoLFPHC):

@@ -26,8 +26,8 @@ class UsualSettings:
         The probability of exploring, by playing a uniformly random action. The usual default,
         `FADING_EPSILON`, falls from 1 to 0.01 over the first 80% of the run.
     initial_q : float or array
-        The Q-values at the start: one number, or a table [action] or [state, action]. A learner that
-        values joint actions for all seats starts each at the mean of its parts' entries.
+        The Q-values at the start: one number, or a table [action] or [state, action]. A learner
+        over joint actions starts each at the mean of the table's entries for the actions in it.
     initial_policy : array, DataArray or Dataset, optional
         The policy at the start, in any form that `Fixed` takes but a time-dependent one. None is uniform.
     """
@@ -62,7 +62,7 @@ class ValueLearner(Learner, UsualSettings):
     Parameters
     ----------
     temperature : float or Schedule, optional
-        Boltzmann's temperature, in units of reward; it has nothing to do with the room's. If given, it
+        Boltzmann's temperature, in units of reward, and not that of the heaters' room. If given, it
         replaces `epsilon`: each action is played in proportion to exp(value / temperature).
     """
 

@@ -60,7 +60,8 @@ def matrix_game(
     shapes = [table.shape for table in tables]
     if len(set(shapes)) != 1 or len(shapes[0]) != len(tables):
         wanted = "tables of one shape, one for each player and with an axis for each"
-        raise ValueError(f"The payoffs must be {wanted}, not {' and '.join(map(str, shapes))}")
+        hint = ": for two players, give row_payoffs and column_payoffs apart" * (len(tables) == 1)
+        raise ValueError(f"The payoffs must be {wanted}, not {' and '.join(map(str, shapes))}{hint}")
     fields = outcomes.from_arrays(np.ones((1, *shapes[0], 1)), np.stack(tables)[:, None, ..., None], False)
     if actions is not None:
         lists = actions if np.iterable(actions) else ()

@@ -109,9 +109,9 @@ def _outcomes(step: StepFunction, state: Hashable, joint: tuple[Hashable, ...]) 
             hash(target)
         except (TypeError, ValueError):
             raise ValueError(
-                f"{place(state, joint)}, step gave {outcome!r}. It should yield, not return, "
-                "(probability, next_state, rewards) or (probability, next_state, rewards, terminal), "
-                "with a hashable next_state and one reward for each agent, as in (1.0, 0.0)"
+                f"{place(state, joint)}, step gave {outcome!r}. It should yield each outcome as "
+                "(probability, next_state, rewards), with a fourth item True if it is terminal. The state "
+                "must be hashable, as a tuple is and a list is not, and the rewards a list of each agent's"
             ) from None
         if len(described[-1][2]) != len(joint):
             raise ValueError(f"{place(state, joint)}, step gave rewards {rewards!r} for {len(joint)} agents")

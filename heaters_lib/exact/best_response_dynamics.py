@@ -188,7 +188,9 @@ def price_of_anarchy(
 ) -> float:
     """Compute the team optimum divided by the lowest sum of returns at a stationary Nash equilibrium.
 
-    This measure of what selfish play costs is due to Koutsoupias and Papadimitriou (1999).
+    This measure of what selfish play costs is due to Koutsoupias and Papadimitriou (1999). The
+    equilibria are those of agents that discount without a horizon, as learners do, and what they earn is then
+    counted over `steps`. So the ratio includes the cost of their impatience; `steps=None` leaves that out.
 
     Parameters
     ----------

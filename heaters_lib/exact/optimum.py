@@ -129,6 +129,7 @@ def team_optimum(
         The game to play.
     steps : int, None or "own"
         The number of steps to count, or None for no horizon. "own" is the game's number, or else 500.
+        To compare with a result of `train`, pass `result.steps`.
     discount : float, optional
         The discount factor. By default it is 1 with a horizon and `game.discount` without.
     informed : bool

@@ -167,6 +167,8 @@ def reference(axes: Axes, value: Numbers, label: Hashable | xr.DataArray = None,
     >>> axes.legend().texts[0].get_text()
     'Optimum'
     """
+    if np.size(value) != 1:
+        raise ValueError(f"reference: value should be one number, not {np.size(value)}: sum or select first")
     line = {"y": value, "label": label, "color": INK, "linestyle": "--", "linewidth": 0.8, **line}
     axes.axhline(**line)
 

@@ -20,8 +20,8 @@ def payoff_plane(
 ) -> pd.DataFrame:
     """Draw what two agents can earn: the Pareto frontier, the equilibria and Nash's bargaining solution.
 
-    Bargaining starts from the first equilibrium, and the payoffs that both agents prefer to it are shaded.
-    Everything has a label for `axes.legend()`.
+    The area under the frontier is grey. Bargaining starts from the first equilibrium, and the payoffs that
+    both agents prefer to it are green. The lines and marks have labels for `axes.legend()`.
 
     Parameters
     ----------

@@ -20,8 +20,9 @@ Sample: TypeAlias = Numbers | xr.Dataset | pd.DataFrame
 class Interval(NamedTuple):
     """An estimate with its 95% confidence interval.
 
-    It formats with the format of one number, as in `f"{found:.1f}"`. Its parts are floats or, if the sample
-    had dimensions besides its runs, arrays over those. For a Dataset they are Datasets.
+    A single one formats like a number, as in `f"{found:.1f}"`. If the sample had dimensions besides its runs,
+    such as "agent", the parts are arrays over those, and a notebook shows them as a table. For a Dataset
+    they are Datasets.
 
     Attributes
     ----------
@@ -105,6 +106,11 @@ class Interval(NamedTuple):
         """
         parts = (part.to_dataarray() if isinstance(part, xr.Dataset) else part for part in self)
         return xr.Dataset(dict(zip(self._fields, parts, strict=True)))
+
+    def _repr_html_(self) -> str | None:
+        if not isinstance(self.estimate, xr.DataArray | xr.Dataset):
+            return None
+        return self.to_dataset().reset_coords(drop=True).to_dataframe()._repr_html_()
 
     def _refuse_several(self) -> None:
         if isinstance(self.estimate, xr.Dataset) or np.ndim(self.estimate):

@@ -47,12 +47,15 @@ Index = Annotated[Integer, Field(ge=0)]
 
 CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 TOLERANCE = 1e-6  # on the sum of a distribution: single-precision input passes, a typed 0.33 does not
+_SYNONYMS = ({"gamma", "discount"}, {"alpha", "learning_rate"}, {"alpha", "lr"})
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all."""
-    known = list(known)
-    close = difflib.get_close_matches(name, known, n=1)
+    known = [each for each in known if each not in ("self", "cls")]
+    close = [each for each in known if {name, each} in _SYNONYMS] or difflib.get_close_matches(
+        name, known, n=1
+    )
     return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known) or 'nothing'}."
 
 

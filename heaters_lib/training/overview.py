@@ -44,6 +44,8 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
           `restart=False` it is the return of a window in the long run.
         - `best-response gain`: what the seat could gain by deviating alone, which is 0 for all seats at a
           Nash equilibrium. If it counts rewards otherwise than the returns do, the table's corner says how.
+          If you gave `train` its `steps`, the gain counts those steps, and may come from the last few alone.
+          For equilibrium as the learners see it, call `exact.best_response_gain(game, result, steps=None)`.
 
         A dash means that play depends on history, that no episode but the first was completed, or that the
         horizon is too long to compute.
@@ -71,14 +73,17 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
         columns["best-response gain"] = _or_nan(exact.best_response_gain, game, result, plateau)
     spec = ".1f" if max(abs(plateau).fillna(0).max(), abs(final).fillna(0).max()) >= 5 else ".3f"
 
-    def entry(values: xr.DataArray, seat: int) -> str:
-        if not (runs := values.sel(agent=seat).dropna("run")).size:
+    def entry(name: str, seat: int) -> str:
+        if not (runs := columns[name].sel(agent=seat).dropna("run")).size:
             return "–"
-        return format(stats.interval(runs) if runs.size > 1 else runs.item(), spec)
+        if runs.size == 1:
+            return format(runs.item(), spec)
+        found = stats.interval(runs)
+        return format(found._replace(low=max(0, found.low)) if name == "best-response gain" else found, spec)
 
     rows = [
         {"learner": result.attrs[f"learner{seat}"].partition("(")[0]}
-        | {name: entry(values, seat) for name, values in columns.items()}
+        | {name: entry(name, seat) for name in columns}
         for seat in range(game.n_agents)
     ]
     criterion = columns.get("best-response gain", final).attrs.get("criterion")

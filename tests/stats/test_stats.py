@@ -141,3 +141,9 @@ def test_words_claim_a_direction_only_if_the_interval_excludes_zero():
     with pytest.raises(TypeError, match="several intervals"):
         stats.interval(xr.DataArray(np.eye(5), dims=("run", "agent"))).in_words()
     assert stats.Interval(*np.transpose(gaps)).sign.tolist() == [1, -1, 0]
+
+
+def test_a_notebook_shows_several_intervals_as_a_table():
+    runs = xr.DataArray([[1.0, 10], [2, 20], [3, 30]], dims=("run", "agent"))
+    assert all(f"<th>{name}</th>" in stats.interval(runs)._repr_html_() for name in ("agent", "low", "high"))
+    assert stats.interval(runs.sum("agent"))._repr_html_() is None

@@ -43,3 +43,8 @@ def test_slips_in_a_class_are_refused_when_it_is_defined():
         type("Typo", (agents.Learner,), {"sees": "action"})
     with pytest.raises(TypeError, match="needs no __init__"):
         type("Habit", (agents.Learner,), {"__init__": lambda self: None})
+
+
+def test_the_fields_other_word_for_a_setting_is_understood():
+    with pytest.raises(TypeError, match="Did you mean 'gamma'"):
+        agents.QLearning(discount=0.9)

@@ -17,3 +17,10 @@ def test_an_overview_sets_the_plateau_beside_exact_values():
     assert overview(game, result.assign(policy=result.policy * np.nan))["exact return"][0] == "–"
     with pytest.raises(ValueError, match="not a result of training in this game"):
         overview(envs.chicken(), result)
+
+
+def test_the_interval_of_a_gain_stops_at_zero():
+    game = envs.heaters()
+    result = train(game, agents.QLearning(), 20, runs=2)
+    assert (stats.interval(exact.best_response_gain(game, result)).low < 0).any()
+    assert not overview(game, result)["best-response gain"].str.contains("−").any()

@@ -35,7 +35,8 @@ class StationaryEquilibrium(NamedTuple):
     values : ndarray
         The discounted returns from each state, [agent, state].
     policy : DataArray
-        Probabilities [agent, state, action].
+        Probabilities [agent, state, action]. `evaluate` scores them without a horizon too, so to compare
+        them with a result of `train`, pass it `steps=result.steps`.
     gain : ndarray
         The most that an exact best response adds to the return, from any state, [agent].
 

@@ -173,7 +173,8 @@ def _cell_maker(game: Any, learners: Any, summary: Summary, grid: Grid) -> Calla
         known = dict.fromkeys(known for maker in makers for known in inspect.signature(maker).parameters)
         raise TypeError(
             f"sweep: neither the game, the learners nor the summary takes the axis {name!r}. "
-            f"{suggestion(name, known)} Only functions and classes take axes, as in `lambda {name}: ...`"
+            f"{suggestion(name, known) if known else ''} Only functions and classes take axes: pass "
+            "agents.QLearning, say, without its brackets"
         )
     return cell_at
 
