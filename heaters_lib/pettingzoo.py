@@ -132,7 +132,7 @@ class GameEnv(ParallelEnv):
         """
         return self.action_spaces[agent]
 
-    @checked_on_failure
+    @public
     def reset(self, seed: Seed = None, options: Mapping[Any, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Start an episode.
 

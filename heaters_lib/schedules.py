@@ -183,9 +183,9 @@ def _scheduled(number: Any, after_acting: bool) -> PlainValidator:
     checker = adapter(number)
 
     def validate(value: Any) -> Any:
-        if callable(value):
-            raise ValueError("should be a number, or a schedule such as schedules.Linear(duration=100)")
         if not isinstance(value, Schedule):
+            if callable(value):
+                raise ValueError("should be a number, or a schedule such as schedules.Linear(duration=100)")
             return checker.validate_python(value)
         if value.clock == "visit" and not after_acting:
             raise ValueError(

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
@@ -40,15 +40,27 @@ papermill_translators.register(pairs.KERNEL["name"], _Literals)
 logging.getLogger("papermill").setLevel(logging.CRITICAL)  # names are checked, and failures told, by us
 
 
-def execute(chapters: Sequence[Chapter], *, jobs: int, strict: bool) -> list[Executed]:
-    """The chapters with their outputs and figures. `strict` makes a warning fatal."""
+def execute(
+    chapters: Sequence[Chapter],
+    *,
+    jobs: int,
+    strict: bool,
+    on_failure: Callable[[BuildError], None] | None = None,
+) -> list[Executed]:
+    """The chapters with their outputs and figures. `strict` makes a warning fatal.
+
+    A chapter that fails stops them all, unless `on_failure` takes its error. Then it alone is left out.
+    """
     stopping = threading.Event()
     runs = [_Run(chapter, stopping, strict) for chapter in chapters]
     with ThreadPoolExecutor(jobs) as pool:
         try:
             futures = [pool.submit(run) for run in runs]
             for future in as_completed(futures):
-                future.result()
+                if on_failure and isinstance(error := future.exception(), BuildError):
+                    on_failure(error)
+                else:
+                    future.result()
         except KeyboardInterrupt:
             places = " and ".join(run.place for run in runs if run.kernel)
             raise KeyboardInterrupt(places and f" in {places}") from None
@@ -56,7 +68,7 @@ def execute(chapters: Sequence[Chapter], *, jobs: int, strict: bool) -> list[Exe
             stopping.set()
             for run in runs:
                 run.kill()
-    return [future.result() for future in futures]
+    return [future.result() for future in futures if not future.exception()]
 
 
 def _environment(scratch: Path) -> dict[str, str]:

@@ -40,11 +40,13 @@ def run_solutions(
                 done[solution.source] = earlier.chapter
     if missing := [solution for solution in solutions if solution.source not in done]:
         print("Running the exercises' solutions first", file=sys.stderr)
-        try:
-            done |= {it.chapter.source: it.chapter for it in execute(missing, jobs=jobs, strict=strict)}
-        except BuildError as error:
-            print(f"Warning: the page will show solutions without their results.\n{error}", file=sys.stderr)
+        for outcome in execute(missing, jobs=jobs, strict=strict, on_failure=_warn):
+            done[outcome.chapter.source] = outcome.chapter
     return done
+
+
+def _warn(error: BuildError) -> None:
+    print(f"Warning: the page will show these solutions without their results.\n{error}", file=sys.stderr)
 
 
 def paired_solutions(chapters: Sequence[Chapter], executed: Mapping[Path, Chapter]) -> dict[Path, bytes]:
@@ -52,10 +54,12 @@ def paired_solutions(chapters: Sequence[Chapter], executed: Mapping[Path, Chapte
     halves = {}
     for source in _linked(chapters, [chapter.source for chapter in chapters]):
         paired, notebook = source.with_suffix(".ipynb"), pairs.read(source)
-        if source not in executed and not paired.exists():
-            halves[paired] = pairs.to_bytes(notebook)
-        elif source in executed and not pairs.has_own_edits(paired, executed[source].notebook):
+        if pairs.has_own_edits(paired, executed[source].notebook if source in executed else notebook):
+            continue
+        if source in executed:
             halves[paired] = stored.sealed(stored.Executed(executed[source], {}))
+        elif not (paired.exists() and pairs.is_as_built(source)):
+            halves[paired] = pairs.to_bytes(notebook)
     return halves
 
 

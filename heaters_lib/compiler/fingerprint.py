@@ -26,9 +26,9 @@ from heaters_lib.compiler.inspection import (
     is_own_function,
     package,
     references,
-    unchecked,
 )
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.support.checks import unchecked
 from heaters_lib.support.settings import Configurable
 
 _unread: dict[int, Any] = {}  # kept alive, so that no other object gets the same id

@@ -24,9 +24,9 @@ from heaters_lib.compiler.inspection import (
     is_built_in,
     is_own_function,
     references,
-    unchecked,
 )
 from heaters_lib.compiler.pipelines import ForInlining
+from heaters_lib.support.checks import unchecked
 
 # No fastmath, so that results hold on every processor.
 _INNER: dict[str, Any] = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}

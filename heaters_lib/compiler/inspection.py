@@ -49,11 +49,6 @@ def is_own_function(thing: Any) -> bool:
     return (isinstance(thing, FunctionType) or is_jitted(thing)) and package(thing) not in OUTSIDE
 
 
-def unchecked(thing: Any) -> Any:
-    """A public function of ours without the checks of its arguments. Anything else is itself."""
-    return getattr(thing, "unchecked", {}).get(thing, thing) if isinstance(thing, FunctionType) else thing
-
-
 def references(function: FunctionType) -> Iterator[Reference]:
     """Each global or enclosed value that the function names, as it is now."""
     enclosed = {}

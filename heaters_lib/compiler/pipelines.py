@@ -51,7 +51,7 @@ class _TakeShortcuts(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         find = functools.partial(guard, get_definition, state.func_ir)
-        tables = [indexed(each) for block in state.func_ir.blocks.values() for each in block.body]
+        tables = _indexed_variables([each for block in state.func_ir.blocks.values() for each in block.body])
         for block in state.func_ir.blocks.values():
             for call in list(block.find_exprs("call")):
                 method = find(call.func)
@@ -69,8 +69,16 @@ class _TakeShortcuts(FunctionPass):
         return True
 
 
+def _indexed_variables(statements: list[Any]) -> list[Any]:
+    """Also those indexed under another name, as a table is when its index holds an `if`."""
+    tables = [indexed(each) for each in statements]
+    for each in reversed(statements):
+        if isinstance(each, ir.Assign) and isinstance(each.value, ir.Var) and each.target in tables:
+            tables.append(each.value)
+    return tables
+
+
 def _add_checks(block: Any, tables: list[Any]) -> None:
-    """`tables` are the variables that the function indexes."""
     for statement in list(block.find_insts(ir.Assign)):
         value, line = statement.value, statement.loc
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":

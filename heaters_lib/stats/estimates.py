@@ -1,5 +1,6 @@
 """Estimates with their 95% intervals, from results, labelled arrays or plain ones."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import partial
@@ -108,8 +109,9 @@ class Interval(NamedTuple):
         return xr.Dataset(dict(zip(self._fields, parts, strict=True)))
 
     def _repr_html_(self) -> str | None:
-        if not isinstance(self.estimate, xr.DataArray | xr.Dataset):
-            return None
+        sizes = getattr(self.estimate, "sizes", {}).values()
+        if not sizes or math.prod(sizes) > 10_000:
+            return None  # the plain text is shown
         return self.to_dataset().reset_coords(drop=True).to_dataframe()._repr_html_()
 
     def _refuse_several(self) -> None:

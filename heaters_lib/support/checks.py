@@ -48,6 +48,7 @@ Index = Annotated[Integer, Field(ge=0)]
 CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 TOLERANCE = 1e-6  # on the sum of a distribution: single-precision input passes, a typed 0.33 does not
 _SYNONYMS = ({"gamma", "discount"}, {"alpha", "learning_rate"}, {"alpha", "lr"})
+_unchecked: dict[Any, Any] = {}  # not an attribute of each wrapper, which `functools.wraps` would copy
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -98,11 +99,7 @@ def plain_signature(function: Callable[..., Any]) -> inspect.Signature:
 
 
 def public(function: Callable[P, R], *, on_failure: bool = False) -> Callable[P, R]:
-    """For what users call: its arguments are checked against its annotations, and errors omit our frames.
-
-    The compiler takes the function itself from `unchecked[wrapper]`. A user's `functools.wraps` copies that
-    attribute, but the copy has no entry for the user's own wrapper.
-    """
+    """For what users call: its arguments are checked against its annotations, and errors omit our frames."""
     source = inspect.unwrap(function)
     signature, owner = plain_signature(source), source.__qualname__.removesuffix(".__init__")
     hints = functools.cache(lambda: get_type_hints(source, include_extras=True))
@@ -133,8 +130,13 @@ def public(function: Callable[P, R], *, on_failure: bool = False) -> Callable[P,
         return function(*bound.args, **bound.kwargs)
 
     guarded: Any = functools.wraps(source)(with_short_tracebacks(call))
-    guarded.__signature__, guarded.unchecked = signature, {guarded: function}
+    guarded.__signature__, _unchecked[guarded] = signature, function
     return guarded
+
+
+def unchecked(thing: Any) -> Any:
+    """A public function without the checks of its arguments, for the compiler. Anything else is itself."""
+    return _unchecked.get(thing, thing) if inspect.isfunction(thing) else thing
 
 
 def checked_on_failure(function: Callable[P, R]) -> Callable[P, R]:

@@ -44,8 +44,9 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
           `restart=False` it is the return of a window in the long run.
         - `best-response gain`: what the seat could gain by deviating alone, which is 0 for all seats at a
           Nash equilibrium. If it counts rewards otherwise than the returns do, the table's corner says how.
-          If you gave `train` its `steps`, the gain counts those steps, and may come from the last few alone.
-          For equilibrium as the learners see it, call `exact.best_response_gain(game, result, steps=None)`.
+          After episodes of a length that you gave, the gain counts their steps, and may come from the last
+          few alone. For equilibrium as the learners see it, call
+          `exact.best_response_gain(game, result, steps=None)`.
 
         A dash means that play depends on history, that no episode but the first was completed, or that the
         horizon is too long to compute.

@@ -119,6 +119,19 @@ def test_a_solution_that_fails_is_shown_without_its_results(checkout, refresh, a
     assert "Seven" in solution_on(tmp_path / "out/02_later.html")
 
 
+def test_a_solution_that_fails_leaves_the_others_their_results_and_its_notebook_current(
+    checkout, refresh, answers
+):
+    with (checkout / "notebooks/02_later.py").open("a") as notebook:
+        notebook.write("# 2. [Solution](answers/b.ipynb#Exercise-1)\n")
+    answers.write_text(RESULTS)
+    for name in ("first", "second"):
+        answers.with_stem("b").write_text(f"# %% [markdown]\n# ## Exercise 1\n# %%\n{name}")
+        assert refresh("--only", "2")[0] == 0
+        assert nbformat.read(answers.with_name("b.ipynb"), 4).cells[1].source == name
+    assert "Steps: 7" in solution_on(checkout / "report/report.html")
+
+
 def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(rendered):
     private = {"tags": ["notebook-only"]}
     cells = new_code_cell("key = 'secret'", metadata=private), new_markdown_cell("secret", metadata=private)

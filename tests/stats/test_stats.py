@@ -147,3 +147,4 @@ def test_a_notebook_shows_several_intervals_as_a_table():
     runs = xr.DataArray([[1.0, 10], [2, 20], [3, 30]], dims=("run", "agent"))
     assert all(f"<th>{name}</th>" in stats.interval(runs)._repr_html_() for name in ("agent", "low", "high"))
     assert stats.interval(runs.sum("agent"))._repr_html_() is None
+    assert stats.interval(runs.sum("agent").to_dataset(name="x"))._repr_html_() is None

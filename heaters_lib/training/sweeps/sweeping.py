@@ -174,7 +174,7 @@ def _cell_maker(game: Any, learners: Any, summary: Summary, grid: Grid) -> Calla
         raise TypeError(
             f"sweep: neither the game, the learners nor the summary takes the axis {name!r}. "
             f"{suggestion(name, known) if known else ''} Only functions and classes take axes: pass "
-            "agents.QLearning, say, without its brackets"
+            f"a class without its brackets, as agents.QLearning, or a function, as in lambda {name}: ..."
         )
     return cell_at
 

@@ -62,7 +62,6 @@ def test_median_plateaus_match_an_independent_implementation(mode, reward, plate
         .median()
         for learner in learners
     ]
-    print(np.array(found))
     assert found == pytest.approx(plateaus, abs=4)  # the misprint is worth 11 or more in three of the modes
 
 
