@@ -62,7 +62,7 @@ def execute(
                 else:
                     future.result()
         except KeyboardInterrupt:
-            places = " and ".join(run.place for run in runs if run.kernel)
+            places = " and ".join(run.place for run in runs if run.kernel and run.kernel.is_running())
             raise KeyboardInterrupt(places and f" in {places}") from None
         finally:
             stopping.set()

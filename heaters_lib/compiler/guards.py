@@ -9,12 +9,13 @@ from numba.core import ir
 from numba.core.errors import TypingError
 
 from heaters_lib.compiler.aliases import refuse_aliases
+from heaters_lib.compiler.shortcuts import flat_index
 
 READ_ONLY = (
     "A global array is read-only here, and so is a table that is a view of another or that all runs share. "
     "Keep a .copy() on self, or write to the table that it came from"
 )
-UNCHECKED = "No index into this .flat can be checked: index the table itself"
+UNCHECKED = "This index into .flat cannot be checked: index the table itself"
 
 
 def refuse_other_meanings(state: Any) -> None:
@@ -34,6 +35,10 @@ def refuse_other_meanings(state: Any) -> None:
         for access in block.body if state.flags.boundscheck else ():
             if (table := indexed(access)) and isinstance(state.typemap[table.name], types.NumpyFlatType):
                 raise TypingError(UNCHECKED, loc=access.loc)
+        for call in block.find_exprs("call"):
+            is_marked = getattr(state.typemap[call.func.name], "typing_key", None) is flat_index
+            if is_marked and not isinstance(state.typemap[call.args[0].name], types.Integer):
+                raise TypingError(UNCHECKED, loc=call.loc)
     if state.flags.boundscheck:
         refuse_aliases(state, written)
 

@@ -14,7 +14,7 @@ from numba.core.untyped_passes import IRProcessing
 
 from heaters_lib.compiler.aliases import is_self
 from heaters_lib.compiler.guards import indexed, refuse_other_meanings
-from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat
+from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat, flat_index
 
 DISGUISE = "."
 
@@ -51,7 +51,6 @@ class _TakeShortcuts(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         find = functools.partial(guard, get_definition, state.func_ir)
-        tables = _indexed_variables([each for block in state.func_ir.blocks.values() for each in block.body])
         for block in state.func_ir.blocks.values():
             for call in list(block.find_exprs("call")):
                 method = find(call.func)
@@ -64,31 +63,46 @@ class _TakeShortcuts(FunctionPass):
                     call.func = _named(block, SHORTCUTS[method.attr][is_numpys], call.loc)
                     call.args = arguments
             if state.flags.boundscheck:
-                _add_checks(block, tables)
+                _add_checks(block, list(state.func_ir.blocks.values()))
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         return True
 
 
-def _indexed_variables(statements: list[Any]) -> list[Any]:
-    """Also those indexed under another name, as a table is when its index holds an `if`."""
-    tables = [indexed(each) for each in statements]
-    for each in reversed(statements):
-        if isinstance(each, ir.Assign) and isinstance(each.value, ir.Var) and each.target in tables:
-            tables.append(each.value)
-    return tables
-
-
-def _add_checks(block: Any, tables: list[Any]) -> None:
+def _add_checks(block: Any, blocks: list[Any]) -> None:
     for statement in list(block.find_insts(ir.Assign)):
         value, line = statement.value, statement.loc
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
-            if statement.target in tables:
+            for place, access in _accesses(statement, blocks):
                 statement.value = ir.Expr.call(_named(block, flat, line), [value.value], (), line)
+                index = (access if isinstance(access, ir.SetItem) else access.value).index
+                _call_before(access, place, flat_index, [index])
         elif isinstance(value, ir.Expr) and value.op == "inplace_binop":
-            checked = ir.Expr.call(_named(block, apart_from, line), [value.lhs, value.rhs], (), line)
-            value.rhs = block.scope.redefine("$change", line)
-            place = next(index for index, each in enumerate(block.body) if each is statement)
-            block.body.insert(place, ir.Assign(checked, value.rhs, line))
+            value.rhs = _call_before(statement, block, apart_from, [value.lhs, value.rhs])
+
+
+def _accesses(definition: Any, blocks: list[Any]) -> list[tuple[Any, Any]]:
+    """Each statement that indexes a variable, with its block; or none, if it has any other use."""
+    names, accesses = {definition.target.name}, []
+    others = [(block, each) for block in blocks for each in block.body if each is not definition]
+    for block, each in others:
+        if (table := indexed(each)) and table.name in names:
+            accesses.append((block, each))
+        elif isinstance(each, ir.Assign) and isinstance(each.value, ir.Var):
+            if each.value.name in names:  # it gets another name when its index holds an `if`
+                names.add(each.target.name)
+        elif names & {used.name for used in each.list_vars()}:
+            return []
+    return accesses
+
+
+def _call_before(statement: Any, block: Any, function: Any, arguments: list[Any]) -> Any:
+    """The variable that holds the answer."""
+    line = statement.loc
+    call = ir.Expr.call(_named(block, function, line), arguments, (), line)
+    answer = block.scope.redefine("$checked", line)
+    place = next(index for index, each in enumerate(block.body) if each is statement)
+    block.body.insert(place, ir.Assign(call, answer, line))
+    return answer
 
 
 def _named(block: Any, function: Any, line: Any) -> Any:

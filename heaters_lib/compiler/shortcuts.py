@@ -75,6 +75,11 @@ def _flat(array: Any) -> Any:
     return (lambda array: _flattened(array)) if array.layout == "C" else None
 
 
+@register_jitable(**_INLINED)
+def flat_index(index: Any) -> None:
+    """Marks that index for the guards: a slice of the row would be a view, where `.flat` gives a copy."""
+
+
 def apart_from(target: Any, change: Any) -> Any:
     """For `target += change`. Numba would read past the end of `change`, or read what it has changed."""
 

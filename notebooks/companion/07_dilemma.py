@@ -357,6 +357,12 @@ nb.say(f"""With targets one degree apart the price is {anarchy.price[1]:.2f}, si
     heaters that can agree.""")
 
 # %%
+alike = exact.stationary_equilibrium(envs.heaters("mixed", "hard", targets=(12, 12))).policy
+nb.say(f"""Even heaters with the same target can lose, at a price of {anarchy.price[0]:.1f}. Exactly one of
+    them should heat at the target. But there is also a mixed equilibrium, in which each heats there with
+    probability {alike[0, 12, 1].item():.2f}, so that often both do, or neither.""")
+
+# %%
 conflict = "a prisoner's dilemma" if dilemma else "a conflict"
 nb.finding(f"""The room is {conflict}. The heaters could earn {optimum:.0f} between them, but where neither
     can do better alone they earn {stalemate.sum():.0f}. The study's two learners, Q-learning and WoLF-PHC,

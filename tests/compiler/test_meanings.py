@@ -144,7 +144,16 @@ def test_a_tie_that_rounding_breaks_is_no_difference():
     assert [play(mine, trace=0, compiled=way).trace_action[0, 0, 0] for way in (True, False)] == [0, 1]
 
 
-@pytest.mark.parametrize("learn", ["self.a[0] = self.b[::2].flat[9]", "self.a[0] = (self.b.flat, 1)[0][9]"])
+@pytest.mark.parametrize(
+    "learn",
+    [
+        "self.a[0] = self.b[::2].flat[9]",
+        "self.a[0] = (self.b.flat, 1)[0][9]",
+        "copy = self.a.flat[1:]; copy[0] = 50",
+        "self.b.flat[0 if step.action else 1:] = self.a[:2]",
+        "items = self.a.flat; self.b[0] = items[1] + sum([each for each in items])",
+    ],
+)
 def test_a_flat_index_that_cannot_be_checked_is_refused(learn):
     with pytest.raises(agents.LearnerError, match="index the table itself"):
         play(learner(learn=learn, when=10**6))
