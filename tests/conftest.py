@@ -43,6 +43,9 @@ def jupyterlab(tmp_path_factory):
         home = tmp_path_factory.mktemp("jupyter")
         folders = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("RUNTIME", "CONFIG", "DATA")}
         environment = os.environ | folders | {"IPYTHONDIR": str(home / "ipython")}
+        (home / "CONFIG/labconfig").mkdir(parents=True)  # the offer of news would cover a corner of the page
+        quiet = {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}}
+        (home / "CONFIG/labconfig/page_config.json").write_text(json.dumps(quiet))
         command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
         command += ["--ip=127.0.0.1", "--port=0"]
         command += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]

@@ -264,7 +264,7 @@ def test_bad_line_ups_are_refused():
         train(ROOM, PAIR[:1])
     with pytest.raises(TypeError, match=r"pass QLearning\(\)"):
         train(ROOM, agents.QLearning)
-    with pytest.raises(TypeError, match="learners should be one like"):
+    with pytest.raises(TypeError, match="'QLearning' is not a learner"):
         train(ROOM, "QLearning")
     with pytest.raises(ValueError, match="game should be an instance of MarkovGame"):
         train("room", PAIR)
