@@ -106,20 +106,20 @@ def _add_contents(_: Sphinx, name: str, source: list[str]) -> None:
         source[0] += "\n".join(["\n```{toctree}", ":hidden:", f":caption: {caption}", *pages, "```\n"])
 
 
-def _full_name(written: str) -> str | None:
-    """The public name that is meant by `exact.evaluate`, `train` or `QLearning`."""
+def _full_name(written: str, page: str) -> str | None:
+    """The public name meant by `exact.evaluate` or `QLearning`, or by `evaluate` on its module's page."""
     written = written.removesuffix("()")
-    known = [name for name in _NAMES if name in (written, f"heaters_lib.{written}")]
+    known = [name for name in _NAMES if name in (written, f"heaters_lib.{written}", f"{page}.{written}")]
     known += [name for name in _NAMES if written[:1].isupper() and name.endswith(f".{written}")]
     return next(iter(known), None)
 
 
-def _link_names(_: Sphinx, tree: nodes.document) -> None:
+def _link_names(app: Sphinx, tree: nodes.document) -> None:
     """Code that is a public name becomes a link to its page. A formula is not coloured as Python."""
     for block in tree.findall(nodes.literal_block):
         block.setdefault("language", "text")
     for code in list(tree.findall(nodes.literal)):
-        name = _full_name(code.astext())
+        name = _full_name(code.astext(), app.env.docname.removeprefix("reference/"))
         if name and not isinstance(code.parent, pending_xref | nodes.reference | nodes.title):
             link = pending_xref("", code.deepcopy(), refdomain="py", reftype="obj", reftarget=name)
             code.replace_self(link)
