@@ -172,8 +172,9 @@ def state_order(
         raise ValueError(f"{what} has {sizes}. {_BY_NUMBER}")
     if len(places) > len(states) and _nesting(places) > _nesting(states):  # its short pasts are only openings
         raise ValueError(f"{what} is from another game, whose states hold more, such as a longer memory")
+    has_repeats = len(places) < np.count_nonzero(given)
     for label in states:
-        if label not in places or len(places) < np.count_nonzero(given):
+        if has_repeats or label not in places:
             raise ValueError(f"{what} is from another game, and has no one state {label}. {_BY_NUMBER}")
     return np.array([places[label] for label in states])
 
