@@ -72,7 +72,8 @@ def _add_checks(block: Any, blocks: list[Any]) -> None:
     for statement in list(block.find_insts(ir.Assign)):
         value, line = statement.value, statement.loc
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
-            for place, access in _accesses(statement, blocks):
+            is_a_table = value.value.name == "self"  # of the user's, that happens to have this name
+            for place, access in [] if is_a_table else _accesses(statement, blocks):
                 statement.value = ir.Expr.call(_named(block, flat, line), [value.value], (), line)
                 index = (access if isinstance(access, ir.SetItem) else access.value).index
                 _call_before(access, place, flat_index, [index])
@@ -82,16 +83,17 @@ def _add_checks(block: Any, blocks: list[Any]) -> None:
 
 def _accesses(definition: Any, blocks: list[Any]) -> list[tuple[Any, Any]]:
     """Each statement that indexes a variable, with its block; or none, if it has any other use."""
-    names, accesses = {definition.target.name}, []
+    names, accesses = [definition.target.name], []
     others = [(block, each) for block in blocks for each in block.body if each is not definition]
-    for block, each in others:
-        if (table := indexed(each)) and table.name in names:
-            accesses.append((block, each))
-        elif isinstance(each, ir.Assign) and isinstance(each.value, ir.Var):
-            if each.value.name in names:  # it gets another name when its index holds an `if`
-                names.add(each.target.name)
-        elif names & {used.name for used in each.list_vars()}:
-            return []
+    for name in names:  # which grows: a variable gets another name when its index holds an `if`, for example
+        for block, each in others:
+            if (table := indexed(each)) and table.name == name:
+                accesses.append((block, each))
+            elif isinstance(each, ir.Assign) and isinstance(each.value, ir.Var):
+                if each.value.name == name and each.target.name not in names:
+                    names.append(each.target.name)
+            elif name in [used.name for used in each.list_vars()]:
+                return []
     return accesses
 
 

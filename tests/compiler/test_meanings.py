@@ -112,6 +112,7 @@ def test_a_table_that_is_replaced_keeps_its_numbers_for_whatever_still_names_it(
         ("pass", "self.mix(self.b)", [8, 8, 8]),
         ("pass", "new = self.b / 7 if self.time else self.b; self.b = new; self.a[0] = new[0]", [1, 1, 1]),
         ("pass", "self.b.flat[-1] = self.a.flat[1]", [7, 7, 1]),
+        ("self.flat = np.arange(3.0)", "self.b[:2] = self.flat[1:]", [1, 2, 7]),
         ("self.row = self.a[1:]", "self.b[0] = self.row[1] + self.a[1]", [3, 7, 7]),
         ("self.a, self.b = np.ones((2, 3))", "self.b[0] = self.a[0] + 1", [2, 1, 1]),
         ("pass", "self.b[0] = self.whole.sum() + self.whole.argmax() + (self.whole / 2).max()", [0, 7, 7]),
