@@ -358,6 +358,8 @@ nb.say(f"""With targets one degree apart the price is {anarchy.price[1]:.2f}, si
 
 # %%
 alike = exact.stationary_equilibrium(envs.heaters("mixed", "hard", targets=(12, 12))).policy
+
+# %%
 nb.say(f"""Even heaters with the same target can lose, at a price of {anarchy.price[0]:.1f}. Exactly one of
     them should heat at the target. But there is also a mixed equilibrium, in which each heats there with
     probability {alike[0, 12, 1].item():.2f}, so that often both do, or neither.""")
