@@ -73,8 +73,10 @@ def _add_checks(block: Any, blocks: list[Any]) -> None:
         value, line = statement.value, statement.loc
         if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "flat":
             is_a_table = value.value.name == "self"  # of the user's, that happens to have this name
-            for place, access in [] if is_a_table else _accesses(statement, blocks):
-                statement.value = ir.Expr.call(_named(block, flat, line), [value.value], (), line)
+            if is_a_table or not (accesses := _accesses(statement, blocks)):
+                continue
+            statement.value = ir.Expr.call(_named(block, flat, line), [value.value], (), line)
+            for place, access in accesses:
                 index = (access if isinstance(access, ir.SetItem) else access.value).index
                 _call_before(access, place, flat_index, [index])
         elif isinstance(value, ir.Expr) and value.op == "inplace_binop":

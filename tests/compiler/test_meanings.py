@@ -160,6 +160,13 @@ def test_a_flat_index_that_cannot_be_checked_is_refused(learn):
         play(learner(learn=learn, when=10**6))
 
 
+def test_a_slice_of_flat_is_refused_under_a_name_that_a_loop_hands_back():
+    loop = "for i in range(3): old = new; new = items; self.b[i] = items[i]"
+    lines = ["items = self.a.flat; old = new = self.b", loop, "copy = old[1:]; copy[0] = 50"]
+    with pytest.raises(agents.LearnerError, match="Mine cannot be compiled"):
+        play(learner(learn=("\n" + 12 * " ").join(lines), when=10**6))
+
+
 def test_a_global_array_is_never_written_to():
     with pytest.raises(agents.LearnerError, match="global array is read-only"):
         play(learner(learn="np.fill_diagonal(SHARED, 1.0)", when=10**6))
