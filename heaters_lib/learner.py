@@ -18,7 +18,7 @@ from pydantic import InstanceOf
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import in_order
-from heaters_lib.policies import read
+from heaters_lib.policies import legal_for, read
 from heaters_lib.support import docstrings
 from heaters_lib.support.checks import Array, Index, Probability, checked_on_failure, public, suggestion
 from heaters_lib.support.randomness import next_bits, uniform
@@ -50,13 +50,17 @@ class Learner(Configurable):
     ----------
     sees : tuple of str
         What it observes besides the state and its own action and reward: any of "actions", "rewards",
-        "strategies", "payoffs", "all_payoffs", "clock", "leader" and "signal". `Seat`, `Now` and `Step` say
-        what each one gives.
+        "strategies", "payoffs", "all_payoffs", "clock", "leader", "signal" and "counterfactuals". `Seat`,
+        `Now` and `Step` say what each one gives.
     requires : tuple of functions
         Conditions on the game, from `heaters_lib.agents.requirements` or written like them.
     history_dependent : bool
         Set it to True if play is no function of the state. Then `policy` is not needed, and a result's is
         NaN.
+    learns_every_step : bool
+        In a game with turns, `act` is called only when the seat moves, and `learn` covers the steps from one
+        of its moves to the next. Set this to True to learn from every step instead, as Minimax-Q must. A seat
+        that does not move then counts as playing its action 0.
     about : About or None
         Its source and its guarantee, which are added to its help.
 
@@ -113,7 +117,9 @@ class Learner(Configurable):
     sees: ClassVar[tuple[str, ...]] = ()
     requires: ClassVar[tuple["Requirement", ...]] = ()
     history_dependent: ClassVar[bool] = False
+    learns_every_step: ClassVar[bool] = False
     about: ClassVar["About | None"] = None
+    _playable: ClassVar[Any] = None  # [state, action] in a game with a mask, for built-in learners
 
     gamma: Discount = None
 
@@ -149,7 +155,7 @@ class Learner(Configurable):
         Returns
         -------
         int
-            The action's number, from 0.
+            The action's number, from 0. `seat.legal` must allow it.
 
         Examples
         --------
@@ -187,12 +193,12 @@ class Learner(Configurable):
         Parameters
         ----------
         state : int
-            The state's number.
+            The number of a state in which this seat moves.
 
         Returns
         -------
         ndarray
-            The probability of each action.
+            The probability of each action, which is 0 for an illegal one.
 
         Examples
         --------
@@ -265,6 +271,10 @@ class Seat:
         The number of states or, in an observed game, of this seat's observations.
     actions : int
         The number of its own actions.
+    legal : ndarray of bool
+        Whether it may play each action, [state, action]. A row is all false where it is not this seat's turn.
+        Start a table of values as `np.where(seat.legal, 0.0, -np.inf)`: `greedy`, `softmax` and
+        `epsilon_greedy` never choose an action that is worth minus infinity.
     action_counts : tuple of int
         The number of each agent's actions, in seat order.
     joint_actions : int
@@ -293,10 +303,13 @@ class Seat:
         self.states = game.observation_counts[index]
         self.action_counts = game.action_counts
         self.actions = game.action_counts[index]
+        self.legal = legal_for(game, index)
         self.joint_actions = math.prod(game.action_counts)
         self.other_actions = self.joint_actions // self.actions
         self.runs, self._run, self._seed = runs, run, seed
         # The rest is for the engine.
+        self._mask = mask = game.policy_mask
+        self._playable = mask.playable[index, : self.states, : self.actions] if mask else None
         self._knows_its_run = False  # if it never asks, one start serves for all runs
         self._draws = False  # whether it has asked for a generator
         self._in_order = functools.partial(in_order, game=game, seat=index)  # renumbers a labelled table
@@ -392,6 +405,10 @@ class Step(Protocol):
 
     The first six fields are always there. Any other exists only if the learner's `sees` holds the word given.
 
+    In a game with turns, a step lasts from one of the seat's moves until its next, or until the game ends.
+    Rewards are then discounted sums over that time, and `discount` is the product of the discounts. If the
+    seat has no move in the state that follows the end, `next_state` repeats `state`.
+
     Attributes
     ----------
     state : int
@@ -418,6 +435,10 @@ class Step(Protocol):
         With "strategies": the opponent's `policy(state)`, before either has learned from this step.
     step, episode, horizon : int
         With "clock": as in `Now`.
+    reward_if, next_state_if, discount_if : ndarray
+        With "counterfactuals": for each of its own actions, the `reward`, `next_state` and `discount` that it
+        would have been told, with the others' actions and the luck unchanged. An illegal action's reward is
+        NaN. The arrays are written anew at each step.
 
     Examples
     --------
@@ -444,6 +465,9 @@ class Step(Protocol):
     others: int
     rewards: tuple[float, ...]
     other_strategy: Array
+    reward_if: Array
+    next_state_if: Array
+    discount_if: Array
     step: int
     episode: int
     horizon: int
@@ -470,6 +494,9 @@ SIGHTS = {
     "clock": Sight("the clock", _CLOCK, _CLOCK),
     "leader": Sight("the leader's action", acting=("leader_action",)),
     "signal": Sight("a shared random draw", acting=("signal",)),
+    "counterfactuals": Sight(
+        "what each action would have brought", (), ("reward_if", "next_state_if", "discount_if")
+    ),
 }
 
 
@@ -642,10 +669,15 @@ def observation_type(moment: str, sees: tuple[str, ...]) -> Any:
     return namedtuple(name, fields)
 
 
-def checked_action(action: Any, count: int) -> int:
-    """The action, if it is one of the seat's."""
+def checked_action(action: Any, count: int, legal: Array | None = None, where: str = "") -> int:
+    """The action, if it is one of the seat's, and is `legal` in the state that `where` describes."""
     if not isinstance(action, int | np.integer | np.bool_) or not 0 <= action < count:
         raise ValueError(f"act returned {action}, but the actions are the integers 0 to {count - 1}")
+    if legal is not None and not legal[int(action)]:
+        raise ValueError(
+            f"act returned {action}, but in {where} its legal actions are {np.flatnonzero(legal).tolist()}. "
+            "In start, seat.legal[state, action] says which are, as in np.where(seat.legal, 0.0, -np.inf)"
+        )
     return int(action)
 
 

@@ -40,7 +40,10 @@ Policy = Annotated[ArrayLike | Sequence[ArrayLike] | xr.DataArray | xr.Dataset, 
 
 
 class Policies(NamedTuple):
-    """Checked policies of one game. A stationary one has one step, and a time-dependent one has more."""
+    """Checked policies of one game. A stationary one has one step, and a time-dependent one has more.
+
+    Whatever was given for a seat that does not move, it plays its action 0 here.
+    """
 
     tables: Array  # [..., step], then [agent, state, action], [state, a1, ..., an] or one [state, action]
     is_joint: bool
@@ -60,7 +63,7 @@ def read(game: MarkovGame, policy: Policy, seat: int | None = None) -> Policies:
         return _together(game, given, given is not policy) if seat is None else read(game, given[seat], seat)
     found = _by_name(game, given, seat) if isinstance(given, xr.DataArray) else _by_shape(game, given, seat)
     if found.is_joint:
-        _check_joint(game, found.tables)
+        found = found._replace(tables=_checked_joint(game, found.tables))
         if seat is None:
             return found
         own = independent_parts(game, found.tables)[..., seat, :, :]
@@ -68,8 +71,9 @@ def read(game: MarkovGame, policy: Policy, seat: int | None = None) -> Policies:
     if seat is not None:
         return found._replace(tables=_of_seat(game, found.tables, seat))
     _require_shape(game, found.tables.shape[-3:], policy_shape(game))
-    for agent in range(game.n_agents):
-        _of_seat(game, found.tables[..., agent, :, :], agent)
+    parts = [_of_seat(game, found.tables[..., agent, :, :], agent) for agent in range(game.n_agents)]
+    if game.mask:
+        return found._replace(tables=np.stack([padded(game, *each) for each in enumerate(parts)], axis=-3))
     return found
 
 
@@ -105,6 +109,19 @@ def has_policy(result: xr.Dataset) -> bool:
 
 def policy_shape(game: MarkovGame) -> tuple[int, int, int]:
     return game.n_agents, max(game.observation_counts), max(game.action_counts)
+
+
+def legal_for(game: MarkovGame, seat: int) -> Array:
+    """Whether the seat may play each action, as [state or observation, action]."""
+    rows, count = game.observation_counts[seat], game.action_counts[seat]
+    return np.broadcast_to(
+        game.policy_mask.legal[seat, :rows, :count] if game.policy_mask else True, (rows, count)
+    )
+
+
+def moves_of(game: MarkovGame, seat: int) -> Array:
+    """Whether it is the seat's turn, as [state or observation]."""
+    return np.asarray(legal_for(game, seat).any(axis=1))
 
 
 def padded(game: MarkovGame, seat: int, table: Array) -> Array:
@@ -168,8 +185,9 @@ def _by_shape(game: MarkovGame, given: Any, seat: int | None) -> Policies:
     except ValueError:
         raise ValueError("The policy should be a table [state, action] for each agent") from None
     is_joint = table.shape == (shape[1], *game.action_counts) and (seat is None or table.ndim > 2)
-    if is_joint and table.shape == shape:  # the two readings have other totals, so one at most fits
+    if is_joint and table.shape == shape:  # the two readings have other totals, unless seats take turns
         is_joint = not not_distributions(table.reshape(shape[1], -1)).any()
+        is_joint &= not game.policy_mask or bool(not_distributions(table[game.policy_mask.moves]).any())
     if seat is not None and not is_joint:
         table = table[seat] if table.ndim == 3 and len(table) == game.n_agents else table
         table = np.tile(table, (game.observation_counts[seat], 1)) if table.ndim == 1 else table
@@ -259,11 +277,17 @@ def _require_shape(game: MarkovGame, given: tuple[int, ...], wanted: tuple[int, 
         )
 
 
-def _check_joint(game: MarkovGame, tables: Array) -> None:
+def _checked_joint(game: MarkovGame, tables: Array) -> Array:
     _require_shape(game, tables.shape[-1 - game.n_agents :], (policy_shape(game)[1], *game.action_counts))
     if not game.has_common_state:
         raise ValueError("A joint policy needs a state that all agents see alike, unlike this game's")
     _require_distributions(game, tables.reshape(*tables.shape[: -game.n_agents], -1), 0, "In")
+    if not (mask := game.policy_mask):
+        return tables
+    parts = marginals(game, tables.reshape(*tables.shape[: -game.n_agents], -1))
+    for seat in range(game.n_agents):
+        _of_seat(game, parts[..., seat, :, :], seat)
+    return mask.folded_joint(tables)
 
 
 def _of_seat(game: MarkovGame, tables: Array, seat: int) -> Array:
@@ -271,12 +295,25 @@ def _of_seat(game: MarkovGame, tables: Array, seat: int) -> Array:
     rows, count, shape = game.observation_counts[seat], game.action_counts[seat], tables.shape[-2:]
     if shape[0] not in (rows, policy_shape(game)[1]) or shape[1] < count:
         raise ValueError(f"The policy for seat {seat} has shape {shape}, but needs {(rows, count)}")
+    if mask := game.policy_mask:
+        waits = np.pad(~mask.moves[seat, :rows], (0, shape[0] - rows))
+        tables = np.where(waits[:, None], np.arange(shape[1]) == 0, tables)
+        is_barred = ~mask.playable[seat, :rows, :count]
     _require_distributions(game, tables[..., :rows, :], seat, f"For agent {seat} in")
+    for *_, row, action in np.argwhere(tables[..., :rows, :count] * is_barred > 0)[:1] if mask else ():
+        raise ValueError(
+            f"For agent {seat} in {_row(game, seat, row)}, the policy gives weight to "
+            f"{game.actions[seat][action]!r}, which is not legal there"
+        )
     if tables[..., :rows, count:].any():
         raise ValueError(f"Agent {seat} has {count} actions, but its policy gives weight to more")
     if rows < shape[0] and (np.ptp(tables[..., rows:, :count], axis=-1) > 1e-9).any():
         raise ValueError(f"Agent {seat} has {rows} observations, but its policy has rows for more")
     return tables[..., :rows, :count]
+
+
+def _row(game: MarkovGame, seat: int, number: int) -> str:
+    return f"{'observation' if game.views else 'state'} {game.observations[seat][number]!r}"
 
 
 def _require_distributions(game: MarkovGame, rows: Array, seat: int, opening: str) -> None:
@@ -285,6 +322,6 @@ def _require_distributions(game: MarkovGame, rows: Array, seat: int, opening: st
         is_blank = np.isnan(rows[place][0]) and not np.nan_to_num(rows[place]).any()
         hint = " (play that depends on history has no exact value; if only on the step, pass the result)"
         raise ValueError(
-            f"{opening} {'observation' if game.views else 'state'} {game.observations[seat][place[-1]]!r}, "
+            f"{opening} {_row(game, seat, place[-1])}, "
             f"the policy's probabilities {fault(rows[place])}{hint if is_blank else ''}"
         )

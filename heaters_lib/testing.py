@@ -37,8 +37,9 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
     learner : Learner
         The learner to test, in self-play.
     games : list of MarkovGame, optional
-        The games to try. None takes eight small random ones, with and without states, for two and three
-        agents.
+        The games to try. None takes eleven small random ones: with and without states, turns and illegal
+        moves, for two and three agents. In those, a learner that ignores `seat.legal` only counts as
+        refusing.
 
     Returns
     -------
@@ -71,6 +72,11 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
             verdicts[game.name] = str(refusal)
             continue
         except LearnerError as error:
+            if games is None and "seat.legal[" in str(error):
+                verdicts[game.name] = (
+                    f"{type(learner).__name__} cannot play {game.name!r}: it ignores seat.legal"
+                )
+                continue
             raise AssertionError(f"In {game.name!r}: {error}") from error
         except Exception as error:
             raise AssertionError(
@@ -83,12 +89,14 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
         _check_blindness(learner, game)
     _require(learner, bool(playable), "refuses every game: pass one that it plays, as games=[...]")
 
-    game, plain = playable[-1]
-    alone, shared = (train(game, learner, runs=3, workers=workers, **_SIZE) for workers in (1, 2))
-    _require(learner, alone.identical(shared), "depends on the number of workers")
-    for name in ("returns", "policy"):
-        same = np.allclose(alone[name][:2], plain[name], equal_nan=True)
-        _require(learner, same, f"gives other {name} compiled than as plain Python, in {game.name!r}")
+    for game, plain in {
+        bool(game.mask): (game, plain) for game, plain in playable
+    }.values():  # the last of each
+        alone, shared = (train(game, learner, runs=3, workers=workers, **_SIZE) for workers in (1, 2))
+        _require(learner, alone.identical(shared), "depends on the number of workers")
+        for name in ("returns", "policy"):
+            same = np.allclose(alone[name][:2], plain[name], equal_nan=True)
+            _require(learner, same, f"gives other {name} compiled than as plain Python, in {game.name!r}")
     return verdicts
 
 
@@ -146,6 +154,15 @@ def contract_games() -> list[MarkovGame]:
         _random_game("two players", (2, 3), states=4, signs=(1, 1)).observed(_glimpse),
         _random_game("cooperative with state", (3, 2), states=4, signs=(1, 1)),
         _random_game("general-sum with state", (2, 3), states=4),
+        _random_game("illegal moves", (2, 3), states=3, signs=(1, 1), legal=["11 01 10", "011 111 101"]),
+        _random_game("turns", (2, 3), states=3, legal=["11 00 11", "000 111 111"]),
+        _random_game(
+            "turns and illegal moves",
+            (2, 3),
+            states=4,
+            signs=(1, 1),
+            legal=["11 00 01 00", "000 011 110 101"],
+        ),
     ]
 
 
@@ -154,15 +171,19 @@ def _glimpse(state: int, seat: int) -> Any:
 
 
 def _random_game(
-    name: str, counts: tuple[int, ...], states: int = 1, signs: tuple[int, ...] = ()
+    name: str, counts: tuple[int, ...], states: int = 1, signs: tuple[int, ...] = (), legal: Any = None
 ) -> MarkovGame:
+    """`legal` has a word of flags for each state, in a text for each agent."""
+    legal = legal and [[list(map(int, word)) for word in own.split()] for own in legal]
     rng = np.random.default_rng(0)
     transitions = rng.dirichlet(np.ones(states), (states, *counts))
     rewards = rng.normal(size=(len(counts), *transitions.shape))
     if signs:
         rewards = np.multiply.outer(signs, rewards[0])
     terminal = rng.random(transitions.shape) < (0.1 if states > 1 else 0)
-    return MarkovGame.from_arrays(transitions, rewards, np.full(states, 1 / states), terminal, name=name)
+    return MarkovGame.from_arrays(
+        transitions, rewards, np.full(states, 1 / states), terminal, legal=legal, name=name
+    )
 
 
 def _check_blindness(learner: Learner, game: MarkovGame) -> None:
@@ -172,7 +193,7 @@ def _check_blindness(learner: Learner, game: MarkovGame) -> None:
     if not sees & {"rewards", "all_payoffs"}:
         changed = game.replace(rewards=game.rewards * [1, *(-2 for _ in others)])
         _require(learner, _plays_alike((game, random), (changed, random)), "uses the others' rewards")
-    if not sees & {"actions", "strategies", "leader"}:
+    if not sees & {"actions", "strategies", "leader"} and not game.mask:
         block = math.prod(game.action_counts[1:])
         first = np.arange(len(game.offsets) - 1) // block * block  # as if the others played action 0
         listed = [np.arange(game.offsets[row], game.offsets[row + 1]) for row in first]

@@ -3,10 +3,11 @@ import pickle
 
 import numpy as np
 import pytest
-from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from games_with_turns import auction, kuhn, random_cards, random_game, tic_tac_toe
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 from pettingzoo.utils import parallel_to_aec
 
-from heaters_lib import envs, exact
+from heaters_lib import envs, exact, pettingzoo
 from heaters_lib.pettingzoo import parallel_env
 
 GAMES = {
@@ -20,6 +21,11 @@ GAMES = {
     "observed": lambda: envs.heaters().observed(lambda degree, seat: degree // 5 if seat else degree),
     "a real room": lambda: envs.heaters(power_levels=3, energy_cost=0.1, thermometer_sd=0.5),
     "unequal seats": lambda: envs.matrix_game([[1, 2, 3]], [[3, 2, 1]]),
+    "barred moves": lambda: envs.grid_game(off_board="barred"),
+    "tic-tac-toe": tic_tac_toe,
+    "Kuhn poker": kuhn,
+    "three who take turns": lambda: random_game(0, (2, 2, 3)),
+    "an auction": auction,
 }
 
 
@@ -33,6 +39,44 @@ def test_every_game_passes_pettingzoos_own_tests(name):
         env = parallel_env(game, observation=observation)
         assert all(env.observation_space(agent).contains(seen) for agent, seen in env.reset()[0].items())
         assert env.state_space.contains(env.state())
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # advice, such as that an observation should be an array
+@pytest.mark.parametrize(
+    "name", ["heaters", "barred moves", "tic-tac-toe", "Kuhn poker", "three who take turns"]
+)
+def test_the_turn_based_environment_passes_pettingzoos_own_tests(name):
+    game = GAMES[name]()
+    for observation in ("one_hot", "index"):
+        api_test(pettingzoo.env(game, 20, observation, "ansi"), num_cycles=100)
+        seed_test(lambda kind=observation: pettingzoo.env(game, 20, kind))
+
+
+def test_the_turn_based_environment_asks_only_those_who_move_and_pays_the_exact_return():
+    env, totals = pettingzoo.env(random_cards(3), observation="index"), np.zeros((2000, 2))
+
+    def first_legal(seen):
+        return seen["action_mask"].argmax()
+
+    for episode, total in enumerate(totals):
+        env.reset(seed=episode)
+        for agent in env.agent_iter():
+            seen, reward, over, _, _ = env.last()
+            total[env.possible_agents.index(agent)] += reward
+            assert over or seen["action_mask"].any()
+            env.step(None if over else first_legal(seen))
+    assert totals.mean(axis=0) == pytest.approx(list(env.evaluate(first_legal).values()), abs=0.1)
+
+
+def test_an_illegal_move_is_refused_and_a_seat_that_waits_may_be_left_out():
+    env = parallel_env(tic_tac_toe())
+    env.reset()
+    seen = env.step({"agent_0": 4})[0]
+    assert [seen[agent]["action_mask"].sum() for agent in env.agents] == [0, 8]
+    with pytest.raises(ValueError, match="Agent 1 may not play action 4"):
+        env.step({"agent_1": 4})
+    with pytest.raises(ValueError, match="action_mask rules out"):
+        env.evaluate(lambda seen: 4)
 
 
 def test_it_converts_to_the_turn_based_interface():

@@ -4,6 +4,7 @@ Independent learners, which see only the state and their own action and reward:
 
 - `QLearning` is the place to start.
 - `PHC`, `WoLFPHC` and `PDWoLF` climb towards the greedy policy, and so can learn a random one.
+- `SynchronousQ` also learns from the actions that it did not play.
 - `DistributedQ` and `FMQ` are optimists, for teams.
 - `FPD` steers a learned model towards an ideal.
 - `Fixed` plays a given policy, and does not learn.
@@ -56,6 +57,7 @@ from heaters_lib.agents.independent.fmq import FMQ
 from heaters_lib.agents.independent.hill_climbing import PHC, WoLFPHC
 from heaters_lib.agents.independent.pd_wolf import PDWoLF
 from heaters_lib.agents.independent.q_learning import QLearning
+from heaters_lib.agents.independent.synchronous_q import SynchronousQ
 from heaters_lib.agents.joint_action.asymmetric_q import AsymmetricQ
 from heaters_lib.agents.joint_action.centralised_q import CentralisedQ
 from heaters_lib.agents.joint_action.correlated_q import CorrelatedQ
@@ -136,6 +138,7 @@ __all__ = [
     "RegretMatching",
     "Seat",
     "Step",
+    "SynchronousQ",
     "TeamQ",
     "UnsuitableGame",
     "WoLFIGA",

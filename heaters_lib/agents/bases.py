@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.agents.exploration import epsilon_greedy, sample, softmax_into
+from heaters_lib.agents.exploration import epsilon_greedy, epsilon_greedy_if_legal, sample, softmax_into
 from heaters_lib.agents.initial_values import InitialValues
 from heaters_lib.agents.rates import FADING_EPSILON, SETTLING_ALPHA
+from heaters_lib.agents.strategies import strategy_table
 from heaters_lib.learner import Learner, Now, Seat, spare
 from heaters_lib.schedules import Chance, Rate, Scale
 from heaters_lib.support.checks import Array
@@ -23,7 +24,7 @@ class UsualSettings:
         The step size (learning rate), from 0 to 1: the share of the way by which a Q-value moves to its
         target. The usual default, `SETTLING_ALPHA`, shrinks with the visits to each state and action.
     epsilon : float or Schedule
-        The probability of exploring, by playing a uniformly random action. The usual default,
+        The probability of exploring, by playing a uniformly random legal action. The usual default,
         `FADING_EPSILON`, falls from 1 to 0.01 over the first 80% of the run.
     initial_q : float or array
         The Q-values at the start: one number, or a table [action] or [state, action]. A learner
@@ -39,10 +40,10 @@ class PolicyLearner(Learner, UsualSettings):
     """Draws its actions from the table `pi[state, action]`, or with probability epsilon uniformly."""
 
     def start(self, seat: Seat) -> None:
-        self.pi = np.full((seat.states, seat.actions), 1 / seat.actions)
+        self.pi = strategy_table(None, seat)
 
     def act(self, now: Now) -> int:
-        return sample(self.pi[now.state], self.random(), self.epsilon)
+        return draw_action(self.pi, now.state, self.random(), self.epsilon, self._playable)
 
     def policy(self, state: int) -> Array:
         return self.pi[state]
@@ -81,12 +82,22 @@ class ValueLearner(Learner, UsualSettings):
 
     def choose(self, values: Array) -> int:
         """Choose an action, given the value of each, with exploration. Ties are broken at random."""
-        return _explore(values, self.random(), self.epsilon, self.temperature, self._spare)
+        return _explore(values, self.random(), self.epsilon, self.temperature, self._spare, self._playable)
 
 
-def _explore(values: Array, draw: float, epsilon: float, temperature: float | None, spare: Array) -> int:
-    # A function of its own, because Numba drops the unused branch only when None is an argument.
+# Functions of their own, because Numba drops an unused branch only when None is an argument.
+def draw_action(pi: Array, state: int, draw: float, epsilon: float, playable: Array | None) -> int:
+    if playable is None:
+        return sample(pi[state], draw, epsilon)
+    return sample(pi[state], draw, epsilon, playable[state])
+
+
+def _explore(
+    values: Array, draw: float, epsilon: float, temperature: Any, spare: Array, playable: Any
+) -> int:
     if temperature is None:
-        return epsilon_greedy(values, draw, epsilon)
+        if playable is None:
+            return epsilon_greedy(values, draw, epsilon)
+        return epsilon_greedy_if_legal(values, draw, epsilon)
     policy = spare[: len(values)] if len(values) <= len(spare) else np.empty(len(values))
     return sample(softmax_into(policy, values, temperature), draw)

@@ -11,7 +11,7 @@ from heaters_lib.agents.exploration import softmax_into
 from heaters_lib.agents.initial_values import InitialValues, joint_values
 from heaters_lib.agents.rates import reward_unit
 from heaters_lib.agents.requirements import common_reward, common_state
-from heaters_lib.agents.rows import widen
+from heaters_lib.agents.rows import choices, may_play, widen
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import Chance, Hyperbolic, Linear, OptionalScale, Rate
@@ -79,6 +79,7 @@ class COMA(PolicyLearner):
     )
     sees = ("actions", "clock")
     requires = (common_reward, common_state)
+    learns_every_step = True
 
     alpha: Rate = CRITIC_ALPHA
     eta: OptionalScale = None
@@ -93,6 +94,7 @@ class COMA(PolicyLearner):
         self.stride = math.prod(seat.action_counts[seat.index + 1 :])
         self.pi = strategy_table(self.initial_policy, seat)
         self.logits = np.log(np.maximum(self.pi, 1e-300))
+        self.logits[False if seat._playable is None else ~seat._playable] = -np.inf
         self.critic = joint_values(self.initial_q, seat).reshape(seat.states, -1)
         self.latest_joint = np.zeros(seat.states, np.int64)
         self.held = 0
@@ -157,4 +159,7 @@ class COMA(PolicyLearner):
 
     def probability(self, state: int, action: int) -> float:
         """The probability of playing an action, exploration included."""
-        return (1 - self.epsilon) * self.pi[state, action] + self.epsilon / self.pi.shape[1]
+        explored = self.epsilon / choices(self._playable, state, self.pi.shape[1])
+        return (1 - self.epsilon) * self.pi[state, action] + explored * may_play(
+            self._playable, state, action
+        )

@@ -11,6 +11,7 @@ from heaters_lib.support.checks import Array, Numbers, checked_on_failure
 
 CHECKING = True  # false in the compiled copies that built-in learners call, which then lose no speed
 DRIFT = 1e-3  # by which rounding may have moved the sum of a policy, in single precision too
+LOWEST = float(np.finfo(float).min)
 Row = Annotated[Array, get_args(Numbers)[1]]  # in plain Python a list will do
 
 
@@ -49,7 +50,7 @@ def softmax(values: Row, temperature: float) -> Array:
     Parameters
     ----------
     values : ndarray
-        The value of each action.
+        The value of each action. Minus infinity marks an illegal one, which gets no probability.
     temperature : float
         Boltzmann's temperature, in units of value; it has nothing to do with the room's. The higher it
         is, the nearer the policy is to uniform. At 0 it is greedy.
@@ -98,7 +99,7 @@ def softmax_into(policy: Array, values: Array, temperature: float) -> Array:
 
 
 @checked_on_failure
-def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
+def sample(policy: Row, draw: float, epsilon: float = 0.0, legal: Row | None = None) -> int:
     """Draw an action from a policy. A learner's compiled methods may call this.
 
     Parameters
@@ -109,6 +110,8 @@ def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
         A uniform random number in [0, 1): in a learner, `self.random()`.
     epsilon : float
         The probability of a uniformly random action instead.
+    legal : ndarray of bool, optional
+        The actions among which that random one is drawn: a row of `seat.legal`. By default they are all.
 
     Returns
     -------
@@ -125,9 +128,17 @@ def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
     if CHECKING:
         _require_distribution(policy)
     action, cumulative = 0, 0.0
+    if legal is not None:
+        share, last = epsilon / count_equal(legal, True), 0
+        for passed in range(len(policy)):
+            cumulative += (share + (1 - epsilon) * policy[passed]) * legal[passed]
+            action, last = action + (draw >= cumulative), passed if legal[passed] else last
+        return min(action, last)
     for passed in range(len(policy) - 1):
         cumulative += epsilon / len(policy) + (1 - epsilon) * policy[passed]
         action += draw >= cumulative  # counting, since a branch here would be mispredicted
+    while CHECKING and action and not (policy[action] or epsilon):  # only rounding left room for the last
+        action -= 1
     return action
 
 
@@ -135,12 +146,13 @@ def sample(policy: Row, draw: float, epsilon: float = 0.0) -> int:
 def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
     """Choose the best action or, with probability epsilon, a uniformly random one.
 
-    This is `sample(greedy(values), draw, epsilon)`, but faster. A learner's compiled methods may call it.
+    A learner's compiled methods may call this.
 
     Parameters
     ----------
     values : ndarray
-        The value of each action. Ties are broken at random, and NaN is refused.
+        The value of each action. Ties are broken at random, and NaN is refused. Minus infinity marks an
+        illegal action, which is never chosen.
     draw : float
         A uniform random number in [0, 1): in a learner, `self.random()`.
     epsilon : float
@@ -158,8 +170,8 @@ def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
     >>> [agents.epsilon_greedy(np.array([1.0, 2.0]), draw, 0.2) for draw in (0.05, 0.5, 0.95)]
     [0, 1, 1]
     """
-    if CHECKING:
-        _refuse_nan(values)
+    if CHECKING and _has_illegal(values):
+        return epsilon_greedy_if_legal(values, draw, epsilon)
     count = len(values)
     if count == 2 and values[0] != values[1]:
         return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
@@ -176,6 +188,29 @@ def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
         cumulative += epsilon / count + bonus * (values[passed] >= top)
         action += draw >= cumulative
     return action
+
+
+def epsilon_greedy_if_legal(values: Array, draw: float, epsilon: float) -> int:
+    """`epsilon_greedy` among the actions that are worth more than minus infinity."""
+    explores, top = draw < epsilon, largest(values)
+    least, place = (LOWEST, draw / epsilon) if explores else (top, (draw - epsilon) / (1 - epsilon))
+    count = 0
+    for action in range(len(values)):
+        count += values[action] >= least
+    skipped, action, count = min(int(place * count), count - 1), 0, 0
+    for passed in range(len(values) - 1):
+        count += values[passed] >= least
+        action += count <= skipped
+    return action
+
+
+def _has_illegal(values: Array) -> bool:
+    are_legal = True
+    for action in range(len(values)):
+        are_legal &= values[action] >= LOWEST
+    if not are_legal:
+        _refuse_nan(values)
+    return not are_legal
 
 
 def _require_distribution(policy: Array) -> None:

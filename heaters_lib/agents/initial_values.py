@@ -17,7 +17,7 @@ def _finite(values: Any) -> Any:
     if np.ndim(_NUMBERS.validate_python(values)) == 0:
         return _NUMBER.validate_python(values.item() if hasattr(values, "item") else values)
     table = frozen_table(values)
-    if table.ndim > 2 or not table.size or np.isinf(table).any() or np.isnan(table).all():
+    if table.ndim > 2 or not table.size or (table == np.inf).any() or np.isnan(table).all():
         raise ValueError("should be a finite number, or a table [action] or [state, action] of them")
     return table
 
@@ -26,7 +26,7 @@ InitialValues = Annotated[Any, PlainValidator(_finite)]
 
 
 def own_values(values: Any, seat: Seat) -> Array:
-    """A new table [state, action]."""
+    """A new table [state, action], with minus infinity for the illegal actions."""
     shape = (seat.states, seat.actions)
     table = np.asarray(seat._in_order(values) if isinstance(values, xr.DataArray) else values, dtype=float)
     wanted = shape[2 - table.ndim :]
@@ -36,9 +36,9 @@ def own_values(values: Any, seat: Seat) -> Array:
             f"initial_q for seat {seat.index} has shape {table.shape}, but needs [action] = {shape[1:]} "
             f"or [state, action] = {shape}"
         )
-    if np.isnan(own).any():
-        raise ValueError(f"initial_q for seat {seat.index} holds NaN")
-    return np.broadcast_to(own, shape).copy()
+    if not (np.isfinite(own) | ~seat.legal).all():
+        raise ValueError(f"initial_q for seat {seat.index} holds NaN or infinity for a legal action")
+    return np.where(seat.legal, own, -np.inf)
 
 
 def joint_values(values: Any, seat: Seat) -> Array:
@@ -50,5 +50,13 @@ def joint_values(values: Any, seat: Seat) -> Array:
             "For a learner over joint actions, initial_q can be a table only if all seats have as many "
             f"actions, and they have {seat.action_counts}"
         )
-    own = own_values(values, seat)
-    return own[:, np.indices(seat.action_counts)].mean(axis=1)
+    if seat._mask:
+        raise ValueError(
+            "For a learner over joint actions in a game with legal moves, initial_q must be a number"
+        )
+    return own_values(values, seat)[:, np.indices(seat.action_counts)].mean(axis=1)
+
+
+def stand_ins(seat: Seat) -> Array | None:
+    """[state, joint action]: the one whose entries each repeats, in a game with a mask."""
+    return seat._mask.stand_ins.astype(np.min_scalar_type(seat.joint_actions)) if seat._mask else None

@@ -5,6 +5,7 @@ that reason. Any function of the same form will do.
 
 - `two_players`, `two_actions` and `one_state` limit the size of the game.
 - `common_state` needs all agents to see the same, and `common_reward` to be paid the same.
+- `every_action_legal` rules out turns and illegal moves.
 - `identical_partners` needs the same learner in every seat.
 """
 
@@ -13,7 +14,15 @@ from heaters_lib.equilibria.solvers import oversize
 from heaters_lib.learner import Lineup
 from heaters_lib.support.checks import public
 
-__all__ = ["common_reward", "common_state", "identical_partners", "one_state", "two_actions", "two_players"]
+__all__ = [
+    "common_reward",
+    "common_state",
+    "every_action_legal",
+    "identical_partners",
+    "one_state",
+    "two_actions",
+    "two_players",
+]
 
 
 @public
@@ -147,6 +156,33 @@ def common_reward(game: MarkovGame, learners: Lineup) -> str | None:
     'it needs all agents to share one reward, and here they differ'
     """
     return None if game.is_cooperative else "it needs all agents to share one reward, and here they differ"
+
+
+@public
+def every_action_legal(game: MarkovGame, learners: Lineup) -> str | None:
+    """Require that all agents move at every step, and may play any of their actions.
+
+    Parameters
+    ----------
+    game : MarkovGame
+        The game to be played.
+    learners : tuple of Learner
+        The learner in each seat.
+
+    Returns
+    -------
+    str or None
+        The reason to refuse, or None if there is none.
+
+    Examples
+    --------
+    >>> from heaters_lib import envs
+    >>> from heaters_lib.agents import requirements
+    >>> requirements.every_action_legal(envs.grid_game(off_board="barred"), ())
+    'it needs every action to be legal in every state, and this game has turns or illegal moves'
+    """
+    reason = "it needs every action to be legal in every state, and this game has turns or illegal moves"
+    return reason if game.mask else None
 
 
 @public

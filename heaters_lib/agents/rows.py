@@ -22,6 +22,28 @@ def first_largest(values: Array) -> int:
     return best
 
 
+def may_play(playable: Array | None, state: int, action: int) -> bool:
+    """By a learner's `_playable`. In a game without a mask this is settled when it is compiled."""
+    return True if playable is None else playable[state, action]
+
+
+def choices(playable: Array | None, state: int, actions: int) -> int:
+    """How many of its actions a learner may play."""
+    return actions if playable is None else count_equal(playable[state], True)
+
+
+def nth_choice(playable: Array | None, state: int, draw: float, actions: int) -> int:
+    """The action that a uniform draw picks among those that a learner may play: for 0, the first."""
+    skipped = int(draw * choices(playable, state, actions))
+    if playable is None:
+        return skipped
+    action, passed = 0, 0
+    for earlier in range(playable.shape[1] - 1):
+        passed += playable[state, earlier]
+        action += passed <= skipped
+    return action
+
+
 def count_equal(values: Array, wanted: float) -> int:
     """`(values == wanted).sum()`."""
     count = 0

@@ -32,9 +32,18 @@ def _distributions(values: Any) -> Any:
     if has_a_table_each(values):
         return tuple(map(_distributions, values))
     table = frozen_table(values)
-    if table.ndim == 0 or (not_distributions(np.asarray(table)).any() and not _is_joint(table)):
+    if (
+        table.ndim == 0
+        or (table.ndim == 1 and not table.any())
+        or (_has_broken_rows(np.asarray(table)) and not _is_joint(table))
+    ):
         raise ValueError("should hold probabilities that sum to 1 along the last axis, with no NaN")
     return table
+
+
+def _has_broken_rows(table: Array) -> bool:
+    """A row of zeros may be for another seat's turn."""
+    return bool((not_distributions(table) & table.any(axis=-1)).any())
 
 
 def _is_joint(table: Any) -> bool:
@@ -58,7 +67,8 @@ def strategy_table(strategy: Any, seat: Seat) -> Array:
     if is_time_dependent(strategy):
         raise ValueError(NEEDS_STATIONARY)
     if strategy is None:
-        return np.full((seat.states, seat.actions), 1 / seat.actions)
+        playable = seat.legal if seat._playable is None else seat._playable
+        return playable / playable.sum(axis=1, keepdims=True)
     return tables_by_step(strategy, seat)[0]
 
 

@@ -18,9 +18,11 @@ from heaters_lib.learner import checked_action
 
 LOOP_FILE = "<training loop"
 _READER = """
-def read(runs, table):
+def read(runs, table, asked):
     for lane in range(len(table)):
         for state in range(table.shape[1]):
+            if not asked[state]:
+                continue
             row = run_at(runs, lane)._the_{method}(state)
             for index in range(table.shape[2]):
                 table[lane, state, index] = row[index]
@@ -28,8 +30,8 @@ def read(runs, table):
 
 
 @overload(checked_action, jit_options={"forceinline": True})
-def _checked_action(action, count):  # type: ignore[no-untyped-def]
-    def in_range(action, count):  # type: ignore[no-untyped-def]
+def _checked_action(action, count, legal=None, where=""):  # type: ignore[no-untyped-def]
+    def in_range(action, count, legal=None, where=""):  # type: ignore[no-untyped-def]
         if np.uint64(action) >= np.uint64(count):
             raise ValueError("act returned an action that the seat does not have")
         return np.int64(action)
@@ -53,5 +55,5 @@ def compile_over_rows(source: str, layout: Layout, helpers: dict[str, Any]) -> C
 
 @functools.cache
 def build_reader(layout: Layout, method: str) -> Callable[..., None]:
-    """Fills a table [run, state, ...] with what a learner's method gives in each state."""
+    """Fills a table [run, state, ...] with what a learner's method gives in each state that is `asked`."""
     return compile_over_rows(_READER.format(method=method), layout, {})

@@ -17,7 +17,7 @@ from heaters_lib.compiler.plain_objects import WholeNumbers, plain_class, plain_
 from heaters_lib.learner import Spare
 from heaters_lib.support.checks import Array
 
-DECLARATIONS = ("sees", "requires", "history_dependent", "about")  # for training, not for the methods
+DECLARATIONS = ("sees", "requires", "history_dependent", "learns_every_step", "about")  # for training alone
 CALLED = ("act", "learn", "policy", "joint_policy", "greedy_values")
 
 

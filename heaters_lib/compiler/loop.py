@@ -7,14 +7,14 @@ Seats hold objects of different types, which a compiled `for` cannot walk cheapl
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from heaters_lib.compiler import rates, settling
+from heaters_lib.compiler import rates, settling, turns
 from heaters_lib.compiler.entries import compile_over_rows
 from heaters_lib.compiler.layout import Layout
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.sampling import alias_draw, block_of, noisy_observation, observation
-from heaters_lib.learner import observation_type
+from heaters_lib.learner import SIGHTS, observation_type
 from heaters_lib.support.randomness import next_bits, uniform
 
 LANES = 5  # runs that a thread interleaves
@@ -24,7 +24,7 @@ LANES = 5  # runs that a thread interleaves
 TEMPLATE = """
 def advance(runs, count, limits, game, rates, returns, lengths, trace):
     episodes, horizon, budget, traced, patience, restart, pace = limits
-    blocks, thresholds, spans, outcomes, start_thresholds, starts, sights = game
+    blocks, thresholds, spans, outcomes, start_thresholds, starts, sights, lotteries, turns, terms = game
     {remembered_rates}
     for first in range(0, len(runs), LANES):
         lanes, left = range(first, min(first + LANES, len(runs))), count
@@ -63,10 +63,11 @@ def advance(runs, count, limits, game, rates, returns, lengths, trace):
                     seen{i} = {seen}
                     {signal}
                     {acting_rates}
-                    action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions})
+                    action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions}) if {moves} else 0
                     run.actions[{i}] = action{i}
-                    row = np.uint64(block_of(blocks, state) * {joint_actions} + {joint})
-                    run.outcome = alias_draw(thresholds, spans, row, next_bits(run))
+                    row = {row}
+                    {before_the_draw}
+                    run.outcome = alias_draw(thresholds, spans, np.uint64(row), next_bits(run))
                 for lane in lanes:
                     run = run_at(runs, lane)
                     if {uneven} and run.over:
@@ -74,15 +75,16 @@ def advance(runs, count, limits, game, rates, returns, lengths, trace):
                     seat{i}, action{i} = run.seat{i}, np.int64(run.actions[{i}])
                     step, state, outcome = run.step, np.int64(run.state), outcomes[run.outcome]
                     joint = {joint}
-                    next_state, terminal = np.int64(outcome["next_state"]), {ends} and outcome["terminal"]
+                    next_state, terminal = {next_state}, {ends} and outcome["terminal"]
                     reward{i} = outcome["reward{i}"]
                     seen{i}, next_seen{i} = {seen}, {next_seen}
                     {next_sights}
+                    {counterfactuals}
                     {learning_rates}
                     {strategies}
-                    seat{i}._the_learn(Step{i}({step}))
-                    {watching}
+                    {learning}
                     run.returns[{i}] += reward{i}
+                    {learning_after_a_wait}
                     run.state, ended = next_state, ended | terminal
                     run.step += 1
             left -= taken
@@ -116,44 +118,95 @@ if len(shown{i}) != {count}:
 for action in range({count}):
     run.watched{i}[action] = shown{i}[action]"""
 
+# Each other action meets the same random numbers, so the one that was played gives what really happened.
+_IMAGINING = """\
+played = action{i}
+for action{i} in range({actions}):
+    row = {row}
+    if row < 0:
+        run.reward_if{i}[action{i}], run.discount_if{i}[action{i}] = np.nan, 0.0
+        run.next_state_if{i}[action{i}] = seen{i}
+        continue
+    run._stream = run.rewound
+    outcome = outcomes[alias_draw(thresholds, spans, np.uint64(row), next_bits(run))]
+    reached = {next_state}
+    run.reward_if{i}[action{i}], run.next_state_if{i}[action{i}] = outcome["reward{i}"], ({sights})[{i}]
+    run.discount_if{i}[action{i}] = 0.0 if outcome["terminal"] else seat{i}.gamma
+    if {masked} and {stuck}:
+        run.next_state_if{i}[action{i}] = seen{i}
+action{i} = played"""
+
+
+class GamePlan(NamedTuple):
+    """All that the loop's text depends on, besides the seats."""
+
+    ends: bool  # whether the game has terminal outcomes
+    masked: bool  # whether some actions are illegal
+    draws: bool  # whether it has lotteries
+    settles: bool  # whether training is `until_stable`
+
 
 @functools.cache
-def build_loop(layout: Layout, seats: tuple[SeatPlan, ...], ends: bool, settles: bool) -> Callable[..., None]:
-    """`advance`, for runs of this layout that lie in rows of bytes.
-
-    A game `ends` if it has terminal outcomes, and training `settles` under `until_stable`.
-    """
+def build_loop(layout: Layout, seats: tuple[SeatPlan, ...], plan: GamePlan) -> Callable[..., None]:
+    """`advance`, for runs of this layout that lie in rows of bytes."""
     used = alias_draw, block_of, next_bits, noisy_observation, observation, settling.greedy_action, uniform
     helpers: dict[str, Any] = {helper.__name__: helper for helper in used} | {"LANES": LANES}
     for i, seat in enumerate(seats):
         helpers[f"Now{i}"] = observation_type("acting", seat.sees)
         helpers[f"Step{i}"] = observation_type("learning", seat.sees)
-    return compile_over_rows(loop_source(seats, ends, settles), layout, helpers)
+    return compile_over_rows(loop_source(seats, plan), layout, helpers)
 
 
-def loop_source(seats: tuple[SeatPlan, ...], ends: bool, settles: bool) -> str:
-    everyone = range(len(seats))
+def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
+    (ends, masked, draws, settles), everyone = plan, range(len(seats))
+    joint, listed = _number(seats, list(everyone)), 'np.int64(outcome["next_state"])'
+    row = f"block_of(blocks, state) * {math.prod(seat.actions for seat in seats)} + {joint}"
     shared = {
         "agents": len(seats),
         "ends": ends,
         "first_state": "starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]",
         "settles": settles,
         "uneven": ends or settles,
-        "joint": _number(seats, list(everyone)),
-        "joint_actions": math.prod(seat.actions for seat in seats),
+        "masked": masked,
+        "joint": joint,
+        "row": " + ".join(f"np.int64(terms[state, {i}, action{i}])" for i in everyone) if masked else row,
+        "next_state": f"noisy_observation(lotteries, {listed}, next_bits(run))" if draws else listed,
     }
+    terms = [shared | _seat_terms(seats, i, masked) for i in everyone]
+    waiting, prompt = ([i for i in everyone if seats[i].waits == waits] for waits in (True, False))
+    imagining = [i for i in everyone if "counterfactuals" in seats[i].sees]
+
+    def learning(i: int) -> list[str]:
+        return [
+            "seat{i}._the_learn(Step{i}({step}))".format(**terms[i]),
+            *settling.watching(seats, i, masked),
+        ]
+
+    after_a_wait = ["is_cut = restart and step + 1 == horizon"] * bool(waiting)
+    after_a_wait += [turns.holding(i, seats[i].sees, len(seats)) for i in waiting]
+    for i in waiting:
+        statements = [f"joint = {joint}", *rates.ticking(seats, "visit", [i]), *learning(i)]
+        after_a_wait.append(turns.releasing(i, seats[i].sees, len(seats), statements))
+    acting_rates = [*rates.ticking(seats, "step"), *rates.ticking(seats, "state", prompt)]
+    for i in waiting:
+        if ticks := rates.ticking(seats, "state", [i]):
+            acting_rates += [f"if {terms[i]['moves']}:", *(f"    {line}" for line in ticks)]
     partly = [i for i in everyone if seats[i].sight != "state"]
     blocks = {
         "{first_sights}": [f"run.seen[{i}] = {_sight(seats, i, 'run.state')}" for i in partly],
         "{next_sights}": [f"run.seen[{i}] = next_seen{i}" for i in partly],
         "{first_survey}": ["if run.earlier_steps + step == 0:", *settling.survey(seats)] * settles,
-        "{watching}": settling.watching(seats),
+        "{before_the_draw}": ['if row < 0: raise ValueError("act returned an illegal action")'] * masked
+        + ["run.rewound = run._stream"] * bool(imagining),
+        "{counterfactuals}": [_IMAGINING.format(**terms[i]) for i in imagining],
+        "{learning}": [line for i in prompt for line in learning(i)],
+        "{learning_after_a_wait}": after_a_wait,
         "{stopping}": settling.stopping(seats) * settles,
         "{remembered_rates}": rates.remembered(seats),
         "{episode_rates}": rates.ticking(seats, "episode"),
         "{run_rates}": rates.by_share_done(seats),
-        "{acting_rates}": rates.ticking(seats, "step", "state"),
-        "{learning_rates}": rates.ticking(seats, "visit"),
+        "{acting_rates}": acting_rates,
+        "{learning_rates}": rates.ticking(seats, "visit", prompt),
         "{signal}": ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats),
         "{strategies}": [
             line.format(i=i, other=1 - i, count=seats[1 - i].actions)
@@ -165,9 +218,10 @@ def loop_source(seats: tuple[SeatPlan, ...], ends: bool, settles: bool) -> str:
     lines = []
     for line in TEMPLATE.splitlines():
         if line.strip() in blocks:
-            lines += [line.replace(line.strip(), statement) for statement in blocks[line.strip()]]
+            statements = "\n".join(blocks[line.strip()]).splitlines()
+            lines += [line.replace(line.strip(), statement) for statement in statements]
         elif "{i}" in line:
-            lines += [line.format(**shared, **_seat_terms(seats, i)) for i in everyone]
+            lines += [line.format(**terms[i]) for i in everyone]
         else:
             lines.append(line.format(**shared))
     return "\n".join(lines) + "\n"
@@ -185,14 +239,15 @@ def _sight(seats: tuple[SeatPlan, ...], i: int, state: str) -> str:
     return state if seats[i].sight == "state" else f"{seats[i].sight}(sights[{i}], {state}{noise})"
 
 
-def _seat_terms(seats: tuple[SeatPlan, ...], i: int) -> dict[str, Any]:
+def _seat_terms(seats: tuple[SeatPlan, ...], i: int, masked: bool) -> dict[str, Any]:
     everyone = range(len(seats))
     expressions = {
         "state": f"seen{i}",
         "next_state": f"next_seen{i}",
+        **{field: f"run.{field}{i}" for field in SIGHTS["counterfactuals"].learning},
         "action": f"action{i}",
         "reward": f"reward{i}",
-        "discount": f"(0.0 if terminal else seat{i}.gamma)",
+        "discount": "weight" if seats[i].waits else f"(0.0 if terminal else seat{i}.gamma)",
         "actions": "(" + "".join(f"action{k}, " for k in everyone) + ")",
         "rewards": "(" + "".join(f"reward{k}, " for k in everyone) + ")",
         "others": _number(seats, [k for k in everyone if k != i]),
@@ -206,4 +261,7 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int) -> dict[str, Any]:
     )
     seen = "state" if seats[i].sight == "state" else f"np.int64(run.seen[{i}])"
     sights = {"seen": seen, "next_seen": _sight(seats, i, "next_state")}
-    return {"i": i, "actions": seats[i].actions, "now": now, "step": step} | sights
+    sights["sights"] = "".join(f"{_sight(seats, k, 'reached')}, " for k in everyone)
+    moves = f"turns[state, {i}] == {turns.MOVES}" if masked else True
+    turn = {"moves": moves, "stuck": f"turns[reached, {i}] != {turns.MOVES}" if masked else False}
+    return {"i": i, "actions": seats[i].actions, "now": now, "step": step} | sights | turn

@@ -1,6 +1,6 @@
 """The lines of the training loop that keep rates up to date, and work each one out as seldom as they can."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
 BY_VISITS = ("state", "visit")  # the clocks whose rates go in a table, which all runs and threads fill alike
@@ -16,6 +16,7 @@ class SeatPlan(NamedTuple):
     sight: Literal["state", "observation", "noisy_observation"]
     watched: str | None  # under `until_stable`, the method whose largest entry is the greedy action
     awaited: tuple[str, ...]  # under `until_stable`, the rates on the clock "run", which must first rest
+    waits: bool  # whether it learns from one of its moves to the next, with others' turns between
 
 
 _LOOKED_UP = """\
@@ -44,10 +45,12 @@ def remembered(seats: tuple[SeatPlan, ...]) -> list[str]:
     ]
 
 
-def ticking(seats: tuple[SeatPlan, ...], *clocks: str) -> list[str]:
-    """Statements that set each rate on these clocks to today's value, and tick."""
+def ticking(seats: tuple[SeatPlan, ...], clock: str, only: Container[int] | None = None) -> list[str]:
+    """Statements that set each rate on this clock to today's value, and tick: `only` in some seats."""
     statements = []
-    for i, name, clock in _on(seats, *clocks):
+    for i, name, _ in _on(seats, clock):
+        if only is not None and i not in only:
+            continue
         visit = f"[seen{i}, joint]" if "actions" in seats[i].sees else f"[seen{i}, action{i}]"
         ticks = f"seat{i}.{name}_clock" + {"state": f"[seen{i}]", "visit": visit}.get(clock, "")
         text = _LOOKED_UP if clock in BY_VISITS else _REMEMBERED

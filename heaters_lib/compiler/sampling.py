@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from heaters_lib.compiler import turns
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array
@@ -25,11 +26,14 @@ class Sampler(NamedTuple):
     start_thresholds: Array
     starts: Array
     sights: tuple[tuple[Any, ...], ...]  # for each seat of an observed game
+    lotteries: tuple[Any, ...] | None  # like a sight, for next states that are drawn afresh
+    turns: Array | None  # this and the next are described in `turns.tables`
+    terms: Array | None
 
     @classmethod
     @functools.lru_cache(1)  # a sweep or a tournament trains in one game many times
     def of(cls, game: MarkovGame) -> Self:
-        thresholds, spans, choices = alias_table(game.probabilities, game.offsets)
+        thresholds, spans, choices = alias_table(game.probabilities, game.playable_offsets)
         columns = {f"reward{agent}": game.rewards[:, agent] for agent in range(game.n_agents)}
         columns |= {"next_state": game.next_states.astype(np.uint32), "terminal": game.terminal}
         outcomes = np.zeros(
@@ -39,10 +43,12 @@ class Sampler(NamedTuple):
             outcomes[name] = column[choices]
         start_thresholds, _, starts = alias_table(game.start, np.array([0, game.n_states]))
         blocks = game.blocks.astype(np.uint32) if game.shares_blocks else None
-        if blocks is None and spans is None and outcomes.nbytes > _FITS_THE_CACHE:
+        if blocks is None and not game.mask and spans is None and outcomes.nbytes > _FITS_THE_CACHE:
             blocks, thresholds, outcomes = _without_repeats(thresholds, outcomes, game.n_states)
         sights = tuple(map(_sight, game.views))
-        return cls(blocks, thresholds, spans, outcomes, start_thresholds, starts.astype(np.uint32), sights)
+        lotteries = _noisy_sight(game.lotteries) if game.lotteries else None
+        start = start_thresholds, starts.astype(np.uint32)
+        return cls(blocks, thresholds, spans, outcomes, *start, sights, lotteries, *turns.tables(game))
 
     def first_state(self, bits: np.uint64) -> Any:
         return self.starts[alias_draw(self.start_thresholds, None, np.uint64(0), bits)]
@@ -101,8 +107,10 @@ def alias_table(probabilities: Array, offsets: Array) -> tuple[Array, Array | No
 
 def _sight(view: Any) -> tuple[Any, ...]:
     """What `observation` reads or, if there is noise, `noisy_observation`."""
-    if not view.is_noisy:
-        return None, None, view.numbers.astype(np.uint32)
+    return _noisy_sight(view) if view.is_noisy else (None, None, view.numbers.astype(np.uint32))
+
+
+def _noisy_sight(view: Any) -> tuple[Any, ...]:
     thresholds, spans, choices = alias_table(view.probabilities, view.offsets)
     return thresholds, spans, view.numbers[choices].astype(np.uint32)
 

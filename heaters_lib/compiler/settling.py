@@ -3,6 +3,8 @@
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.support.checks import Array
 
+NO_MOVE = 2**32 - 1  # the greedy action where it is not a seat's turn
+
 # Without a branch, since early in a run the greedy action changes too often to be predicted.
 _WATCH = """\
 best = greedy_action(seat{i}._the_{method}({state}), {actions})
@@ -10,21 +12,22 @@ run.changed = max(run.changed, (best != run.greedy{i}[{state}]) * ({played}))
 run.greedy{i}[{state}] = best"""
 
 
-def watching(seats: tuple[SeatPlan, ...]) -> list[str]:
-    """Statements that read the state in which each seat has just learned."""
+def watching(seats: tuple[SeatPlan, ...], i: int, masked: bool) -> list[str]:
+    """Statements that read the state in which a seat has just learned."""
+    watch = _watch(i, seats[i], f"seen{i}", "run.earlier_steps + step + 1")
     return [
-        line
-        for i, seat in enumerate(seats)
-        for line in _watch(i, seat, f"seen{i}", "run.earlier_steps + step + 1")
-    ]
+        f"if not {masked} or run.greedy{i}[seen{i}] != {NO_MOVE}:",
+        *(f"    {line}" for line in watch),
+    ] * bool(watch)
 
 
 def survey(seats: tuple[SeatPlan, ...]) -> list[str]:
-    """The body of an `if`, which reads every state."""
+    """The body of an `if`, which reads every state in which a seat moves."""
     lines = []
     for i, seat in enumerate(seats):
         if watch := _watch(i, seat, "seen", "run.earlier_steps + run.step"):
-            lines += [f"for seen in range(len(run.greedy{i})):", *(f"    {line}" for line in watch)]
+            lines += [f"for seen in range(len(run.greedy{i})):", f"    if run.greedy{i}[seen] != {NO_MOVE}:"]
+            lines += [f"        {line}" for line in watch]
     return [f"    {line}" for line in lines or ["pass"]]
 
 

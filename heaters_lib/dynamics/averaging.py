@@ -32,6 +32,7 @@ class GameArrays(NamedTuple):
 
     @classmethod
     def of(cls, game: MarkovGame) -> Self:
+        game = game._spelled_out()
         size, block = game.n_states, game.rows // math.prod(game.action_counts)
         pairs, numbers = np.unique(block * size + game.next_states, return_inverse=True)
         firsts = np.searchsorted(pairs, size * np.arange(block[-1] + 2))
@@ -52,7 +53,7 @@ class GameArrays(NamedTuple):
 
 def bytes_per_lane(game: MarkovGame) -> float:
     """A bound on the working tables: the chain, a number for each row, and a few like the policy."""
-    by_block = np.diff(game.offsets[:: math.prod(game.action_counts)])
+    by_block = np.diff(game._spelled_out().offsets[:: math.prod(game.action_counts)])
     links = np.minimum(by_block, game.n_states)[game.blocks].sum()
     entries = game.n_agents * max(game.n_states, *game.observation_counts) * max(game.action_counts)
     return 8.0 * (links + len(game.offsets) + 12 * entries + min(game.n_states, MOST_DENSE) ** 2)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import xarray as xr
 
-from heaters_lib.compiler.kernels import kernel
+from heaters_lib.compiler.kernels import in_place, kernel
 from heaters_lib.dynamics.action_selection import boltzmann, largest
 from heaters_lib.dynamics.averaging import MOST_DENSE, GameArrays, bytes_per_lane, mean_targets
 from heaters_lib.dynamics.markov_chains import state_values
@@ -15,7 +15,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import POLICY_DIMS
 from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.evaluation import values_under
-from heaters_lib.exact.policies import Profile
+from heaters_lib.exact.policies import Profile, uniform_table
 from heaters_lib.exact.scales import ordinary_size
 from heaters_lib.policies import Policy
 from heaters_lib.support.checks import Array, Count, Index, NonNegative, Probability, public
@@ -34,6 +34,7 @@ class Update(NamedTuple):
     kept: Array  # [agent]
     gain: Array  # [agent]
     counts: Array  # [agent]: of actions
+    playable: Array  # [agent, state, action]
     discount: float
     is_greedy: bool  # whether V is the best action's value, and not the policy's
 
@@ -111,7 +112,7 @@ def batch(
 
     R(s, a) and T(s, a, s') are the agent's rewards and transition probabilities, averaged over the other
     agents' policies. V and Q are its exact values under the current policies. A probability of zero stays
-    zero, unless `alpha=1` makes "sarsa" or "q-learning" forget it.
+    zero, unless `alpha=1` makes "sarsa" or "q-learning" forget it. An illegal action's always does.
 
     References
     ----------
@@ -135,7 +136,7 @@ def batch(
     starts, alphas = labelled_starts(game, policy), _for_each(game, "alpha", alpha)
     kept = np.ones_like(alphas) if rule == "actor-critic" else 1 - alphas
     gain, counts = alphas * _for_each(game, "beta", beta), np.array(game.action_counts)
-    update = Update(kept, gain, counts, game.discount, rule == "q-learning")
+    update = Update(kept, gain, counts, uniform_table(game) > 0, game.discount, rule == "q-learning")
     firsts = starts.values.reshape(-1, *starts.shape[-3:])
     length, working = 1 - (-updates // every), bytes_per_lane(game)
     require_memory(
@@ -147,6 +148,8 @@ def batch(
     trajectory = np.empty((len(firsts), length, *firsts.shape[1:]))
     change = np.full(trajectory.shape[:2], np.nan)
     trajectory[:, 0], gaining = firsts, np.empty((len(firsts), game.n_agents))
+    waits = ~game.legal.any(axis=2)  # such an agent counts as playing its action 0, until the end
+    trajectory[:, 0, waits, 0] = 1
     advance, lanes = _advancer(game, update), int(np.clip(CACHE // working, 1, MOST_LANES))
     with progress_bar("updating", len(firsts) * updates, progress) as task:
         for first in range(0, len(firsts), lanes):
@@ -163,6 +166,7 @@ def batch(
             gaining[own] = _gaining(advance, group)
     if np.isnan(trajectory[:, -1]).any():
         raise ValueError("batch: alpha times beta times the game's values is too large for the arithmetic")
+    trajectory[:, :, waits] = 0
     outer, shape = starts.dims[:-3], (*starts.shape[:-3], length)
     coords = {**starts.coords, "time": times, "change": ((*outer, "time"), change.reshape(shape))}
     sizes = np.minimum(np.ptp(game.rewards, axis=0), [2 * ordinary_size(own) for own in game.rewards.T])
@@ -180,6 +184,7 @@ def _update(arrays: GameArrays, update: Update, values: Array, group: Group, tim
     for agent in range(agents):
         kept, gain, count = update.kept[agent], update.gain[agent], update.counts[agent]
         q = mean_targets(arrays, policy, agent, update.discount * values[agent])
+        _bar(q, update.playable[agent])
         if update.is_greedy:
             q = mean_targets(arrays, policy, agent, update.discount * largest(q, count))
         for state in range(states):
@@ -187,6 +192,7 @@ def _update(arrays: GameArrays, update: Update, values: Array, group: Group, tim
                 for lane in range(lanes):
                     past = kept * logs[agent, state, action, lane] if kept else 0.0  # never 0 times infinity
                     logs[agent, state, action, lane] = past + gain * q[state, action, lane]
+        _bar(logs[agent], update.playable[agent])
     place = np.searchsorted(times, time)
     before = policy.copy() if times[place] == time else policy
     for agent in range(agents):
@@ -197,6 +203,14 @@ def _update(arrays: GameArrays, update: Update, values: Array, group: Group, tim
             now = trajectory[lane, place, agent, state, action] = policy[agent, state, action, lane]
             moved = max(moved, abs(now - before[agent, state, action, lane]))
         change[lane, place] = moved
+
+
+@in_place
+def _bar(table: Array, playable: Array) -> None:
+    for state in range(len(table)):
+        for action in range(table.shape[1]):
+            for lane in range(0 if playable[state, action] else table.shape[2]):
+                table[state, action, lane] = -np.inf
 
 
 @kernel

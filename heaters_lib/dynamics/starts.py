@@ -79,6 +79,11 @@ def grid(
         raise ValueError("grid needs two agents with a choice of actions")
     if state >= game.n_states:
         raise ValueError(f"grid: state should be a number below {game.n_states} (got {state})")
+    may = game.policy_mask.legal[:2, state] if game.policy_mask else np.ones((2, 2), bool)
+    if not (may[:, 0] & may[:, 1:].any(axis=1)).all():
+        raise ValueError(
+            f"grid: in state {state}, both agents need their first action and another to be legal"
+        )
     base = labelled_starts(game, uniform_table(game) if rest is None else rest)
     if base.ndim > 3:
         raise ValueError(f"grid: rest should be one policy, and has the dimensions {base.dims}")

@@ -45,6 +45,8 @@ def _obstacle(game: MarkovGame, learner: Any, seat: Seat, noise: bool) -> str | 
             return f"it changes {base.__name__}'s {method}"
     if learner.history_dependent:
         return "its play depends on the step"
+    if game.mask and not noise:
+        return "in a game with turns or illegal moves it can only be sampled, so leave out noise=False"
     if isinstance(learner, Fixed):
         strategy_table(learner.strategy, seat)
         return "it has a strategy for each run, so choose one" if seat._knows_its_run else None
@@ -79,7 +81,7 @@ def refuse_large_updates(learner: Any, seat: LearningSeat) -> None:
 def needs_sampling(game: MarkovGame, seats: list[FixedSeat]) -> bool:
     """Whether single steps decide what is learned, so that the paths must be runs of `train`."""
     learning = [seat for seat in seats if isinstance(seat, LearningSeat)]
-    if any(_starts_far_off(game, seat) for seat in learning):
+    if game.mask or any(_starts_far_off(game, seat) for seat in learning):
         return True
     counts_steps = any(seat.epsilon.clock in ("step", "state", "visit") for seat in seats)
     return bool(learning or counts_steps) and _can_end_or_trap(game)

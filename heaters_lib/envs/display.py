@@ -31,12 +31,16 @@ def as_html(game: GameTables) -> str:
         "rewards": f"from {game.rewards.min():zg} to {game.rewards.max():zg}",
         "discount": f"{game.discount:g}",
     }
+    if game.mask:
+        facts["legal"] = (
+            f"{game.mask.joint.sum():,} of {game.mask.joint.size:,} pairs of a state and a joint action"
+        )
     if game.steps:
         facts["steps"] = f"{game.steps:,} in an episode"
     if game.settings:
         facts["settings"] = _settings(game)
     content = table_html(facts.items(), title=game.name)
-    if game.n_states == 1 and game.n_agents == 2 and max(game.action_counts) <= MOST_LABELS:
+    if game.n_states == 1 and game.n_agents == 2 and not game.mask and max(game.action_counts) <= MOST_LABELS:
         payoffs = np.moveaxis(game.expected_rewards[:, 0], 0, -1)
         cells = [[f"{first:zg}, {second:zg}" for first, second in row] for row in payoffs]
         rows = [[label, *row] for label, row in zip(game.actions[0], cells, strict=True)]

@@ -6,11 +6,14 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, InstanceOf, SkipValidation
 
 from heaters_lib.envs import display, outcomes, remembering
+from heaters_lib.envs.lotteries import MANY_OUTCOMES, with_lotteries
+from heaters_lib.envs.masks import Legal
 from heaters_lib.envs.stepper import Seed, Stepper
-from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables
+from heaters_lib.envs.tables import GameTables
 from heaters_lib.envs.views import Observe, View
 from heaters_lib.support import checks
 from heaters_lib.support.checks import Array, Count, Index, Numbers, Probability, checked_on_failure, public
@@ -27,7 +30,8 @@ class MarkovGame(GameTables):
 
     At each step all agents see the state, and each chooses an action. That joint action leads at random to
     an outcome: a next state, a reward for each agent, and perhaps the end of the episode. With one agent
-    this is a Markov decision process (MDP), and with one state a repeated matrix game.
+    this is a Markov decision process (MDP), and with one state a repeated matrix game. A game may also say
+    which actions are `legal` in each state, and so let the agents take turns.
 
     Do not call this class. Build a game with one of these:
 
@@ -59,10 +63,13 @@ class MarkovGame(GameTables):
     probabilities, next_states, terminal : ndarray
         For each [outcome]: its probability, the number of its next state, and whether it ends the episode.
         The outcomes of all states and joint actions lie end to end, and `outcomes` finds those of one pair.
+        A next state from `n_states` on is yet to be drawn, from one of the `lotteries`.
     rewards : ndarray
         The rewards [outcome, agent].
     offsets, blocks, views : ndarray, ndarray, tuple
         The index that `outcomes` reads, and each seat's view of the state in an `observed` game.
+    mask, lotteries : object or None
+        How the library keeps `legal`, and the distributions of next states that `step` gave as a dict.
 
     References
     ----------
@@ -96,6 +103,7 @@ class MarkovGame(GameTables):
         actions: Actions,
         discount: Probability = 0.9,
         *,
+        legal: Legal | None = None,
         steps: Count | None = None,
         states: States = (),
         max_states: Annotated[float, Field(ge=1, allow_inf_nan=True)] = 100_000,
@@ -112,15 +120,20 @@ class MarkovGame(GameTables):
             `step(state, actions)` is given a state and a tuple with each agent's action, as labels. It
             yields every possible outcome as `(probability, next_state, rewards)`, with one reward for each
             agent, and with a fourth item `True` if that outcome ends the episode. The probabilities must
-            sum to 1, within 1e-6. The function itself draws nothing at random.
+            sum to 1, within 1e-6. The function itself draws nothing at random. A next state that is drawn
+            afresh, as private values are, may be a dict `{state: probability}`, which is stored only once.
         start : hashable or dict
             The first state, or a dict `{state: probability}`. A state is any hashable value, such as a
             number, a string or a tuple.
         actions : list of lists
-            For each agent, the labels of its actions, as in `[["off", "on"]] * 2`. They are the same in
-            every state.
+            For each agent, the labels of its actions, as in `[["off", "on"]] * 2`.
         discount : float
-            The discount factor, from 0 to 1. Learners use it where their `gamma` is None.
+            The discount factor, from 0 to 1. Learners use it where their `gamma` is None. It applies at every
+            step, whoever moves, so give 1 for a board or card game in which only the result counts.
+        legal : function, optional
+            `legal(state, seat)` returns a list of the labels that this seat may play in this state. If the
+            list is empty the seat does not move, and `step` gets None as its action. Any seats may move at
+            once, but one must. By default every action is always legal.
         steps : int, optional
             The length of an episode, if that is part of the game. It is then the default of `train` and
             `exact`.
@@ -162,8 +175,21 @@ class MarkovGame(GameTables):
         (6, 5, 4, 3, 2, 1)
         >>> print(f"{exact.team_optimum(lake):.1f}")
         17.8
+
+        Two players take turns to remove one or two of four sticks, and whoever takes the last one wins.
+
+        >>> def legal(state, seat):
+        ...     sticks, mover = state
+        ...     return [1, 2][:sticks] if seat == mover else []
+        >>> def step(state, taken):
+        ...     sticks, mover = state
+        ...     left, win = sticks - taken[mover], [(1, -1), (-1, 1)][mover]
+        ...     yield 1.0, (left, 1 - mover), (0, 0) if left else win, left == 0
+        >>> nim = envs.MarkovGame.from_step(step, (4, 0), [[1, 2]] * 2, discount=1, legal=legal)
+        >>> exact.minimax_iteration(nim).value
+        1.0
         """
-        fields = outcomes.from_step(step, start, outcomes.action_labels(actions), states, max_states)
+        fields = outcomes.from_step(step, start, outcomes.action_labels(actions), states, max_states, legal)
         return cls(**fields, discount=discount, steps=steps, name=name, settings=settings or {})
 
     @classmethod
@@ -176,6 +202,7 @@ class MarkovGame(GameTables):
         terminal: Numbers | None = None,
         discount: Probability = 0.9,
         *,
+        legal: SkipValidation[ArrayLike | None] = None,
         steps: Count | None = None,
         states: States | None = None,
         actions: Actions | None = None,
@@ -200,6 +227,10 @@ class MarkovGame(GameTables):
             It may also be shaped like `transitions`. By default nothing ends an episode.
         discount : float
             The discount factor, from 0 to 1. Learners use it where their `gamma` is None.
+        legal : array of bool, optional
+            Whether each action may be played, [agent, state, action]. An agent with no legal action in a
+            state does not move there, and the other arrays are read at its action 0. Their entries for
+            illegal actions are ignored. By default every action is always legal.
         steps : int, optional
             The length of an episode, if that is part of the game. It is then the default of `train` and
             `exact`.
@@ -232,7 +263,7 @@ class MarkovGame(GameTables):
         >>> exact.evaluate(coin, exact.uniform_policy(coin), steps=10)
         array([5., 5.])
         """
-        fields = outcomes.from_arrays(transitions, rewards, False if terminal is None else terminal)
+        fields = outcomes.from_arrays(transitions, rewards, False if terminal is None else terminal, legal)
         labels = {"states": states, "actions": actions, "settings": settings, "start": start}
         fields |= {field: given for field, given in labels.items() if given is not None}
         return cls(**fields, discount=discount, steps=steps, name=name)
@@ -278,13 +309,12 @@ class MarkovGame(GameTables):
         True False
         """
         starts = np.flatnonzero(self.start)
-        copies = np.where(self.terminal, len(starts), 1)
-        fields: Any = {field: np.repeat(getattr(self, field), copies, axis=0) for field in OUTCOME_FIELDS}
-        ends, targets = fields["terminal"], np.tile(starts, self.terminal.sum())
-        fields["probabilities"][ends] *= self.start[targets]
-        fields["next_states"][ends] = targets
-        fields |= {"terminal": np.zeros_like(ends), "offsets": np.append(0, copies.cumsum())[self.offsets]}
-        return dataclasses.replace(self, **fields, name=f"{self.name}, restarting")
+        lotteries = with_lotteries(self.lotteries, self.states, [(starts, self.start[starts])])
+        next_states, name = np.where(self.terminal, len(lotteries.offsets) - 2, self.next_states), self.name
+        changes: Any = {"next_states": next_states, "terminal": np.zeros_like(self.terminal)}
+        game = dataclasses.replace(self, **changes, lotteries=lotteries, name=f"{name}, restarting")
+        is_large = len(starts) > 1 and self.terminal.sum() * len(starts) > MANY_OUTCOMES
+        return game if self.lotteries or is_large else game._spelled_out()
 
     @public
     def with_memory(self, steps: Memory = 1, past: Literal["empty", "random"] = "empty") -> "MarkovGame":
@@ -305,9 +335,9 @@ class MarkovGame(GameTables):
         -------
         MarkovGame
             A game whose states are labelled `(state, past)`, or `past` alone if this game has one state.
-            A past is a tuple of joint actions, the newest last. Full pasts are numbered first, so in a matrix
-            game with one step of memory a state has the number of its joint action. More than two million
-            states are refused.
+            A past is a tuple of joint actions, the newest last, with None for a seat that did not move. Full
+            pasts are numbered first, so in a matrix game with one step of memory a state has the number of
+            its joint action. More than two million states are refused.
 
         Examples
         --------
@@ -319,8 +349,8 @@ class MarkovGame(GameTables):
         if not steps:
             return self
         name, settings = f"{self.name}, memory {steps}", {**self.settings, "memory": steps}
-        fields = remembering.fields(self, steps, past == "random")
-        return dataclasses.replace(self, **fields, name=name, settings=settings)
+        fields = remembering.fields(self._spelled_out(), steps, past == "random")
+        return dataclasses.replace(self, **fields, lotteries=None, name=name, settings=settings)
 
     @public
     def observed(self, observe: Observe) -> "MarkovGame":
@@ -335,7 +365,7 @@ class MarkovGame(GameTables):
             `observe(state, seat)` is given a state's label, and returns what that seat sees: any hashable
             value or, for noise, a dict `{observation: probability}`. Each seat's noise is its own, and is
             drawn afresh at every step. Round an observation that is a sum of floats, or its last digit may
-            give the state away.
+            give the state away. In a game with `legal`, a seat's observation must show what it may do.
 
         Returns
         -------
@@ -440,7 +470,8 @@ class MarkovGame(GameTables):
         Returns
         -------
         slice
-            Where they lie in `probabilities`, `next_states`, `rewards` and `terminal`.
+            Where they lie in `probabilities`, `next_states`, `rewards` and `terminal`. An illegal joint
+            action has none, and a seat that does not move counts as playing its action 0.
 
         Examples
         --------

@@ -15,7 +15,6 @@ BOARDS = {
 }
 ACTIONS = ("left", "right", "up", "down")
 PRIZE, COLLISION = 100, -1
-FINE = -2 * PRIZE  # more than luck can repay, so even a learner's noisy values rule the move out
 
 
 @public
@@ -44,9 +43,8 @@ def grid_game(
     discount : float
         The discount factor, from 0 to 1.
     off_board : "stay" or "barred"
-        What a move off the board does. With "stay", the agent stays put at no cost. With "barred", it is
-        fined 200 and makes a random legal move instead. Random play then moves as in the paper, which has no
-        such moves, and no best response leaves the board. The manual's page "Games" compares the two.
+        What a move off the board does. With "stay", the agent stays put at no cost. With "barred", the
+        move is not legal, as in the paper. The manual's page "Games" compares the two.
 
     Returns
     -------
@@ -68,20 +66,18 @@ def grid_game(
     board, barred = BOARDS[number], off_board == "barred"
 
     def step(cells: tuple[Cell, Cell], actions: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:
-        aims, fines = [], []
-        for cell, action in zip(cells, actions, strict=True):
-            fined = barred and moved(cell, action) not in board.cells
-            aims.append(_random_aims(board, cell) if fined else _aims(board, cell, action))
-            fines.append(FINE * fined)
+        aims = [_aims(board, cell, action) for cell, action in zip(cells, actions, strict=True)]
         for (first, p), (second, q) in itertools.product(*aims):
             arrived = (first in board.goals[0], second in board.goals[1])
             if any(arrived):
-                paid = [PRIZE * there + fine for there, fine in zip(arrived, fines, strict=True)]
-                yield p * q, cells, paid, True
+                yield p * q, cells, [PRIZE * there for there in arrived], True
             elif first == second:
-                yield p * q, cells, [COLLISION + fine for fine in fines]
+                yield p * q, cells, (COLLISION, COLLISION)
             else:
-                yield p * q, (first, second), fines
+                yield p * q, (first, second), (0, 0)
+
+    def on_board(cells: tuple[Cell, Cell], seat: int) -> list[str]:
+        return [action for action in ACTIONS if moved(cells[seat], action) in board.cells]
 
     pairs = itertools.permutations(board.cells, 2)
     states = [(a, b) for a, b in pairs if a not in board.goals[0] and b not in board.goals[1]]
@@ -89,13 +85,8 @@ def grid_game(
     first = dict.fromkeys(states, 1 / len(states)) if start == "anywhere" else CORNERS
     settings = {**board._asdict(), "start": start} | ({"off_board": off_board} if barred else {})
     actions, name = [ACTIONS] * 2, f"grid game {number}"
-    return MarkovGame.from_step(step, first, actions, discount, states=states, name=name, settings=settings)
-
-
-def _random_aims(board: Board, cell: Cell) -> list[tuple[Cell, float]]:
-    """`_aims` for a move drawn evenly from those that stay on the board."""
-    legal = [action for action in ACTIONS if moved(cell, action) in board.cells]
-    return [(aim, p / len(legal)) for action in legal for aim, p in _aims(board, cell, action)]
+    about: Any = {"states": states, "name": name, "settings": settings}
+    return MarkovGame.from_step(step, first, actions, discount, legal=on_board if barred else None, **about)
 
 
 def _aims(board: Board, cell: Cell, action: str) -> list[tuple[Cell, float]]:

@@ -57,8 +57,11 @@ def as_policy(
 ) -> xr.DataArray:
     """From [..., step, agent, state, action] or a joint [..., step, state, a1, ..., an].
 
-    The leading dimensions are those of `around`. With one step, the policy is stationary.
+    The leading dimensions are those of `around`. With one step, the policy is stationary. A solver may have
+    played the copies of an action that a mask adds.
     """
+    if mask := game.policy_mask:
+        table = mask.folded_joint(table) if joint else mask.folded(table)
     outer, own = () if around is None else around.dims, joint_policy_dims(game) if joint else POLICY_DIMS
     table = np.moveaxis(table, len(outer), -1)
     table, dims = (table[..., 0], (*outer, *own)) if table.shape[-1] == 1 else (table, (*outer, *own, "step"))

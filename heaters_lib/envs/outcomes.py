@@ -3,23 +3,28 @@
 import array
 import itertools
 import math
+import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heaters_lib.support.checks import Array
+from heaters_lib.envs import masks
+from heaters_lib.envs.lotteries import MANY_OUTCOMES, gathered, with_lotteries
+from heaters_lib.envs.views import ASKED_TWICE
+from heaters_lib.support.checks import Array, fault, not_distributions
 from heaters_lib.support.memory import require_memory
 
 StepFunction = Callable[[Any, tuple[Any, ...]], Iterable[tuple[Any, ...]]]
 Labels = tuple[tuple[Hashable, ...], ...]  # of each agent's actions
 MAX_TABLE = 5_000_000  # states x joint actions that a Python step function is asked to describe
-ASKED_TWICE = 2000  # enough to notice a user's function that samples
 _UNCHECKED = 10**6  # numbers that a game may hold before its memory is first looked at
 
 
-def from_arrays(transitions: ArrayLike, rewards: ArrayLike, terminal: ArrayLike) -> dict[str, Any]:
+def from_arrays(
+    transitions: ArrayLike, rewards: ArrayLike, terminal: ArrayLike, legal: Any = None
+) -> dict[str, Any]:
     """The outcomes of a game, and numbers for its labels, from the arguments of `MarkovGame.from_arrays`."""
     moves, paid, ends = (np.asarray(given, dtype=float) for given in (transitions, rewards, terminal))
     if moves.ndim < 3 or moves.shape[0] != moves.shape[-1] or moves.size == 0:
@@ -36,7 +41,18 @@ def from_arrays(transitions: ArrayLike, rewards: ArrayLike, terminal: ArrayLike)
         moves = moves.copy()
         moves[(*empty, empty[0])] = 1
     kept = (moves != 0) | broken  # so that the game can refuse a broken reward, even an impossible one
+    if mask := None if legal is None else masks.from_array(legal, states, counts):
+        is_over = ~mask.moves.any(axis=0).reshape(-1, *[1] * (agents + 1))
+        stays = np.eye(states, dtype=bool).reshape(states, *[1] * agents, states)
+        kept = np.where(is_over, stays, kept) & mask.joint.reshape(states, *counts, 1)
+        if is_over.any():
+            moves, paid, ending = (
+                np.where(is_over, 1.0, moves),
+                np.where(is_over, 0.0, paid),
+                ending | is_over,
+            )
     return {
+        "mask": mask,
         "offsets": np.append(0, kept.sum(axis=-1).cumsum()),
         "probabilities": moves[kept],
         "next_states": kept.nonzero()[-1],
@@ -48,49 +64,99 @@ def from_arrays(transitions: ArrayLike, rewards: ArrayLike, terminal: ArrayLike)
 
 
 def from_step(
-    step: StepFunction, start: Any, labels: Labels, states: Iterable[Hashable], max_states: float
+    step: StepFunction,
+    start: Any,
+    labels: Labels,
+    states: Iterable[Hashable],
+    max_states: float,
+    legal: masks.Legal | None,
 ) -> dict[str, Any]:
     """The outcomes, start and labels of a game, from the arguments of `MarkovGame.from_step`."""
     if not isinstance(start, Mapping | Hashable):
         raise ValueError(f"start should be a tuple or other state, or {{state: probability}} (got {start!r})")
     joint_count = math.prod(map(len, labels))
     starts = dict(start) if isinstance(start, Mapping) else {start: 1.0}
-    found = list(dict.fromkeys([*states, *starts]))
-    known = {state: number for number, state in enumerate(found)}
-    offsets, flat, checked = [0], array.array("d"), _UNCHECKED
-    for state in found:  # grows as new states are reached
-        if len(found) > max_states or len(found) * joint_count > MAX_TABLE:
+    found = _Found([*states, *starts])
+    is_large = len(starts) > 1 and len(starts) ** 2 * joint_count > MANY_OUTCOMES
+    sizes, flat, checked, allowed = [0], array.array("d"), _UNCHECKED, []
+    for here, state in enumerate(found.states):  # grows as new states are reached
+        if len(found.states) > max_states or len(found.states) * joint_count > MAX_TABLE:
             raise ValueError(
-                f"The game has reached {len(found):,} states with {joint_count:,} joint actions. "
+                f"The game has reached {len(found.states):,} states with {joint_count:,} joint actions. "
                 f"The limits are max_states={max_states:,.0f}, and {MAX_TABLE:,} states x joint actions"
             )
-        for joint in itertools.product(*labels):
+        options: Any = labels
+        if legal:
+            allowed.append([masks.asked(legal, state, seat, own) for seat, own in enumerate(labels)])
+            options = [
+                list(itertools.compress(*each)) or [None] for each in zip(labels, allowed[-1], strict=True)
+            ]
+            if not any(map(any, allowed[-1])):  # the game refuses this if play can get here
+                flat.extend((1, here, True, *[0] * len(labels)))
+                sizes.append(1)
+                continue
+        for joint in itertools.product(*options):
             listed = _outcomes(step, state, joint)
-            if len(offsets) <= ASKED_TWICE and not _alike(listed, _outcomes(step, state, joint)):
+            if len(sizes) <= ASKED_TWICE and not _alike(listed, _outcomes(step, state, joint)):
                 raise ValueError(
                     f"{place(state, joint)}, step gave two different answers. It should draw nothing at "
                     "random, and yield every outcome with its probability"
                 )
+            listed = gathered(listed, starts) if is_large else listed
             for probability, target, paid, ends in listed:
-                if probability != 0 and not ends and target not in known:
-                    known[target] = len(found)
-                    found.append(target)
-                flat.extend((probability, known.get(target, known[state]), ends, *paid))
-            offsets.append(offsets[-1] + len(listed))
+                is_reached = probability != 0 and not ends
+                if isinstance(target, dict):
+                    number = -1 - found.lottery(target, state, joint) if is_reached else here
+                else:
+                    number = found.number(target) if is_reached else found.numbers.get(target, here)
+                flat.extend((probability, number, ends, *paid))
+            sizes.append(len(listed))
         if len(flat) > checked:
             checked = 2 * len(flat)
-            require_memory(32 * checked, f"A game that has {offsets[-1]:,} outcomes so far")
-    table = np.reshape(flat, (-1, 3 + len(labels)))
+            require_memory(32 * checked, f"A game that has {sum(sizes):,} outcomes so far")
+    table, count = np.reshape(flat, (-1, 3 + len(labels))), len(found.states)
+    mask = (
+        masks.from_array(list(zip(*allowed, strict=True)), count, list(map(len, labels))) if legal else None
+    )
     return {
-        "offsets": offsets,
+        "offsets": np.cumsum(sizes)[np.append(0, mask.joint.cumsum()) if mask else slice(None)],
         "probabilities": table[:, 0],
-        "next_states": table[:, 1],
+        "next_states": np.where(table[:, 1] < 0, count - 1 - table[:, 1], table[:, 1]),
         "terminal": table[:, 2],
         "rewards": table[:, 3:],
-        "start": [starts.get(state, 0) for state in found],
-        "states": tuple(found),
+        "start": [starts.get(state, 0) for state in found.states],
+        "states": tuple(found.states),
         "actions": labels,
+        "mask": mask,
+        "lotteries": with_lotteries(None, found.states, found.lotteries) if found.lotteries else None,
     }
+
+
+class _Found:
+    """The states and the lotteries that a step function has led to, each numbered as it is met."""
+
+    def __init__(self, states: Iterable[Hashable]) -> None:
+        self.states = list(dict.fromkeys(states))
+        self.numbers = {state: number for number, state in enumerate(self.states)}
+        self.lotteries: list[tuple[list[int], Array]] = []
+        self._known: dict[Any, int] = {}
+        self._latest: tuple[Any, int] = None, 0  # most often it comes again, and comparing is quick
+
+    def number(self, state: Hashable) -> int:
+        if (number := self.numbers.setdefault(state, len(self.states))) == len(self.states):
+            self.states.append(state)
+        return number
+
+    def lottery(self, given: dict[Hashable, Any], *where: Any) -> int:
+        if given != self._latest[0]:
+            weights = np.array([p if isinstance(p, numbers.Real) else np.nan for p in given.values()], float)
+            if not_distributions(weights):
+                raise ValueError(f"{place(*where)}, the next state's probabilities {fault(weights)}")
+            self._latest = dict(given), self._known.setdefault(tuple(given.items()), len(self.lotteries))
+            if self._latest[1] == len(self.lotteries):
+                drawn = list(map(self.number, itertools.compress(given, weights > 0)))
+                self.lotteries.append((drawn, weights[weights > 0] / weights[weights > 0].sum()))
+        return self._latest[1]
 
 
 def _outcomes(step: StepFunction, state: Hashable, joint: tuple[Hashable, ...]) -> list[tuple[Any, ...]]:
@@ -106,7 +172,7 @@ def _outcomes(step: StepFunction, state: Hashable, joint: tuple[Hashable, ...]) 
             items: Any = outcome if len(outcome) == 4 else (*outcome, False)
             probability, target, rewards, ends = items
             described.append((float(probability), target, [float(reward) for reward in rewards], bool(ends)))
-            hash(target)
+            hash(None if isinstance(target, dict) else target)
         except (TypeError, ValueError):
             raise ValueError(
                 f"{place(state, joint)}, step gave {outcome!r}. It should yield each outcome as "

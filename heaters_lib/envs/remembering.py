@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from heaters_lib.envs.lotteries import spans
+from heaters_lib.envs.masks import Mask
 from heaters_lib.envs.tables import OUTCOME_FIELDS, GameTables, refuse_oversize
 from heaters_lib.envs.views import View
 from heaters_lib.support.checks import Array
@@ -19,7 +21,9 @@ class Histories:
     """A state and the joint actions before it, as one number: a digit for each, with the newest last."""
 
     def __init__(self, game: GameTables, steps: int) -> None:
-        self.game, self.steps, self.joints = game, steps, math.prod(game.action_counts)
+        self.game, self.steps, self.width = game, steps, math.prod(game.action_counts)
+        self.labels, self.row_digits = _remembered(game)
+        self.joints = len(self.labels)
         self.base = self.joints + 1  # the highest digit stands for a step before the first
         self.pasts, self.recent = self.base**steps, self.base ** (steps - 1)
         self.name = f"{game.name!r} with a memory of {steps}"
@@ -40,13 +44,12 @@ class Histories:
         game = self.game
         without_oldest = game.blocks[codes // self.pasts] * self.recent + codes % self.recent
         keys, blocks = np.unique(without_oldest, return_inverse=True)
-        sizes = np.diff(game.offsets[:: self.joints])
+        sizes = np.diff(game.offsets[:: self.width])
         refuse_oversize(self.name, len(codes), sizes[keys // self.recent].sum(), game.n_agents, REDUCE)
-        rows = (keys[:, None] // self.recent * self.joints + np.arange(self.joints)).ravel()
-        pasts = (keys[:, None] % self.recent * self.base + np.arange(self.joints)).ravel()
+        rows = (keys[:, None] // self.recent * self.width + np.arange(self.width)).ravel()
+        pasts = (keys % self.recent * self.base).repeat(self.width) + self.row_digits[rows]
         counts = np.diff(game.offsets)[rows]
-        offsets = np.append(0, counts.cumsum())
-        outcomes = np.arange(offsets[-1]) + np.repeat(game.offsets[rows] - offsets[:-1], counts)
+        offsets, outcomes = np.append(0, counts.cumsum()), spans(game.offsets[rows], counts)
         return blocks, offsets, outcomes, game.next_states[outcomes] * self.pasts + pasts.repeat(counts)
 
     def possible(self, openings: Array) -> Array:
@@ -75,8 +78,7 @@ def fields(game: GameTables, steps: int, random_past: bool) -> dict[str, Any]:
     start = np.zeros(len(codes))
     start[numbers[ascending.searchsorted(openings)]] = game.start[starts, None] / openings.shape[1]
 
-    joints = list(itertools.product(*game.actions))
-    digits = histories.digits(codes).tolist()
+    joints, digits = histories.labels, histories.digits(codes).tolist()
     pasts = [tuple(joints[digit] for digit in past if digit < len(joints)) for past in digits]
     pairs = list(zip((codes // histories.pasts).tolist(), pasts, strict=True))
     states = [_label(game.states[state], past, game.n_states) for state, past in pairs]
@@ -87,7 +89,23 @@ def fields(game: GameTables, steps: int, random_past: bool) -> dict[str, Any]:
         "start": start,
         "states": states,
         "views": tuple(_with_past(view, pairs, states) for view in game.views),
+        "mask": game.mask and Mask(game.legal[:, codes // histories.pasts], game.action_counts),
     }
+
+
+def _remembered(game: GameTables) -> tuple[list[tuple[Hashable, ...]], Array]:
+    """The playable joint actions, with None for a seat that does not move, and which each row is."""
+    if not game.mask:
+        joints = list(itertools.product(*game.actions))
+        return joints, np.arange(len(game.offsets) - 1) % len(joints)
+    moves, rows = game.mask.moves[:, np.unique(game.blocks, return_index=True)[1]], np.unique(game.rows)
+    blocks, *actions = np.unravel_index(rows, (moves.shape[1], *game.action_counts))
+    played = np.where(moves[:, blocks], actions, -1).T
+    is_move, digits = played.max(axis=1) >= 0, np.zeros(len(game.offsets) - 1, int)
+    kinds, digits[rows[is_move]] = np.unique(played[is_move], axis=0, return_inverse=True)
+    return [
+        tuple((*own, None)[k] for own, k in zip(game.actions, kind, strict=True)) for kind in kinds
+    ], digits
 
 
 def _label(now: Hashable, past: Hashable, choices: int) -> Hashable:

@@ -86,13 +86,14 @@ class Stepper:
         return self._enter(self._draw(self.game.start, 0, None), over=False)
 
     @checked_on_failure
-    def step(self, actions: InstanceOf[Collection[int]]) -> tuple[Seen, Array, bool]:
+    def step(self, actions: InstanceOf[Collection[int | None]]) -> tuple[Seen, Array, bool]:
         """Play one joint action.
 
         Parameters
         ----------
         actions : list of int
-            The number of each agent's action.
+            The number of each agent's action, which `game.legal[agent, env.state]` must allow. What is given
+            for an agent that does not move, such as None, is ignored.
 
         Returns
         -------
@@ -117,12 +118,23 @@ class Stepper:
         if len(actions) != game.n_agents:
             raise ValueError(f"The game has {game.n_agents} agents, but {len(actions)} actions were given")
         for agent, (action, count) in enumerate(zip(actions, game.action_counts, strict=True)):
-            if action not in range(count):
-                raise ValueError(f"Agent {agent} has actions 0 to {count - 1}, but played {action!r}")
-            row = row * count + int(action)
+            row = row * count + self._checked(agent, action)
         outcome = self._draw(game.probabilities, game.offsets.item(row), game.offsets.item(row + 1))
         next_state, over = int(game.next_states[outcome]), bool(game.terminal[outcome])
+        next_state = self._observe(game.lotteries, next_state) if game.lotteries else next_state
         return self._enter(next_state, over), game.rewards[outcome].copy(), over
+
+    def _checked(self, agent: int, action: Any) -> int:
+        mask, count, state = self.game.mask, self.game.action_counts[agent], self.state or 0
+        if mask and not mask.moves[agent, state]:
+            return 0
+        if action not in range(count):
+            raise ValueError(f"Agent {agent} has actions 0 to {count - 1}, but played {action!r}")
+        if mask and not mask.legal[agent, state, int(action)]:
+            raise ValueError(
+                f"Agent {agent} may not play action {action} in state {self.game.states[state]!r}"
+            )
+        return int(action)
 
     def _enter(self, state: int, over: bool) -> Seen:
         self.state, self.reached = None if over else state, state

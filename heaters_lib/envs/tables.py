@@ -5,11 +5,13 @@ import hashlib
 import math
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from heaters_lib.envs import outcomes
+from heaters_lib.envs.lotteries import spans
+from heaters_lib.envs.masks import Mask
 from heaters_lib.envs.views import View
 from heaters_lib.support import checks
 from heaters_lib.support.checks import TOLERANCE, Array, fault, not_distributions
@@ -25,6 +27,7 @@ class GameTables:
     A row is a block with a joint action, numbered like `numpy.ravel_multi_index((block, *actions), ...)`.
     Each state has a block of its own, unless `blocks` lets those with the same outcomes share one.
     The outcomes of all rows lie end to end, and `offsets` says where each row's begin. All are possible.
+    A row has none if the `mask` rules its joint action out.
     """
 
     offsets: Array  # [row + 1]
@@ -41,6 +44,8 @@ class GameTables:
     blocks: Array = None  # type: ignore[assignment]  # [state]
     views: tuple[View, ...] = ()  # one for each seat, or none if all see the state
     steps: int | None = None  # of an episode, if the game has a length of its own
+    mask: Mask | None = None  # unless every action is legal in every state
+    lotteries: View | None = None  # from which the next states with numbers from `n_states` on are drawn
 
     @property
     def n_agents(self) -> int:
@@ -57,11 +62,42 @@ class GameTables:
         """The number of actions of each agent."""
         return tuple(map(len, self.actions))
 
+    @property
+    def legal(self) -> Array:
+        """Whether each action may be played, [agent, state, action]. None may, out of its agent's turn."""
+        has = np.arange(max(self.action_counts)) < np.array(self.action_counts)[:, None, None]
+        return np.broadcast_to(self.mask.legal if self.mask else has, (len(has), self.n_states, has.shape[2]))
+
+    @cached_property
+    def policy_mask(self) -> Mask | None:
+        """The `mask` with the rows of a policy, which in an observed game stand for observations."""
+        if not self.mask or not self.views:
+            return self.mask
+        has = np.arange(max(self.action_counts)) < np.array(self.action_counts)[:, None, None]
+        legal, goes_on = (
+            has.repeat(max(self.observation_counts), axis=1),
+            np.asarray(self.mask.moves.any(axis=0)),
+        )
+        for seat, (view, own) in enumerate(zip(self.views, self.mask.legal, strict=True)):
+            states, seen = view.states[goes_on[view.states]], view.numbers[goes_on[view.states]]
+            legal[seat, : len(view.labels)], legal[seat, seen] = False, own[states]
+            for entry in np.flatnonzero((legal[seat, seen] != own[states]).any(axis=1))[:1]:
+                one, other = (
+                    self.states[state] for state in (states[entry], states[seen == seen[entry]][-1])
+                )
+                raise ValueError(
+                    f"Seat {seat} sees {view.labels[seen[entry]]!r} in both state {one!r} and state "
+                    f"{other!r}, but its legal actions differ there, which would tell it more than it sees. "
+                    "An observation must show whether the seat moves, and what it may do"
+                )
+        return Mask(legal, self.action_counts)
+
     @cached_property
     def expected_rewards(self) -> Array:
         """The expected immediate rewards [agent, state, a1, ..., an].
 
-        In a matrix game, `expected_rewards[:, 0]` holds each player's table of payoffs.
+        In a matrix game, `expected_rewards[:, 0]` holds each player's table of payoffs. An illegal joint
+        action has 0, and a seat that does not move counts as playing its action 0.
         """
         mean = np.moveaxis(self._by_state(self._row_means(self.rewards), "A table"), 2, 0)
         mean = mean if self.shares_blocks else np.ascontiguousarray(mean)
@@ -75,8 +111,8 @@ class GameTables:
         Outcomes that end the episode are left out, so a row sums to the probability that play goes on.
         """
         require_memory(8 * len(self.offsets) * self.n_states, f"The dense kernel of {self.name!r}")
-        dense = np.zeros((len(self.offsets) - 1, self.n_states))
-        np.add.at(dense, (self.rows, self.next_states), self.probabilities * ~self.terminal)
+        dense, game = np.zeros((len(self.offsets) - 1, self.n_states)), self._spelled_out()
+        np.add.at(dense, (game.rows, game.next_states), game.probabilities * ~game.terminal)
         return self._by_state(dense, "The dense kernel").reshape(self.n_states, *self.action_counts, -1)
 
     @property
@@ -134,18 +170,64 @@ class GameTables:
         """
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
+    @property
+    def playable_offsets(self) -> Array:
+        """The `offsets` of only those rows that have outcomes."""
+        return (
+            self.offsets[np.append(True, self.offsets[1:] > self.offsets[:-1])] if self.mask else self.offsets
+        )
+
+    @cached_property
+    def row_terms(self) -> Array:
+        """Terms [agent, state, action] that add up to a joint action's place among those rows."""
+        assert self.mask
+        terms, sizes = self.mask.places.copy(), np.zeros(self.blocks.max() + 1, int)
+        sizes[self.blocks] = self.mask.playable.sum(axis=2).prod(axis=0)
+        terms[0] += (sizes.cumsum() - sizes)[self.blocks, None]
+        return terms
+
     @cached_property
     def digest(self) -> str:
         """A hash of the game's numbers, whatever its labels, by which a result recognises its game."""
         content = hashlib.sha256(repr((self.rewards.shape, self.action_counts, self.discount)).encode())
         tables = [getattr(self, field) for field in _ARRAYS if field != "blocks" or self.shares_blocks]
-        tables += [part for view in self.views for part in (view.offsets, view.numbers, view.probabilities)]
+        for view in filter(None, [*self.views, self.lotteries]):
+            tables += view.offsets, view.numbers, view.probabilities
+        tables += [self.mask.legal] if self.mask else []
         for table in tables:
             content.update(table.tobytes())
         return content.hexdigest()
 
     def _row_means(self, values: Array) -> Array:
-        return np.add.reduceat((self.probabilities * values.T).T, self.offsets[:-1])
+        return self._by_row(np.add, (self.probabilities * values.T).T)
+
+    def _by_row(self, operation: np.ufunc, values: Array) -> Array:
+        """[row, ...], from [outcome, ...]. A row without outcomes has 0."""
+        if not self.mask:
+            return operation.reduceat(values, self.offsets[:-1])
+        table, rows = (
+            np.zeros((len(self.offsets) - 1, *values.shape[1:])),
+            np.flatnonzero(np.diff(self.offsets)),
+        )
+        table[rows] = operation.reduceat(values, self.offsets[rows])
+        return table
+
+    def _spelled_out(self) -> Self:
+        """The same game without lotteries: it has an outcome for each state that one may draw."""
+        if not (view := self.lotteries):
+            return self
+        copies = np.diff(view.offsets)[self.next_states]
+        refuse_oversize(
+            repr(self.name), self.n_states, copies.sum(), self.n_agents, "the states drawn afresh"
+        )
+        fields: Any = {field: np.repeat(getattr(self, field), copies, axis=0) for field in OUTCOME_FIELDS}
+        entries = spans(view.offsets[self.next_states], copies)
+        fields["probabilities"] *= view.probabilities[entries]
+        fields |= {
+            "next_states": view.numbers[entries],
+            "offsets": np.append(0, copies.cumsum())[self.offsets],
+        }
+        return dataclasses.replace(self, **fields, lotteries=None)
 
     def _by_state(self, table: Array, what: str) -> Array:
         """[state, joint action, ...], from [row, ...]."""
@@ -159,7 +241,7 @@ class GameTables:
 
     def _reward_sizes(self) -> Array:
         """[row]: what rounding is measured against, so that one huge reward hides no difference elsewhere."""
-        sizes = np.maximum.reduceat(np.abs(self.rewards).max(axis=1), self.offsets[:-1])
+        sizes = self._by_row(np.maximum, np.abs(self.rewards).max(axis=1))
         return np.maximum(sizes, min(1.0, sizes.max()))
 
     def __post_init__(self) -> None:
@@ -177,11 +259,27 @@ class GameTables:
         fields["offsets"] = np.append(0, possible.cumsum())[self.offsets]
         fields |= {field: fields[field][possible] for field in OUTCOME_FIELDS}
         np.maximum(self.start, 0, out=self.start)
-        totals = np.add.reduceat(self.probabilities, self.offsets[:-1])[self.rows]
+        totals = self._by_row(np.add, self.probabilities)[self.rows]
         for distribution, total in ((self.probabilities, totals), (self.start, self.start.sum())):
             distribution /= np.where(np.abs(total - 1) > 1e-12, total, 1)
         for field in _ARRAYS:
             fields[field].flags.writeable = False
+        if self.mask and self.mask.legal.sum() == self.n_states * sum(self.action_counts):
+            fields["mask"] = None
+        self._check_turns()
+
+    def _check_turns(self) -> None:
+        if self.mask and self.policy_mask:  # making the latter checks it
+            entered = np.append(np.flatnonzero(self.start), self.next_states[~self.terminal])
+            entered = (
+                np.append(entered, self.lotteries.numbers[self.n_states :]) if self.lotteries else entered
+            )
+            for state in np.intersect1d(entered, np.flatnonzero(~self.mask.moves.any(axis=0)))[:1]:
+                raise ValueError(
+                    f"In state {self.states[state]!r}, no seat has a legal action, and play can get there. "
+                    "If the game is over, mark the outcomes that lead there as terminal. If chance moves, "
+                    "make its draw part of those outcomes, or of the start"
+                )
 
     def _check_shapes(self) -> None:
         if not self.states:
@@ -189,6 +287,8 @@ class GameTables:
         count = self.offsets.max(initial=0)
         if self.views and [len(view.offsets) - 1 for view in self.views] != [self.n_states] * self.n_agents:
             raise ValueError("views must hold one view of these states for each seat: use observed")
+        if self.mask and (self.mask.counts, self.mask.legal.shape[1]) != (self.action_counts, self.n_states):
+            raise ValueError("legal must be for these states and actions")
         if self.blocks.min(initial=0) < 0:
             raise ValueError("blocks must hold numbers from 0")
         expected = dict.fromkeys(OUTCOME_FIELDS, (count,)) | {
@@ -207,20 +307,25 @@ class GameTables:
             raise ValueError(f"The start probabilities {fault(self.start)}")
         rows = self.rows
         totals = np.bincount(rows, self.probabilities, len(self.offsets) - 1)
-        unsummed = np.flatnonzero(abs(totals - 1) > TOLERANCE)
+        wanted = self.mask.joint[np.unique(self.blocks, return_index=True)[1]].ravel() if self.mask else 1
+        unsummed = np.flatnonzero(abs(totals - wanted) > TOLERANCE)
         for row in [*rows[~(self.probabilities >= -1e-12)][:1], *unsummed[:1]]:
             listed = self.probabilities[rows == row]
             raise ValueError(f"{self._place(row)}, the probabilities {fault(listed)}")
         for outcome, agent in np.argwhere(~np.isfinite(self.rewards))[:1]:
             reward = self.rewards[outcome, agent]
             raise ValueError(f"{self._place(rows[outcome])}, the reward of agent {agent} is {reward}")
-        for row in rows[(self.next_states < 0) | (self.next_states >= self.n_states)][:1]:
+        targets = len(self.lotteries.offsets) - 1 if self.lotteries else self.n_states
+        for row in rows[(self.next_states < 0) | (self.next_states >= targets)][:1]:
             raise ValueError(f"{self._place(row)}, a next state is not one of the game's")
 
     def _place(self, row: int) -> str:
         block, *indices = np.unravel_index(row, (self.n_states, *self.action_counts))
-        actions = tuple(labels[index] for labels, index in zip(self.actions, indices, strict=True))
-        return outcomes.place(self.states[np.argmax(self.blocks == block)], actions)
+        state = np.argmax(self.blocks == block)
+        parts = zip(self.actions, indices, self.legal[:, state], strict=True)
+        return outcomes.place(
+            self.states[state], tuple(own[k] if any(may) else None for own, k, may in parts)
+        )
 
 
 def refuse_oversize(name: str, states: int, listed: int, agents: int, reduce: str) -> None:

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from heaters_lib.envs.outcomes import ASKED_TWICE
 from heaters_lib.support.checks import TOLERANCE, Array, fault
 
 Observe = Callable[[Any, int], Any]
+ASKED_TWICE = 2000  # enough to notice a user's function that samples
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -53,6 +53,11 @@ class View:
     def shows_state(self) -> bool:
         """Whether each state has an observation of its own, which then has the state's number."""
         return len(self.labels) == len(self.numbers) == len(self.offsets) - 1
+
+    @cached_property
+    def states(self) -> Array:
+        """The state of each [entry]."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
     @cached_property
     def matrix(self) -> Any:

@@ -169,6 +169,8 @@ def _payoffs(caller: str, game: Any, rule: str) -> Array:
     if isinstance(game, MarkovGame):
         if game.n_states > 1:
             raise ValueError(f"{caller} needs a game with one state, and {game.name!r} has {game.n_states}")
+        if game.mask:
+            raise ValueError(f"{caller} needs a game in which every action is legal, unlike {game.name!r}")
         game = game.expected_rewards[:, 0]
     if not isinstance(game, list | tuple | np.ndarray) or not np.iterable(game) or not len(game):
         raise TypeError(f"{caller}: game should be a game, or a list with each player's table of payoffs")

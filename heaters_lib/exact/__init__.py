@@ -29,6 +29,7 @@ Find an equilibrium:
 - `stationary_equilibrium`: a Markov perfect equilibrium of any discounted game, as a `StationaryEquilibrium`.
 - `minimax_iteration`: the minimax solution of a zero-sum game.
 - `equilibrium_iteration`: what Nash-Q or CE-Q would compute from the model, as an `Equilibrium`.
+- `pure_equilibria`: every pure stationary equilibrium of a small game.
 - `find_equilibria`: the equilibria that best-response dynamics reach from random policies.
 - `price_of_anarchy`: the optimum over the worst equilibrium. A lower bound comes as an `AtLeast`.
 
@@ -53,6 +54,7 @@ from heaters_lib.exact.best_response_dynamics import AtLeast, find_equilibria, p
 from heaters_lib.exact.best_responses import best_response, best_response_gain, reply_values
 from heaters_lib.exact.credit_assignment import Gradient, credit, policy_gradient
 from heaters_lib.exact.deviations import impulse_response
+from heaters_lib.exact.enumeration import pure_equilibria
 from heaters_lib.exact.evaluation import action_values, evaluate, match_record, occupancy, state_values
 from heaters_lib.exact.frontier import bargaining_solution, pareto_frontier
 from heaters_lib.exact.optimum import Optimum, team_optimum, value_iteration
@@ -83,6 +85,7 @@ __all__ = [
     "pareto_frontier",
     "policy_gradient",
     "price_of_anarchy",
+    "pure_equilibria",
     "recognise",
     "reply_values",
     "state_values",

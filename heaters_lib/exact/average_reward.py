@@ -62,7 +62,7 @@ def long_run(game: MarkovGame, policy: Policy, start: Start = None) -> Answer:
     (array([3., 3.]), array([1., 1.]))
     """
     given = Profiles(game, policy)
-    return given.answer([shares @ chain.rewards for chain, shares in limits(given, start)], "agent")
+    return given.answer([shares @ rewards for rewards, shares in limits(given, start)], "agent")
 
 
 @public_scorer
@@ -110,17 +110,17 @@ def without_end(game: MarkovGame) -> Model:
     return Model.of(game.restarting() if game.terminal.any() else game, None, 1.0)
 
 
-def limits(given: Profiles, start: Start) -> Iterator[tuple[Model, Array]]:
-    """For each policy its chain, and the long-run share of each state."""
+def limits(given: Profiles, start: Start) -> Iterator[tuple[Array, Array]]:
+    """For each policy, the mean rewards [state, agent] and the long-run share of each state."""
     model = without_end(given.game)
     for first, profile in zip(given.starts(start), given, strict=True):
         if len(profile.tables) > 1:
             raise ValueError(NEEDS_STATIONARY)
-        chain = model.under(profile)
-        p = chain.discounted_transitions.for_scipy()
+        chain = model.chain(profile)
+        p, first = chain.discounted_transitions.for_scipy(), np.pad(first, (0, chain.states - len(first)))
         kept, shares = reached(p, first > 0), np.zeros(len(first))
         shares[kept] = _shares(p if kept.all() else p[kept][:, kept], first[kept])
-        yield chain, shares
+        yield chain.rewards[: model.states], model.by_state(shares)
 
 
 def _shares(p: Any, start: Array) -> Array:

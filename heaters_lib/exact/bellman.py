@@ -25,6 +25,7 @@ class Model(NamedTuple):
     stop_probability: Array  # [row]: 1 minus a row's sum, found without subtracting, so a tiny one is exact
     rewards: Array  # [row, agent]
     blocks: Array | None = None  # [state], if states share rows as a game's do; see `unshared`
+    lotteries: Sparse | None = None  # [next state or lottery, state], if the transitions lead to those
 
     @classmethod
     def of(cls, game: MarkovGame, steps: int | None, discount: float | None) -> "Model":
@@ -32,29 +33,59 @@ class Model(NamedTuple):
         if discount is None:
             discount = game.discount if steps is None else 1.0
         count, gamma = len(game.terminal), np.where(game.terminal, 0.0, discount)
-        transitions = Sparse.even(game.next_states, gamma[:, None], game.n_states)
+        drawn, mask = game.lotteries, game.mask
+        transitions = Sparse.even(
+            game.next_states, gamma[:, None], len(drawn.offsets) - 1 if drawn else game.n_states
+        )
         outcomes = cls(transitions, 1 - gamma, game.rewards.copy())
-        rows = outcomes.mixed(Sparse.of(game.offsets, np.arange(count), game.probabilities, count))
-        return rows._replace(blocks=game.blocks) if game.shares_blocks else rows
+        rows = outcomes.mixed(Sparse.of(game.playable_offsets, np.arange(count), game.probabilities, count))
+        if mask:  # an illegal action repeats a legal one
+            rows = rows.only(
+                mask.summed(game.row_terms)[np.unique(game.blocks, return_index=True)[1]].ravel()
+            )
+        lotteries = (
+            Sparse.of(drawn.offsets, drawn.numbers, drawn.probabilities, game.n_states) if drawn else None
+        )
+        return rows._replace(blocks=game.blocks if game.shares_blocks else None, lotteries=lotteries)
 
     def look_ahead(self, values: Array) -> Array:
         """Q = r + gamma P V as [state, choice, agent], from the next state's values [state, agent]."""
-        later = np.column_stack([self.discounted_transitions @ own for own in values.T])
-        q = (self.rewards + later).reshape(-1, self.choices, values.shape[1])
+        q = self.q_by_row(values).reshape(-1, self.choices, values.shape[1])
         return q if self.blocks is None else q[self.blocks]
 
-    def under(self, profile: Profile, step: int = 0, free: int = -1) -> "Model":
+    def q_by_row(self, values: Array) -> Array:
+        """The same as [row, agent]."""
+        arriving = [self.lotteries @ own for own in values.T] if self.lotteries else values.T
+        return self.rewards + np.column_stack([self.discounted_transitions @ own for own in arriving])
+
+    def under(self, profile: Profile, step: int = 0, free: int = -1, drawn: bool = True) -> "Model":
         """The chain under a policy at this step. An independent agent left `free` keeps its choices."""
         if profile.is_joint:
-            return self.averaged(self.rows, profile.tables[step])
-        return self.mixed(profile.sparse_joint(step, free, self.first_rows, self.n_rows))
+            return self.mixed(Sparse.even(self.rows, profile.tables[step], self.n_rows), drawn)
+        return self.mixed(profile.sparse_joint(step, free, self.first_rows, self.n_rows), drawn)
 
-    def mixed(self, weights: Sparse) -> "Model":
-        """A model whose rows are weighted sums of these, by `weights[new row, row]`."""
+    def chain(self, profile: Profile) -> "Model":
+        """The chain under a stationary policy, in which each lottery is one more state, to keep it small.
+
+        A step from a lottery is the step from the state that it draws.
+        """
+        chain = self.under(profile, drawn=False)
+        return chain.mixed(self.lotteries) if self.lotteries else chain
+
+    def by_state(self, weights: Array) -> Array:
+        """Weights on the states of `chain`, with those of its lotteries passed on to the states they draw."""
+        return self.lotteries.transposed() @ weights if self.lotteries else weights
+
+    def mixed(self, weights: Sparse, drawn: bool = True) -> "Model":
+        """A model whose rows are weighted sums of these, by `weights[new row, row]`.
+
+        Unless lotteries are `drawn`, it takes them for states.
+        """
         count = len(weights.starts) - 1
         stops, rewards = np.empty(count), np.empty((count, self.rewards.shape[1]))
         _average(weights, self.stop_probability, np.ascontiguousarray(self.rewards), stops, rewards)
-        return Model(weights.times(self.discounted_transitions), stops, rewards)
+        moves = weights.times(self.discounted_transitions)
+        return Model(moves.times(self.lotteries) if drawn and self.lotteries else moves, stops, rewards)
 
     def averaged(self, rows: Array, probabilities: Array) -> "Model":
         """Like `mixed`, from two tables [..., term] with a line for each new row."""
@@ -77,7 +108,7 @@ class Model(NamedTuple):
 
     def unshared(self) -> "Model":
         """With rows of its own for every state, as a solver that compares all choices needs."""
-        if self.blocks is None:
+        if self.blocks is None and self.lotteries is None:
             return self
         per_row = 80 + 8 * self.rewards.shape[1] + 12 * len(self.discounted_transitions.entries) / self.n_rows
         what = f"Comparing {self.choices:,} joint actions in each of {self.states:,} states"
@@ -86,7 +117,7 @@ class Model(NamedTuple):
 
     @property
     def states(self) -> int:
-        return self.discounted_transitions.width
+        return (self.lotteries or self.discounted_transitions).width
 
     @property
     def n_rows(self) -> int:

@@ -45,7 +45,8 @@ def _rest_points(game: MarkovGame, model: Model, starts: int, seed: int) -> list
                 policy = responses[key]
         if policy.tobytes() == seen[-1]:
             reached[seen[-1]] += 1
-    return [(np.frombuffer(key).reshape(policy.shape), n / starts) for key, n in reached.most_common()]
+    legal = game.mask.folded if game.mask else np.asarray
+    return [(legal(np.frombuffer(key).reshape(policy.shape)), n / starts) for key, n in reached.most_common()]
 
 
 def _mixed_equilibrium(game: MarkovGame, discount: float | None) -> Array:
@@ -114,6 +115,7 @@ def find_equilibria(
     See Also
     --------
     best_response_gain : Test whether a policy or a result is an equilibrium.
+    pure_equilibria : All the deterministic equilibria of a small game.
     stationary_equilibrium : One equilibrium, which may be mixed.
     price_of_anarchy : The optimum over the worst equilibrium.
 
@@ -231,7 +233,7 @@ def price_of_anarchy(
     """
     game = seen_by_solver(game, informed, "price_of_anarchy")
     steps = Criterion.of(game).for_returns(steps).steps
-    is_matrix = (game.n_agents, game.n_states) == (2, 1) and not game.terminal.any()
+    is_matrix = (game.n_agents, game.n_states) == (2, 1) and not game.terminal.any() and not game.mask
     if is_exact := is_matrix and not oversize("highest-sum", *game.action_counts):
         # The sum is linear in each player's strategy, so it is lowest at an extreme equilibrium.
         policies: list[Table] = [[own[None] for own in all_nash(*game.expected_rewards[:, 0])[-1]]]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -11,14 +11,17 @@ import xarray as xr
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.backward_induction import Phase, backward_induction, q_over
+from heaters_lib.exact.beliefs import NeedsMemory, ObservedMDP
 from heaters_lib.exact.bellman import Model, finite, mean_at
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer, seen_by_solver
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.policy_iteration import policy_iteration, q_without_horizon
 from heaters_lib.exact.sparse_rows import Sparse
-from heaters_lib.policies import Policy, padded
+from heaters_lib.policies import Policy, legal_for, padded
 from heaters_lib.support.checks import Array, Index, Probability, public
+
+Sight = Literal["own", "exact", "memoryless", "state"]  # of a responder that sees less than the state
 
 
 class InducedMDP:
@@ -101,12 +104,58 @@ class InducedMDP:
         return model._replace(discounted_transitions=model.discounted_transitions.times(next_signals))
 
 
-def gains_under(game: MarkovGame, model: Model, profile: Profile, one_shot: bool = False) -> Array:
-    """What a best response adds to the policy's values, or else the best first action, as [state, agent]."""
-    later: Any = finite(values_under(model, profile, first=1)).T if one_shot else [None] * game.n_agents
-    best = [InducedMDP(game, model, profile, agent).values(own) for agent, own in enumerate(later)]
-    is_known = one_shot and profile.steps is None
-    return np.transpose(best) - (np.transpose(later) if is_known else values_under(model, profile))
+def gains_under(game: MarkovGame, model: Model, profile: Profile) -> Array:
+    """What a best response that sees the state adds to the policy's values, as [state, agent]."""
+    best = [InducedMDP(game, model, profile, agent).values() for agent in range(game.n_agents)]
+    return np.transpose(best) - values_under(model, profile)
+
+
+def gains(given: Profiles, start: Start = None, one_shot: bool = False, sight: Sight = "own") -> Answer:
+    """`best_response_gain`. With the sight "exact", a refusal comes at once, without the bounds."""
+    game, found = given.game, []
+    for first, (model, profile) in zip(
+        given.starts(start), given.modelled(for_equilibrium=True), strict=True
+    ):
+        later: Any = finite(values_under(model, profile, first=1)).T if one_shot else [None] * game.n_agents
+        best = np.zeros(game.n_agents)
+        for agent, own in enumerate(later):
+            if sight == "state" or game.sees_state(agent):
+                best[agent] = mean_at(first, InducedMDP(game, model, profile, agent).values(own))
+            elif one_shot:
+                best[agent] = ObservedMDP(game, model, profile, agent, first).one_shot_value(own)
+            else:
+                best[agent] = _blindly(ObservedMDP(game, model, profile, agent, first), "value", sight, model)
+        kept = later.T if one_shot and profile.steps is None else values_under(model, profile)
+        found.append(np.maximum(0, best - mean_at(first, kept)))
+    return given.answer(found, "agent")
+
+
+def _sight(informed: bool, memoryless: bool) -> Sight:
+    if informed and memoryless:
+        raise ValueError(
+            "informed=True gives the upper bound, and memoryless=True the lower: give one of them"
+        )
+    return "state" if informed else "memoryless" if memoryless else "own"
+
+
+def _blindly(mdp: ObservedMDP, wanted: Literal["value", "policy", "q"], sight: Sight, model: Model) -> Any:
+    """The exact answer if there is one. If not, that of a good response, or a refusal with both bounds."""
+    try:
+        return getattr(mdp, wanted)()
+    except NeedsMemory as error:
+        if sight == "exact":
+            raise
+        value, tables = mdp.good_policy()
+        if sight == "memoryless":
+            return value if wanted == "value" else tables
+        informed = InducedMDP(mdp.game, model, mdp.profile, mdp.agent).values()
+        kept, most = (
+            mean_at(mdp.start, each) for each in (values_under(mdp.model, mdp.profile)[:, 0], informed)
+        )
+        bounds = (
+            f"at least {value - kept:z.4g} (memoryless=True) and at most {most - kept:z.4g} (informed=True)"
+        )
+        raise NeedsMemory(f"{error}. Its gain is {bounds}, by best_response_gain") from None
 
 
 @public_scorer
@@ -119,6 +168,7 @@ def best_response_gain(
     start: Start = None,
     one_shot: bool = False,
     informed: bool = False,
+    memoryless: bool = False,
 ) -> Answer:
     """Test a policy or a result for Nash equilibrium: compute what each agent could gain by deviating alone.
 
@@ -145,8 +195,10 @@ def best_response_gain(
     one_shot : bool
         Whether an agent may change only its first action, and must then follow its policy again.
     informed : bool
-        A game in which an agent sees less than the state is refused, unless this is True. The answer is then
-        that of `game.fully_observed()`.
+        True lets an agent that sees less than the state see all of it. Its gain is then an upper bound.
+    memoryless : bool
+        True seeks a good response that uses the observation alone, by a local search, in a game where the
+        agent's history could tell it more. Its gain is then a lower bound.
 
     Returns
     -------
@@ -155,6 +207,12 @@ def best_response_gain(
         [agent]. For a result it is a DataArray [run, agent], so `.sum("agent")` is each run's NashConv.
         Rounding can leave a tiny gain, so compare with a tolerance such as 1e-9.
 
+    Raises
+    ------
+    ValueError
+        If an agent sees less than the state, and its history could tell it more than its observation does.
+        The message gives both bounds.
+
     See Also
     --------
     best_response : The deviation that earns the gain.
@@ -162,6 +220,9 @@ def best_response_gain(
 
     Notes
     -----
+    In an observed game the gain is exact wherever each agent's observation holds all that its history could
+    tell it, as with perfect recall or with private values that are drawn afresh. This is checked.
+
     Under a joint policy, an agent sees its own part of each drawn joint action before it deviates. All gains
     are then zero at a correlated equilibrium.
 
@@ -186,11 +247,7 @@ def best_response_gain(
     >>> (nash_conv < 1e-9).values
     array([ True,  True,  True])
     """
-    seen_by_solver(game, informed, "best_response_gain")
-    given = Profiles(game, policy, steps, discount)
-    cases = zip(given.starts(start), given.modelled(for_equilibrium=True), strict=True)
-    gains = [np.maximum(0, mean_at(first, gains_under(game, *each, one_shot))) for first, each in cases]
-    return given.answer(gains, "agent")
+    return gains(Profiles(game, policy, steps, discount), start, one_shot, _sight(informed, memoryless))
 
 
 @public
@@ -202,6 +259,7 @@ def best_response(
     discount: Probability | None = None,
     *,
     informed: bool = False,
+    memoryless: bool = False,
 ) -> xr.DataArray:
     """Replace one agent's part of a policy by a best response to the others.
 
@@ -221,8 +279,11 @@ def best_response(
         The discount factor. By default it is 1 with a horizon and `game.discount` without, unless the policy
         was solved for another.
     informed : bool
-        In a game where the agent sees less than the state, True lets it see the state. The answer is then a
-        policy of `game.fully_observed()`. Without it such a game is refused.
+        True lets an agent that sees less than the state see all of it. The answer is then a policy of
+        `game.fully_observed()`.
+    memoryless : bool
+        True seeks a good response that uses the observation alone, by a local search, in a game where the
+        agent's history could tell it more. Such a game is otherwise refused, as by `best_response_gain`.
 
     Returns
     -------
@@ -238,7 +299,8 @@ def best_response(
 
     Notes
     -----
-    Of equally good actions it takes the one whose rewards come soonest, and then the first.
+    Of equally good actions it takes the one whose rewards come soonest, and then the first. At an
+    observation that the others' play never leads to, the agent keeps its policy.
 
     Examples
     --------
@@ -249,8 +311,14 @@ def best_response(
     >>> exact.best_response(game, exact.uniform_policy(game), agent=0).values.tolist()
     [[[0.0, 1.0]], [[0.5, 0.5]]]
     """
-    seen = seen_by_solver(game, informed, "best_response", agent)
+    seen, sight = seen_by_solver(game, True, "best_response", agent), _sight(informed, memoryless)
     given, responses = Profiles(game, policy, steps, discount), []
+    if not informed and not game.sees_state(agent):
+        for model, profile in given.modelled(for_equilibrium=True):
+            responses.append(
+                _blindly(ObservedMDP(game, model, profile, agent, game.start), "policy", sight, model)
+            )
+        return given.policies(responses, game)
     for model, profile in given.modelled(for_equilibrium=True):
         tables = InducedMDP(game, model, profile, agent).policy()
         if profile.is_joint:
@@ -293,14 +361,15 @@ def reply_values(
         The discount factor. By default it is 1 with a horizon and `game.discount` without, unless the policy
         was solved for another.
     informed : bool
-        A game in which an agent sees less than the state is refused, unless this is True. The answer is then
-        that of `game.fully_observed()`.
+        True lets an agent that sees less than the state see all of it. Otherwise it has a row for each
+        observation, and is refused if its history could tell it more, as by `best_response_gain`.
 
     Returns
     -------
     ndarray or DataArray
         The agent's return from each first action of its own, if it plays a best response afterwards,
-        [state, action]. For a result it is a DataArray [run, state, action].
+        [state, action]. An illegal action has minus infinity, and an observation that the others' play never
+        leads to has NaN. For a result it is a DataArray [run, state, action].
 
     See Also
     --------
@@ -316,7 +385,12 @@ def reply_values(
     >>> exact.reply_values(game, exact.uniform_policy(game), agent=0)
     array([[1.5, 3. ]])
     """
-    seen_by_solver(game, informed, "reply_values", agent)
-    given = Profiles(game, policy, steps, discount)
-    q = [InducedMDP(game, *each, agent).q().sum(axis=1) for each in given.modelled(for_equilibrium=True)]
-    return given.answer(q, "state", "action")
+    seen = seen_by_solver(game, True, "reply_values", agent) if informed or agent >= game.n_agents else game
+    given, found = Profiles(game, policy, steps, discount), []
+    for model, profile in given.modelled(for_equilibrium=True):
+        if seen.sees_state(agent):
+            q = InducedMDP(game, model, profile, agent).q().sum(axis=1)
+        else:
+            q = _blindly(ObservedMDP(game, model, profile, agent, game.start), "q", "own", model)
+        found.append(np.where(legal_for(seen, agent), q, -np.inf))
+    return given.answer(found, "state", "action")

@@ -52,7 +52,8 @@ def impulse_response(
         the agent takes anyway.
     start : int or array, optional
         Where the deviation happens: a state's number or a probability for each state, for all runs or for
-        each. By default it is where play spends the long run, as `long_run_shares` gives it.
+        each. By default it is where play spends the long run, as `long_run_shares` gives it, among the
+        states in which the agent can make this move.
     length : int
         The number of steps to follow.
     informed : bool
@@ -65,7 +66,7 @@ def impulse_response(
         These variables, with `run` in front for a result. The dimension `course` is "forced" for the play
         with the deviation, and "undisturbed" for that without.
 
-        - `actions` [course, step, agent, action]: the probability of each action.
+        - `actions` [course, step, agent, action]: the probability of each action; 0 for all, out of turn.
         - `rewards` [course, step, agent]: the mean rewards.
         - `back` [course, step]: the probability of a state that undisturbed play visits in the long run.
         - `gain` [agent]: what the deviation adds to the whole return at the game's discount, or NaN if that
@@ -98,7 +99,10 @@ def impulse_response(
     for profile, first, (_, usual) in zip(given, given.starts(start), limits(given, start), strict=True):
         kept = Profile(stationary(game, profile)[None], None, game.action_counts)
         deviation, here = _deviation(endless, kept, agent, action), usual if start is None else first
-        both = [_followed(endless, opening, kept, here, usual > 0, length) for opening in (deviation, kept)]
+        here = _where_it_can(game, agent, action, here, must=start is not None)
+        both = [
+            _followed(game, endless, opening, kept, here, usual > 0, length) for opening in (deviation, kept)
+        ]
         found.append([*map(np.array, zip(*both, strict=True)), _gain(discounted, deviation, kept, here)])
     variables = {
         name: ((*given.around.dims, *dims), np.reshape(parts, given.around.shape + parts[0].shape))
@@ -109,6 +113,18 @@ def impulse_response(
     return response.assign_coords(counted | {"course": ["forced", "undisturbed"]})
 
 
+def _where_it_can(game: MarkovGame, agent: int, action: int | None, here: Array, must: bool) -> Array:
+    """The distribution `here`, given that the agent can make this move. It `must` be able to, or else may."""
+    can = game.legal[agent].any(axis=1) if action is None else game.legal[agent, :, action]
+    if not here[~can].any():
+        return here
+    if must or not here[can].any():
+        state = game.states[np.argmax(here * ~can)]
+        why = "does not move" if action is None else f"may not play action {action}"
+        raise ValueError(f"impulse_response: agent {agent} {why} in state {state!r}, so give another start")
+    return here * can / here[can].sum()
+
+
 def _deviation(model: Model, kept: Profile, agent: int, action: int | None) -> Profile:
     at_once = model.under(kept, free=agent).rewards[:, agent].reshape(model.states, -1)
     tables = kept.tables.copy()
@@ -116,14 +132,17 @@ def _deviation(model: Model, kept: Profile, agent: int, action: int | None) -> P
     return Profile(tables, None, kept.counts)
 
 
-def _followed(model: Model, first: Profile, kept: Profile, here: Array, usual: Array, length: int) -> list:
+def _followed(
+    game: MarkovGame, model: Model, first: Profile, kept: Profile, here: Array, usual: Array, length: int
+) -> list:
     """Each step's actions, rewards and probability of a `usual` state, from the distribution `here`."""
     found = []
     for profile, steps in ((first, 1), (kept, length - 1)):
         chain = model.under(profile)
         arrivals = chain.discounted_transitions.transposed()
+        played = game.mask.folded(profile.tables[0]) if game.mask else profile.tables[0]
         for _ in range(steps):
-            found.append((here @ profile.tables[0], here @ chain.rewards, here @ usual))
+            found.append((here @ played, here @ chain.rewards, here @ usual))
             here = arrivals @ here
     return list(map(np.array, zip(*found, strict=True)))
 

@@ -9,6 +9,7 @@ import numpy as np
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import joint_policy_dims
+from heaters_lib.envs.masks import blanked
 from heaters_lib.exact.backward_induction import bellman_sweeps
 from heaters_lib.exact.bellman import Model, finite, mean_at
 from heaters_lib.exact.labelled import Answer, Profiles, public_scorer
@@ -33,9 +34,9 @@ def values_over(steps: int, chain: Model) -> Array:
 def values_under(model: Model, profile: Profile, first: int = 0) -> Array:
     """V of a policy as [state, agent], from the step `first` on."""
     if profile.steps is None:
-        return values_without_horizon(model.under(profile))
+        return values_without_horizon(model.chain(profile))[: model.states]
     if len(profile.tables) == 1:
-        return values_over(profile.steps - first, model.under(profile))
+        return values_over(profile.steps - first, model.chain(profile))[: model.states]
     values = np.zeros((model.states, model.rewards.shape[1]))
     for joint in profile.joint[first:][::-1]:  # a time-dependent policy, from its last step back
         values = np.einsum("sj,sjn->sn", joint, model.look_ahead(values))
@@ -49,12 +50,14 @@ def q_under(model: Model, profile: Profile) -> Array:
 
 def visits_under(model: Model, profile: Profile, start: Array) -> Array:
     """The occupancy d = start + d gamma P, as [state]: the same equation, run forwards in time."""
-    if profile.steps is None:
-        return IdentityMinus(model.under(profile)).solve_transposed(start)
-    here, visits = start, np.zeros(model.states)
     if len(profile.tables) == 1:
-        arrivals = model.under(profile).discounted_transitions.transposed()
-        return bellman_sweeps(arrivals, start, visits, profile.steps)
+        chain = model.chain(profile)
+        start = np.pad(start, (0, chain.states - len(start)))
+        if profile.steps is None:
+            return model.by_state(IdentityMinus(chain).solve_transposed(start))
+        arrivals = chain.discounted_transitions.transposed()
+        return model.by_state(bellman_sweeps(arrivals, start, 0 * start, profile.steps))
+    here, visits = start, np.zeros(model.states)
     arrivals = model.unshared().discounted_transitions.transposed()
     for joint in profile.joint:
         visits += here
@@ -193,7 +196,8 @@ def action_values(
     -------
     ndarray or DataArray
         Returns in units of reward, [agent, state, action0, action1, ...], with an axis for each agent's
-        action. For a result it is a DataArray with `run` in front.
+        action. An illegal joint action has NaN, and an agent that does not move counts as playing its action
+        0. For a result it is a DataArray with `run` in front.
 
     See Also
     --------
@@ -210,7 +214,7 @@ def action_values(
            [7.25, 3.25]])
     """
     given, shape = Profiles(game, policy, steps, discount), game.expected_rewards.shape
-    q = [q_under(*each).reshape(shape) for each in given.modelled()]
+    q = [blanked(game.mask, q_under(*each).reshape(shape)) for each in given.modelled()]
     return given.answer(q, "agent", *joint_policy_dims(game))
 
 

@@ -80,6 +80,18 @@ def edges(model: Model) -> tuple[Array, Array, Array]:
     return entries.row[leaves], entries.col[leaves], entries.data[leaves]
 
 
+def levels(model: Model) -> list[Array] | None:
+    """The states in groups, of which each leads only to earlier ones; None if a state can come twice."""
+    gamma_p, is_left, found = model.discounted_transitions, np.ones(model.states, bool), []
+    links = gamma_p._replace(starts=gamma_p.starts[:: model.choices].copy())
+    while is_left.any():
+        found.append(np.flatnonzero(is_left & (links @ is_left == 0)))
+        if not found[-1].size:
+            return None
+        is_left[found[-1]] = False
+    return found
+
+
 def recurrent_classes(graph: Any, may_stop: Array) -> tuple[Array, Array]:
     """The number of each state's communicating class, and whether play never leaves that."""
     count, classes = scipy.sparse.csgraph.connected_components(graph, connection="strong")

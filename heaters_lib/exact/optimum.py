@@ -8,6 +8,7 @@ from pydantic import GetPydanticSchema
 
 from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.masks import blanked
 from heaters_lib.exact.backward_induction import Best, backward_induction, q_over
 from heaters_lib.exact.bellman import Model, mean_at
 from heaters_lib.exact.labelled import SinglePolicy, seen_by_solver, solved
@@ -30,7 +31,8 @@ class Optimum(NamedTuple):
     values : ndarray
         The optimal value from each state, [state].
     q : ndarray
-        The value of each joint action at the first step, [state, action0, action1, ...].
+        The value of each joint action at the first step, [state, action0, action1, ...]. It is NaN for an
+        illegal one, and an agent that does not move counts as playing its action 0.
     policy : DataArray
         Probabilities [agent, state, action]. If no stationary policy earns the values, it is time-dependent,
         and has `step` as a last dimension.
@@ -114,7 +116,9 @@ def value_iteration(
     value = float(mean_at(game.start, values))
     require_memory(8 * best.choices.size * game.n_agents * max(counts), "A time-dependent policy")
     tables = np.eye(max(counts))[np.stack(np.unravel_index(best.choices, counts), axis=1)]
-    return Optimum(value, values, best.q.reshape(-1, *counts), solved(game, tables, criterion))
+    return Optimum(
+        value, values, blanked(game.mask, best.q.reshape(-1, *counts)), solved(game, tables, criterion)
+    )
 
 
 @public

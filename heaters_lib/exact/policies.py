@@ -88,14 +88,18 @@ class Profile:
 
 
 def uniform_table(game: MarkovGame) -> Array:
+    if mask := game.policy_mask:
+        return mask.playable / mask.playable.sum(axis=2, keepdims=True)
     counts = np.array(game.action_counts)[:, None, None]
     return np.repeat((np.arange(counts.max()) < counts) / counts, max(game.observation_counts), axis=1)
 
 
-def trembling(joint: Array, epsilons: Sequence[float]) -> Array:
+def trembling(game: MarkovGame, joint: Array, epsilons: Sequence[float]) -> Array:
     """A joint policy [step, state, a1, ..., an], if each agent acts at random with its own probability."""
-    for axis, epsilon in enumerate(epsilons, start=2):
-        joint = (1 - epsilon) * joint + epsilon * joint.mean(axis=axis, keepdims=True)
+    for axis, (epsilon, uniform) in enumerate(zip(epsilons, uniform_table(game), strict=True), start=2):
+        others = [other for other in range(2, joint.ndim) if other != axis]
+        random = np.expand_dims(uniform[None, :, : joint.shape[axis]], others)
+        joint = (1 - epsilon) * joint + epsilon * joint.sum(axis=axis, keepdims=True) * random
     return joint
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from heaters_lib import equilibria
 from heaters_lib.envs.criterion import Criterion, Horizon
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.masks import blanked
 from heaters_lib.equilibria.tables import GAP
 from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite
 from heaters_lib.exact.best_responses import InducedMDP, gains_under
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import SinglePolicy, seen_by_solver, solved
+from heaters_lib.exact.markov_chains import levels
 from heaters_lib.exact.optimum import Optimum
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.stage_games import StageGames, pruned
@@ -40,6 +42,7 @@ class Equilibrium(NamedTuple):
         The returns from each state, [agent, state].
     q : ndarray
         The payoff tables of each state's matrix game at the first step, [agent, state, action0, action1].
+        An illegal joint action has NaN, and an agent that does not move counts as playing its action 0.
     joint_policy : DataArray
         Probabilities [state, action0, action1]. If no stationary policy will do, it is time-dependent, and
         has `step` as a last dimension.
@@ -109,9 +112,9 @@ def minimax_iteration(
     if not game.is_zero_sum:
         raise ValueError(f"minimax_iteration needs two agents whose rewards cancel, unlike {game.name!r}")
     criterion = Criterion.of(game).for_equilibrium(steps, discount)
-    joint, values, q = _solve(game, lambda own, _: equilibria.solve_minimax(own)[1:], criterion)
+    joint, values, q = _solve(game, lambda own, _: equilibria.solve_minimax(own)[1:], criterion, is_nash=True)
     policy = solved(game, marginals(game, joint), criterion)
-    return Optimum(float(game.start @ values[:, 0]), values[:, 0], q[0], policy)
+    return Optimum(float(game.start @ values[:, 0]), values[:, 0], blanked(game.mask, q[0]), policy)
 
 
 @public
@@ -134,6 +137,7 @@ def equilibrium_iteration(
     solver : callable, optional
         A function of both agents' payoff tables that returns a tuple of two strategies, as `equilibria.nash`
         does, or a joint distribution, as `equilibria.correlated` does. By default it is `equilibria.nash`.
+        Its tables hold only the legal actions, and have one row or column for an agent that does not move.
     steps : int, None or "own"
         The number of steps to count, or None for no horizon. "own" is the game's number, or else none.
     discount : float, optional
@@ -162,8 +166,9 @@ def equilibrium_iteration(
 
     Notes
     -----
-    Without a horizon, sweeps from zero select the equilibrium and linear solves finish it. Best responses
-    then confirm that nobody gains a millionth of the value by deviating.
+    A game in which no state can come twice, such as tic-tac-toe, is solved in one pass from its end. In any
+    other without a horizon, sweeps from zero select the equilibrium and linear solves finish it. Best
+    responses then confirm that nobody gains a millionth of the value by deviating.
 
     A state keeps the solution that first reached its value, so nobody waits in place of finishing. If a
     payoff lies so far from the others that the solver fails, it is moved nearer, and the solver tries again.
@@ -180,15 +185,19 @@ def equilibrium_iteration(
     if game.n_agents != 2:
         raise ValueError(f"equilibrium_iteration needs two agents, and {game.name!r} has {game.n_agents}")
     criterion = Criterion.of(game).for_equilibrium(steps, discount)
-    joint, values, q = _solve(game, solver or equilibria.nash, criterion)
+    joint, values, q = _solve(game, solver or equilibria.nash, criterion, solver in (None, equilibria.nash))
     policy = solved(game, joint.reshape(len(joint), -1, *game.action_counts), criterion, joint=True)
-    return Equilibrium(game.start @ values, values.T, q, policy)
+    return Equilibrium(game.start @ values, values.T, blanked(game.mask, q), policy)
 
 
-def _solve(game: MarkovGame, solver: Callable[..., Any], criterion: Criterion) -> tuple[Array, Array, Array]:
+def _solve(
+    game: MarkovGame, solver: Callable[..., Any], criterion: Criterion, is_nash: bool
+) -> tuple[Array, Array, Array]:
     """A policy [step, state, joint action], the values [state, agent] that it earns, and the stage games."""
-    stages, steps = StageGames(game, solver), criterion.steps
+    stages, steps = StageGames(game, solver, is_nash), criterion.steps
     model = Model.of(game, steps, criterion.discount).unshared()
+    if (groups := levels(model)) and len(groups) <= (steps or len(groups)):
+        return _backwards(stages, model, groups)
     if steps is None:
         joint = _without_horizon(stages, model)
         values = values_under(model, Profile(joint[None], None))
@@ -206,6 +215,16 @@ def _solve(game: MarkovGame, solver: Callable[..., Any], criterion: Criterion) -
     ):
         return steady.joint, earned, q
     return np.array(found[::-1]), values, q
+
+
+def _backwards(stages: StageGames, model: Model, groups: list[Array]) -> tuple[Array, Array, Array]:
+    """If no state can come twice, each is solved once, after all those that it leads to."""
+    joint, values = np.zeros((model.states, model.choices)), np.zeros((model.states, 2))
+    q, rows = np.zeros((2, model.states, *stages.game.action_counts)), model.rows
+    for states in groups:
+        q[:, states] = own = stages.q(model.only(rows[states].ravel()), values)
+        joint[states], values[states] = stages.among(states).solve(own, None)
+    return joint[None], values, q
 
 
 def _without_horizon(stages: StageGames, model: Model) -> Array:

@@ -7,6 +7,7 @@ import scipy
 
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.support.checks import Array
+from heaters_lib.support.memory import require_memory
 
 
 class Sparse(NamedTuple):
@@ -47,7 +48,9 @@ class Sparse(NamedTuple):
 
     def times(self, other: "Sparse") -> "Sparse":
         """The product, with at most one entry in each place, and none made of zeros."""
-        product = Sparse.blank(len(self.starts) - 1, other.width, _most_entries(self, other))
+        if (room := _most_entries(self, other)) > 10**7:
+            require_memory(24 * room, f"A table of {room:,} transitions")
+        product = Sparse.blank(len(self.starts) - 1, other.width, room)
         _multiply(self, other, product, np.zeros(other.width, np.uint64))
         return product.trimmed()
 

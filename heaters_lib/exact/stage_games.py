@@ -1,5 +1,6 @@
 """The matrix games of all states at one step, solved so that a player never waits in place of finishing."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -15,12 +16,22 @@ FAR = 1e4  # a payoff this many times the usual distance from the others would b
 
 
 class StageGames:
-    """`solver` takes both payoff tables, and returns two strategies or a joint distribution."""
+    """`solver` takes both tables of legal actions, and returns two strategies or a joint distribution.
 
-    def __init__(self, game: MarkovGame, solver: Callable[..., Any]) -> None:
-        self.game, self.solver = game, solver
+    If it `is_nash`, a player that moves alone takes its best action without it, and breaks ties for the
+    other.
+    """
+
+    def __init__(self, game: MarkovGame, solver: Callable[..., Any], is_nash: bool) -> None:
+        self.game, self.solver, self._is_nash, self._states = game, solver, is_nash, np.arange(game.n_states)
         self._sizes = np.abs(game.expected_rewards).reshape(2, game.n_states, -1)
         self._usual = np.array([_lower_quartile(own) for own in self._sizes])
+
+    def among(self, states: Array) -> "StageGames":
+        """The games of these states alone."""
+        part = copy.copy(self)
+        part._states, part._sizes = states, self._sizes[:, states]
+        return part
 
     def units(self, joint: Array) -> Array:
         """Each agent's ordinary reward. A penalty may inflate the usual one, or the largest played."""
@@ -28,7 +39,7 @@ class StageGames:
 
     def q(self, model: Model, values: Array) -> Array:
         """The payoff tables [agent, state, a1, a2], from the next state's values [state, agent]."""
-        return np.moveaxis(model.look_ahead(values), 2, 0).copy().reshape(self.game.expected_rewards.shape)
+        return model.q_by_row(values).T.copy().reshape(2, -1, *self.game.action_counts)
 
     def solve(self, q: Array, last: Array | None, gap: float = GAP) -> tuple[Array, Array]:
         """A joint policy [state, joint action] and its values [state, agent], or `last` if all stays.
@@ -36,13 +47,13 @@ class StageGames:
         A state keeps its last solution while that is as good. Waiting ties with finishing only one sweep
         after finishing has reached the value, so this keeps the way that is soonest.
         """
-        joint = self._answers(q)
+        joint = self._answers(q, self._states)
         units = self.units(joint)
         values, regrets, slack = _judge(q, joint, units)
         for state in np.flatnonzero((regrets > slack).any(axis=1)):
             own = q[:, [state]]
             if (nearer := _narrowed(own)) is not own:
-                retried = self._answers(nearer)
+                retried = self._answers(nearer, self._states[[state]])
                 judged = _judge(own, retried, units)
                 if (judged[1] <= np.maximum(judged[2], regrets[state])).all():
                     joint[state], values[state], regrets[state] = retried[0], judged[0][0], judged[1][0]
@@ -58,7 +69,23 @@ class StageGames:
         _, regrets, slack = _judge(q, joint, np.full(2, np.inf), 1000 * GAP)
         return bool((regrets <= slack + GAP * self._usual).all())
 
-    def _answers(self, q: Array) -> Array:
+    def _answers(self, q: Array, states: Array) -> Array:
+        if not (mask := self.game.mask):
+            return self._asked(q)
+        playable, flat = mask.joint[states], q.reshape(2, len(states), -1)
+        choices, joint = mask.playable[:, states].sum(axis=2), np.zeros(playable.shape)
+        alone = np.flatnonzero((choices == 1).any(axis=0) & self._is_nash)
+        mover = choices[:, alone].argmax(axis=0)
+        own = np.where(playable[alone], flat[mover, alone], -np.inf)
+        best = own.max(axis=1, keepdims=True)
+        is_best = own >= best - ROUNDING * np.abs(best)
+        joint[alone, np.where(is_best, flat[1 - mover, alone], -np.inf).argmax(axis=1)] = 1
+        for state in np.setdiff1d(np.arange(len(states)), alone, assume_unique=True):
+            tables = flat[:, state, playable[state]].reshape(2, 1, *choices[:, state])
+            joint[state, playable[state]] = self._asked(np.ascontiguousarray(tables))[0]
+        return joint
+
+    def _asked(self, q: Array) -> Array:
         answers = list(map(self.solver, *q))
         if isinstance(answers[0], tuple):
             rows, columns = map(np.array, zip(*answers, strict=True))

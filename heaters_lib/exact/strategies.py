@@ -11,7 +11,7 @@ from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import as_seat_policy
 from heaters_lib.exact.labelled import Answer, Profiles, SinglePolicy, public_scorer, solved, stationary
 from heaters_lib.exact.policies import trembling, uniform_table
-from heaters_lib.policies import Policy
+from heaters_lib.policies import Policy, legal_for
 from heaters_lib.support.checks import Array, Index, Probability, fault, not_distributions, public, suggestion
 
 # Whether to cooperate, from whether one did so last, and how many of how many others did not.
@@ -26,7 +26,7 @@ NAMED: dict[str, Callable[[bool, int, int], bool]] = {
 
 @public
 def uniform_policy(game: MarkovGame) -> SinglePolicy:
-    """Make the policy in which every agent takes each of its actions with equal probability.
+    """Make the policy in which every agent takes each of its legal actions with equal probability.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ def uniform_policy(game: MarkovGame) -> SinglePolicy:
     -------
     DataArray
         Probabilities [agent, state, action]. An agent with fewer actions than the others has zeros at the
-        end. Index it by an agent's number for that agent's table.
+        end, and one that does not move has only zeros. Index it by an agent's number for that agent's table.
 
     See Also
     --------
@@ -65,7 +65,7 @@ def with_exploration(game: MarkovGame, policy: Policy, epsilon: Probability) -> 
         Probabilities [agent, state, action], a list with a table for each agent, a joint policy
         [state, action0, action1, ...], or a result of `train`, of which every run is used.
     epsilon : float
-        The probability that an agent, independently of the others, draws its action uniformly at random.
+        The probability that an agent, independently of the others, draws a legal action uniformly at random.
 
     Returns
     -------
@@ -87,7 +87,9 @@ def with_exploration(game: MarkovGame, policy: Policy, epsilon: Probability) -> 
     for profile in given:
         own = profile.as_given.tables
         if profile.is_joint:
-            mixed.append(trembling(own.reshape(len(own), -1, *game.action_counts), [epsilon] * game.n_agents))
+            mixed.append(
+                trembling(game, own.reshape(len(own), -1, *game.action_counts), [epsilon] * game.n_agents)
+            )
         else:
             mixed.append((1 - epsilon) * own + epsilon * uniform_table(game))
     return given.policies(mixed, game)
@@ -105,7 +107,8 @@ def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) ->
         say otherwise.
     rule : callable or str
         A function from the label of what the agent sees to an action's label, or to a dictionary
-        `{label: probability}`. Or one of the names "always cooperate", "always defect", "tit-for-tat",
+        `{label: probability}`; it is asked only where the agent moves. Or one of the names "always
+        cooperate", "always defect", "tit-for-tat",
         "grim trigger" and "win-stay-lose-shift".
     seat : int
         The number of the agent that is to play it, from 0.
@@ -140,12 +143,16 @@ def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) ->
     choose = _named(game, rule, seat) if isinstance(rule, str) else rule
     numbers = {label: number for number, label in enumerate(game.actions[seat])}
     table = np.zeros((game.observation_counts[seat], game.action_counts[seat]))
-    for row, seen in zip(table, game.observations[seat], strict=True):
+    for row, seen, legal in zip(table, game.observations[seat], legal_for(game, seat), strict=True):
+        if not legal.any():
+            continue
         try:
             answer = choose(seen)
             for label, probability in answer.items() if isinstance(answer, Mapping) else [(answer, 1)]:
                 if not isinstance(label, Hashable) or label not in numbers:
                     raise ValueError(f"The rule gave {label!r}, and the actions are {tuple(numbers)!r:.200}")
+                if probability and not legal[numbers[label]]:
+                    raise ValueError(f"The rule gave {label!r}, which is not legal there")
                 row[numbers[label]] = probability
             if isinstance(answer, Mapping) and not_distributions(row):
                 raise ValueError(f"The rule's probabilities {fault(row)}")

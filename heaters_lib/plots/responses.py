@@ -64,15 +64,16 @@ def impulse_response(
         own = response.sel(agent=agent, drop=True).isel(action=slice(len(labels)))
         are_numbers = all(isinstance(label, numbers.Real) for label in labels)
         levels = xr.DataArray(np.array(labels) if are_numbers else np.arange(len(labels)), dims="action")
-        values = own.rewards if show == "rewards" else own.actions @ levels
+        values = own.rewards if show == "rewards" else own.actions @ levels / own.actions.sum("action")
+        values = values.dropna("step", how="all")  # at which it never moves
         means = values.mean("run") if "run" in values.dims else values
         name = names[agent] if names else f"Agent {agent}{' deviates' * (agent == deviator)}"
         colour, line = agent_colour(agent), layered(1 * (agent != deviator), markersize=3)
-        axes.plot(own.step, means.sel(course="forced"), color=colour, marker="o", label=name, **line)
-        axes.plot(own.step, means.sel(course="undisturbed"), color=colour, linestyle=":", linewidth=1)
-        if values.sizes.get("run", 1) > 1:
+        axes.plot(values.step, means.sel(course="forced"), color=colour, marker="o", label=name, **line)
+        axes.plot(values.step, means.sel(course="undisturbed"), color=colour, linestyle=":", linewidth=1)
+        if values.sizes.get("run", 1) > 1 and values.notnull().all():
             _, low, high = stats.interval(values.sel(course="forced"))
-            axes.fill_between(own.step, low, high, color=colour, alpha=0.2, linewidth=0)
+            axes.fill_between(values.step, low, high, color=colour, alpha=0.2, linewidth=0)
         drawn[name] = means.transpose("step", "course").to_pandas()
     axes.set(xlabel="Steps after the deviation", ylabel=f"Mean {show[:-1]}")
     axes.locator_params(axis="x", integer=True)

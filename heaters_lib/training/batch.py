@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from heaters_lib.compiler.loop import LANES, build_loop
+from heaters_lib.compiler.loop import LANES, GamePlan, build_loop
 from heaters_lib.compiler.sampling import Sampler
 from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
@@ -50,8 +50,14 @@ class Batch:
         self.returns, self.lengths = np.empty((runs, 0, agents)), np.empty((runs, 0), np.int64)
         self.trace = np.full((runs, protocol.trace_length, 1 + 2 * agents), np.nan)
         self.time, self.stride = 0, 1  # steps: those played, and those to play at once
-        self._has_terminals = bool(seating.game.terminal.any())
-        ends = self._ends_early = self._has_terminals and protocol.restart
+        features = (
+            seating.game.terminal.any(),
+            seating.game.mask,
+            seating.game.lotteries,
+            protocol.until_stable,
+        )
+        self._plan = GamePlan(*map(bool, features))
+        ends = self._ends_early = self._plan.ends and protocol.restart
         self._open_ended = bool(protocol.budget and ends) or bool(protocol.until_stable)
         # If the number of episodes is not known beforehand, room is made for one at every step of a stride.
         self.longest_stride = 2**15 if self._open_ended and ends else most
@@ -93,7 +99,7 @@ class Batch:
         seating, protocol = self.seating, self.protocol
         if compiled:
             limits = *(-1 if limit is None else int(limit) for limit in protocol), self._pace
-            loop = build_loop(seating.layout, seating.plans, self._has_terminals, bool(protocol.until_stable))
+            loop = build_loop(seating.layout, seating.plans, self._plan)
             tables = tuple(self.game), seating.rate_tables
             loop(self._bytes, count, limits, *tables, self.returns, self.lengths, self.trace)
         else:
@@ -132,5 +138,8 @@ class Batch:
 
     def _plain_run(self, run: Any, *record: Array) -> tuple[plain_loop.Environment, list[Player]]:
         plans = self.seating.plans
-        players = [Player(run, seat, plan, self.protocol, self._pace) for seat, plan in enumerate(plans)]
+        players = [
+            Player(run, seat, plan, self.protocol, self._pace, self.seating.game)
+            for seat, plan in enumerate(plans)
+        ]
         return plain_loop.Environment(self.game, plans, self.protocol, run, *record), players

@@ -10,8 +10,11 @@ import xarray as xr
 
 from heaters_lib import exact, stats
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact import best_responses
 from heaters_lib.exact.backward_induction import Overlong
+from heaters_lib.exact.beliefs import NeedsMemory
 from heaters_lib.exact.bellman import Endless
+from heaters_lib.exact.labelled import Profiles
 from heaters_lib.policies import has_policy
 from heaters_lib.stats.samples import level_at_the_end
 from heaters_lib.support.checks import public
@@ -29,8 +32,7 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
     result : Dataset
         A result of `train`.
     gains : bool
-        False leaves out the best-response gains, which take most of the time. A partly observed game has
-        none either.
+        False leaves out the best-response gains, which take most of the time.
 
     Returns
     -------
@@ -48,8 +50,8 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
           few alone. For equilibrium as the learners see it, call
           `exact.best_response_gain(game, result, steps=None)`.
 
-        A dash means that play depends on history, that no episode but the first was completed, or that the
-        horizon is too long to compute.
+        A dash means that play depends on history, that no episode but the first was completed, that the
+        horizon is too long to compute, or that a best response in an observed game would need a memory.
 
     See Also
     --------
@@ -70,8 +72,8 @@ def overview(game: MarkovGame, result: xr.Dataset, gains: bool = True) -> pd.Dat
         raise ValueError(f"overview: this is not a result of training in this game ({game.name!r})")
     plateau, final, *_ = scores(game, result).values()
     columns = {"plateau": plateau, "exact return": final}
-    if gains and game.is_fully_observed:
-        columns["best-response gain"] = _or_nan(exact.best_response_gain, game, result, plateau)
+    if gains and (game.is_fully_observed or "joint_policy" not in result):
+        columns["best-response gain"] = _or_nan(_exact_gains, game, result, plateau)
     spec = ".1f" if max(abs(plateau).fillna(0).max(), abs(final).fillna(0).max()) >= 5 else ".3f"
 
     def entry(name: str, seat: int) -> str:
@@ -103,6 +105,10 @@ def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
     return {"plateau": plateau, "exact": _or_nan(score, game, result, plateau), **settled}
 
 
+def _exact_gains(game: MarkovGame, result: xr.Dataset) -> Any:
+    return best_responses.gains(Profiles(game, result), sight="exact")
+
+
 def _window_return(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
     with suppress(ValueError):  # a time-dependent policy has no long run, and a huge game may be too hard
         return result.steps * exact.long_run(game, result, result.final_state)
@@ -110,7 +116,7 @@ def _window_return(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
 
 
 def _or_nan(score: Callable[..., Any], game: MarkovGame, result: xr.Dataset, like: xr.DataArray) -> Any:
-    with suppress(Overlong, Endless):  # `steps` may be huge only to stand for play without end
+    with suppress(Overlong, Endless, NeedsMemory):  # `steps` may be huge only to stand for play without end
         if has_policy(result):
             return score(game, result)
     return (like * np.nan).assign_coords(complete=False)

@@ -13,6 +13,8 @@ import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.sampling import Sampler, block_of, noisy_observation, observation
+from heaters_lib.compiler.turns import MOVES
+from heaters_lib.learner import SIGHTS
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import next_bits, uniform
 from heaters_lib.training.players import Info, Player, joint_index, reveal
@@ -26,11 +28,13 @@ def step(env: Environment, players: list[Player]) -> None:
     states, info = env.observe()  # `info` holds the extras that a learner may ask for, such as the clock
 
     actions = [player.act(states[i], info) for i, player in enumerate(players)]
+    imagined = [env.counterfactuals(actions, player) for player in players]  # nothing, unless it asks
     next_states, rewards, terminal = env.step(actions)
+    info["next_turns"] = env.turns(env.run.state)
 
     infos = reveal(players, states, actions, rewards, info)  # more extras, such as the others' actions
     for i, player in enumerate(players):
-        player.learn(states[i], actions[i], rewards[i], next_states[i], terminal, infos[i])
+        player.learn(states[i], actions[i], rewards[i], next_states[i], terminal, infos[i] | imagined[i])
 
     env.count_step(rewards, terminal)
 
@@ -78,19 +82,45 @@ class Environment:
     def observe(self) -> tuple[Array, Info]:
         """What each player takes for the state, and the clock and any shared random signal."""
         run = self.run
-        info = {"step": run.step, "episode": run.episode, "horizon": self.protocol.steps}
+        info = {
+            "step": run.step,
+            "episode": run.episode,
+            "horizon": self.protocol.steps,
+            "turns": self.turns(run.state),
+        }
         if any("signal" in seat.sees for seat in self.seats):
             info["signal"] = uniform(next_bits(run))
         return np.array(run.seen, np.int64), info
 
     def step(self, actions: list[Any]) -> tuple[list[Any], tuple[Any, ...], Any]:
         """Draw the joint action's outcome: each player's next state and reward, and whether play ends."""
-        run, counts = self.run, [seat.actions for seat in self.seats]
-        row = block_of(self.game.blocks, run.state) * math.prod(counts) + joint_index(actions, counts)
-        rewards, next_state, terminal = self.game.outcome(row, next_bits(run))
+        run, (rewards, next_state, terminal) = self.run, self._outcome(actions)
         if run.episode == self.protocol.trace:
             self.trace[run.step], self.trace[run.step + 1, 0] = (run.state, *actions, *rewards), next_state
         return self._move_to(next_state), rewards, terminal
+
+    def turns(self, state: Any) -> Any:
+        """For each seat, whether it moves in a state."""
+        return [MOVES] * len(self.seats) if self.game.turns is None else self.game.turns[state]
+
+    def counterfactuals(self, actions: list[Any], player: Player) -> Info:
+        """What a player would be told after each of its actions, with the random numbers that come next."""
+        if "counterfactuals" not in player.sees:
+            return {}
+        run, seat, told = self.run, player.seat, []
+        stream, state = run._stream, np.int64(run.seen[seat])
+        for action in range(player.n_actions):
+            if player.legal is not None and not player.legal[state, action]:
+                told.append((np.nan, state, 0.0))
+                continue
+            rewards, reached, terminal = self._outcome([*actions[:seat], action, *actions[seat + 1 :]])
+            seen = [self._observation(each, reached) for each in range(len(self.seats))][seat]
+            seen = seen if self.turns(reached)[seat] == MOVES else state
+            told.append((rewards[seat], seen, 0.0 if terminal else player.learner.gamma))
+            run._stream = stream
+        return dict(
+            zip(SIGHTS["counterfactuals"].learning, map(np.array, zip(*told, strict=True)), strict=True)
+        )
 
     def count_step(self, rewards: tuple[Any, ...], terminal: bool) -> None:
         """Add the rewards to the returns, and store those if the episode is over."""
@@ -104,6 +134,17 @@ class Environment:
             run.earlier_steps += run.step
             run.episode, run.step, run.returns = run.episode + 1, 0, 0.0
             run.over = run.episode == protocol.episodes
+
+    def _outcome(self, actions: list[Any]) -> tuple[tuple[Any, ...], Any, Any]:
+        run, game, counts = self.run, self.game, [seat.actions for seat in self.seats]
+        if game.terms is None:
+            row = block_of(game.blocks, run.state) * math.prod(counts) + joint_index(actions, counts)
+        else:
+            row = game.terms[run.state, range(len(actions)), actions].sum()
+        rewards, reached, terminal = game.outcome(row, next_bits(run))
+        if game.lotteries:
+            reached = noisy_observation(game.lotteries, reached, next_bits(run))
+        return rewards, reached, terminal
 
     def _move_to(self, state: Any) -> list[Any]:
         observations = [self._observation(seat, state) for seat in range(len(self.seats))]

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
-from heaters_lib.compiler.settling import greedy_action
+from heaters_lib.compiler.settling import NO_MOVE, greedy_action
+from heaters_lib.compiler.turns import MOVES, RETIRED
+from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import LearnerError, checked_action, observation_type
+from heaters_lib.policies import legal_for
 from heaters_lib.support.checks import Array
 from heaters_lib.training.protocol import Protocol
 
@@ -15,17 +18,29 @@ Info = dict[str, Any]  # fields of `Now` and `Step`, of which each learner gets 
 
 
 class Player:
-    def __init__(self, run: Any, seat: int, plan: SeatPlan, protocol: Protocol, pace: int) -> None:
+    def __init__(
+        self, run: Any, seat: int, plan: SeatPlan, protocol: Protocol, pace: int, game: MarkovGame
+    ) -> None:
         self.run, self.seat, self.protocol, self.pace = run, seat, protocol, pace
-        self.learner = getattr(run, f"seat{seat}")
-        self.n_actions, self.sees, self.clocks, _, self.watched, self.awaited = plan
+        self.learner, self.counts = getattr(run, f"seat{seat}"), list(game.action_counts)
+        self.n_actions, self.sees, self.clocks, _, self.watched, self.awaited, self.waits = plan
+        self.legal, self.labels = legal_for(game, seat) if game.mask else None, game.observations[seat]
 
     def act(self, state: Any, info: Info) -> Any:
-        self._set_acting_rates(state)
+        moves = info["turns"][self.seat] == MOVES
+        self._set_acting_rates(state, moves or not self.waits)
+        if not moves:
+            self.run.actions[self.seat] = 0
+            return np.int64(0)
         leader_action = np.int64(self.run.actions[0]) if self.seat and "leader" in self.sees else -1
         action = self.learner._the_act(self._told("acting", **info, state=state, leader_action=leader_action))
+        rules = (
+            ()
+            if self.legal is None
+            else (self.legal[state], f"{self.labels[state]!r}, for seat {self.seat},")
+        )
         try:
-            self.run.actions[self.seat] = action = np.int64(checked_action(action, self.n_actions))
+            self.run.actions[self.seat] = action = np.int64(checked_action(action, self.n_actions, *rules))
         except ValueError as error:  # `act` has returned, so no traceback would show it
             error.add_note(str(LearnerError.at(self.learner._the_act, f"In {type(self.learner).__name__}:")))
             raise
@@ -33,10 +48,43 @@ class Player:
 
     def learn(self, state: Any, action: Any, reward: Any, next_state: Any, terminal: Any, info: Info) -> None:
         own = {"state": state, "action": action, "reward": reward, "next_state": next_state}
-        discount = 0.0 if terminal else self.learner.gamma
-        self.learner._the_learn(self._told("learning", **own, **info, terminal=terminal, discount=discount))
+        step = info | own | {"terminal": terminal, "discount": 0.0 if terminal else self.learner.gamma}
+        if self.waits:
+            self._learn_from_move_to_move(step)
+        else:
+            self._learn(step)
+
+    def _learn(self, step: Info) -> None:
+        self.learner._the_learn(self._told("learning", **step))
         if self.watched:
-            self._watch(state, self.run.earlier_steps + self.run.step + 1)
+            self._watch(step["state"], self.run.earlier_steps + self.run.step + 1)
+
+    def _learn_from_move_to_move(self, step: Info) -> None:
+        """Note a move, add up what it earns, and learn when the seat is to move again or the game ends.
+
+        A move that the cut of an episode leaves unfinished has no next state to look ahead to, and is
+        dropped. It counts as the last of the game if the seat cannot move again, or would otherwise learn
+        nothing.
+        """
+        run, seat, next_turn = self.run, self.seat, step["next_turns"][self.seat]
+        if step["turns"][seat] == MOVES:
+            run.moved_in[seat], run.moves[seat], run.earned[seat] = step["state"], step["actions"], 0
+            run.weight[seat], run.is_waiting[seat] = 1, True
+        run.earned[seat] += run.weight[seat] * np.array(step["rewards"])
+        run.weight[seat] *= self.learner.gamma
+        is_cut = self.protocol.restart and run.step + 1 == self.protocol.steps
+        goes_on = next_turn == MOVES and not step["terminal"]
+        is_last = step["terminal"] or (is_cut and (next_turn == RETIRED or not run.has_learned[seat]))
+        if run.is_waiting[seat] and (goes_on or is_last):
+            state, actions = np.int64(run.moved_in[seat]), list(run.moves[seat].astype(np.int64))
+            move = _about(actions, self.counts, seat) | {"state": state, "action": actions[seat]}
+            move |= {"reward": run.earned[seat, seat], "rewards": tuple(run.earned[seat])}
+            move |= {"next_state": step["next_state"] if next_turn == MOVES else state}
+            self.set_learning_rates(state, actions[seat], move["joint"])
+            self._learn(step | move | {"discount": run.weight[seat] * goes_on})
+            run.is_waiting[seat], run.has_learned[seat] = False, True
+        if step["terminal"] or is_cut:
+            run.is_waiting[seat] = run.has_learned[seat] = False
 
     def strategy(self, state: Any) -> Array:
         """The mixed strategy that an opponent may watch."""
@@ -51,12 +99,13 @@ class Player:
 
     def _watch(self, state: Any, time: int) -> None:
         """Under `until_stable`, note the time if the greedy action in this state has changed."""
+        if (greedy := getattr(self.run, f"greedy{self.seat}"))[state] == NO_MOVE:
+            return
         best = greedy_action(getattr(self.learner, f"_the_{self.watched}")(state), self.n_actions)
-        greedy = getattr(self.run, f"greedy{self.seat}")
         if greedy[state] != best:
             greedy[state], self.run.changed = best, max(self.run.changed, time)
 
-    def _set_acting_rates(self, state: Any) -> None:
+    def _set_acting_rates(self, state: Any, is_visit: bool) -> None:
         run = self.run
         for name, clock in self.clocks:
             if clock == "run" and (run.earlier_steps + run.step) & self.pace == 0:
@@ -65,7 +114,7 @@ class Player:
                 setattr(self.learner, name, rate)
                 if name in self.awaited and rate != self._rate(name, 1.0):
                     run.changed = run.earlier_steps + run.step + self.pace + 1  # the time of the next reading
-            elif clock == "state":
+            elif clock == "state" and is_visit:
                 self._tick(name, state)
             elif clock == "step" or (clock == "episode" and run.step == 0):
                 self._tick(name)
@@ -92,17 +141,19 @@ class Player:
 
 def reveal(players: list[Player], states: Array, actions: list[Any], rewards: Any, info: Info) -> list[Info]:
     """What each player may see of a step. Strategies are read before anyone learns from it."""
-    counts = [player.n_actions for player in players]
-    joint = joint_index(actions, counts)
-    infos = [info | {"actions": tuple(actions), "joint": joint, "rewards": rewards} for _ in players]
+    infos = [info | _about(actions, player.counts, player.seat) | {"rewards": rewards} for player in players]
     for i, player in enumerate(players):
-        player.set_learning_rates(states[i], actions[i], joint)  # first, since a strategy may depend on them
+        if not player.waits:  # first, since a strategy may depend on them
+            player.set_learning_rates(states[i], actions[i], infos[i]["joint"])
     for i, player in enumerate(players):
-        if "actions" in player.sees:
-            infos[i]["others"] = joint_index(actions[:i] + actions[i + 1 :], counts[:i] + counts[i + 1 :])
         if "strategies" in player.sees:
             infos[i]["other_strategy"] = players[1 - i].strategy(states[1 - i])
     return infos
+
+
+def _about(actions: list[Any], counts: list[int], seat: int) -> Info:
+    others = joint_index(actions[:seat] + actions[seat + 1 :], counts[:seat] + counts[seat + 1 :])
+    return {"actions": tuple(actions), "joint": joint_index(actions, counts), "others": others}
 
 
 def joint_index(actions: Sequence[int], counts: Sequence[int]) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from heaters_lib.compiler.entries import build_reader
 from heaters_lib.learner import LearnerError
-from heaters_lib.policies import padded, policy_shape
+from heaters_lib.policies import legal_for, moves_of, padded, policy_shape
 from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
 
@@ -33,6 +33,8 @@ def joint_policy(batch: Batch, compiled: bool) -> Array:
     changes. The other seats draw independently.
     """
     counts, independent = batch.seating.game.action_counts, policies(batch, compiled)
+    mask = batch.seating.game.policy_mask
+    independent[..., 0] += ~mask.moves if mask else 0
     cumulative = {
         agent: _distributions(batch, agent, "joint_policy", math.prod(counts), compiled).cumsum(2)[..., :-1]
         for agent, learner in enumerate(batch.seating.learners)
@@ -52,7 +54,7 @@ def joint_policy(batch: Batch, compiled: bool) -> Array:
                 own = independent[:, agent, :, :count][where]
             probabilities = probabilities[..., None] * own.reshape(len(own), *[1] * agent, count)
         joint[where] += probabilities
-    return joint
+    return mask.folded_joint(joint) if mask else joint
 
 
 def is_correlated(joint: Array, agents: int) -> bool:
@@ -103,8 +105,9 @@ def check_policies(batch: Batch) -> None:
         layout = seating.layout.parts[f"seat{agent}"]
         if layout.checked and not learner.history_dependent:
             table = np.zeros((seating.game.observation_counts[agent], count))
+            moves = moves_of(seating.game, agent)
             with suppress(ArithmeticError):
-                _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table)
+                _ask(layout.view(record[f"seat{agent}"][0, ...]), "policy", table, moves)
             is_filling = (table >= 0).all(axis=1) & (table.sum(axis=1) <= min(1, batch.time))
             is_broken = not_distributions(table) & np.isfinite(table).all(axis=1) & ~is_filling
             for state in np.flatnonzero(is_broken):
@@ -118,21 +121,31 @@ def has_joint_policy(learner: Any) -> bool:
 def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: bool) -> Array:
     """[run, state, choice]. A user's method may be any Python, so only the library's own are compiled."""
     layout = batch.seating.layout.parts[f"seat{agent}"]
-    table = np.empty((len(batch.records), batch.seating.game.observation_counts[agent], size))
+    game, learner = batch.seating.game, batch.seating.learners[agent]
+    legal = legal_for(game, agent)
+    moves = moves_of(game, agent) | (method != "policy")  # a plan is for all seats
+    table = np.zeros((len(batch.records), len(legal), size))
     if compiled and not layout.checked:
-        build_reader(layout, method)(batch.seat_bytes(agent), table)
+        build_reader(layout, method)(batch.seat_bytes(agent), table, moves)
     else:
         for learners, rows in zip(batch.learners(), table, strict=True):
-            _ask(learners[agent], method, rows)
-    for run, state in np.argwhere(not_distributions(table)):
-        _refuse_row(batch.seating.learners[agent], method, state, table[run, state], size)
+            _ask(learners[agent], method, rows, moves)
+    for run, state in np.argwhere(not_distributions(table) & moves):
+        _refuse_row(learner, method, state, table[run, state], size)
+    for _, state, action in np.argwhere((table > 0) & ~legal)[:1] if game.mask and method == "policy" else ():
+        raise LearnerError.at(
+            type(learner).policy,
+            f"{type(learner).__name__}.policy({state}) gives weight to action {action}, which seat "
+            f"{agent} may not play in {game.observations[agent][state]!r}. "
+            "In start, seat.legal[state, action] says which it may",
+        )
     return table
 
 
-def _ask(learner: Any, method: str, rows: Array) -> None:
+def _ask(learner: Any, method: str, rows: Array, asked: Array) -> None:
     function, size = getattr(learner, f"_the_{method}"), rows.shape[1]
     with np.errstate(all="ignore"):
-        for state in range(len(rows)):
+        for state in np.flatnonzero(asked).tolist():
             row = function(state)
             rows[state] = row if np.shape(row) == (size,) else _refuse_row(learner, method, state, row, size)
 

@@ -12,7 +12,7 @@ import xarray as xr
 
 from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.labels import POLICY_DIMS, described, joint_policy_dims, with_labels
-from heaters_lib.policies import padded
+from heaters_lib.policies import legal_for, padded
 from heaters_lib.support.checks import Array
 from heaters_lib.training import policies
 from heaters_lib.training.batch import Batch
@@ -108,10 +108,13 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
     for seat, learner in enumerate(seating.learners):
         if learner.history_dependent and hasattr(learner, "policy_by_step"):
             by_step = np.array([own[seat].policy_by_step() for batch in batches for own in batch.learners()])
+            by_step = by_step * legal_for(seating.game, seat)
             step_dims = "run", f"step{seat}", *POLICY_DIMS[1:]
             variables[f"policy_by_step{seat}"] = (step_dims, padded(seating.game, seat, by_step))
     if protocol.trace is not None:
         trace = np.concatenate([batch.trace for batch in batches])
+        if mask := seating.game.mask:
+            trace[..., 1 : 1 + agents][~mask.moves.T[np.nan_to_num(trace[..., 0]).astype(int)]] = np.nan
         variables["trace_state"] = (("run", "step"), trace[..., 0])
         variables["trace_action"] = (("run", "step", "agent"), trace[..., 1 : 1 + agents])
         variables["trace_reward"] = (("run", "step", "agent"), trace[..., 1 + agents :])

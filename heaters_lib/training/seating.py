@@ -12,8 +12,10 @@ from heaters_lib.compiler.fingerprint import Version, version
 from heaters_lib.compiler.inspection import class_attributes, is_built_in, is_own_function
 from heaters_lib.compiler.layout import Attributes, class_values, is_checked, layout_of
 from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
+from heaters_lib.compiler.settling import NO_MOVE
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Learner, LearnerError, Seat, UnsuitableGame, one_for_each
+from heaters_lib.policies import moves_of
 from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import streams
@@ -44,6 +46,14 @@ def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str
     sees = set(lineup[index].sees)
     if sees & {"payoffs", "all_payoffs"} and game.n_states > 1:
         return f"it reads the payoff table of a game with one state, and this has {game.n_states}"
+    if sees & {"payoffs", "all_payoffs", "strategies"} and game.mask:
+        return "it reads payoffs or strategies over all actions, and here some actions are not always legal"
+    if "counterfactuals" in sees and _waits(game, index):
+        return (
+            f"it asks where each action would have led, which depends on the turns that seat {index} sits out"
+        )
+    if "actions" in sees and lineup[index].learns_every_step and game.mask and not game.has_common_state:
+        return "it needs to know what the others may do, and here each has an observation of its own"
     if hasattr(lineup[index], "joint_policy") and not game.has_common_state:
         return "its joint policy needs a state that all agents see alike, and here each has its own view"
     if "strategies" in sees and game.n_agents != 2:
@@ -51,6 +61,11 @@ def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str
     if "strategies" in sees and lineup[1 - index].history_dependent:
         return f"it needs its opponent's mixed strategy, and {type(lineup[1 - index]).__name__} has none"
     return None
+
+
+def _waits(game: MarkovGame, seat: int) -> bool:
+    """Whether others ever move while this seat does not."""
+    return bool(game.mask and (game.mask.moves.any(axis=0) & ~game.mask.moves[seat]).any())
 
 
 def _schedules(learner: Learner) -> dict[str, Schedule]:
@@ -64,7 +79,9 @@ def _plan(game: MarkovGame, seat: int, learner: Learner, settles: bool) -> SeatP
     clocks = tuple((name, rate.clock) for name, rate in _schedules(learner).items())
     fading = tuple(name for name, clock in clocks if clock == "run" and name not in learner._idle_settings())
     watched, awaited = (_watched(learner), fading) if settles else (None, ())
-    return SeatPlan(game.action_counts[seat], learner.sees, clocks, sight, watched, awaited)
+    # A state in which nobody moves ends the game, and its row of a table may hold nothing to look ahead to.
+    waits = bool(game.mask and not game.mask.moves[seat].all() and not learner.learns_every_step)
+    return SeatPlan(game.action_counts[seat], learner.sees, clocks, sight, watched, awaited, waits)
 
 
 def _watched(learner: Learner) -> str | None:
@@ -171,7 +188,19 @@ class Seating:
             if "strategies" in plan.sees:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
-                values[f"greedy{index}"] = np.zeros(self.game.observation_counts[index], np.uint32)
+                values[f"greedy{index}"] = np.where(moves_of(self.game, index), 0, NO_MOVE).astype(np.uint32)
+            if plan.waits:  # of each seat's last move: where and what, and what has been earned since
+                values |= {"moved_in": each.astype(np.uint32), "moves": np.diag(each).astype(np.uint32)}
+                values |= {
+                    "earned": np.diag(each),
+                    "weight": each,
+                    "is_waiting": each > 0,
+                    "has_learned": each > 0,
+                }
+            if "counterfactuals" in plan.sees:
+                own, values["rewound"] = np.zeros(plan.actions), np.uint64(0)
+                values |= {f"reward_if{index}": own, f"discount_if{index}": own}
+                values[f"next_state_if{index}"] = own.astype(np.int64)
         for index, seed in enumerate(self._seeds):
             values[f"seat{index}"] = self._start(index, 0, seed + reseeded)
         for index, schedules in enumerate(self._schedules):
@@ -190,6 +219,7 @@ class Seating:
         for name, value in (self._constants[index] | learner.settings).items():
             values[name] = value.copy() if isinstance(value, np.ndarray | list) else value
         values.update(gamma=self.game.discount if learner.gamma is None else learner.gamma, _stream=stream)
+        values.update(_playable=seat._playable)
         visited = seat.joint_actions if "actions" in learner.sees else seat.actions
         clocks = {}
         for name, schedule in self._schedules[index].items():

@@ -97,6 +97,7 @@ def self_play(
     first = uniform_table(game)
     if initial_policy is not None:
         first = stationary(game, one(game, initial_policy).as_given)
+    first = game.policy_mask.folded(first) if game.policy_mask else first
     _refuse_unsuitable(game, learner, shared, first)
     require_memory(24 * runs * (generations + 1) * first.size, f"self_play: {runs=} with {generations=}")
     latest = np.tile(first, (runs, generations + 1, 1, 1, 1))
@@ -161,7 +162,7 @@ def _refuse_unsuitable(game: MarkovGame, learner: Learner, shared: bool, first: 
 
 def _is_symmetric(game: MarkovGame) -> bool:
     """Whether swapping the two actions swaps the mean rewards, and leads to the same states."""
-    if len(set(game.action_counts)) > 1 or not game.has_common_state:
+    if len(set(game.action_counts)) > 1 or not game.has_common_state or not np.array_equal(*game.legal):
         return False
     first, second = game.expected_rewards
     if np.abs(first - second.swapaxes(1, 2)).max() > 1e-12 * np.abs(first).max():

@@ -61,7 +61,8 @@ def train(
         Episodes in each run: by default 5000, or no limit if there is a `budget`.
     steps : int, optional
         The steps after which an episode is cut off (truncated): by default as in `start`, or `game.steps`,
-        or 500. The last update of a cut episode still bootstraps; that of a terminal outcome does not.
+        or 500. A step is one move, of one seat or of several at once.
+        The last update of a cut episode still bootstraps; that of a terminal outcome does not.
     runs : int, optional
         Independent repetitions of the experiment: by default as in `start`, or 20.
     seed : int
@@ -101,7 +102,8 @@ def train(
         - `returns` [run, episode, agent]: each episode's undiscounted sum of rewards; NaN if never played.
         - `lengths` [run, episode]: the steps played in each episode.
         - `policy` [run, agent, state, action]: the final probability of each action, without exploration.
-          It is 0 for an action that an agent lacks, and NaN for a learner whose play depends on history.
+          It is 0 for an action that is illegal or that an agent lacks, and so for all where it is not the
+          agent's turn. It is NaN for a learner whose play depends on history.
         - `final_state` [run]: the state in which the run stopped.
         - `state_label`, `horizon` and `horizon_kind` [state]: coordinates from which `exact` reads the
           labels of a policy's states, its `steps`, and whether those were "chosen", a "window" on play
@@ -110,7 +112,7 @@ def train(
         Depending on the learners, it has:
 
         - `q` [run, agent, state, action]: the final action values, in units of reward; NaN for a learner
-          with no table `q` of that shape.
+          with no table `q` of that shape, and minus infinity for an illegal action.
         - `agent0_q`, `agent1_pi` and so on [run, ...]: every table or setting that learning changed or that
           was drawn at random, by seat and name. Its axes are named by position and size: `axis0_of_20`.
         - `joint_policy` [run, state, action0, action1, ...]: the probability of each joint action, if
@@ -126,7 +128,8 @@ def train(
           if the run never settled.
         - `earlier_steps` [run, agent], with `start`: the steps that each seat had trained before.
         - `trace_state` [run, step], `trace_action` and `trace_reward` [run, step, agent], with `trace`: that
-          episode, and then NaN. There is one more state than there are actions.
+          episode, and then NaN. There is one more state than there are actions. A seat that does not move
+          has the action NaN.
         - `policy_history` [run, time, agent, state, action] and any `joint_policy_history`, or else each
           probe [run, time, ...], with `every`. `time` counts steps from 0, and a run that has ended keeps
           its last value.

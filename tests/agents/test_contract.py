@@ -7,10 +7,15 @@ from heaters_lib import agents
 from heaters_lib.agents.requirements import one_state
 from heaters_lib.testing import check_learner, check_learning, contract_games
 
+NEED_EVERY_ACTION = {"Bargainer", "FPD", "HyperQ"}
+
 
 @pytest.mark.parametrize("name", agents.CATALOGUE)
 def test_every_learner_keeps_the_contract(name):
-    verdicts = check_learner(agents.CATALOGUE[name]())
+    verdicts = check_learner(agents.CATALOGUE[name](), contract_games())
+    if agents.CATALOGUE[name].about.dynamic and name not in NEED_EVERY_ACTION:
+        assert verdicts["illegal moves"] == "plays"
+        assert verdicts["turns and illegal moves"] == "plays" or name == "SynchronousQ"
     assert "plays" in verdicts.values()
     for verdict in set(verdicts.values()) - {"plays"}:
         assert verdict.startswith(f"{name} cannot play") and len(verdict.partition(": ")[2]) > 20
@@ -76,6 +81,17 @@ class Gossiping(agents.QLearning):
 def test_a_breach_is_named(learner, breach):
     with pytest.raises(AssertionError, match=breach):
         check_learner(learner)
+
+
+def test_a_learner_that_ignores_the_mask_fails_only_in_games_that_were_asked_for():
+    class Unmasked(agents.QLearning):
+        def start(self, seat):
+            self.q = np.zeros((seat.states, seat.actions))
+
+    verdicts = check_learner(Unmasked())
+    assert verdicts["turns"] == "plays" and "ignores seat.legal" in verdicts["illegal moves"]
+    with pytest.raises(AssertionError, match=r"seat\.legal"):
+        check_learner(Unmasked(), contract_games()[-1:])
 
 
 def test_seats_cannot_talk_through_globals():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from heaters_lib import agents, envs, exact, train
+from heaters_lib import envs, exact
 
 LEFT, RIGHT, UP, DOWN = range(4)
 
@@ -12,22 +12,17 @@ def barred(number, start="corners"):
     return envs.grid_game(number, start, off_board="barred")
 
 
-def legal(game):
-    """[agent, state, action]: whether the move stays on the board."""
-    row, column = np.array(game.states).T
-    return np.stack([column > 0, column < 2, row > 0, row < 2], axis=-1)
-
-
 def both_legal(game):
-    first, second = legal(game)
+    first, second = game.legal
     return first[:, :, None] & second[:, None, :]
 
 
-def test_game_1_has_the_papers_424_tuples_without_a_fine():
+def test_game_1_has_the_papers_424_tuples_and_no_fine():
     game = barred(1)
-    unfined = (game.expected_rewards >= -1).all(axis=0)
-    assert unfined.sum() == 424
-    assert np.array_equal(unfined, both_legal(game))
+    row, column = np.array(game.states).T
+    assert np.array_equal(game.legal, np.stack([column > 0, column < 2, row > 0, row < 2], axis=-1))
+    assert both_legal(game).sum() == len(game.rewards) == 424
+    assert game.rewards.min() == -1
 
 
 def test_random_play_takes_about_eight_steps_an_episode():
@@ -45,21 +40,6 @@ def test_legal_moves_are_those_of_the_plain_game(number):
 
 
 @pytest.mark.parametrize("number", [1, 2])
-def test_random_play_moves_like_random_legal_play(number):
-    game, plain = barred(number, "anywhere"), envs.grid_game(number, "anywhere")
-    careful = legal(game) / legal(game).sum(axis=-1, keepdims=True)
-    assert exact.occupancy(game, exact.uniform_policy(game)) == pytest.approx(exact.occupancy(plain, careful))
-
-
-def test_only_the_offender_is_fined_and_it_may_still_collide_or_score():
-    game = barred(1)
-    assert game.expected_rewards[:, 0, DOWN, UP] == pytest.approx([-200, 0])
-    assert game.expected_rewards[:, 0, DOWN, LEFT] == pytest.approx([-200 - 1 / 2, -1 / 2])
-    beside_goal = game.states.index(((0, 1), (2, 2)))
-    assert game.expected_rewards[:, beside_goal, UP, UP] == pytest.approx([-200 + 100 / 3, 0])
-
-
-@pytest.mark.parametrize("number", [1, 2])
 def test_the_equilibrium_stays_on_the_board_and_its_openings_keep_their_values(number):
     game = barred(number)
     solution = exact.equilibrium_iteration(game, steps=None)
@@ -67,12 +47,6 @@ def test_the_equilibrium_stays_on_the_board_and_its_openings_keep_their_values(n
     openings = both_legal(game)[0]
     assert solution.joint_policy.values[~both_legal(game)].max() == 0
     assert solution.q[:, 0, openings] == pytest.approx(plain.q[:, 0, openings])
-
-
-def test_learners_give_up_the_barred_moves():
-    game = barred(2, "anywhere")
-    policy = train(game, agents.QLearning(**agents.HU_WELLMAN_2003), 2000, runs=3).policy.values
-    assert policy[:, ~legal(game)].max() == 0
 
 
 def test_by_default_a_move_off_the_board_is_free_and_stays_put():

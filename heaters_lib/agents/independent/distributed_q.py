@@ -8,6 +8,7 @@ from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.requirements import common_reward
 from heaters_lib.agents.rows import largest
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.envs.masks import blanked
 from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.learner import About, Lineup, Seat, Step
 from heaters_lib.schedules import Chance
@@ -15,7 +16,7 @@ from heaters_lib.schedules import Chance
 
 def starts_low(game: MarkovGame, learners: Lineup) -> str | None:
     """Values only rise, so they must start below the true ones."""
-    best_rewards = game.expected_rewards[0].max(axis=tuple(range(1, 1 + game.n_agents)))
+    best_rewards = np.nanmax(blanked(game.mask, game.expected_rewards[0]).reshape(game.n_states, -1), axis=1)
     for learner in learners:
         if isinstance(learner, DistributedQ):
             gamma = game.discount if learner.gamma is None else learner.gamma

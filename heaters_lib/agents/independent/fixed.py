@@ -2,7 +2,7 @@
 
 from dataclasses import field
 
-from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.bases import draw_action
 from heaters_lib.agents.strategies import Strategy, is_time_dependent, strategy_table, tables_by_step
 from heaters_lib.learner import About, Learner, Now, Seat
 from heaters_lib.schedules import Chance
@@ -12,7 +12,7 @@ from heaters_lib.support.checks import Array
 class Fixed(Learner):
     """A fixed policy: plays what it is given, and does not learn.
 
-    Use it as an opponent or a baseline, in any game. `Fixed()` plays uniformly at random.
+    Use it as an opponent or a baseline, in any game. `Fixed()` plays its legal actions uniformly at random.
 
     Parameters
     ----------
@@ -57,7 +57,8 @@ class Fixed(Learner):
         self.strategy = (tables_by_step if self.by_step else strategy_table)(self.strategy, seat)
 
     def act(self, now: Now) -> int:
-        return sample(self.table_now(self.strategy, now)[now.state], self.random(), self.epsilon)
+        table = self.table_now(self.strategy, now)
+        return draw_action(table, now.state, self.random(), self.epsilon, self._playable)
 
     def policy(self, state: int) -> Array:
         return self.strategy[state]

@@ -5,16 +5,16 @@ import numpy as np
 from heaters_lib.agents.bases import PolicyAndQLearner
 from heaters_lib.agents.independent.q_learning import update_q
 from heaters_lib.agents.initial_values import own_values
-from heaters_lib.agents.rows import count_equal, first_largest
+from heaters_lib.agents.rows import choices, count_equal, first_largest, may_play
 from heaters_lib.agents.strategies import Strategy, strategy_table
 from heaters_lib.learner import About, Seat, Step
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import Array
 
 
-def climb(policy: Array, values: Array, delta: float) -> None:
-    """Move up to delta of probability to the best action, in place. Equally good actions share it."""
-    most, best, moved = delta / max(1, len(values) - 1), first_largest(values), 0.0
+def climb(policy: Array, values: Array, delta: float, legal: int) -> None:
+    """Move up to delta of probability to the best of so many `legal` actions. Equally good ones share it."""
+    most, best, moved = delta / max(1, legal - 1), first_largest(values), 0.0
     for action in range(len(values)):  # the best gives too, and gets it back: that needs no branch
         loss = min(policy[action], most)
         policy[action] -= loss
@@ -38,7 +38,8 @@ class HillClimber(PolicyAndQLearner):
 
     def learn(self, step: Step) -> None:
         update_q(self.q, step, self.alpha)
-        climb(self.pi[step.state], self.q[step.state], self.step_size(step.state))
+        legal = choices(self._playable, step.state, self.q.shape[1])
+        climb(self.pi[step.state], self.q[step.state], self.step_size(step.state), legal)
 
     def step_size(self, state: int) -> float:
         """How much probability may move to the best action in this step: the delta of the update."""
@@ -151,5 +152,6 @@ class WoLFPHC(HillClimber):
         for action in range(len(pi)):
             change = weight * (pi[action] - average[action])
             average[action] = change if self.as_printed else average[action] + change
-            lead += (pi[action] - average[action]) * self.q[state, action]
+            if may_play(self._playable, state, action):
+                lead += (pi[action] - average[action]) * self.q[state, action]
         return self.delta_win if lead > 0 else self.delta_lose

@@ -3,7 +3,7 @@
 import numpy as np
 
 from heaters_lib.agents.independent.hill_climbing import HillClimber
-from heaters_lib.agents.rows import expectation
+from heaters_lib.agents.rows import choices, expectation, may_play
 from heaters_lib.learner import About, Seat
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import Positive
@@ -69,8 +69,13 @@ class PDWoLF(HillClimber):
         pi, q = self.pi[state], self.q[state]
         velocity, acceleration = self.velocity[state], self.acceleration[state]
         weight = 1.0 if self.literal else min(1.0, self.delta_win / self.reach)
-        mean = q.sum() / len(q)
+        total = 0.0
         for action in range(len(q)):
+            total += q[action] if may_play(self._playable, state, action) else 0.0
+        mean = total / choices(self._playable, state, len(q))
+        for action in range(len(q)):
+            if not may_play(self._playable, state, action):
+                continue
             latest = pi[action] - self.previous[state, action] if self.literal else q[action] - mean
             change = weight * (latest - velocity[action])
             velocity[action] += change

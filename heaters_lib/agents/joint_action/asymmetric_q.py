@@ -1,6 +1,6 @@
 """Asymmetric Q-learning (Könönen, 2003)."""
 
-from heaters_lib.agents.exploration import sample
+from heaters_lib.agents.bases import draw_action
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, two_players
 from heaters_lib.envs.game import MarkovGame
@@ -64,6 +64,6 @@ class AsymmetricQ(EveryonesQ):
 
     def act(self, now: Now) -> int:
         if self.seat == 0:
-            return sample(self.pi[now.state], self.random(), self.epsilon)
+            return draw_action(self.pi, now.state, self.random(), self.epsilon, self._playable)
         q = self.joint_q[now.state]
-        return self._or_explore(reply(q[0], q[1], now.leader_action))
+        return self._or_explore(now.state, reply(q[0], q[1], now.leader_action))

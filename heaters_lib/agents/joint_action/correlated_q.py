@@ -13,6 +13,13 @@ from heaters_lib.learner import About, Now, Seat
 from heaters_lib.support.checks import Array
 
 
+def _fold(plan: Array, stand_ins: Array | None, state: int) -> None:
+    if stand_ins is not None:
+        for joint in range(len(plan)):
+            probability, plan[joint] = plan[joint], 0.0
+            plan[stand_ins[state, joint]] += probability
+
+
 class CorrelatedQ(EveryonesQ):
     """Correlated Q-learning: plays its part of a correlated equilibrium in each state.
 
@@ -64,16 +71,19 @@ class CorrelatedQ(EveryonesQ):
         self.selection = rule_number(self.rule, seat.index)
         self.part = np.indices(seat.action_counts)[seat.index].ravel()
         self.plan = np.full((seat.states, seat.joint_actions), 1 / seat.joint_actions)
+        if seat._mask:
+            self.plan = seat._mask.joint / seat._mask.joint.sum(axis=1, keepdims=True)
         self.bases = np.zeros((seat.states, *bases_shape(seat.action_counts, False)), bool)
 
     def solve(self, state: int) -> None:
         q, plan = self.joint_q[state], self.plan[state]
         correlated_into(q, self.selection, False, self.bases[state], plan)
+        _fold(plan, self._stand_ins, state)
         for agent in range(len(q)):
             self.values[state, agent] = expectation(plan, q[agent].ravel())
 
     def act(self, now: Now) -> int:
-        return self._or_explore(self.part[sample(self.plan[now.state], now.signal)])
+        return self._or_explore(now.state, self.part[sample(self.plan[now.state], now.signal)])
 
     def policy(self, state: int) -> Array:
         marginal = np.zeros(self.pi.shape[1])

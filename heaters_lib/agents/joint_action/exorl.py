@@ -65,7 +65,7 @@ class EXORL(EveryonesQ):
     def learn(self, step: Step) -> None:
         self._update(step)
         approach_action(self.model[step.state], step.others, self.mu)
-        self.solve(step.state)
+        self._solve_legally(step.state)
 
     def solve(self, state: int) -> None:
         me, rival, model, strategy = self.seat, 1 - self.seat, self.model[state], self.pi[state]

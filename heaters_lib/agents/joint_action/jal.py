@@ -7,7 +7,7 @@ from heaters_lib.agents.exploration import greedy
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.initial_values import InitialValues, own_values
 from heaters_lib.agents.rates import SETTLING_ALPHA
-from heaters_lib.agents.rows import approach_action, expectation, largest
+from heaters_lib.agents.rows import approach_action, expectation, largest, may_play
 from heaters_lib.learner import About, Now, Seat, Step, spare
 from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import Array, Probability
@@ -28,6 +28,9 @@ class JAL(ValueLearner):
 
     P multiplies the frequencies with which each other agent has played its actions in s. It acts on Q as
     `QLearning` does. A result holds the frequencies as `agent0_model`, [run, state, agent, action].
+
+    With turns, b holds the actions of those who move at the same time as it does. What the others do until
+    its next move is part of its environment.
 
     Examples
     --------
@@ -72,7 +75,8 @@ class JAL(ValueLearner):
         self.observe(step)
         self.predict(step.state)
         for action in range(self.q.shape[1]):
-            self.q[step.state, action] = expectation(self.forecast, self.joint_q[step.state, action])
+            if may_play(self._playable, step.state, action):
+                self.q[step.state, action] = expectation(self.forecast, self.joint_q[step.state, action])
 
     def observe(self, step: Step) -> None:
         """Move the model of each agent towards what it has just done."""

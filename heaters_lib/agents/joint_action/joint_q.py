@@ -4,11 +4,19 @@ from typing import ClassVar
 
 from heaters_lib.agents.bases import PolicyAndQLearner
 from heaters_lib.agents.independent.q_learning import temporal_difference
-from heaters_lib.agents.initial_values import joint_values
+from heaters_lib.agents.initial_values import joint_values, stand_ins
+from heaters_lib.agents.rows import may_play, nth_choice
 from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import Seat, Step
 from heaters_lib.support.checks import Array
+
+
+def _repeat(q: Array, stand_ins: Array | None, state: int, played: int) -> None:
+    if stand_ins is not None:
+        value = q[played]
+        for joint in range(len(q)):
+            q[joint] = value if stand_ins[state, joint] == played else q[joint]
 
 
 class JointActionLearner(PolicyAndQLearner):
@@ -33,6 +41,10 @@ class JointActionLearner(PolicyAndQLearner):
     `pi[state, action]`; a result holds them as `agent0_joint_q` and so on. `self.seat` is its seat's number.
     Until its first update, a state is worth its best entry, and play there is uniform.
 
+    In a game with turns or illegal actions, it learns from every step, and `solve` needs no change. A seat
+    that does not move counts as playing its action 0. In `joint_q`, an action that cannot be played repeats
+    the entries of the first that can, and any probability that `solve` gives it goes to that one.
+
     Examples
     --------
     A learner for seat 0 that plays the row whose worst entry is highest learns to swerve in chicken.
@@ -52,8 +64,10 @@ class JointActionLearner(PolicyAndQLearner):
     """
 
     sees: ClassVar[tuple[str, ...]] = ("actions",)
+    learns_every_step = True
 
     def start(self, seat: Seat) -> None:
+        self._stand_ins = stand_ins(seat)
         tables = self._table_count(seat)
         self.seat = seat.index
         self.joint_q = joint_values(self.initial_q, seat)[:, None].repeat(tables, axis=1)
@@ -86,19 +100,35 @@ class JointActionLearner(PolicyAndQLearner):
         """
         raise NotImplementedError
 
-    def _or_explore(self, action: int) -> int:
+    def _or_explore(self, state: int, action: int) -> int:
         """This action or, with probability epsilon, a uniform one."""
-        return int(self.random() * self.pi.shape[1]) if self.random() < self.epsilon else action
+        if self.random() < self.epsilon:
+            return nth_choice(self._playable, state, self.random(), self.pi.shape[1])
+        return self._legal(state, action)
+
+    def _legal(self, state: int, action: int) -> int:
+        """The action, or the one that it repeats."""
+        return (
+            action if may_play(self._playable, state, action) else nth_choice(self._playable, state, 0.0, 1)
+        )
 
     def learn(self, step: Step) -> None:
         self._update(step)
-        self.solve(step.state)
+        self._solve_legally(step.state)
+
+    def _solve_legally(self, state: int) -> None:
+        self.solve(state)
+        pi, first = self.pi[state], nth_choice(self._playable, state, 0.0, 1)
+        for action in range(len(pi)):
+            if not may_play(self._playable, state, action):
+                pi[first], pi[action] = pi[first] + pi[action], 0.0
 
     def _update(self, step: Step) -> None:
         rewards = self._tracked_rewards(step)
         for table in range(len(rewards)):
             q, future = self.joint_q[step.state, table], self.values[step.next_state, table]
             q[step.actions] = temporal_difference(q[step.actions], rewards[table], future, step, self.alpha)
+            _repeat(q.ravel(), self._stand_ins, step.state, step.joint)
 
     def _orient(self, table: Array, into: Array) -> None:
         """Copy a table of two players as [own action, other's action]."""

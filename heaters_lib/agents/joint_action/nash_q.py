@@ -4,10 +4,12 @@ import numpy as np
 
 from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, solvable, two_players
+from heaters_lib.agents.rows import count_equal
 from heaters_lib.equilibria.nash_rules import best_nash_into, lemke_howson_into
 from heaters_lib.equilibria.solvers import NashRule, nash_option
 from heaters_lib.equilibria.tables import expected
 from heaters_lib.learner import About, Seat, spare
+from heaters_lib.support.checks import Array
 
 
 class NashQ(EveryonesQ):
@@ -58,10 +60,37 @@ class NashQ(EveryonesQ):
         self.solver = lemke_howson_into if follows_path else best_nash_into
         self.basis = np.zeros((seat.states, sum(seat.action_counts)), bool)
         self.row, self.column = map(spare, seat.action_counts)
+        self._both_playable = seat._mask.playable if seat._mask else None
+        self._stage = spare((2, seat.joint_actions))
 
     def solve(self, state: int) -> None:
         q = self.joint_q[state]
-        self.solver(q[0], q[1], self.selection, self.basis[state], self.row, self.column)
+        self._solve_stage(state, self._both_playable)
         for agent in range(2):
             self.values[state, agent] = expected(q[agent], self.row, self.column)
         self.adopt(state, self.column if self.seat else self.row)
+
+    def _solve_stage(self, state: int, playable: Array | None) -> None:
+        """Copies of an action would change which equilibrium comes first, so they are left out."""
+        q = self.joint_q[state]
+        if playable is None:
+            self.solver(q[0], q[1], self.selection, self.basis[state], self.row, self.column)
+            return
+        rows, columns, cells = playable[0, state, : len(self.row)], playable[1, state, : len(self.column)], 0
+        for i in range(len(rows)):
+            for j in range(len(columns)):
+                if rows[i] and columns[j]:
+                    self._stage[0, cells], self._stage[1, cells] = q[0, i, j], q[1, i, j]
+                    cells += 1
+        m, n = count_equal(rows, True), count_equal(columns, True)
+        first, second = self._stage[0, :cells].reshape(m, n), self._stage[1, :cells].reshape(m, n)
+        self.solver(first, second, self.selection, self.basis[state, : m + n], self.row[:m], self.column[:n])
+        _spread(self.row, rows, m)
+        _spread(self.column, columns, n)
+
+
+def _spread(strategy: Array, playable: Array, count: int) -> None:
+    """Move the first `count` probabilities to the playable actions."""
+    for action in range(len(strategy) - 1, -1, -1):
+        count -= playable[action]
+        strategy[action] = strategy[count] if playable[action] else 0.0

@@ -10,7 +10,7 @@ from heaters_lib.agents.bases import UsualSettings
 from heaters_lib.agents.exploration import epsilon_greedy, greedy
 from heaters_lib.agents.rates import FADING_EPSILON, reward_unit
 from heaters_lib.agents.requirements import common_reward, common_state
-from heaters_lib.agents.rows import expectation, largest, widen
+from heaters_lib.agents.rows import expectation, largest, may_play, nth_choice, widen
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import About, Learner, Lineup, Now, Seat, Step, spare
 from heaters_lib.schedules import Chance
@@ -77,6 +77,7 @@ class OAL(Learner, UsualSettings):
     )
     sees = ("actions",)
     requires = (common_reward, common_state, model_fits)
+    learns_every_step = True
 
     epsilon: Chance = FADING_EPSILON
     memory: Annotated[Count, Field(le=10_000)] = 25
@@ -90,6 +91,8 @@ class OAL(Learner, UsualSettings):
     def start(self, seat: Seat) -> None:
         shape = (seat.states, seat.joint_actions)
         self.q, self.tries, self.reward_sum = np.zeros((3, *shape))
+        if seat._mask:  # an illegal joint action is never the best, nor the rarest
+            self.q[~seat._mask.joint], self.tries[~seat._mask.joint] = -np.inf, np.inf
         self.arrivals = np.zeros((*shape, seat.states))  # discounted counts, so terminal outcomes add nothing
         self.value, self.threshold = np.zeros((2, seat.states))
         self.history = np.zeros((seat.states, self.memory, 2), np.uint32)  # own and others' action, in a ring
@@ -104,7 +107,7 @@ class OAL(Learner, UsualSettings):
 
     def act(self, now: Now) -> int:
         if self.random() < self.epsilon:  # decided first, since exploring needs no sample
-            return int(self.random() * len(self.scores))
+            return nth_choice(self._playable, now.state, self.random(), len(self.scores))
         return epsilon_greedy(self.preferences(now.state, self.samples, self.scores), self.random(), 0.0)
 
     def learn(self, step: Step) -> None:
@@ -128,7 +131,7 @@ class OAL(Learner, UsualSettings):
     def preferences(self, state: int, samples: int, scores: Array) -> Array:
         """Score each action on a random sample of the history; all equal until that is full."""
         for action in range(len(scores)):
-            scores[action] = 0.0
+            scores[action] = 0.0 if may_play(self._playable, state, action) else -1.0
         ranks, memory = self.ranks, len(self.ranks)
         if self.visits[state] < memory:
             return scores

@@ -10,7 +10,7 @@ from heaters_lib.agents.negotiating.greeting import USUAL_TURN, Greeter
 from heaters_lib.agents.negotiating.ledger import LEEWAY, Bookkeeper
 from heaters_lib.agents.negotiating.planning import NEGLIGIBLE, NO_DEAL, find_deal, find_threats, value_plans
 from heaters_lib.agents.negotiating.surveying import NO_GAP, Surveyor
-from heaters_lib.agents.requirements import common_state, two_players
+from heaters_lib.agents.requirements import common_state, every_action_legal, two_players
 from heaters_lib.learner import About, Now, Seat, Step
 from heaters_lib.schedules import Chance
 
@@ -80,7 +80,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
         checked="ours",
     )
     sees = ("actions", "rewards", "clock")
-    requires = (two_players, common_state, fits_the_model)
+    requires = (two_players, common_state, every_action_legal, fits_the_model)
     history_dependent = True
 
     epsilon: Chance = 0.0

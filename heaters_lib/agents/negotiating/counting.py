@@ -32,6 +32,7 @@ def fits_the_model(game: MarkovGame, learners: Lineup) -> str | None:
 
 def _entries_needed(game: MarkovGame, seat: int, joint: bool) -> int:
     """Rows times the most successors of any. A row is an observation, with a joint action or one's own."""
+    game = game._spelled_out()
     sparse, rows = scipy.sparse, game.rows
     choices = math.prod(game.action_counts) if joint else game.action_counts[seat]
     if not joint:

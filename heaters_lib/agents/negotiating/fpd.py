@@ -18,6 +18,7 @@ from heaters_lib.agents.negotiating.counting import (
     reward_size,
 )
 from heaters_lib.agents.rates import FADING_EPSILON
+from heaters_lib.agents.requirements import every_action_legal
 from heaters_lib.agents.strategies import Strategy
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
@@ -154,7 +155,7 @@ class FPD(CountingLearner, PolicyLearner):
         "forgetting and all constants are ours. It discounts, unless `gamma=1`.",
         checked="reconstructed",
     )
-    requires = (fits_the_model, ideals_suit)
+    requires = (every_action_legal, fits_the_model, ideals_suit)
 
     ideals: Strategy = None
     sharing: Probability = 0.0

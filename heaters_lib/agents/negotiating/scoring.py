@@ -72,7 +72,7 @@ def deal_value(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:
             moves = np.asarray(own.get("agent0_moves", np.zeros((2, game.n_states), int)))
             play = np.eye(math.prod(game.action_counts))[moves[:2]]
         play = play[:, slice(None) if order is None else order].reshape(2, -1, *game.action_counts)
-        play = trembling(play, [float(own.get(f"agent{seat}_tremor", 0.0)) for seat in range(2)])
+        play = trembling(game, play, [float(own.get(f"agent{seat}_tremor", 0.0)) for seat in range(2)])
         first_plan, second_plan = (exact.evaluate(game, plan, result.attrs["steps"]) for plan in play)
         share = float(own.agent0_share)
         values[run if "run" in values.dims else {}] = first_plan + share * (second_plan - first_plan)

@@ -11,7 +11,7 @@ from heaters_lib.agents.exploration import epsilon_greedy, greedy, greedy_into, 
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.rates import FADING_EPSILON
 from heaters_lib.agents.repeated.matrix_player import action_played, strategy_played
-from heaters_lib.agents.requirements import two_players
+from heaters_lib.agents.requirements import every_action_legal, two_players
 from heaters_lib.agents.rows import against_into, approach, largest
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria.tables import copy_into
@@ -83,7 +83,7 @@ class HyperQ(Learner):
         "The omniscient estimate is one step old. The defaults are ours; `TESAURO_2003` holds the paper's.",
         checked="paper",
     )
-    requires = (two_players, table_fits)
+    requires = (two_players, every_action_legal, table_fits)
 
     alpha: Rate | None = None
     epsilon: Chance = FADING_EPSILON

@@ -122,7 +122,7 @@ def stationary_equilibrium(
     """
     game = seen_by_solver(game, informed, "stationary_equilibrium")
     _refuse_oversize(game)
-    model = Model.of(game, None, discount)
+    model = Model.of(game._spelled_out(), None, discount)
     if not model.stop_probability.all():
         raise ValueError("A stationary equilibrium needs a discount under 1, and this one is 1")
     # A constant reward changes nothing in play that never ends, and would only cost digits.

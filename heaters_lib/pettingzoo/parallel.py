@@ -1,10 +1,4 @@
-"""Any game as a PettingZoo `ParallelEnv`, to train on it with another library and score the result exactly.
-
-- `parallel_env`: make the environment. As is usual in PettingZoo, this is another name for its class.
-- `GameEnv`: that class, which adds `evaluate` and `tabulate` to PettingZoo's methods.
-
-This module needs the extra `pettingzoo`. See the manual's page "PettingZoo".
-"""
+"""A game as a PettingZoo `ParallelEnv`, which can also score policies from outside."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
@@ -19,6 +13,7 @@ from heaters_lib import exact
 from heaters_lib.envs.criterion import DEFAULT_STEPS
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.stepper import Seed
+from heaters_lib.policies import legal_for, moves_of
 from heaters_lib.support.checks import (
     Array,
     Count,
@@ -29,10 +24,8 @@ from heaters_lib.support.checks import (
     public,
 )
 
-__all__ = ["GameEnv", "parallel_env"]
-
 ByAgent = dict[str, Any]
-Observation = Array | np.int64
+Observation = Array | np.int64 | dict[str, Any]
 Policy = Callable[[Any], Any]  # from an observation to an action, or to the probability of each
 Policies = Policy | Mapping[str, Policy]
 LEAST_QUESTIONS = 40  # asked of a policy in all, so that one which samples is found out even in one state
@@ -43,6 +36,10 @@ class GameEnv(ParallelEnv):
 
     All agents act at once, and all leave together at the end of an episode. Until `reset` is given a seed,
     the environment draws from the system's randomness, so its copies differ.
+
+    In a game with turns or illegal moves, an observation is a dict of the "observation" itself and an
+    "action_mask", which has a 1 for each legal action. An agent whose mask is all 0 does not move: its action
+    is ignored, and may be left out.
 
     Parameters
     ----------
@@ -85,6 +82,12 @@ class GameEnv(ParallelEnv):
         self.state_space = self._space(game.n_states)
         self.observation_spaces = dict(zip(names, map(self._space, game.observation_counts), strict=True))
         self.action_spaces = dict(zip(names, map(spaces.Discrete, game.action_counts), strict=True))
+        for name, count in zip(names, game.action_counts, strict=True) if game.mask else ():
+            parts = {
+                "observation": self.observation_spaces[name],
+                "action_mask": spaces.Box(0, 1, (count,), np.int8),
+            }
+            self.observation_spaces[name] = spaces.Dict(parts)
 
     @checked_on_failure
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -195,6 +198,8 @@ class GameEnv(ParallelEnv):
         agents = self.agents
         if not agents:
             raise RuntimeError("No episode is under way: call reset() first")
+        if self.game.mask and isinstance(actions, Mapping):
+            actions = dict.fromkeys(set(agents) - set(self._movers())) | dict(actions)
         seen, rewards, terminal = self._stepper.step(self._by_seat(actions, "actions"))
         self._elapsed += 1
         truncated = self._elapsed >= self.steps and not terminal
@@ -265,7 +270,7 @@ class GameEnv(ParallelEnv):
         counts = self.game.observation_counts
         if seat not in range(len(counts)) or state not in range(counts[seat]):
             raise ValueError(f"There is no state {state} for seat {seat}: the seats have {counts}")
-        return self._encoded(state, counts[seat])
+        return self._handed(state, seat)
 
     @public
     def tabulate(self, policies: Policies) -> xr.DataArray:
@@ -297,7 +302,8 @@ class GameEnv(ParallelEnv):
         table = exact.uniform_policy(self.game)
         for seat, policy in enumerate(self._by_seat(policies, "policies")):
             count = self.game.action_counts[seat]
-            for state, label in enumerate(self.game.observations[seat]):
+            for state in np.flatnonzero(moves_of(self.game, seat)).tolist():
+                label = self.game.observations[seat][state]
                 try:
                     table.values[seat, state, :count] = self._ask(policy, state, seat)
                 except Exception as error:
@@ -334,12 +340,14 @@ class GameEnv(ParallelEnv):
     def _ask(self, policy: Policy, state: int, seat: int) -> Array:
         count, rows = self.game.action_counts[seat], self.game.observation_counts[seat]
         times = max(2, -(-LEAST_QUESTIONS // rows))
-        first, *again = (_probabilities(policy(self._encoded(state, rows)), count) for _ in range(times))
+        first, *again = (_probabilities(policy(self._handed(state, seat)), count) for _ in range(times))
         if np.abs(again - first).max() > 1e-5:
             raise ValueError(
                 "The policy gave two answers to one observation. If it samples, return the probabilities "
                 "instead; if it has a memory, it has no exact value here"
             )
+        for action in np.flatnonzero(first * ~legal_for(self.game, seat)[state])[:1]:
+            raise ValueError(f"The policy gives weight to action {action}, which its action_mask rules out")
         return first
 
     def _by_seat(self, given: Any, what: str) -> list[Any]:
@@ -355,17 +363,23 @@ class GameEnv(ParallelEnv):
 
     def _observations(self, seen: Any) -> ByAgent:
         each = seen if self.game.views else [seen] * self.game.n_agents
-        encoded = map(self._encoded, each, self.game.observation_counts)
-        return dict(zip(self.possible_agents, encoded, strict=True))
+        return {agent: self._handed(each[seat], seat) for seat, agent in enumerate(self.possible_agents)}
+
+    def _movers(self) -> list[str]:
+        legal = self.game.legal[:, self._current()]
+        return [agent for agent, own in zip(self.possible_agents, legal, strict=True) if own.any()]
+
+    def _handed(self, number: int, seat: int) -> Observation:
+        seen = self._encoded(number, self.game.observation_counts[seat])
+        if not self.game.mask:
+            return seen
+        return {"observation": seen, "action_mask": legal_for(self.game, seat)[number].astype(np.int8)}
 
     def _encoded(self, number: int, count: int) -> Observation:
         return np.eye(1, count, number, np.float32)[0] if self._one_hot else np.int64(number)
 
     def _space(self, states: int) -> spaces.Space[Any]:
         return spaces.Box(0, 1, (states,), np.float32) if self._one_hot else spaces.Discrete(states)
-
-
-parallel_env = GameEnv
 
 
 def _probabilities(answer: Any, count: int) -> Array:
