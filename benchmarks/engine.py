@@ -9,6 +9,7 @@ from typing import Any
 import _baselines
 import _exact
 import _starting
+import _turns
 import numpy as np
 from _table import ROUNDS, Rate, Row, per_second, race
 
@@ -81,6 +82,9 @@ def paths(by_hand: Rate) -> Iterator[Row]:
         yield race(f"{name}, until_stable", "pricing", watched, "without", unwatched)
     blurred = training(envs.heaters(thermometer_sd=0.5), q, *size)
     yield race("QLearning, noisy thermometers", "room", blurred, "true readings", built_in)
+    steady = agents.QLearning(alpha=0.1, epsilon=0.1)
+    legal, forfeits = (training(game, steady, budget=steps, runs=5) for game in _turns.games())
+    yield race("QLearning, with turns", "tic-tac-toe", legal, "dummy actions and forfeits", forfeits)
     for name, learner in (("", q), (" (a user's)", plain)):
         many, few = training(ROOM, learner, 2, 500, 10_000), training(ROOM, learner, 2000, 500, 10)
         yield race(f"10,000 runs of 1,000 steps{name}", "room", many, "10 runs of a million", few)

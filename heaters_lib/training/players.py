@@ -77,7 +77,7 @@ class Player:
         is_last = step["terminal"] or (is_cut and (next_turn == RETIRED or not run.has_learned[seat]))
         if run.is_waiting[seat] and (goes_on or is_last):
             state, actions = np.int64(run.moved_in[seat]), list(run.moves[seat].astype(np.int64))
-            move = _about(actions, self.counts, seat) | {"state": state, "action": actions[seat]}
+            move = _about(actions, self) | {"state": state, "action": actions[seat]}
             move |= {"reward": run.earned[seat, seat], "rewards": tuple(run.earned[seat])}
             move |= {"next_state": step["next_state"] if next_turn == MOVES else state}
             self.set_learning_rates(state, actions[seat], move["joint"])
@@ -141,7 +141,7 @@ class Player:
 
 def reveal(players: list[Player], states: Array, actions: list[Any], rewards: Any, info: Info) -> list[Info]:
     """What each player may see of a step. Strategies are read before anyone learns from it."""
-    infos = [info | _about(actions, player.counts, player.seat) | {"rewards": rewards} for player in players]
+    infos = [info | _about(actions, player) | {"rewards": rewards} for player in players]
     for i, player in enumerate(players):
         if not player.waits:  # first, since a strategy may depend on them
             player.set_learning_rates(states[i], actions[i], infos[i]["joint"])
@@ -151,7 +151,10 @@ def reveal(players: list[Player], states: Array, actions: list[Any], rewards: An
     return infos
 
 
-def _about(actions: list[Any], counts: list[int], seat: int) -> Info:
+def _about(actions: list[Any], player: Player) -> Info:
+    counts, seat = player.counts, player.seat
+    if "actions" not in player.sees:
+        return {"actions": actions, "joint": None}
     others = joint_index(actions[:seat] + actions[seat + 1 :], counts[:seat] + counts[seat + 1 :])
     return {"actions": tuple(actions), "joint": joint_index(actions, counts), "others": others}
 

@@ -158,31 +158,29 @@ lineups = {
 
 # %% [markdown]
 # The paper counts 424 pairs of a state and a joint action in game 1, and about eight steps an episode. Both
-# suggest that moves off the board were *barred*, so we train under that reading too. Our games have the same
-# actions in every state: a barred move is heavily fined, and replaced by a random legal one. Random play then
-# moves as if only legal moves existed. Nash-Q learns nothing of use from a step in which either agent is
-# fined, so we lengthen its training by the ratio of all pairs to legal ones. A Q-learner loses only its own
-# fined steps, and keeps the shorter training.
+# suggest that moves off the board were *barred*, so we train under that reading too. Such a move is then not
+# legal, and each stage game has only the rows and columns of the moves that are.
 
 # %% tags=["show"]
-barred = {n: envs.grid_game(n, "anywhere", off_board="barred") for n in grids}
-legal = {n: (barred[n].expected_rewards >= -1).all(axis=0) for n in grids}  # no fine
+barred = envs.grid_game(1, "anywhere", off_board="barred")
+legal_pairs = barred.legal.sum(axis=2).prod(axis=0).sum()  # legal is [agent, state, action]
 
 # %%
 # Train each pair of learners in both games, under both readings of a move off the board.
 PUBLISHED_EPISODES = 5000
-grid_episodes, grid_runs = nb.scaled(grid_training, effort, minimum=100), nb.scaled(25, effort)
-longer = {n: round(grid_episodes / legal[n].mean()) for n in grids}
-nash_runs, q_runs = nb.scaled(20, effort), nb.scaled(100, effort)  # Q-learning costs far less
-trained = {}
-for name, learner in lineups.items():
-    for n in grids:
-        staying = envs.grid_game(n, "anywhere")
-        trained[name, n, "stay"] = train(staying, learner, grid_episodes, runs=grid_runs, **common)
-        if (name, n) != ("Nash-Q, second", 1):  # it would take as long as the other barred cases together
-            episodes, count = (grid_episodes, q_runs) if name == "Q-learning" else (longer[n], nash_runs)
-            trained[name, n, "barred"] = train(barred[n], learner, episodes, runs=count, **common)
-patient = train(barred[2], lineups["Q-learning"], longer[2], runs=q_runs, **common)
+grid_episodes = nb.scaled(grid_training, effort, minimum=100)
+grid_runs = {"stay": nb.scaled(25, effort), "barred": nb.scaled(50, effort)}  # barred games are smaller
+trained = {
+    (name, n, reading): train(
+        envs.grid_game(n, "anywhere", off_board=reading), learner, grid_episodes, runs=runs, **common
+    )
+    for name, learner in lineups.items()
+    for n in grids
+    for reading, runs in grid_runs.items()
+}
+longer = 4 * grid_episodes
+second_game = envs.grid_game(2, "anywhere", off_board="barred")
+patient = train(second_game, lineups["Q-learning"], longer, runs=grid_runs["barred"], **common)
 
 # %%
 # Hu and Wellman (2003): both agents' Q-values at the corners, and the percentage of 50 runs that reach Nash.
@@ -219,8 +217,8 @@ nb.table(
     pd.DataFrame(rows, columns=["Game", "Source", *(", ".join(opening) for opening in OPENINGS)]),
     "tab-nash-q-values",
     f"""A's and B's Q-values for their opening moves. Learned values use the first equilibrium. Ours are means
-    of {grid_runs} runs of {grid_episodes:,} episodes if a move off the board stays put, and of {nash_runs}
-    runs of {longer[1]:,} if it is barred. Game 2 is for the equilibrium in which A takes the
+    of {grid_runs["stay"]} runs if a move off the board stays put, and of {grid_runs["barred"]} if it is
+    barred, each of {grid_episodes:,} episodes. Game 2 is for the equilibrium in which A takes the
     middle.""",
 )
 
@@ -237,16 +235,15 @@ percent = {key: reaching_nash(result, *key[1:]) for key, result in trained.items
 # %%
 rows = [
     {"Game": n, "Both agents": name, "Paper": published[n - 1]}
-    | {f"Ours, {each}": f"{percent[name, n, each]:.0f}" for each in READINGS if (name, n, each) in percent}
+    | {f"Ours, {each}": f"{percent[name, n, each]:.0f}" for each in READINGS}
     for n in grids
     for name, published in PUBLISHED_NASH.items()
 ]
 nb.table(
     pd.DataFrame(rows),
     "tab-nash-reached",
-    f"""The percentage of runs that reach Nash, with 95% intervals. The paper has 50 runs. We have {grid_runs}
-    if a move off the board stays put; if it is barred, {nash_runs} of Nash-Q and {q_runs} of Q-learning. The
-    slowest case was not repeated.""",
+    f"""The percentage of runs that reach Nash, with 95% intervals. The paper has 50 runs. We have
+    {grid_runs["stay"]} if a move off the board stays put, and {grid_runs["barred"]} if it is barred.""",
 )
 
 
@@ -280,11 +277,11 @@ unexplained = (
     else f"But the paper trains for {PUBLISHED_EPISODES:,} episodes, and we for {grid_episodes:,}."
 )
 one_run = (
-    f"Read as a single run, it is within our range: {as_high} of {nash_runs} reach it."
+    f"Read as a single run, it is within our range: {as_high} of {grid_runs['barred']} reach it."
     if as_high
     else f"Even as a single run it is above our best, {level['barred'].max():.0f}. {unexplained}"
 )
-nb.say(f"""With barred moves, game 1 has {legal[1].sum()} legal pairs of {legal[1].size}, and an episode takes
+nb.say(f"""With barred moves, game 1 has {legal_pairs} legal pairs, and an episode takes
     {length["barred"]:.1f} steps rather than {length["stay"]:.1f}. We added this reading after the first
     had missed some of the paper's results. It was chosen because it fits, which is no proof.
 
@@ -311,13 +308,13 @@ nb.say(f"""A policy can be right while its values are loose. In game 1, with mov
     {PUBLISHED_NASH["Q-learning"][1]}%. A partner with four moves contests it half as often, which draws both
     to the middle. Our Q-learners reach Nash in {alone["stay"]:.0f}% of runs if moves stay put, and in
     {alone["barred"]:.0f}% if they are barred. The paper's account is about settled values, and with barred
-    moves and {longer[2]:,} episodes rather than {grid_episodes:,}, {patient_percent:.0f}% of runs reach Nash.
+    moves and {longer:,} episodes rather than {grid_episodes:,}, {patient_percent:.0f}% of runs reach Nash.
     For Nash-Q, barring takes that share from {first["stay"]:.0f}% to {first["barred"]:.0f}% with the first
     equilibrium, and from {second["stay"]:.0f}% to {second["barred"]:.0f}% with the second.
 
     Of the published shares, our intervals miss {stay_misses} if moves stay put, and {barred_misses} if they
     are barred.{remainder} The paper's shares have a sampling error of their own. And which equilibrium comes
-    first depends on the order of the actions, where ours include moves that the paper's lack.""")
+    first depends on the order of the actions, which the paper does not give.""")
 
 # %% [markdown]
 # ## Do the values converge?
