@@ -65,20 +65,19 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
     "IGA cannot play 'rock-paper-scissors': it needs two actions for each player, and they have (3, 3)"
     """
     verdicts, playable = {}, []
-    for game in contract_games() if games is None else games:
+    for game in [*contract_games(), *masked_games()] if games is None else games:
         try:
             first = _plain(game, learner)
         except UnsuitableGame as refusal:
             verdicts[game.name] = str(refusal)
             continue
-        except LearnerError as error:
-            if games is None and "seat.legal[" in str(error):
-                verdicts[game.name] = (
-                    f"{type(learner).__name__} cannot play {game.name!r}: it ignores seat.legal"
-                )
-                continue
-            raise AssertionError(f"In {game.name!r}: {error}") from error
         except Exception as error:
+            if games is None and "seat.legal[" in str(error):
+                name = type(learner).__name__
+                verdicts[game.name] = f"{name} cannot play {game.name!r}: it ignores seat.legal"
+                continue
+            if isinstance(error, LearnerError):
+                raise AssertionError(f"In {game.name!r}: {error}") from error
             raise AssertionError(
                 f"{type(learner).__name__} neither plays {game.name!r} nor refuses it through `requires`: "
                 f"{type(error).__name__}: {error}"
@@ -154,6 +153,12 @@ def contract_games() -> list[MarkovGame]:
         _random_game("two players", (2, 3), states=4, signs=(1, 1)).observed(_glimpse),
         _random_game("cooperative with state", (3, 2), states=4, signs=(1, 1)),
         _random_game("general-sum with state", (2, 3), states=4),
+    ]
+
+
+def masked_games() -> list[MarkovGame]:
+    """The same, with turns or illegal moves."""
+    return [
         _random_game("illegal moves", (2, 3), states=3, signs=(1, 1), legal=["11 01 10", "011 111 101"]),
         _random_game("turns", (2, 3), states=3, legal=["11 00 11", "000 111 111"]),
         _random_game(

@@ -25,10 +25,21 @@ from heaters_lib.support.checks import (
 )
 
 ByAgent = dict[str, Any]
-Observation = Array | np.int64 | dict[str, Any]
+Observation = Array | np.int64
 Policy = Callable[[Any], Any]  # from an observation to an action, or to the probability of each
 Policies = Policy | Mapping[str, Policy]
 LEAST_QUESTIONS = 40  # asked of a policy in all, so that one which samples is found out even in one state
+
+
+class _Actions(spaces.Discrete):
+    """Unless `sample` is given a mask, it draws among the actions that are legal now."""
+
+    legal: Array | None = None
+
+    def sample(self, mask: Any = None, *more: Any, **options: Any) -> Any:
+        return super().sample(
+            self.legal if mask is None and not (more or options) else mask, *more, **options
+        )
 
 
 class GameEnv(ParallelEnv):
@@ -39,7 +50,7 @@ class GameEnv(ParallelEnv):
 
     In a game with turns or illegal moves, an observation is a dict of the "observation" itself and an
     "action_mask", which has a 1 for each legal action. An agent whose mask is all 0 does not move: its action
-    is ignored, and may be left out.
+    is ignored, and may be left out. `action_space(agent).sample()` draws a legal action.
 
     Parameters
     ----------
@@ -81,7 +92,7 @@ class GameEnv(ParallelEnv):
         self._stepper, self._elapsed, self._one_hot = game.env(), 0, observation == "one_hot"
         self.state_space = self._space(game.n_states)
         self.observation_spaces = dict(zip(names, map(self._space, game.observation_counts), strict=True))
-        self.action_spaces = dict(zip(names, map(spaces.Discrete, game.action_counts), strict=True))
+        self.action_spaces = dict(zip(names, map(_Actions, game.action_counts), strict=True))
         for name, count in zip(names, game.action_counts, strict=True) if game.mask else ():
             parts = {
                 "observation": self.observation_spaces[name],
@@ -246,7 +257,7 @@ class GameEnv(ParallelEnv):
         return str(self.game.states[self._current()]) if self.render_mode else None
 
     @checked_on_failure
-    def observation_of(self, state: Index, seat: Index = 0) -> Observation:
+    def observation_of(self, state: Index, seat: Index = 0) -> Observation | dict[str, Any]:
         """Encode a state, or an observation, as an agent would be handed it.
 
         Parameters
@@ -258,7 +269,7 @@ class GameEnv(ParallelEnv):
 
         Returns
         -------
-        ndarray or int
+        ndarray, int or dict
             An element of that agent's observation space.
 
         Examples
@@ -363,13 +374,18 @@ class GameEnv(ParallelEnv):
 
     def _observations(self, seen: Any) -> ByAgent:
         each = seen if self.game.views else [seen] * self.game.n_agents
-        return {agent: self._handed(each[seat], seat) for seat, agent in enumerate(self.possible_agents)}
+        handed: ByAgent = {
+            agent: self._handed(each[seat], seat) for seat, agent in enumerate(self.possible_agents)
+        }
+        for agent, own in handed.items() if self.game.mask else ():
+            self.action_spaces[agent].legal = own["action_mask"].copy()
+        return handed
 
     def _movers(self) -> list[str]:
         legal = self.game.legal[:, self._current()]
         return [agent for agent, own in zip(self.possible_agents, legal, strict=True) if own.any()]
 
-    def _handed(self, number: int, seat: int) -> Observation:
+    def _handed(self, number: int, seat: int) -> Observation | dict[str, Any]:
         seen = self._encoded(number, self.game.observation_counts[seat])
         if not self.game.mask:
             return seen

@@ -37,7 +37,7 @@ class Player:
         rules = (
             ()
             if self.legal is None
-            else (self.legal[state], f"{self.labels[state]!r}, for seat {self.seat},")
+            else (self.legal[state], f"seat {self.seat} in state {self.labels[state]!r}")
         )
         try:
             self.run.actions[self.seat] = action = np.int64(checked_action(action, self.n_actions, *rules))

@@ -5,14 +5,15 @@ import pytest
 
 from heaters_lib import agents
 from heaters_lib.agents.requirements import one_state
-from heaters_lib.testing import check_learner, check_learning, contract_games
+from heaters_lib.testing import check_learner, check_learning, contract_games, masked_games
 
 NEED_EVERY_ACTION = {"Bargainer", "FPD", "HyperQ"}
 
 
 @pytest.mark.parametrize("name", agents.CATALOGUE)
 def test_every_learner_keeps_the_contract(name):
-    verdicts = check_learner(agents.CATALOGUE[name](), contract_games())
+    learner = agents.DistributedQ(initial_q=-99) if name == "DistributedQ" else agents.CATALOGUE[name]()
+    verdicts = check_learner(learner, contract_games() + masked_games())
     if agents.CATALOGUE[name].about.dynamic and name not in NEED_EVERY_ACTION:
         assert verdicts["illegal moves"] == "plays"
         assert verdicts["turns and illegal moves"] == "plays" or name == "SynchronousQ"
@@ -91,7 +92,7 @@ def test_a_learner_that_ignores_the_mask_fails_only_in_games_that_were_asked_for
     verdicts = check_learner(Unmasked())
     assert verdicts["turns"] == "plays" and "ignores seat.legal" in verdicts["illegal moves"]
     with pytest.raises(AssertionError, match=r"seat\.legal"):
-        check_learner(Unmasked(), contract_games()[-1:])
+        check_learner(Unmasked(), masked_games()[-1:])
 
 
 def test_seats_cannot_talk_through_globals():

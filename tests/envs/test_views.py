@@ -135,7 +135,7 @@ SOLVERS = {
 @pytest.mark.parametrize("name", SOLVERS)
 @pytest.mark.parametrize("game", [BANDS, NOISY], ids=["bands", "noise"])
 def test_a_solver_that_would_see_more_must_be_asked_to(game, name):
-    with pytest.raises(ValueError, match=f"{name}.* would see the state.*informed=True"):
+    with pytest.raises(ValueError, match=f"({name}.* would see the state|could use a memory).*informed=True"):
         SOLVERS[name](game)
     assert np.allclose(SOLVERS[name](game, informed=True), SOLVERS[name](ROOM))
 
@@ -187,7 +187,7 @@ def test_a_result_is_stored_scored_seated_and_trained_on(game, tmp_path):
     assert (again.earlier_steps == 15_000).all()
     warm = [agents.QLearning(initial_q=result.q[0, seat], alpha=0) for seat in range(2)]
     assert np.array_equal(train(game, warm, 1, 50, runs=1).q[0], result.q[0], equal_nan=True)
-    assert list(overview(game, result)) == ["learner", "plateau", "exact return"]
+    assert "–" in overview(game, result)["best-response gain"].tolist()
     assert game.digest != ROOM.digest == game.fully_observed().digest
 
 

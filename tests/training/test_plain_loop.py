@@ -56,9 +56,35 @@ class Watcher(Witness):
         self.note(step.other_strategy[0] + self.by_visit)
 
 
+class Dreamer(Witness):
+    sees = ("counterfactuals", "clock", "leader", "signal")
+
+    def learn(self, step):
+        for action in range(self.actions):
+            self.note(step.reward_if[action] + 0.11 * step.next_state_if[action] + step.discount_if[action])
+
+
+def taking_turns():
+    """Seat 2 can never move again from state 4 on. Some next states are drawn afresh, and sight is noisy."""
+    movers = [(0,), (1, 2), (2,), (0, 1), (0,), (1,)]
+
+    def step(state, actions):
+        played = sum(action or 0 for action in actions)
+        yield 0.1, (state + 1) % 6, (played, 1, -state), True
+        yield 0.1, 4, (0.5, played, state)
+        yield 0.8, {0: 0.3, 1: 0.2, 2: 0.3, 3: 0.2} if state < 4 else 4 + played % 2, (state, -played, played)
+
+    game = envs.MarkovGame.from_step(
+        step, 1, [range(2)] * 3, legal=lambda s, seat: [0, 1] * (seat in movers[s])
+    )
+    return game.observed(
+        lambda s, seat: {(seat in movers[s], k): (0.7 if k == s % 2 else 0.3) for k in (0, 1)}
+    )
+
+
 def test_the_witnesses_see_all_that_a_loop_can_tell():
     told = {name for name, sight in SIGHTS.items() if sight.acting or sight.learning}
-    assert told == {*Witness.sees, *Watcher.sees}
+    assert told == {*Witness.sees, *Watcher.sees, *Dreamer.sees}
 
 
 @pytest.mark.parametrize(
@@ -70,8 +96,10 @@ def test_the_witnesses_see_all_that_a_loop_can_tell():
         (THREE_PLAYERS, Witness()),
         (ENDING, [Witness(), Watcher()]),
         (OBSERVED.with_memory(), [Watcher(), Witness()]),
+        (OBSERVED, [Witness(), Dreamer()]),
+        (taking_turns(), Witness()),
     ],
-    ids=["three players", "strategies", "observed with memory"],
+    ids=["three players", "strategies", "observed with memory", "counterfactuals", "turns"],
 )
 def test_both_loops_tell_learners_the_same(game, learners, limits):
     def twice(compiled):

@@ -182,7 +182,8 @@ def test_a_seat_may_forget_what_has_no_effect():
 
 def test_a_seat_that_forgets_its_card_is_refused_with_both_bounds():
     game = kuhn().observed(lambda state, seat: (state[0][seat] if len(state[1]) < 2 else None, state[1]))
-    policy = random_policy(game, 0)
+    policy = exact.uniform_policy(game).values
+    policy[1, :] = exact.strategy(game, lambda seen: "b" if seen[0] or seen[1] == "p" else "p", 1).values
     low, high = (
         exact.best_response_gain(game, policy, **{how: True})[0] for how in ("memoryless", "informed")
     )

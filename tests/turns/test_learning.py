@@ -150,7 +150,7 @@ def test_a_team_finds_the_optimum(name):
 
 def test_a_learner_that_ignores_the_mask_is_told_of_it():
     game = envs.grid_game(off_board="barred")
-    message = r"Careless.* in \(\(\d, \d\), \(\d, \d\)\), for seat \d, its legal actions are .*seat\.legal"
+    message = r"Careless.* legal actions of seat \d in state \(\(\d, \d\), \(\d, \d\)\) are .*seat\.legal"
     with pytest.raises(agents.LearnerError, match=message):
         train(game, Careless(), 10)
     assert train(klein(2), Careless(), 1, runs=1, compiled=False).lengths.item() == 500
