@@ -187,7 +187,13 @@ def _by_shape(game: MarkovGame, given: Any, seat: int | None) -> Policies:
     is_joint = table.shape == (shape[1], *game.action_counts) and (seat is None or table.ndim > 2)
     if is_joint and table.shape == shape:  # the two readings have other totals, unless seats take turns
         is_joint = not not_distributions(table.reshape(shape[1], -1)).any()
-        is_joint &= not game.policy_mask or bool(not_distributions(table[game.policy_mask.moves]).any())
+        if is_joint and (mask := game.policy_mask) and not not_distributions(table[mask.moves]).any():
+            if not table.reshape(mask.joint.shape)[~mask.joint].any():
+                raise ValueError(
+                    "This plain array may be a table for each agent, or a joint policy. Pass it with its "
+                    f"labels, as a DataArray with the dimensions {POLICY_DIMS} or {joint_policy_dims(game)}"
+                )
+            is_joint = False
     if seat is not None and not is_joint:
         table = table[seat] if table.ndim == 3 and len(table) == game.n_agents else table
         table = np.tile(table, (game.observation_counts[seat], 1)) if table.ndim == 1 else table

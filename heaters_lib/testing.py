@@ -14,7 +14,7 @@ from pydantic import InstanceOf, PlainValidator
 
 from heaters_lib.agents import Fixed, Learner, LearnerError, UnsuitableGame
 from heaters_lib.envs import MarkovGame, matrix_game
-from heaters_lib.learner import one_for_each
+from heaters_lib.learner import IllegalMove, NotANumber, one_for_each
 from heaters_lib.support.checks import public
 from heaters_lib.training.train import train
 
@@ -38,7 +38,7 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
         The learner to test, in self-play.
     games : list of MarkovGame, optional
         The games to try. None takes eleven small random ones: with and without states, turns and illegal
-        moves, for two and three agents. In those, a learner that ignores `seat.legal` only counts as
+        moves, for two and three agents. In those, a learner that trips over illegal actions only counts as
         refusing.
 
     Returns
@@ -71,13 +71,14 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
         except UnsuitableGame as refusal:
             verdicts[game.name] = str(refusal)
             continue
-        except Exception as error:
-            if games is None and "seat.legal[" in str(error):
-                name = type(learner).__name__
-                verdicts[game.name] = f"{name} cannot play {game.name!r}: it ignores seat.legal"
-                continue
-            if isinstance(error, LearnerError):
+        except LearnerError as error:
+            if games is not None or not game.mask or not isinstance(error, IllegalMove | NotANumber):
                 raise AssertionError(f"In {game.name!r}: {error}") from error
+            verdicts[game.name] = (
+                f"{type(learner).__name__} cannot play {game.name!r}: it does not keep to seat.legal"
+            )
+            continue
+        except Exception as error:
             raise AssertionError(
                 f"{type(learner).__name__} neither plays {game.name!r} nor refuses it through `requires`: "
                 f"{type(error).__name__}: {error}"
@@ -88,9 +89,8 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
         _check_blindness(learner, game)
     _require(learner, bool(playable), "refuses every game: pass one that it plays, as games=[...]")
 
-    for game, plain in {
-        bool(game.mask): (game, plain) for game, plain in playable
-    }.values():  # the last of each
+    last_of_each_kind = {game.mask is None: (game, plain) for game, plain in playable}
+    for game, plain in last_of_each_kind.values():
         alone, shared = (train(game, learner, runs=3, workers=workers, **_SIZE) for workers in (1, 2))
         _require(learner, alone.identical(shared), "depends on the number of workers")
         for name in ("returns", "policy"):

@@ -94,7 +94,8 @@ class COMA(PolicyLearner):
         self.stride = math.prod(seat.action_counts[seat.index + 1 :])
         self.pi = strategy_table(self.initial_policy, seat)
         self.logits = np.log(np.maximum(self.pi, 1e-300))
-        self.logits[False if seat._playable is None else ~seat._playable] = -np.inf
+        if seat._playable is not None:
+            self.logits[~seat._playable] = -np.inf
         self.critic = joint_values(self.initial_q, seat).reshape(seat.states, -1)
         self.latest_joint = np.zeros(seat.states, np.int64)
         self.held = 0

@@ -192,6 +192,8 @@ def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
 
 def epsilon_greedy_if_legal(values: Array, draw: float, epsilon: float) -> int:
     """`epsilon_greedy` among the actions that are worth more than minus infinity."""
+    if CHECKING:
+        _refuse_nan(values)
     explores, top = draw < epsilon, largest(values)
     least, place = (LOWEST, draw / epsilon) if explores else (top, (draw - epsilon) / (1 - epsilon))
     count = 0
@@ -205,11 +207,10 @@ def epsilon_greedy_if_legal(values: Array, draw: float, epsilon: float) -> int:
 
 
 def _has_illegal(values: Array) -> bool:
+    """Or NaN."""
     are_legal = True
     for action in range(len(values)):
         are_legal &= values[action] >= LOWEST
-    if not are_legal:
-        _refuse_nan(values)
     return not are_legal
 
 
@@ -226,4 +227,7 @@ def _refuse_nan(values: Array) -> None:
     for action in range(len(values)):
         is_number &= values[action] == values[action]
     if not is_number:
-        raise NotANumber("No action is the best, since their values include NaN")
+        raise NotANumber(
+            "No action is the best, since their values include NaN. Look in learn: where illegal actions are "
+            "worth minus infinity, a sum or a mean must leave them out"
+        )

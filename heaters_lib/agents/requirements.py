@@ -9,8 +9,12 @@ that reason. Any function of the same form will do.
 - `identical_partners` needs the same learner in every seat.
 """
 
+from typing import get_args
+
+import numpy as np
+
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.equilibria.solvers import oversize
+from heaters_lib.equilibria.solvers import NashRule, oversize
 from heaters_lib.learner import Lineup
 from heaters_lib.support.checks import public
 
@@ -215,4 +219,13 @@ def identical_partners(game: MarkovGame, learners: Lineup) -> str | None:
 def solvable(game: MarkovGame, learners: Lineup) -> str | None:
     """For a learner whose `rule` is one of the equilibrium solvers'."""
     rules = [getattr(learner, "rule", "") for learner in learners if solvable in learner.requires]
-    return next(filter(None, (oversize(rule, *game.action_counts) for rule in rules)), None)
+    legal = (
+        np.unique(game.mask.playable.sum(axis=2), axis=1).T.tolist() if game.mask else [game.action_counts]
+    )
+    # Nash-Q leaves the illegal actions out of a stage game.
+    sizes = [
+        (rule, own)
+        for rule in rules
+        for own in (legal if rule in get_args(NashRule) else [game.action_counts])
+    ]
+    return next(filter(None, (oversize(rule, *counts) for rule, counts in sizes)), None)

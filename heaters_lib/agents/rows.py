@@ -33,7 +33,7 @@ def choices(playable: Array | None, state: int, actions: int) -> int:
 
 
 def nth_choice(playable: Array | None, state: int, draw: float, actions: int) -> int:
-    """The action that a uniform draw picks among those that a learner may play: for 0, the first."""
+    """The action that a uniform draw picks among those that a learner may play."""
     skipped = int(draw * choices(playable, state, actions))
     if playable is None:
         return skipped
@@ -42,6 +42,11 @@ def nth_choice(playable: Array | None, state: int, draw: float, actions: int) ->
         passed += playable[state, earlier]
         action += passed <= skipped
     return action
+
+
+def first_choice(playable: Array | None, state: int) -> int:
+    """The action whose entries the illegal ones repeat."""
+    return 0 if playable is None else first_largest(playable[state])
 
 
 def count_equal(values: Array, wanted: float) -> int:

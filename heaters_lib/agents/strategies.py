@@ -50,7 +50,7 @@ def _is_joint(table: Any) -> bool:
     if isinstance(table, xr.DataArray):
         return "action0" in table.dims
     rows = table.reshape(len(table), -1)
-    return table.ndim > 2 and bool(not_distributions(table).any()) and not not_distributions(rows).any()
+    return table.ndim > 2 and _has_broken_rows(table) and not not_distributions(rows).any()
 
 
 Strategy = Annotated[Any, PlainValidator(_distributions)]

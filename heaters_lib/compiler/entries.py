@@ -30,8 +30,8 @@ def read(runs, table, asked):
 
 
 @overload(checked_action, jit_options={"forceinline": True})
-def _checked_action(action, count, legal=None, where=""):  # type: ignore[no-untyped-def]
-    def in_range(action, count, legal=None, where=""):  # type: ignore[no-untyped-def]
+def _checked_action(action, count):  # type: ignore[no-untyped-def]
+    def in_range(action, count):  # type: ignore[no-untyped-def]
         if np.uint64(action) >= np.uint64(count):
             raise ValueError("act returned an action that the seat does not have")
         return np.int64(action)

@@ -132,9 +132,21 @@ for action{i} in range({actions}):
     reached = {next_state}
     run.reward_if{i}[action{i}], run.next_state_if{i}[action{i}] = outcome["reward{i}"], ({sights})[{i}]
     run.discount_if{i}[action{i}] = 0.0 if outcome["terminal"] else seat{i}.gamma
-    if {masked} and {stuck}:
+    if {stuck}:
         run.next_state_if{i}[action{i}] = seen{i}
 action{i} = played"""
+
+_IF_ILLEGAL = 'if row < 0: raise ValueError("act returned an illegal action")'
+
+# One more step after the cut of an episode, which is not recorded.
+_PLAYING_ON = """\
+seen{i} = next_seen{i}
+action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions}) if {moves} else 0
+row = {row}
+{if_illegal}
+outcome = outcomes[alias_draw(thresholds, spans, np.uint64(row), next_bits(run))]
+next_state, terminal = {next_state}, {ends} and outcome["terminal"]
+reward{i}, next_seen{i} = outcome["reward{i}"], {next_seen}"""
 
 
 class GamePlan(NamedTuple):
@@ -167,7 +179,6 @@ def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
         "first_state": "starts[alias_draw(start_thresholds, None, np.uint64(0), next_bits(run))]",
         "settles": settles,
         "uneven": ends or settles,
-        "masked": masked,
         "joint": joint,
         "row": " + ".join(f"np.int64(terms[state, {i}, action{i}])" for i in everyone) if masked else row,
         "next_state": f"noisy_observation(lotteries, {listed}, next_bits(run))" if draws else listed,
@@ -182,11 +193,9 @@ def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
             *settling.watching(seats, i, masked),
         ]
 
-    after_a_wait = ["is_cut = restart and step + 1 == horizon"] * bool(waiting)
-    after_a_wait += [turns.holding(i, seats[i].sees, len(seats)) for i in waiting]
-    for i in waiting:
-        statements = [f"joint = {joint}", *rates.ticking(seats, "visit", [i]), *learning(i)]
-        after_a_wait.append(turns.releasing(i, seats[i].sees, len(seats), statements))
+    signal = ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats)
+    playing_on = signal + _written_out(_PLAYING_ON, {"{if_illegal}": [_IF_ILLEGAL]}, terms)
+    later = {i: [f"joint = {joint}", *rates.ticking(seats, "visit", [i]), *learning(i)] for i in waiting}
     acting_rates = [*rates.ticking(seats, "step"), *rates.ticking(seats, "state", prompt)]
     for i in waiting:
         if ticks := rates.ticking(seats, "state", [i]):
@@ -196,18 +205,17 @@ def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
         "{first_sights}": [f"run.seen[{i}] = {_sight(seats, i, 'run.state')}" for i in partly],
         "{next_sights}": [f"run.seen[{i}] = next_seen{i}" for i in partly],
         "{first_survey}": ["if run.earlier_steps + step == 0:", *settling.survey(seats)] * settles,
-        "{before_the_draw}": ['if row < 0: raise ValueError("act returned an illegal action")'] * masked
-        + ["run.rewound = run._stream"] * bool(imagining),
+        "{before_the_draw}": [_IF_ILLEGAL] * masked + ["run.rewound = run._stream"] * bool(imagining),
         "{counterfactuals}": [_IMAGINING.format(**terms[i]) for i in imagining],
         "{learning}": [line for i in prompt for line in learning(i)],
-        "{learning_after_a_wait}": after_a_wait,
+        "{learning_after_a_wait}": turns.waiting(seats, later, playing_on),
         "{stopping}": settling.stopping(seats) * settles,
         "{remembered_rates}": rates.remembered(seats),
         "{episode_rates}": rates.ticking(seats, "episode"),
         "{run_rates}": rates.by_share_done(seats),
         "{acting_rates}": acting_rates,
         "{learning_rates}": rates.ticking(seats, "visit", prompt),
-        "{signal}": ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats),
+        "{signal}": signal,
         "{strategies}": [
             line.format(i=i, other=1 - i, count=seats[1 - i].actions)
             for i in everyone
@@ -215,16 +223,21 @@ def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
             for line in _WATCHING.splitlines()
         ],
     }
+    return "\n".join(_written_out(TEMPLATE, blocks, terms)) + "\n"
+
+
+def _written_out(template: str, blocks: dict[str, list[str]], terms: list[dict[str, Any]]) -> list[str]:
+    """With each block of statements in its place, and each line that mentions `{i}` once for every seat."""
     lines = []
-    for line in TEMPLATE.splitlines():
+    for line in template.splitlines():
         if line.strip() in blocks:
             statements = "\n".join(blocks[line.strip()]).splitlines()
             lines += [line.replace(line.strip(), statement) for statement in statements]
         elif "{i}" in line:
-            lines += [line.format(**terms[i]) for i in everyone]
+            lines += [line.format(**own) for own in terms]
         else:
-            lines.append(line.format(**shared))
-    return "\n".join(lines) + "\n"
+            lines.append(line.format(**terms[0]))
+    return lines
 
 
 def _number(seats: tuple[SeatPlan, ...], members: list[int]) -> str:
@@ -255,13 +268,13 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int, masked: bool) -> dict[str, 
         "leader_action": "action0" if i else "-1",
         "episode": "run.episode",
     }
+    later = expressions | ({"step": f"run.moved_at[{i}]"} if seats[i].waits else {})
     now, step = (
-        ", ".join(expressions.get(field, field) for field in observation_type(moment, seats[i].sees)._fields)
-        for moment in ("acting", "learning")
+        ", ".join(own.get(field, field) for field in observation_type(moment, seats[i].sees)._fields)
+        for moment, own in (("acting", expressions), ("learning", later))
     )
     seen = "state" if seats[i].sight == "state" else f"np.int64(run.seen[{i}])"
     sights = {"seen": seen, "next_seen": _sight(seats, i, "next_state")}
     sights["sights"] = "".join(f"{_sight(seats, k, 'reached')}, " for k in everyone)
-    moves = f"turns[state, {i}] == {turns.MOVES}" if masked else True
-    turn = {"moves": moves, "stuck": f"turns[reached, {i}] != {turns.MOVES}" if masked else False}
+    turn = {"moves": f"turns[state, {i}]" if masked else True, "stuck": masked and f"not turns[reached, {i}]"}
     return {"i": i, "actions": seats[i].actions, "now": now, "step": step} | sights | turn

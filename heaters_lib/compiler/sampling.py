@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from heaters_lib.compiler import turns
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.support.checks import Array
 
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_ILLEGAL = -(2**30)  # the term of an illegal action, which makes the number of its row negative
 _SMALL_TABLE = 250_000  # columns
 _FITS_THE_CACHE = 250_000  # bytes, beside the learners' tables in a processor's second level
 
@@ -27,8 +27,8 @@ class Sampler(NamedTuple):
     starts: Array
     sights: tuple[tuple[Any, ...], ...]  # for each seat of an observed game
     lotteries: tuple[Any, ...] | None  # like a sight, for next states that are drawn afresh
-    turns: Array | None  # this and the next are described in `turns.tables`
-    terms: Array | None
+    turns: Array | None  # [state, seat]: whether it moves
+    terms: Array | None  # [state, seat, action]: the game's `row_terms`
 
     @classmethod
     @functools.lru_cache(1)  # a sweep or a tournament trains in one game many times
@@ -48,7 +48,7 @@ class Sampler(NamedTuple):
         sights = tuple(map(_sight, game.views))
         lotteries = _noisy_sight(game.lotteries) if game.lotteries else None
         start = start_thresholds, starts.astype(np.uint32)
-        return cls(blocks, thresholds, spans, outcomes, *start, sights, lotteries, *turns.tables(game))
+        return cls(blocks, thresholds, spans, outcomes, *start, sights, lotteries, *_turns(game))
 
     def first_state(self, bits: np.uint64) -> Any:
         return self.starts[alias_draw(self.start_thresholds, None, np.uint64(0), bits)]
@@ -103,6 +103,13 @@ def alias_table(probabilities: Array, offsets: Array) -> tuple[Array, Array | No
     _pair_columns(kept, alias, np.lexsort((kept >= 1, np.repeat(spans[:-1], widths))), spans)
     thresholds = (np.clip(kept, 0, 1) * 2.0**53).astype(np.uint64).reshape(len(counts) if even else 1, -1)
     return thresholds, None if even else spans.astype(np.uint64), np.stack([own, own[alias]], axis=-1).ravel()
+
+
+def _turns(game: MarkovGame) -> tuple[Array | None, Array | None]:
+    if not game.mask:
+        return None, None
+    terms = np.where(game.mask.playable, game.row_terms, _ILLEGAL).swapaxes(0, 1)
+    return np.ascontiguousarray(game.mask.moves.T), np.ascontiguousarray(terms, np.int32)
 
 
 def _sight(view: Any) -> tuple[Any, ...]:

@@ -142,7 +142,7 @@ class MarkovGame(GameTables):
             as they are found.
         max_states : int
             A game that reaches more states is refused, which stops a search that would never end. There is
-            also a fixed limit of five million pairs of a state and a joint action.
+            also a fixed limit of five million pairs of a state and a legal joint action.
         name : str
             What to call the game in results and messages.
         settings : dict, optional
@@ -494,7 +494,8 @@ class MarkovGame(GameTables):
         Parameters
         ----------
         values : array
-            The quantity [outcome, ...], in the order of `next_states` and `rewards`.
+            The quantity [outcome, ...], in the order of `next_states` and `rewards`. If the game has
+            `lotteries`, some of the former are not states; `transitions` says where they lead.
 
         Returns
         -------

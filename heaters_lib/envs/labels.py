@@ -6,6 +6,7 @@ A time-dependent policy has `step` as its last dimension, so that `policy[agent]
 
 import dataclasses
 import functools
+import hashlib
 import itertools
 import json
 import numbers
@@ -134,11 +135,21 @@ def _checksum(labels: list[str]) -> int:
 
 def described(game: MarkovGame, learners: Iterable[Any]) -> dict[str, str]:
     """The attributes that say what a result is of."""
-    return {
-        "game": game.name,
-        "game_settings": json.dumps({**game.settings, "discount": game.discount}, default=repr),
-        "game_digest": game.digest,
-    } | {f"learner{index}": repr(learner) for index, learner in enumerate(learners)}
+    return (
+        {
+            "game": game.name,
+            "game_settings": json.dumps({**game.settings, "discount": game.discount}, default=repr),
+            "game_digest": game.digest,
+        }
+        | legal_digest(game)
+        | {f"learner{index}": repr(learner) for index, learner in enumerate(learners)}
+    )
+
+
+def legal_digest(game: MarkovGame) -> dict[str, str]:
+    """The attribute by which a result of a game with a mask knows it."""
+    mask = game.policy_mask
+    return {"legal_digest": hashlib.sha256(mask.legal.tobytes()).hexdigest()} if mask else {}
 
 
 def state_order(

@@ -54,4 +54,4 @@ def gathered(listed: list[tuple[Any, ...]], start: Mapping[Any, float]) -> list[
             kept.append((total, start, rewards, ends))
         else:
             kept += [(probability, target, rewards, ends) for target, probability in group.items()]
-    return kept
+    return kept if any(target is start for _, target, _, _ in kept) else listed

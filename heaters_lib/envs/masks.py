@@ -25,6 +25,9 @@ class Mask:
     legal: Array  # [agent, state, action]
     counts: tuple[int, ...]  # of each agent's actions
 
+    def __post_init__(self) -> None:
+        self.legal.flags.writeable = False
+
     @cached_property
     def moves(self) -> Array:
         """[agent, state]: whether it is this agent's turn."""
@@ -46,13 +49,13 @@ class Mask:
     def stand_ins(self) -> Array:
         """[state, joint action]: the joint action that it repeats, which is itself if it is playable."""
         own = np.where(self.playable, np.arange(max(self.counts)), self.playable.argmax(axis=2)[..., None])
-        return self.summed(own * _strides(np.array(self.counts))[:, None, None])
+        return self.summed(own * strides(np.array(self.counts))[:, None, None])
 
     @cached_property
     def places(self) -> Array:
         """[agent, state, action]. A joint action's add up to its stand-in's rank among the playable ones."""
         ranks = np.where(self.playable, self.playable.cumsum(axis=2) - 1, 0)
-        return ranks * _strides(self.playable.sum(axis=2))[..., None]
+        return ranks * strides(self.playable.sum(axis=2))[..., None]
 
     def summed(self, terms: Array) -> Array:
         """[state, joint action], from a term [agent, state, action] for each of its parts."""
@@ -73,7 +76,7 @@ class Mask:
         return np.reshape(folded, tables.shape)
 
 
-def _strides(counts: Array) -> Array:
+def strides(counts: Array) -> Array:
     """For each agent along the first axis, the product of the later agents' counts."""
     return counts[::-1].cumprod(axis=0)[::-1] // counts
 
@@ -85,12 +88,16 @@ def blanked(mask: Mask | None, table: Array) -> Array:
 
 def from_array(legal: Any, states: int, counts: Sequence[int]) -> Mask:
     """From [agent, state, action], or from a table [state, action] for each agent."""
-    tables = [np.asarray(own) for own in legal] if np.iterable(legal) else []
+    if not np.iterable(legal):
+        raise ValueError(
+            f"legal should be an array [agent, state, action] of true and false (got {legal!r:.60})"
+        )
+    tables = [np.asarray(own) for own in legal]
     fitting = [[(states, count), (states, max(counts))] for count in counts]
     if len(tables) != len(counts) or any(
         own.shape not in fits for own, fits in zip(tables, fitting, strict=True)
     ):
-        shapes = " and ".join(str(own.shape) for own in tables[:4]) or "none"
+        shapes = " and ".join(str(own.shape) for own in tables[:4])
         wanted = f"[agent, state, action] = {(len(counts), states, max(counts))}"
         raise ValueError(
             f"legal should be {wanted}, a table for each agent, but its tables' shapes are {shapes}"
@@ -117,8 +124,12 @@ def asked(legal: Legal, state: Hashable, seat: int, labels: Sequence[Hashable]) 
         raise
     # True equals 1, so a row of flags would pass for the actions 0 and 1.
     are_flags = any(isinstance(label, bool | np.bool_) for label in listed)
-    if not is_list or (are_flags and not any(isinstance(label, bool | np.bool_) for label in labels)):
-        wanted = "a list of actions' labels, which is empty if it is not this seat's turn"
+    are_flags &= not any(isinstance(label, bool | np.bool_) for label in labels)
+    are_flags |= len(listed) == len(labels) > 2 and all(
+        np.isscalar(each) and each in (0, 1) for each in listed
+    )
+    if not is_list or are_flags:
+        wanted = "a list of actions' labels, each once, which is empty if it is not this seat's turn"
         raise ValueError(f"{place} gave {answer!r:.80}. It should return {wanted}")
     for label in listed:
         if not isinstance(label, Hashable) or label not in labels:

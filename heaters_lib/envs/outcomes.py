@@ -18,7 +18,8 @@ from heaters_lib.support.memory import require_memory
 
 StepFunction = Callable[[Any, tuple[Any, ...]], Iterable[tuple[Any, ...]]]
 Labels = tuple[tuple[Hashable, ...], ...]  # of each agent's actions
-MAX_TABLE = 5_000_000  # states x joint actions that a Python step function is asked to describe
+MAX_TABLE = 5_000_000  # states x legal joint actions that a Python step function is asked to describe
+PER_PLACE = 50  # bytes for a state and a joint action, legal or not
 _UNCHECKED = 10**6  # numbers that a game may hold before its memory is first looked at
 
 
@@ -79,11 +80,23 @@ def from_step(
     found = _Found([*states, *starts])
     is_large = len(starts) > 1 and len(starts) ** 2 * joint_count > MANY_OUTCOMES
     sizes, flat, checked, allowed = [0], array.array("d"), _UNCHECKED, []
+    room: float = MAX_TABLE
+    if legal and any(None in own for own in labels):
+        raise ValueError(
+            "With legal, no action may be called None, which stands for a seat that does not move"
+        )
     for here, state in enumerate(found.states):  # grows as new states are reached
-        if len(found.states) > max_states or len(found.states) * joint_count > MAX_TABLE:
+        pairs = len(sizes) if legal else len(found.states) * joint_count
+        if len(found.states) > max_states or pairs > MAX_TABLE:
             raise ValueError(
                 f"The game has reached {len(found.states):,} states with {joint_count:,} joint actions. "
-                f"The limits are max_states={max_states:,.0f}, and {MAX_TABLE:,} states x joint actions"
+                f"The limits are max_states={max_states:,.0f}, and {MAX_TABLE:,} states x legal joint actions"
+            )
+        if len(found.states) * joint_count > room:
+            room = 1.2 * len(found.states) * joint_count
+            require_memory(
+                PER_PLACE * room,
+                f"A game of {len(found.states):,} states so far, with {joint_count:,} joint actions,",
             )
         options: Any = labels
         if legal:
@@ -165,7 +178,8 @@ def _outcomes(step: StepFunction, state: Hashable, joint: tuple[Hashable, ...]) 
         given = step(state, joint)
         listed = [] if given is None else list(given)
     except Exception as error:
-        error.add_note(f"{place(state, joint)}, while listing the outcomes of the step function")
+        waits = ". A seat that does not move has the action None" * (None in joint)
+        error.add_note(f"{place(state, joint)}, while listing the outcomes of the step function{waits}")
         raise
     for outcome in listed:
         try:

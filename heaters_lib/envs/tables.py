@@ -65,19 +65,19 @@ class GameTables:
     @property
     def legal(self) -> Array:
         """Whether each action may be played, [agent, state, action]. None may, out of its agent's turn."""
+        return self.mask.legal if self.mask else self._all_actions(self.n_states)
+
+    def _all_actions(self, rows: int) -> Array:
         has = np.arange(max(self.action_counts)) < np.array(self.action_counts)[:, None, None]
-        return np.broadcast_to(self.mask.legal if self.mask else has, (len(has), self.n_states, has.shape[2]))
+        return np.broadcast_to(has, (len(has), rows, has.shape[2]))
 
     @cached_property
     def policy_mask(self) -> Mask | None:
         """The `mask` with the rows of a policy, which in an observed game stand for observations."""
         if not self.mask or not self.views:
             return self.mask
-        has = np.arange(max(self.action_counts)) < np.array(self.action_counts)[:, None, None]
-        legal, goes_on = (
-            has.repeat(max(self.observation_counts), axis=1),
-            np.asarray(self.mask.moves.any(axis=0)),
-        )
+        legal = self._all_actions(max(self.observation_counts)).copy()
+        goes_on = np.asarray(self.mask.moves.any(axis=0))
         for seat, (view, own) in enumerate(zip(self.views, self.mask.legal, strict=True)):
             states, seen = view.states[goes_on[view.states]], view.numbers[goes_on[view.states]]
             legal[seat, : len(view.labels)], legal[seat, seen] = False, own[states]

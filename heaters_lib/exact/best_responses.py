@@ -11,17 +11,19 @@ import xarray as xr
 from heaters_lib.envs.criterion import Horizon
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.backward_induction import Phase, backward_induction, q_over
-from heaters_lib.exact.beliefs import NeedsMemory, ObservedMDP
+from heaters_lib.exact.beliefs import NeedsMemory
 from heaters_lib.exact.bellman import Model, finite, mean_at
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer, seen_by_solver
+from heaters_lib.exact.observed_mdp import ObservedMDP
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.policy_iteration import policy_iteration, q_without_horizon
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.policies import Policy, legal_for, padded
 from heaters_lib.support.checks import Array, Index, Probability, public
 
-Sight = Literal["own", "exact", "memoryless", "state"]  # of a responder that sees less than the state
+# For an agent that sees less than the state: the bound to give, or how many a refusal is to state.
+Bound = Literal["lower", "upper", "both", "none"]
 
 
 class InducedMDP:
@@ -110,52 +112,55 @@ def gains_under(game: MarkovGame, model: Model, profile: Profile) -> Array:
     return np.transpose(best) - values_under(model, profile)
 
 
-def gains(given: Profiles, start: Start = None, one_shot: bool = False, sight: Sight = "own") -> Answer:
-    """`best_response_gain`. With the sight "exact", a refusal comes at once, without the bounds."""
+def gains(given: Profiles, start: Start = None, one_shot: bool = False, bound: Bound = "both") -> Answer:
+    """`best_response_gain`."""
     game, found = given.game, []
-    for first, (model, profile) in zip(
-        given.starts(start), given.modelled(for_equilibrium=True), strict=True
-    ):
-        later: Any = finite(values_under(model, profile, first=1)).T if one_shot else [None] * game.n_agents
-        best = np.zeros(game.n_agents)
-        for agent, own in enumerate(later):
-            if sight == "state" or game.sees_state(agent):
-                best[agent] = mean_at(first, InducedMDP(game, model, profile, agent).values(own))
-            elif one_shot:
-                best[agent] = ObservedMDP(game, model, profile, agent, first).one_shot_value(own)
-            else:
-                best[agent] = _blindly(ObservedMDP(game, model, profile, agent, first), "value", sight, model)
-        kept = later.T if one_shot and profile.steps is None else values_under(model, profile)
+    for first, each in zip(given.starts(start), given.modelled(for_equilibrium=True), strict=True):
+        kept = values_under(*each)
+        later = finite(kept if each[1].steps is None else values_under(*each, first=1)) if one_shot else None
+        best = [_best_value(game, *each, agent, first, later, bound) for agent in range(game.n_agents)]
         found.append(np.maximum(0, best - mean_at(first, kept)))
     return given.answer(found, "agent")
 
 
-def _sight(informed: bool, memoryless: bool) -> Sight:
-    if informed and memoryless:
-        raise ValueError(
-            "informed=True gives the upper bound, and memoryless=True the lower: give one of them"
-        )
-    return "state" if informed else "memoryless" if memoryless else "own"
-
-
-def _blindly(mdp: ObservedMDP, wanted: Literal["value", "policy", "q"], sight: Sight, model: Model) -> Any:
-    """The exact answer if there is one. If not, that of a good response, or a refusal with both bounds."""
+def _best_value(
+    game: MarkovGame, model: Model, profile: Profile, agent: int, start: Array, later: Any, bound: Bound
+) -> float:
+    """An agent's best return or, given the next states' values `later`, that of its best first action."""
+    if bound == "upper" or game.sees_state(agent):
+        own = None if later is None else later[:, agent]
+        return mean_at(start, InducedMDP(game, model, profile, agent).values(own))
+    if later is not None and not profile.is_joint:  # one step has no history
+        first = model.under(profile, 0, agent, drawn=False)._replace(lotteries=model.lotteries)
+        q = first.q_by_row(later)[:, agent].reshape(len(start), -1)
+        return (game.views[agent].matrix.T @ (start[:, None] * q)).max(axis=1).sum()
+    mdp = ObservedMDP(game, model, profile, agent, start)
     try:
-        return getattr(mdp, wanted)()
-    except NeedsMemory as error:
-        if sight == "exact":
-            raise
-        value, tables = mdp.good_policy()
-        if sight == "memoryless":
-            return value if wanted == "value" else tables
-        informed = InducedMDP(mdp.game, model, mdp.profile, mdp.agent).values()
-        kept, most = (
-            mean_at(mdp.start, each) for each in (values_under(mdp.model, mdp.profile)[:, 0], informed)
-        )
-        bounds = (
-            f"at least {value - kept:z.4g} (memoryless=True) and at most {most - kept:z.4g} (informed=True)"
-        )
-        raise NeedsMemory(f"{error}. Its gain is {bounds}, by best_response_gain") from None
+        return mdp.value()
+    except NeedsMemory as refusal:
+        return _bounded(mdp, model, refusal, bound)[0]
+
+
+def _bounded(mdp: ObservedMDP, model: Model, refusal: NeedsMemory, bound: Bound) -> tuple[float, Array]:
+    """A good response, if the lower bound was asked for or is the upper one too. Otherwise, a refusal."""
+    if bound == "none":
+        raise refusal
+    least, tables = mdp.good_response()
+    if bound == "both":
+        most = mean_at(mdp.start, InducedMDP(mdp.game, model, mdp.profile, mdp.agent).values())
+        if not math.isclose(least, most, rel_tol=1e-12):
+            kept = mean_at(mdp.start, values_under(mdp.model, mdp.profile)).item()
+            raise NeedsMemory(
+                f"{refusal}. Its gain is at least {least - kept:z.4g} (memoryless=True) and at most "
+                f"{most - kept:z.4g} (informed=True)"
+            ) from None
+    return least, tables
+
+
+def _bound(informed: bool, memoryless: bool) -> Bound:
+    if informed and memoryless:
+        raise ValueError("informed=True gives the upper bound, and memoryless=True the lower: give just one")
+    return "upper" if informed else "lower" if memoryless else "both"
 
 
 @public_scorer
@@ -193,7 +198,8 @@ def best_response_gain(
         Where play begins, in place of the game's start: a state's number or a probability for each state. It
         may differ by run, as `result.final_state` does.
     one_shot : bool
-        Whether an agent may change only its first action, and must then follow its policy again.
+        Whether an agent may change only its action in the first step, and must then follow its policy again.
+        One that does not move in that step gains nothing.
     informed : bool
         True lets an agent that sees less than the state see all of it. Its gain is then an upper bound.
     memoryless : bool
@@ -211,7 +217,7 @@ def best_response_gain(
     ------
     ValueError
         If an agent sees less than the state, and its history could tell it more than its observation does.
-        The message gives both bounds.
+        The message gives both bounds. So is a joint policy refused, if an agent sees less than the state.
 
     See Also
     --------
@@ -221,7 +227,9 @@ def best_response_gain(
     Notes
     -----
     In an observed game the gain is exact wherever each agent's observation holds all that its history could
-    tell it, as with perfect recall or with private values that are drawn afresh. This is checked.
+    tell it, as with perfect recall or with private values that are drawn afresh. This is checked. Its history
+    is what it has done, and what it has observed on its turns: a reward tells it nothing, unless its
+    observations show that reward.
 
     Under a joint policy, an agent sees its own part of each drawn joint action before it deviates. All gains
     are then zero at a correlated equilibrium.
@@ -247,7 +255,7 @@ def best_response_gain(
     >>> (nash_conv < 1e-9).values
     array([ True,  True,  True])
     """
-    return gains(Profiles(game, policy, steps, discount), start, one_shot, _sight(informed, memoryless))
+    return gains(Profiles(game, policy, steps, discount), start, one_shot, _bound(informed, memoryless))
 
 
 @public
@@ -311,13 +319,15 @@ def best_response(
     >>> exact.best_response(game, exact.uniform_policy(game), agent=0).values.tolist()
     [[[0.0, 1.0]], [[0.5, 0.5]]]
     """
-    seen, sight = seen_by_solver(game, True, "best_response", agent), _sight(informed, memoryless)
+    seen, bound = seen_by_solver(game, True, "best_response", agent), _bound(informed, memoryless)
     given, responses = Profiles(game, policy, steps, discount), []
     if not informed and not game.sees_state(agent):
         for model, profile in given.modelled(for_equilibrium=True):
-            responses.append(
-                _blindly(ObservedMDP(game, model, profile, agent, game.start), "policy", sight, model)
-            )
+            mdp = ObservedMDP(game, model, profile, agent, game.start)
+            try:
+                responses.append(mdp.policy())
+            except NeedsMemory as refusal:
+                responses.append(_bounded(mdp, model, refusal, bound)[1])
         return given.policies(responses, game)
     for model, profile in given.modelled(for_equilibrium=True):
         tables = InducedMDP(game, model, profile, agent).policy()
@@ -369,7 +379,8 @@ def reply_values(
     ndarray or DataArray
         The agent's return from each first action of its own, if it plays a best response afterwards,
         [state, action]. An illegal action has minus infinity, and an observation that the others' play never
-        leads to has NaN. For a result it is a DataArray [run, state, action].
+        leads to, or that a discount of 0 never looks ahead to, has NaN. For a result it is a DataArray [run,
+        state, action].
 
     See Also
     --------
@@ -391,6 +402,11 @@ def reply_values(
         if seen.sees_state(agent):
             q = InducedMDP(game, model, profile, agent).q().sum(axis=1)
         else:
-            q = _blindly(ObservedMDP(game, model, profile, agent, game.start), "q", "own", model)
+            try:
+                q = ObservedMDP(game, model, profile, agent, game.start).q()
+            except NeedsMemory as refusal:
+                raise NeedsMemory(
+                    f"{refusal}. Give informed=True for the values if it saw the state"
+                ) from None
         found.append(np.where(legal_for(seen, agent), q, -np.inf))
     return given.answer(found, "state", "action")

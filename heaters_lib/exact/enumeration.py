@@ -8,6 +8,7 @@ import xarray as xr
 from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import as_policy
+from heaters_lib.envs.masks import strides
 from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.labelled import seen_by_solver
 from heaters_lib.exact.markov_chains import levels
@@ -37,7 +38,7 @@ def pure_equilibria(
         The probability that an agent plays a uniformly random legal action in place of its own. A deviator
         explores too, so the answers are the greedy policies at which epsilon-greedy learners could rest.
     discount : float, optional
-        The discount factor: by default the game's. It may be 1 only if no state can come twice.
+        The discount factor: by default the game's. It may be 1 if no state can come twice.
     informed : bool
         A game in which an agent sees less than the state is refused, unless this is True. The answer is then
         that of `game.fully_observed()`.
@@ -45,11 +46,11 @@ def pure_equilibria(
     Returns
     -------
     Dataset
-        These variables, each with `equilibrium` as its first dimension, and the lowest sum of payoffs first.
+        These variables, each with `equilibrium` as its first dimension, and the lowest sum of values first.
         There may be none.
 
         - `policy` [agent, state, action]: the probabilities without exploration, which are 0 or 1.
-        - `payoff` [agent]: the discounted return from the start, exploration included.
+        - `value` [agent]: the discounted return from the start, exploration included.
 
     Raises
     ------
@@ -84,9 +85,9 @@ def pure_equilibria(
     options = playable.copy()
     options[last] = np.arange(options.shape[2]) == 0
     counts, kept, room = options.sum(axis=2).ravel(), [], MOST_WORK // work
-    strides, ranked = counts[::-1].cumprod()[::-1] // counts, np.argsort(~options, kind="stable")
+    ranked = np.argsort(~options, kind="stable")
     for first in range(0, total := counts.prod(), step := 1 + AT_ONCE // work):
-        ranks = np.arange(first, min(total, first + step))[:, None] // strides % counts
+        ranks = np.arange(first, min(total, first + step))[:, None] // strides(counts) % counts
         choices = np.take_along_axis(ranked[None], ranks.reshape(-1, *options.shape[:2], 1), axis=3)[..., 0]
         best = solver.best_actions(choices, last) & playable[last, :, : game.action_counts[last]]
         if (room := room - (best.sum(axis=2).prod(axis=1, dtype=float) - 1).sum()) < 0:
@@ -104,7 +105,7 @@ def pure_equilibria(
     around = xr.DataArray(order, dims="equilibrium")
     tables = np.eye(playable.shape[2])[choices[order, None]]
     policy = as_policy(game, tables, Criterion(None, discount), around=around)
-    return xr.Dataset({"policy": policy, "payoff": (("equilibrium", "agent"), payoffs[order])})
+    return xr.Dataset({"policy": policy, "value": (("equilibrium", "agent"), payoffs[order])})
 
 
 class _Responder:

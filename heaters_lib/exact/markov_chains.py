@@ -80,13 +80,16 @@ def edges(model: Model) -> tuple[Array, Array, Array]:
     return entries.row[leaves], entries.col[leaves], entries.data[leaves]
 
 
-def levels(model: Model) -> list[Array] | None:
-    """The states in groups, of which each leads only to earlier ones; None if a state can come twice."""
+def levels(model: Model, most: float = np.inf) -> list[Array] | None:
+    """The states in groups, of which each leads only to earlier ones, so that none can come twice.
+
+    It is None if there is no such order, or it takes more than `most` groups.
+    """
     gamma_p, is_left, found = model.discounted_transitions, np.ones(model.states, bool), []
     links = gamma_p._replace(starts=gamma_p.starts[:: model.choices].copy())
     while is_left.any():
         found.append(np.flatnonzero(is_left & (links @ is_left == 0)))
-        if not found[-1].size:
+        if not found[-1].size or len(found) > most:
             return None
         is_left[found[-1]] = False
     return found

@@ -24,6 +24,7 @@ from heaters_lib.support.checks import Array, Probability, public
 
 ROUNDS = 30  # of sweeps and then linear solves, before the values count as cycling
 SWEEPS = 100
+MOST_LEVELS = 1000  # steps in a game that is solved in one pass; finding each takes a sweep
 SOLVES = 30
 IMPROVEMENTS = 60
 GAPS = (GAP, 1e-12, 0.0)  # within which a policy counts as the solver's, tried in turn
@@ -196,7 +197,7 @@ def _solve(
     """A policy [step, state, joint action], the values [state, agent] that it earns, and the stage games."""
     stages, steps = StageGames(game, solver, is_nash), criterion.steps
     model = Model.of(game, steps, criterion.discount).unshared()
-    if (groups := levels(model)) and len(groups) <= (steps or len(groups)):
+    if groups := levels(model, min(steps or MOST_LEVELS, MOST_LEVELS)):
         return _backwards(stages, model, groups)
     if steps is None:
         joint = _without_horizon(stages, model)

@@ -108,8 +108,7 @@ def strategy(game: MarkovGame, rule: str | Callable[[Any], Any], seat: Index) ->
     rule : callable or str
         A function from the label of what the agent sees to an action's label, or to a dictionary
         `{label: probability}`; it is asked only where the agent moves. Or one of the names "always
-        cooperate", "always defect", "tit-for-tat",
-        "grim trigger" and "win-stay-lose-shift".
+        cooperate", "always defect", "tit-for-tat", "grim trigger" and "win-stay-lose-shift".
     seat : int
         The number of the agent that is to play it, from 0.
 

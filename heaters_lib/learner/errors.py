@@ -74,18 +74,25 @@ class NotANumber(LearnerError, ArithmeticError):
     """A learner's arithmetic has led to NaN."""
 
 
+class IllegalMove(LearnerError, ValueError):
+    """A learner has chosen an action that the game's mask rules out."""
+
+
+def illegal_move(what: str, seat: int, state: Any, legal: Array) -> str:
+    return (
+        f"{what}, but the legal actions of seat {seat} in state {state!r} are "
+        f"{np.flatnonzero(legal).tolist()}. In start, seat.legal says which they are, as in "
+        "self.q = np.where(seat.legal, 0.0, -np.inf)"
+    )
+
+
 def quote(file: str, line: int) -> str:
     """A line of source, as a traceback shows it."""
     return f'\n  File "{file}", line {line}\n    {linecache.getline(file, line).strip()}'
 
 
-def checked_action(action: Any, count: int, legal: Array | None = None, where: str = "") -> int:
-    """The action, if it is one of the seat's, and is `legal` for the seat and state that `where` names."""
+def checked_action(action: Any, count: int) -> int:
+    """The action, if it is one of the seat's."""
     if not isinstance(action, int | np.integer | np.bool_) or not 0 <= action < count:
         raise ValueError(f"act returned {action}, but the actions are the integers 0 to {count - 1}")
-    if legal is not None and not legal[int(action)]:
-        raise ValueError(
-            f"act returned {action}, but the legal actions of {where} are {np.flatnonzero(legal).tolist()}. "
-            "In start, seat.legal[state, action] says which are, as in np.where(seat.legal, 0.0, -np.inf)"
-        )
     return int(action)

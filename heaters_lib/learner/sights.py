@@ -57,8 +57,9 @@ class Step(Protocol):
     The first six fields are always there. Any other exists only if the learner's `sees` holds the word given.
 
     In a game with turns, a step lasts from one of the seat's moves until its next, or until the game ends.
-    Rewards are then discounted sums over that time, and `discount` is the product of the discounts. If the
-    seat has no move in the state that follows the end, `next_state` repeats `state`.
+    Rewards are then discounted sums over that time. `discount` is the product of the discounts, and during
+    `learn` so is `self.gamma`. The actions and the clock are those of the move. If the seat has no move in
+    the state that follows the end, `next_state` repeats `state`.
 
     Attributes
     ----------

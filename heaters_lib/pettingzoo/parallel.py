@@ -218,7 +218,10 @@ class GameEnv(ParallelEnv):
             self.agents = []
         paid = dict(zip(agents, rewards.tolist(), strict=True))
         terminations, truncations = dict.fromkeys(agents, terminal), dict.fromkeys(agents, truncated)
-        return self._observations(seen), paid, terminations, truncations, {agent: {} for agent in agents}
+        observations = self._observations(seen)
+        for own in observations.values() if terminal and self.game.mask else ():
+            own["action_mask"][:] = 0
+        return observations, paid, terminations, truncations, {agent: {} for agent in agents}
 
     def state(self) -> Observation:
         """Give the true state, even in a game whose agents see less, as for a centralised critic.
@@ -244,7 +247,9 @@ class GameEnv(ParallelEnv):
         Returns
         -------
         str or None
-            The label, or None unless the environment was made with `render_mode="ansi"`.
+            The label, or None unless the environment was made with `render_mode="ansi"`. A final position
+            that play never goes on from is no state of a game from `from_step`, so the one before it is
+            given.
 
         Examples
         --------

@@ -119,6 +119,7 @@ def route(axes: Axes, game: MarkovGame, policy: Policy, state: Hashable = None) 
     >>> [text.get_text() for text in axes.texts]
     ['A', 'B']
     """
+    game = game._spelled_out()
     number, by_step = _draw_state(axes, game, state), one(game, policy).joint
     visited: set[int] = set()
     while number not in visited:

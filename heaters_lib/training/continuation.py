@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.envs.labels import state_order
+from heaters_lib.envs.labels import legal_digest, state_order
 from heaters_lib.learner import Learner
 from heaters_lib.schedules import Schedule
 from heaters_lib.support.checks import Array
@@ -47,6 +47,11 @@ class Continuation:
             raise ValueError(
                 f"start is from a game that numbers its states otherwise than {game.name!r}. "
                 "Give both the same order, with from_step(..., states=first_game.states)"
+            )
+        if earlier.attrs.get("legal_digest") != legal_digest(game).get("legal_digest"):
+            raise ValueError(
+                f"start is from a game with other legal moves than {game.name!r}, and its tables hold those. "
+                "To carry values over, give them as initial_q, with a number for each legal action"
             )
         if "lengths" in earlier:
             played = earlier.lengths.sum("episode")

@@ -16,7 +16,7 @@ from heaters_lib.compiler.complaints import complaint
 from heaters_lib.compiler.entries import LOOP_FILE
 from heaters_lib.compiler.guards import READ_ONLY
 from heaters_lib.compiler.loop import LANES
-from heaters_lib.learner import SIGHTS, LearnerError, Seat, quote
+from heaters_lib.learner import SIGHTS, IllegalMove, LearnerError, Seat, quote
 from heaters_lib.support.settings import Configurable
 from heaters_lib.training import players
 from heaters_lib.training.batch import Batch
@@ -86,7 +86,7 @@ def replay(batch: Batch, steps: int) -> None:
         sys.setprofile(profiler)
         frames = list(traceback.walk_tb(error.__traceback__))
         run = next(frame.f_locals["run"] for frame, _ in frames if frame.f_code is play.__code__)
-        is_action = frames[-1][0].f_code.co_name == "checked_action"
+        is_action = frames[-1][0].f_code.co_name == "checked_action" or isinstance(error, IllegalMove)
         places = returned if is_action else [(frame.f_code.co_filename, line) for frame, line in frames[::-1]]
         number = next(number for number, own in zip(batch.numbers, batch.runs, strict=True) if own is run)
         moment = f"run {number}, episode {run.episode}, step {run.step}"

@@ -106,7 +106,7 @@ def scores(game: MarkovGame, result: xr.Dataset) -> dict[str, xr.DataArray]:
 
 
 def _exact_gains(game: MarkovGame, result: xr.Dataset) -> Any:
-    return best_responses.gains(Profiles(game, result), sight="exact")
+    return best_responses.gains(Profiles(game, result), bound="none")
 
 
 def _window_return(game: MarkovGame, result: xr.Dataset) -> xr.DataArray:

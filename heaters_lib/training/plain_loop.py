@@ -13,7 +13,6 @@ import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.sampling import Sampler, block_of, noisy_observation, observation
-from heaters_lib.compiler.turns import MOVES
 from heaters_lib.learner import SIGHTS
 from heaters_lib.support.checks import Array
 from heaters_lib.support.randomness import next_bits, uniform
@@ -36,7 +35,24 @@ def step(env: Environment, players: list[Player]) -> None:
     for i, player in enumerate(players):
         player.learn(states[i], actions[i], rewards[i], next_states[i], terminal, infos[i] | imagined[i])
 
+    if env.protocol.cuts(env.run.step) and any(player.waits for player in players):
+        overtime(env, players)
     env.count_step(rewards, terminal)
+
+
+def overtime(env: Environment, players: list[Player]) -> None:
+    """With turns, play on past the cut of an episode, unrecorded, until every move has been learned from."""
+    run, played = env.run, 0
+    kept = run.state, run.seen.copy(), run.actions.copy()
+    while run.is_waiting.any():
+        states, info = env.observe()
+        actions = [player.choose(states[i], info) for i, player in enumerate(players)]
+        next_states, rewards, terminal = env.step(actions, is_recorded=False)
+        info |= {"rewards": rewards, "terminal": terminal, "next_turns": env.turns(run.state)}
+        played += 1
+        for player in filter(lambda player: player.waits, players):
+            player.wait(info | {"next_state": next_states[player.seat]}, played)
+    run.state, run.seen[:], run.actions[:] = kept
 
 
 def play(runs: list[tuple[Environment, list[Player]]], steps: int) -> None:
@@ -92,16 +108,16 @@ class Environment:
             info["signal"] = uniform(next_bits(run))
         return np.array(run.seen, np.int64), info
 
-    def step(self, actions: list[Any]) -> tuple[list[Any], tuple[Any, ...], Any]:
+    def step(self, actions: list[Any], is_recorded: bool = True) -> tuple[list[Any], tuple[Any, ...], Any]:
         """Draw the joint action's outcome: each player's next state and reward, and whether play ends."""
         run, (rewards, next_state, terminal) = self.run, self._outcome(actions)
-        if run.episode == self.protocol.trace:
+        if is_recorded and run.episode == self.protocol.trace:
             self.trace[run.step], self.trace[run.step + 1, 0] = (run.state, *actions, *rewards), next_state
         return self._move_to(next_state), rewards, terminal
 
     def turns(self, state: Any) -> Any:
         """For each seat, whether it moves in a state."""
-        return [MOVES] * len(self.seats) if self.game.turns is None else self.game.turns[state]
+        return [True] * len(self.seats) if self.game.turns is None else self.game.turns[state]
 
     def counterfactuals(self, actions: list[Any], player: Player) -> Info:
         """What a player would be told after each of its actions, with the random numbers that come next."""
@@ -115,7 +131,7 @@ class Environment:
                 continue
             rewards, reached, terminal = self._outcome([*actions[:seat], action, *actions[seat + 1 :]])
             seen = [self._observation(each, reached) for each in range(len(self.seats))][seat]
-            seen = seen if self.turns(reached)[seat] == MOVES else state
+            seen = seen if self.turns(reached)[seat] else state
             told.append((rewards[seat], seen, 0.0 if terminal else player.learner.gamma))
             run._stream = stream
         return dict(

@@ -7,9 +7,9 @@ import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.settling import NO_MOVE, greedy_action
-from heaters_lib.compiler.turns import MOVES, RETIRED
+from heaters_lib.compiler.turns import CHANGED_GAMMA, FADED, LONGEST_OVERTIME
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.learner import LearnerError, checked_action, observation_type
+from heaters_lib.learner import IllegalMove, LearnerError, checked_action, illegal_move, observation_type
 from heaters_lib.policies import legal_for
 from heaters_lib.support.checks import Array
 from heaters_lib.training.protocol import Protocol
@@ -27,20 +27,22 @@ class Player:
         self.legal, self.labels = legal_for(game, seat) if game.mask else None, game.observations[seat]
 
     def act(self, state: Any, info: Info) -> Any:
-        moves = info["turns"][self.seat] == MOVES
-        self._set_acting_rates(state, moves or not self.waits)
-        if not moves:
+        self._set_acting_rates(state, info["turns"][self.seat] or not self.waits)
+        return self.choose(state, info)
+
+    def choose(self, state: Any, info: Info) -> Any:
+        """Its action, which counts as 0 if it does not move."""
+        if not info["turns"][self.seat]:
             self.run.actions[self.seat] = 0
             return np.int64(0)
         leader_action = np.int64(self.run.actions[0]) if self.seat and "leader" in self.sees else -1
         action = self.learner._the_act(self._told("acting", **info, state=state, leader_action=leader_action))
-        rules = (
-            ()
-            if self.legal is None
-            else (self.legal[state], f"seat {self.seat} in state {self.labels[state]!r}")
-        )
         try:
-            self.run.actions[self.seat] = action = np.int64(checked_action(action, self.n_actions, *rules))
+            self.run.actions[self.seat] = action = np.int64(checked_action(action, self.n_actions))
+            if self.legal is not None and not self.legal[state, action]:
+                raise IllegalMove(
+                    illegal_move(f"act returned {action}", self.seat, self.labels[state], self.legal[state])
+                )
         except ValueError as error:  # `act` has returned, so no traceback would show it
             error.add_note(str(LearnerError.at(self.learner._the_act, f"In {type(self.learner).__name__}:")))
             raise
@@ -48,43 +50,48 @@ class Player:
 
     def learn(self, state: Any, action: Any, reward: Any, next_state: Any, terminal: Any, info: Info) -> None:
         own = {"state": state, "action": action, "reward": reward, "next_state": next_state}
-        step = info | own | {"terminal": terminal, "discount": 0.0 if terminal else self.learner.gamma}
         if self.waits:
-            self._learn_from_move_to_move(step)
+            if info["turns"][self.seat]:
+                self._note_move(state, info["actions"])
+            self.wait(info | {"next_state": next_state, "terminal": terminal}, overtime=0)
         else:
-            self._learn(step)
+            self._learn(
+                info | own | {"terminal": terminal, "discount": 0.0 if terminal else self.learner.gamma}
+            )
 
     def _learn(self, step: Info) -> None:
         self.learner._the_learn(self._told("learning", **step))
         if self.watched:
             self._watch(step["state"], self.run.earlier_steps + self.run.step + 1)
 
-    def _learn_from_move_to_move(self, step: Info) -> None:
-        """Note a move, add up what it earns, and learn when the seat is to move again or the game ends.
+    def _note_move(self, state: Any, actions: Sequence[int]) -> None:
+        run, seat = self.run, self.seat
+        run.moved_in[seat], run.moved_at[seat], run.played[seat] = state, run.step, actions
+        run.earned[seat], run.weight[seat], run.is_waiting[seat] = 0, 1, True
 
-        A move that the cut of an episode leaves unfinished has no next state to look ahead to, and is
-        dropped. It counts as the last of the game if the seat cannot move again, or would otherwise learn
-        nothing.
-        """
-        run, seat, next_turn = self.run, self.seat, step["next_turns"][self.seat]
-        if step["turns"][seat] == MOVES:
-            run.moved_in[seat], run.moves[seat], run.earned[seat] = step["state"], step["actions"], 0
-            run.weight[seat], run.is_waiting[seat] = 1, True
+    def wait(self, step: Info, overtime: int) -> None:
+        """Add up what its last move earns, and learn from that when it is to move again or the game ends."""
+        run, seat, moves_next = self.run, self.seat, step["next_turns"][self.seat]
         run.earned[seat] += run.weight[seat] * np.array(step["rewards"])
         run.weight[seat] *= self.learner.gamma
-        is_cut = self.protocol.restart and run.step + 1 == self.protocol.steps
-        goes_on = next_turn == MOVES and not step["terminal"]
-        is_last = step["terminal"] or (is_cut and (next_turn == RETIRED or not run.has_learned[seat]))
-        if run.is_waiting[seat] and (goes_on or is_last):
-            state, actions = np.int64(run.moved_in[seat]), list(run.moves[seat].astype(np.int64))
-            move = _about(actions, self) | {"state": state, "action": actions[seat]}
-            move |= {"reward": run.earned[seat, seat], "rewards": tuple(run.earned[seat])}
-            move |= {"next_state": step["next_state"] if next_turn == MOVES else state}
-            self.set_learning_rates(state, actions[seat], move["joint"])
-            self._learn(step | move | {"discount": run.weight[seat] * goes_on})
-            run.is_waiting[seat], run.has_learned[seat] = False, True
-        if step["terminal"] or is_cut:
-            run.is_waiting[seat] = run.has_learned[seat] = False
+        has_faded = self.protocol.cuts(run.step) and (
+            run.weight[seat] <= FADED or overtime == LONGEST_OVERTIME
+        )
+        if not (run.is_waiting[seat] and (moves_next or step["terminal"] or has_faded)):
+            return
+        state, actions = np.int64(run.moved_in[seat]), list(run.played[seat].astype(np.int64))
+        move = _about(actions, self) | {"state": state, "action": actions[seat], "step": run.moved_at[seat]}
+        move |= {"reward": run.earned[seat, seat], "rewards": tuple(run.earned[seat])}
+        move |= {"next_state": step["next_state"] if moves_next else state}
+        move |= {"discount": run.weight[seat] * (moves_next and not step["terminal"])}
+        self.set_learning_rates(state, actions[seat], move["joint"])
+        # Many a learner discounts by self.gamma, so for now that is the discount of the whole wait.
+        gamma, lent = self.learner.gamma, run.weight[seat] if step["terminal"] else move["discount"]
+        self.learner.gamma = lent
+        self._learn(step | move)
+        if self.learner.gamma != lent:
+            raise LearnerError.at(self.learner._the_learn, CHANGED_GAMMA)
+        self.learner.gamma, run.is_waiting[seat] = gamma, False
 
     def strategy(self, state: Any) -> Array:
         """The mixed strategy that an opponent may watch."""

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from heaters_lib.compiler.entries import build_reader
-from heaters_lib.learner import LearnerError
+from heaters_lib.learner import IllegalMove, LearnerError, NotANumber, illegal_move
 from heaters_lib.policies import legal_for, moves_of, padded, policy_shape
 from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
@@ -95,7 +95,7 @@ def refuse_nan(batch: Batch) -> None:
 def _refuse_entry(cls: Any, name: str, wrong: Array, tables: Array) -> None:
     for index in np.argwhere(wrong)[:1]:
         found, place = "NaN" if np.isnan(tables[tuple(index)]) else "infinity", index[1:].tolist() or ""
-        raise LearnerError.at(cls.learn, f"{cls.__name__} has {found} in self.{name}{place}")
+        raise NotANumber.at(cls.learn, f"{cls.__name__} has {found} in self.{name}{place}")
 
 
 def check_policies(batch: Batch) -> None:
@@ -132,13 +132,11 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: b
             _ask(learners[agent], method, rows, moves)
     for run, state in np.argwhere(not_distributions(table) & moves):
         _refuse_row(learner, method, state, table[run, state], size)
-    for _, state, action in np.argwhere((table > 0) & ~legal)[:1] if game.mask and method == "policy" else ():
-        raise LearnerError.at(
-            type(learner).policy,
-            f"{type(learner).__name__}.policy({state}) gives weight to action {action}, which seat "
-            f"{agent} may not play in {game.observations[agent][state]!r}. "
-            "In start, seat.legal[state, action] says which it may",
-        )
+    if game.mask and method == "policy" and (barred := np.argwhere((table > 0) & ~legal)).size:
+        _, state, action = barred[0]
+        what = f"{type(learner).__name__}.policy({state}) gives weight to action {action}"
+        message = illegal_move(what, agent, game.observations[agent][state], legal[state])
+        raise IllegalMove.at(type(learner).policy, message)
     return table
 
 

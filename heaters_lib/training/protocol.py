@@ -24,6 +24,10 @@ class Protocol(NamedTuple):
         by_episodes = (run.episode + run.step / self.steps) / self.episodes if self.episodes else 0.0
         return max(by_episodes, (run.earlier_steps + run.step) / self.budget if self.budget else 0.0)
 
+    def cuts(self, step: int) -> bool:
+        """Whether an episode is cut off after this step."""
+        return self.restart and step + 1 == self.steps
+
     @property
     def most_steps(self) -> int:
         limits = (self.budget, self.episodes and self.episodes * self.steps)

@@ -48,7 +48,7 @@ def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str
         return f"it reads the payoff table of a game with one state, and this has {game.n_states}"
     if sees & {"payoffs", "all_payoffs", "strategies"} and game.mask:
         return "it reads payoffs or strategies over all actions, and here some actions are not always legal"
-    if "counterfactuals" in sees and _waits(game, index):
+    if "counterfactuals" in sees and _sits_out(game, index):
         return (
             f"it asks where each action would have led, which depends on the turns that seat {index} sits out"
         )
@@ -63,7 +63,7 @@ def _unseeable(game: MarkovGame, lineup: tuple[Learner, ...], index: int) -> str
     return None
 
 
-def _waits(game: MarkovGame, seat: int) -> bool:
+def _sits_out(game: MarkovGame, seat: int) -> bool:
     """Whether others ever move while this seat does not."""
     return bool(game.mask and (game.mask.moves.any(axis=0) & ~game.mask.moves[seat]).any())
 
@@ -80,7 +80,8 @@ def _plan(game: MarkovGame, seat: int, learner: Learner, settles: bool) -> SeatP
     fading = tuple(name for name, clock in clocks if clock == "run" and name not in learner._idle_settings())
     watched, awaited = (_watched(learner), fading) if settles else (None, ())
     # A state in which nobody moves ends the game, and its row of a table may hold nothing to look ahead to.
-    waits = bool(game.mask and not game.mask.moves[seat].all() and not learner.learns_every_step)
+    learns_by_move = not learner.learns_every_step and type(learner).learn is not Learner.learn
+    waits = bool(game.mask and not game.mask.moves[seat].all() and learns_by_move)
     return SeatPlan(game.action_counts[seat], learner.sees, clocks, sight, watched, awaited, waits)
 
 
@@ -189,14 +190,10 @@ class Seating:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
                 values[f"greedy{index}"] = np.where(moves_of(self.game, index), 0, NO_MOVE).astype(np.uint32)
-            if plan.waits:  # of each seat's last move: where and what, and what has been earned since
-                values |= {"moved_in": each.astype(np.uint32), "moves": np.diag(each).astype(np.uint32)}
-                values |= {
-                    "earned": np.diag(each),
-                    "weight": each,
-                    "is_waiting": each > 0,
-                    "has_learned": each > 0,
-                }
+            if plan.waits:  # of each seat's last move: where, when and what, and what has been earned since
+                values |= {"moved_in": each.astype(np.uint32), "moved_at": each.astype(np.int64)}
+                values |= {"played": np.diag(each).astype(np.uint32), "earned": np.diag(each)}
+                values |= {"weight": each, "is_waiting": each > 0}
             if "counterfactuals" in plan.sees:
                 own, values["rewound"] = np.zeros(plan.actions), np.uint64(0)
                 values |= {f"reward_if{index}": own, f"discount_if{index}": own}

@@ -62,7 +62,8 @@ def train(
     steps : int, optional
         The steps after which an episode is cut off (truncated): by default as in `start`, or `game.steps`,
         or 500. A step is one move, of one seat or of several at once.
-        The last update of a cut episode still bootstraps; that of a terminal outcome does not.
+        The last update of a cut episode still bootstraps; that of a terminal outcome does not. For a seat
+        that is waiting for its turn then, play goes on unrecorded until it has one.
     runs : int, optional
         Independent repetitions of the experiment: by default as in `start`, or 20.
     seed : int

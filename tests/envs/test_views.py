@@ -133,7 +133,11 @@ SOLVERS = {
 
 
 @pytest.mark.parametrize("name", SOLVERS)
-@pytest.mark.parametrize("game", [BANDS, NOISY], ids=["bands", "noise"])
+@pytest.mark.parametrize(
+    "game",
+    [ROOM.observed(lambda degree, seat: degree % 3 if seat else degree), NOISY],
+    ids=["digits", "noise"],
+)
 def test_a_solver_that_would_see_more_must_be_asked_to(game, name):
     with pytest.raises(ValueError, match=f"({name}.* would see the state|could use a memory).*informed=True"):
         SOLVERS[name](game)

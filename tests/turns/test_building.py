@@ -94,6 +94,28 @@ def test_a_broken_array_of_legal_moves_is_refused(legal, message):
         MarkovGame.from_arrays(np.ones((1, 2, 2, 1)), 0, [1], legal=legal)
 
 
+def test_flags_of_zeros_and_ones_are_not_taken_for_labels():
+    with pytest.raises(
+        ValueError, match=r"legal gave \[0, 1, 1\]. It should return a list of actions' labels"
+    ):
+        game_with(lambda state, seat: [0, 1, 1], actions=[range(3)] * 2)
+
+
+def test_only_legal_joint_actions_count_against_the_limit():
+    def step(state, actions):
+        yield 1.0, (state + 1) % 600, (0, 0)
+
+    assert game_with(lambda state, seat: [7] * seat, step, [range(100)] * 2).n_states == 600
+
+
+def test_a_large_game_that_draws_no_new_start_keeps_its_outcomes_in_order():
+    def step(state, actions):
+        yield from ((0.5 / 101 + 0.5 * (new == 0), new, [new % 2]) for new in range(101))
+
+    game = MarkovGame.from_step(step, dict.fromkeys(range(101), 1 / 101), [range(99)])
+    assert game.next_states[:101].tolist() == list(range(101))
+
+
 def test_a_mask_may_not_give_a_hidden_card_away():
     def legal(cards, seat):  # seat 0 may bet only against the low card
         return ["a", "b"][: 2 - cards[1]] if seat == 0 else []
@@ -171,6 +193,12 @@ def test_two_tables_of_a_game_with_two_turns_are_not_taken_for_a_joint_policy():
 def test_values_drawn_afresh_take_one_outcome_for_each_state_and_joint_action(how):
     game = auction(7, 21, how)
     assert len(game.probabilities) == 49 * 21**2
+
+
+def test_a_plain_array_with_two_readings_is_refused():
+    game = MarkovGame.from_arrays(np.ones((2, 2, 2, 2)) / 2, 0, [1, 0], [0, 1], legal=[[[1, 1], [0, 0]]] * 2)
+    with pytest.raises(ValueError, match="may be a table for each agent, or a joint policy"):
+        exact.evaluate(game, [[[0, 1], [0, 0]], [[1, 0], [0, 0]]])
 
 
 def test_a_large_game_restarts_without_listing_every_start():

@@ -1,6 +1,7 @@
 """Exact values in games with turns and private cards, against published values and brute force."""
 
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -111,7 +112,7 @@ def test_optima_and_pure_equilibria_agree_with_brute_force(seed, epsilon):
     assert sorted(own.tobytes() for own in found.policy.values) == sorted(
         (np.array(pairs[index]) * game.legal).tobytes() for index in wanted
     )
-    assert found.payoff.sum("agent").values == pytest.approx(np.sort(values[wanted].sum(axis=1) @ game.start))
+    assert found.value.sum("agent").values == pytest.approx(np.sort(values[wanted].sum(axis=1) @ game.start))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -164,12 +165,13 @@ def test_a_best_response_to_values_drawn_afresh_agrees_with_brute_force():
     assert exact.best_response_gain(game, policy, one_shot=True) == pytest.approx(0.1 * np.array(wanted))
 
 
-def test_a_seat_need_see_nothing_while_it_waits():
+@pytest.mark.parametrize("steps", [None, 3, 500])
+def test_a_seat_need_see_nothing_while_it_waits(steps):
     def observe(state, seat):
         return (state[0][seat], state[1]) if len(state[1]) % 2 == seat else None
 
     game = kuhn().observed(observe)
-    assert exact.best_response_gain(game, exact.uniform_policy(game)).sum() == pytest.approx(0.916667)
+    assert exact.best_response_gain(game, exact.uniform_policy(game), steps).sum() == pytest.approx(0.916667)
 
 
 def test_a_seat_may_forget_what_has_no_effect():
@@ -188,7 +190,7 @@ def test_a_seat_that_forgets_its_card_is_refused_with_both_bounds():
         exact.best_response_gain(game, policy, **{how: True})[0] for how in ("memoryless", "informed")
     )
     kept = exact.evaluate(game, policy)[0]
-    assert low == pytest.approx(best_by_hand(game, policy, 0) - kept) and low < high
+    assert low == pytest.approx(best_by_hand(game, policy, 0) - kept) and low < high - 0.01
     assert exact.evaluate(game, exact.best_response(game, policy, 0, memoryless=True))[0] == pytest.approx(
         kept + low
     )
@@ -208,6 +210,111 @@ def test_a_hidden_state_that_lasts_is_refused_though_no_action_changes_it():
     game = game.observed(lambda coin, seat: {coin: 0.7, 1 - coin: 0.3})
     with pytest.raises(ValueError, match="could use a memory"):
         exact.best_response_gain(game, exact.uniform_policy(game))
+
+
+def test_a_hidden_part_that_pays_only_later_must_be_remembered():
+    def step(state, actions):  # the first action is kept out of sight, and the third must match it
+        time, first = state
+        yield 1.0, (time + 1, first if time else actions[0]), [time == 2 and actions[0] == first], time == 2
+
+    game = MarkovGame.from_step(step, (0, None), [[0, 1]]).observed(lambda state, seat: state[0])
+    with pytest.raises(ValueError, match="may see 1 after 0 and its action 0, or after 0 and its action 1"):
+        exact.reply_values(game, exact.uniform_policy(game), 0)
+    assert exact.best_response_gain(game, exact.uniform_policy(game)) == pytest.approx(
+        [0.81 / 2]
+    )  # bounds meet
+
+
+def test_a_best_response_follows_the_others_policy_step_by_step():
+    game, parts = kuhn(), [random_policy(kuhn(), seed) for seed in range(3)]
+    by_step = exact.uniform_policy(game).expand_dims(step=3).copy(data=parts)
+    times = [[len(bets) for _, bets in own] for own in game.observations]
+    same = np.array(
+        [[parts[time][seat, row] for row, time in enumerate(own)] for seat, own in enumerate(times)]
+    )
+    assert exact.best_response_gain(game, by_step) == pytest.approx(exact.best_response_gain(game, same))
+
+
+def test_what_lies_beyond_the_horizon_needs_no_memory():
+    game = MarkovGame.from_step(
+        lambda coin, guess: [(1.0, coin, [guess[0] == coin])], {0: 0.5, 1: 0.5}, [[0, 1]]
+    )
+    game = game.observed(lambda coin, seat: {coin: 0.7, 1 - coin: 0.3})
+    assert exact.best_response_gain(game, exact.uniform_policy(game), 1) == pytest.approx([0.2])
+
+
+def test_an_observation_that_play_never_leads_to_has_no_value():
+    game = kuhn()
+    passing = [exact.strategy(game, lambda seen: "p", seat) for seat in range(2)]
+    q, seen = exact.reply_values(game, passing, 1), game.observations[1]
+    assert np.isnan(q[seen.index((0, "b"))]).all() and q[seen.index((0, "p"))].tolist() == [-1, 1]
+
+
+def test_a_wait_that_pays_for_ever_has_no_value():
+    def step(state, actions):
+        yield 1.0, "gone", (state == "gone", 0), actions[0] == "stop"
+
+    legal = {("here", 0): ["stop", "go"], ("gone", 1): ["go"]}
+    game = MarkovGame.from_step(step, "here", [["stop", "go"]] * 2, 1, legal=lambda *place: legal.get(place))
+    game = game.observed(lambda state, seat: {(state, 0): 0.5, (state, 1): 0.5})
+    with pytest.raises(ValueError, match="never ends"):
+        exact.best_response_gain(
+            game,
+            [
+                exact.strategy(game, lambda seen, own=own: own, seat)
+                for seat, own in enumerate(["stop", "go"])
+            ],
+        )
+
+
+def bidding_in_turn(values, how=dict):
+    draw = {(own, None): 1 / values**2 for own in itertools.product(range(values), repeat=2)}
+
+    def step(state, bids):
+        own, first = state
+        if first is None:
+            yield 1.0, (own, bids[0]), (0, 0)
+        else:
+            paid = (own[0] - first, 0) if first >= bids[1] else (0, own[1] - bids[1])
+            yield from [(1.0, draw, paid)] if how is dict else [(p, new, paid) for new, p in draw.items()]
+
+    game = MarkovGame.from_step(
+        step, draw, [[0, 1]] * 2, legal=lambda state, seat: [0, 1] * ((state[1] is None) != seat)
+    )
+    return game.observed(lambda state, seat: (state[0][seat], state[1]))
+
+
+def test_values_drawn_afresh_between_turns_have_the_gains_of_their_outcomes():
+    games = bidding_in_turn(3), bidding_in_turn(3, list)
+    for steps in (None, 5):
+        drawn, listed = (exact.best_response_gain(game, random_policy(game, 0), steps) for game in games)
+        assert drawn == pytest.approx(listed) and drawn.min() > 0.1
+
+
+@pytest.mark.parametrize("make", [bidding_in_turn, lambda values: auction(values, 2)])
+def test_exact_answers_about_values_drawn_afresh_need_no_table_of_all_pairs_of_draws(make):
+    game, small = make(60), make(2)
+    exact.best_response_gain(small, exact.uniform_policy(small))  # which compiles
+    tracemalloc.start()
+    exact.best_response_gain(game, exact.uniform_policy(game))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 60**4
+
+
+def test_a_lone_mover_breaks_ties_for_the_other_and_minds_a_short_horizon():
+    def step(time, actions):
+        yield 1.0, 1, (time, actions[0] or 0), time == 1
+
+    game = MarkovGame.from_step(step, 0, [[0, 1, 2]] * 2, 1, legal=lambda time, seat: [0, 1] * (seat == time))
+    assert exact.equilibrium_iteration(game).value.tolist() == [1, 1]
+    assert exact.equilibrium_iteration(game, steps=1).value.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_game_that_always_ends_has_a_stationary_equilibrium_without_a_discount(seed):
+    game = random_cards(seed, discount=1).fully_observed()
+    assert exact.best_response_gain(game, exact.stationary_equilibrium(game).policy).max() < 1e-6
 
 
 def test_a_deviation_happens_where_the_agent_moves():
@@ -251,7 +358,7 @@ def test_exploring_prisoners_have_the_equilibria_of_barfuss_and_meylahn(discount
 
 
 def test_pure_equilibria_of_matrix_games():
-    assert exact.pure_equilibria(envs.stag_hunt()).payoff.values.tolist() == [[3, 3], [4, 4]]
+    assert exact.pure_equilibria(envs.stag_hunt()).value.values.tolist() == [[3, 3], [4, 4]]
     assert exact.pure_equilibria(envs.matching_pennies()).sizes["equilibrium"] == 0
     assert exact.pure_equilibria(envs.matrix_game(*np.zeros((3, 2, 3, 2)))).sizes["equilibrium"] == 12
 

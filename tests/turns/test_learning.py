@@ -70,16 +70,81 @@ def test_a_step_lasts_from_one_move_to_the_next():
 @pytest.mark.parametrize(
     ("movers", "steps", "wanted"),
     [
-        ([0, 0, 1, 1, 0], 3, [(0, 1, 0.5)]),  # the second move is unfinished
-        ([0, 0, 1], 3, [(0, 1, 0.5), (1, 3.5, 0)]),  # the seat never moves again
-        ([0, 1, 1, 0], 2, [(0, 2, 0)]),  # it would learn nothing
+        ([0, 0, 1, 1, 0], 3, [(0, 1, 0.5), (1, 2 + 3 / 2 + 4 / 4, 1 / 8)]),
+        ([0, 1, 1, 0], 1, [(0, 1 + 2 / 2 + 3 / 4, 1 / 8)]),
+        ([0, 1], 3, [(0, pytest.approx(3, abs=1e-3), 0)]),  # the seat never moves again
     ],
 )
-def test_what_is_learned_of_a_move_that_an_episodes_cut_interrupts(movers, steps, wanted):
+def test_a_move_that_an_episodes_cut_interrupts_is_played_out_unrecorded(movers, steps, wanted):
     game, pair = rota(movers), [Listener(), agents.Fixed()]
     assert [(step.state, step.reward, step.discount) for step in heard(game, pair, 2, steps)] == 2 * wanted
-    plain, compiled = (train(game, agents.QLearning(), 3, steps, 1, compiled=how) for how in (False, True))
+    plain, compiled = (train(game, agents.QLearning(), 3, steps, 1, trace=2, compiled=how) for how in (0, 1))
     assert plain.identical(compiled)
+    assert plain.returns.values[0, :, 1].tolist() == [10 * steps] * 3
+    assert plain.final_state == plain.trace_state[0, -1] == min(steps, len(movers) - 1)
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_short_episodes_teach_the_same_values(steps):
+    game = random_game(1, (3, 3), 4)
+    result = train(game, [agents.Fixed(), agents.QLearning(epsilon=1)], steps=steps, budget=300_000, runs=20)
+    assert result.q.values[:, 1].mean(axis=0) == pytest.approx(
+        exact.reply_values(game, exact.uniform_policy(game), 1), abs=0.1
+    )
+
+
+def test_a_learner_is_told_the_time_of_its_move_and_may_discount_by_gamma():
+    class Timed(Listener):
+        sees = ("clock",)
+
+        def learn(self, step):
+            SEEN.append((step.step, self.gamma))
+
+    assert heard(rota([1, 0, 1, 1, 0, 0]), [Timed(), agents.Fixed()], 1, 5) == [(1, 1 / 8), (4, 1 / 2)]
+
+
+def test_a_learner_may_not_change_gamma_while_it_is_the_discount_of_a_wait():
+    class Annealing(agents.QLearning):
+        def learn(self, step):
+            self.gamma *= 0.5
+
+    with pytest.raises(agents.LearnerError, match=r"may not change self\.gamma"):
+        train(klein(2), Annealing(), 1)
+
+
+def test_a_mean_over_illegal_actions_is_explained():
+    class Averaging(agents.QLearning):
+        def learn(self, step):
+            self.q[step.state, step.action] += self.q[step.next_state].mean() - self.q[step.state].mean()
+
+    with (
+        np.errstate(invalid="ignore"),
+        pytest.raises(agents.LearnerError, match="a mean must leave them out"),
+    ):
+        train(envs.grid_game(off_board="barred"), Averaging(), 1, compiled=False)
+
+
+def test_training_does_not_go_on_with_other_legal_moves():
+    barred = train(envs.grid_game(off_board="barred"), agents.QLearning(), 1, 5, 1, compiled=False)
+    with pytest.raises(ValueError, match="start is from a game with other legal moves"):
+        train(envs.grid_game(), agents.QLearning(), start=barred)
+
+
+def test_copies_of_an_action_are_no_ties():
+    game = MarkovGame.from_arrays(np.ones((1, 5, 1)), 0, [1], legal=[[[0, 0, 0, 1, 1]]])
+    assert train(game, agents.TeamQ(), 1, 9, 1, compiled=False).policy.values.ravel().tolist() == [
+        0,
+        0,
+        0,
+        0.5,
+        0.5,
+    ]
+    played = train(game, agents.CentralisedQ(epsilon=0), 1, 1000, 1, trace=0, compiled=False).trace_action
+    assert played.mean() == pytest.approx(3.5, abs=0.06)
+
+
+def test_nash_q_counts_only_legal_actions_against_its_limit():
+    assert train(klein(12), agents.NashQ(), 1, 4, 1, compiled=False).lengths.item() == 4
 
 
 def test_a_window_of_endless_play_cuts_no_move():
@@ -105,7 +170,15 @@ def test_sampled_returns_agree_with_exact_ones(make, seed):
 
 @pytest.mark.parametrize(
     "learner",
-    [agents.QLearning(), agents.QLearning(temperature=3), agents.WoLFPHC(), agents.JAL(), Careful()],
+    [
+        agents.QLearning(),
+        agents.QLearning(temperature=3),
+        agents.WoLFPHC(),
+        agents.JAL(),
+        Careful(),
+        agents.PHC(),
+        agents.PDWoLF(),
+    ],
 )
 def test_a_learner_of_its_own_actions_finds_the_exact_values(learner):
     game = random_game(1, (3, 3), 4)
@@ -148,6 +221,14 @@ def test_a_team_finds_the_optimum(name):
     assert best - exact.evaluate(game, result, None).sum("agent").max() < 0.05 * (best - random)
 
 
+def test_a_fixed_seat_plays_a_plain_table_for_each_run():
+    game = rota([0, 1, 1])
+    tables = exact.uniform_policy(game).values[[0, 0, 0]]
+    assert np.array_equal(
+        train(game, [agents.Fixed(tables), agents.Fixed()], 1, 3, 3, compiled=False).policy[:, 0], tables
+    )
+
+
 def test_a_learner_that_ignores_the_mask_is_told_of_it():
     game = envs.grid_game(off_board="barred")
     message = r"Careless.* legal actions of seat \d in state \(\(\d, \d\), \(\d, \d\)\) are .*seat\.legal"
@@ -160,7 +241,7 @@ def test_a_learner_that_ignores_the_mask_is_told_of_it():
             return np.full(4, 0.25)
 
     with pytest.raises(
-        agents.LearnerError, match=r"Boastful.policy\(0\) gives weight to action 0, which seat 0"
+        agents.LearnerError, match=r"Boastful.policy\(0\) gives weight to action 0, but .* seat 0"
     ):
         train(game, Boastful(), 1, 1, compiled=False)
 
@@ -226,7 +307,8 @@ def test_a_result_is_stored_swept_and_trained_on(tmp_path):
     assert np.array_equal(np.isfinite(stored.q.values[0]), game.legal)
     assert exact.evaluate(game, stored).equals(exact.evaluate(game, first))
     assert np.isfinite(train(game, agents.QLearning(), 1, start=stored).returns).all()
-    assert train(game, agents.QLearning(initial_q=stored.q[0, 0].fillna(0).clip(0)), 1, runs=1).lengths.all()
+    warm = [agents.QLearning(initial_q=own, alpha=0) for own in stored.q[0]]
+    assert np.array_equal(train(game, warm, 1, runs=1).q[0], stored.q[0])
     swept = sweep(klein, agents.QLearning(), {"k": [2]}, episodes=20, runs=2)
     assert np.array_equal(swept.exact.sel(k=2), exact.evaluate(game, first))
 
@@ -234,7 +316,8 @@ def test_a_result_is_stored_swept_and_trained_on(tmp_path):
 def test_expected_learning_curves_are_sampled():
     learner = agents.QLearning(alpha=0.01, temperature=0.5)
     predicted = dynamics.expected(klein(2), learner, 3, 20, paths=32)
-    assert exact.evaluate(klein(2), predicted).notnull().all()
+    uniform = exact.evaluate(klein(2), exact.uniform_policy(klein(2)), 20)  # so hot a learner is all but that
+    assert predicted.returns.mean("episode").values == pytest.approx(uniform, abs=0.15)
     with pytest.raises(ValueError, match="turns or illegal moves"):
         dynamics.expected(klein(2), learner, 3, noise=False)
 

@@ -12,9 +12,9 @@ from heaters_lib.schedules import Rate
 from heaters_lib.support.checks import Array
 
 
-def climb(policy: Array, values: Array, delta: float, legal: int) -> None:
-    """Move up to delta of probability to the best of so many `legal` actions. Equally good ones share it."""
-    most, best, moved = delta / max(1, legal - 1), first_largest(values), 0.0
+def climb(policy: Array, values: Array, delta: float, n_legal: int) -> None:
+    """Move up to delta of probability to the best of `n_legal` actions. Equally good ones share it."""
+    most, best, moved = delta / max(1, n_legal - 1), first_largest(values), 0.0
     for action in range(len(values)):  # the best gives too, and gets it back: that needs no branch
         loss = min(policy[action], most)
         policy[action] -= loss
@@ -38,8 +38,8 @@ class HillClimber(PolicyAndQLearner):
 
     def learn(self, step: Step) -> None:
         update_q(self.q, step, self.alpha)
-        legal = choices(self._playable, step.state, self.q.shape[1])
-        climb(self.pi[step.state], self.q[step.state], self.step_size(step.state), legal)
+        n_legal = choices(self._playable, step.state, self.q.shape[1])
+        climb(self.pi[step.state], self.q[step.state], self.step_size(step.state), n_legal)
 
     def step_size(self, state: int) -> float:
         """How much probability may move to the best action in this step: the delta of the update."""

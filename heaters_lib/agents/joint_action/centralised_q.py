@@ -2,8 +2,8 @@
 
 from heaters_lib.agents.joint_action.friend_or_foe import FriendQ
 from heaters_lib.agents.requirements import common_state, identical_partners
-from heaters_lib.agents.rows import count_equal, nth_choice
-from heaters_lib.learner import About, Now, Seat, Step
+from heaters_lib.agents.rows import nth_choice
+from heaters_lib.learner import About, Now, Step
 
 
 class CentralisedQ(FriendQ):
@@ -48,10 +48,6 @@ class CentralisedQ(FriendQ):
     sees = ("actions", "rewards", "signal")
     requires = (identical_partners, common_state)
 
-    def start(self, seat: Seat) -> None:
-        super().start(seat)
-        self._playable_joints = seat._mask.joint if seat._mask else None
-
     def _tracked_rewards(self, step: Step) -> tuple[float, ...]:
         return (sum(step.rewards),)
 
@@ -60,10 +56,8 @@ class CentralisedQ(FriendQ):
         if now.signal < self.epsilon:  # then signal / epsilon is uniform, and picks the joint action
             joint = nth_choice(self._playable_joints, now.state, now.signal / self.epsilon, len(q))
         else:  # and likewise the rest of its range, among the best
-            best = self.values[now.state, 0]
-            skipped, ties = int((now.signal - self.epsilon) / (1 - self.epsilon) * count_equal(q, best)), 0
+            skipped, ties = int((now.signal - self.epsilon) / (1 - self.epsilon) * self._ties(now.state)), 0
             for earlier in range(len(q) - 1):  # counting, since a branch here would be mispredicted
-                ties += q[earlier] == best
+                ties += self._is_best(q, now.state, earlier)
                 joint += ties <= skipped
-        action = joint // self.stride % self.pi.shape[1]
-        return self._legal(now.state, action)
+        return joint // self.stride % self.pi.shape[1]

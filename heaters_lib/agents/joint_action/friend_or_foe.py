@@ -6,9 +6,10 @@ import numpy as np
 
 from heaters_lib.agents.joint_action.joint_q import JointActionLearner
 from heaters_lib.agents.requirements import two_players
-from heaters_lib.agents.rows import first_largest
+from heaters_lib.agents.rows import first_largest, may_play
 from heaters_lib.equilibria.zero_sum import minimax_into
 from heaters_lib.learner import About, Seat, spare
+from heaters_lib.support.checks import Array
 
 
 class MinimaxQ(JointActionLearner):
@@ -95,6 +96,17 @@ class FriendQ(JointActionLearner):
     def start(self, seat: Seat) -> None:
         super().start(seat)
         self.stride = math.prod(seat.action_counts[seat.index + 1 :])
+        self._playable_joints = seat._mask.joint if seat._mask else None
+
+    def _ties(self, state: int) -> int:
+        """How many playable joint actions are worth as much as the state."""
+        q, ties = self.joint_q[state, 0].ravel(), 0
+        for joint in range(len(q)):
+            ties += self._is_best(q, state, joint)
+        return ties
+
+    def _is_best(self, q: Array, state: int, joint: int) -> bool:
+        return (q[joint] == self.values[state, 0]) & may_play(self._playable_joints, state, joint)
 
     def solve(self, state: int) -> None:
         q = self.joint_q[state, 0].ravel()

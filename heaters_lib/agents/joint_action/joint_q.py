@@ -5,7 +5,7 @@ from typing import ClassVar
 from heaters_lib.agents.bases import PolicyAndQLearner
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.initial_values import joint_values, stand_ins
-from heaters_lib.agents.rows import may_play, nth_choice
+from heaters_lib.agents.rows import first_choice, may_play, nth_choice
 from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import Seat, Step
@@ -104,13 +104,7 @@ class JointActionLearner(PolicyAndQLearner):
         """This action or, with probability epsilon, a uniform one."""
         if self.random() < self.epsilon:
             return nth_choice(self._playable, state, self.random(), self.pi.shape[1])
-        return self._legal(state, action)
-
-    def _legal(self, state: int, action: int) -> int:
-        """The action, or the one that it repeats."""
-        return (
-            action if may_play(self._playable, state, action) else nth_choice(self._playable, state, 0.0, 1)
-        )
+        return action if may_play(self._playable, state, action) else first_choice(self._playable, state)
 
     def learn(self, step: Step) -> None:
         self._update(step)
@@ -118,7 +112,7 @@ class JointActionLearner(PolicyAndQLearner):
 
     def _solve_legally(self, state: int) -> None:
         self.solve(state)
-        pi, first = self.pi[state], nth_choice(self._playable, state, 0.0, 1)
+        pi, first = self.pi[state], first_choice(self._playable, state)
         for action in range(len(pi)):
             if not may_play(self._playable, state, action):
                 pi[first], pi[action] = pi[first] + pi[action], 0.0

@@ -2,7 +2,7 @@
 
 from heaters_lib.agents.joint_action.friend_or_foe import FriendQ
 from heaters_lib.agents.requirements import common_reward, common_state
-from heaters_lib.agents.rows import count_equal, largest
+from heaters_lib.agents.rows import largest
 from heaters_lib.learner import About
 
 
@@ -46,8 +46,8 @@ class TeamQ(FriendQ):
 
     def solve(self, state: int) -> None:
         q, pi = self.joint_q[state, 0].ravel(), self.pi[state]
-        best = self.values[state, 0] = largest(q)
-        share = 1 / count_equal(q, best)
+        self.values[state, 0] = largest(q)
+        share = 1 / self._ties(state)
         pi[:] = 0.0
         for joint in range(len(q)):
-            pi[joint // self.stride % len(pi)] += share * (q[joint] == best)
+            pi[joint // self.stride % len(pi)] += share * self._is_best(q, state, joint)

@@ -11,6 +11,7 @@ from heaters_lib.exact.bellman import ROUNDING, Model
 from heaters_lib.exact.best_responses import gains_under
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import SinglePolicy, seen_by_solver, solved
+from heaters_lib.exact.markov_chains import levels
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.scales import ordinary_size
 from heaters_lib.exact.stationary.equations import Equations, Point
@@ -81,7 +82,7 @@ def stationary_equilibrium(
         The game, with any number of agents. States times agents may be 4,000; states times joint actions,
         2 million; and all agents' actions together, 1,000. Near these limits a search can take hours.
     discount : float, optional
-        The discount factor, which must be under 1. By default it is the game's.
+        The discount factor: by default the game's. It may be 1 if no state can come twice.
     paths : int
         The most homotopy paths to follow. Each begins where the last one came nearest to an equilibrium.
     informed : bool
@@ -123,8 +124,8 @@ def stationary_equilibrium(
     game = seen_by_solver(game, informed, "stationary_equilibrium")
     _refuse_oversize(game)
     model = Model.of(game._spelled_out(), None, discount)
-    if not model.stop_probability.all():
-        raise ValueError("A stationary equilibrium needs a discount under 1, and this one is 1")
+    if not model.stop_probability.all() and levels(model.unshared()) is None:
+        raise ValueError("A stationary equilibrium needs a discount under 1, since a state can come twice")
     # A constant reward changes nothing in play that never ends, and would only cost digits.
     offset = np.clip(0, model.rewards.min(axis=0), model.rewards.max(axis=0)) * (not game.terminal.any())
     scale = np.abs(model.rewards - offset).max(axis=0)
@@ -154,10 +155,13 @@ def _search(game: MarkovGame, model: Model, paths: int, task: Task) -> Candidate
     """
     equations, generator = Equations(model, game.action_counts), np.random.default_rng(0)
     prior, best = equations.normalised(np.ones((game.n_states, len(equations.owners)))), None
+    stop = model.stop_probability.min() or 1 / len(
+        levels(model.unshared()) or ()
+    )  # 1 over the length of play
     task.enter("seeking an equilibrium")
     for path in range(paths):
         values = values_under(model, _as_profile(prior, game))
-        lowest, due = Point(prior, values, FIRST_HEIGHT / model.stop_probability.min()), FIRST_POLISH
+        lowest, due = Point(prior, values, FIRST_HEIGHT / stop), FIRST_POLISH
         for step, point in enumerate(follow(equations, prior, lowest, int(FIRST_STEPS * GROWTH**path))):
             lowest = point if point.height < lowest.height else lowest
             task.label = f"path {path + 1} of {paths}, step {step + 1}, barrier {lowest.height:.0e}"

@@ -20,7 +20,7 @@ def test_q_update_by_hand():
 )
 def test_climbing_by_hand_takes_no_more_than_an_action_has(values, after):
     policy = np.array([0.5, 0.45, 0.05])
-    climb(policy, np.array(values, float), delta=0.2, legal=len(values))
+    climb(policy, np.array(values, float), delta=0.2, n_legal=len(values))
     assert policy == pytest.approx(after)
 
 

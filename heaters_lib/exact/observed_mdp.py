@@ -1,0 +1,92 @@
+"""One agent's decision process over its own observations, in a game whose state it does not see.
+
+If every way of reaching an observation leads to the same belief, then history tells the agent nothing more,
+and the optimum of that process is its best response.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from heaters_lib.envs.game import MarkovGame
+from heaters_lib.exact.backward_induction import Phase, backward_induction, q_over
+from heaters_lib.exact.beliefs import Perspective, shares
+from heaters_lib.exact.bellman import Model, finite, mean_at
+from heaters_lib.exact.evaluation import values_under, visits_under
+from heaters_lib.exact.markov_chains import levels
+from heaters_lib.exact.policies import Profile, uniform_table
+from heaters_lib.exact.policy_iteration import policy_iteration, q_without_horizon
+from heaters_lib.support.checks import Array
+
+GUESSES, EXPLORED = 10, 0.01  # beliefs that a search tries, each from play with so much random action
+
+
+class ObservedMDP:
+    """Like `InducedMDP`. `value`, `q` and `policy` raise `NeedsMemory` unless they are exact."""
+
+    def __init__(self, game: MarkovGame, model: Model, profile: Profile, agent: int, start: Array) -> None:
+        if profile.is_joint:
+            raise ValueError(
+                f"Agent {agent} sees less than the state of {game.name!r}, so it has no exact best response "
+                "to a joint policy. Give informed=True for the answer if it saw it all"
+            )
+        if game.mask and profile.steps and len(profile.tables) == 1:
+            random_play = model.chain(Profile.of(game, uniform_table(game)[None], None))
+            if levels(random_play, profile.steps):  # the game is always over before its horizon
+                profile = dataclasses.replace(profile, steps=None)
+        self.game, self.profile, self.agent, self.start = game, profile, agent, start
+        self.model, self.view = (
+            model._replace(rewards=model.rewards[:, agent, None].copy()),
+            game.views[agent],
+        )
+        self.seen = Perspective(game, self.model, profile, agent, start)
+
+    def value(self) -> float:
+        """The return of a best response, from the start."""
+        return finite(self.seen.as_seen(self.seen.opening).q_by_row(self.q().max(axis=1)[:, None])).item()
+
+    def q(self) -> Array:
+        """The optimal Q [observation, action] at the first step; NaN where the agent cannot get."""
+        beliefs = self.seen.certain_beliefs()
+        phases = self._believing(beliefs)
+        q = q_without_horizon(next(phases)[0]) if self.profile.steps is None else q_over(phases)
+        return np.where(self._is_held(beliefs)[:, None], q, np.nan)
+
+    def policy(self) -> Array:
+        """The profile's tables over observations, with the agent's part replaced by a best response."""
+        return self._responding(self.seen.certain_beliefs())
+
+    def good_response(self) -> tuple[float, Array]:
+        """The return and the tables of the best that a local search finds, whatever history could tell."""
+        tables, view = self.profile.as_given.tables, self.view
+        found: dict[bytes, tuple[float, Array]] = {}
+        while tables.tobytes() not in found and len(found) <= GUESSES:
+            value = mean_at(self.start, values_under(self.model, self._playing(tables))).item()
+            found[tables.tobytes()], exploring = (value, tables), tables.copy()
+            exploring[:, self.agent] += EXPLORED * (uniform_table(self.game) - tables)[:, self.agent]
+            visits = visits_under(self.model, self._playing(exploring), self.start)
+            tables = self._responding(shares(visits[view.states] * view.probabilities, view.numbers))
+        return max(found.values(), key=lambda each: each[0])
+
+    def _playing(self, tables: Array) -> Profile:
+        return Profile.of(self.game, tables, self.profile.steps)
+
+    def _responding(self, beliefs: Array) -> Array:
+        """Where the agent cannot get, it keeps its policy."""
+        phases, given = self._believing(beliefs), self.profile.as_given.tables
+        best = policy_iteration(next(phases)[0]) if self.profile.steps is None else backward_induction(phases)
+        tables = np.repeat(given, max(1, len(best.choices) // len(given)), axis=0)
+        held = np.flatnonzero(self._is_held(beliefs))
+        tables[:, self.agent, held] = np.eye(given.shape[-1])[best.choices[:, held]]
+        return tables
+
+    def _is_held(self, beliefs: Array) -> Array:
+        return np.bincount(self.view.numbers, beliefs) > 0
+
+    def _believing(self, beliefs: Array) -> Iterator[Phase]:
+        """The decision process at each step, the last first. It stops where there is no belief."""
+        weights, is_void = self.seen.weights(beliefs), ~self._is_held(beliefs).repeat(self.seen.count)
+        for model, steps in reversed(self.seen.phases):
+            seen = self.seen.as_seen(model.mixed(weights))
+            yield seen._replace(stop_probability=seen.stop_probability + is_void), steps
