@@ -41,6 +41,12 @@ class Mask:
         return playable
 
     @cached_property
+    def deciders(self) -> Array:
+        """[state]: the one agent that has a choice there, or -1 if several have."""
+        has_choice = self.playable.sum(axis=2) > 1
+        return np.where(has_choice.sum(axis=0) > 1, -1, has_choice.argmax(axis=0))
+
+    @cached_property
     def joint(self) -> Array:
         """[state, joint action]: whether all its parts are playable."""
         return self.summed(~self.playable) == 0

@@ -74,8 +74,8 @@ class StageGames:
             return self._asked(q)
         playable, flat = mask.joint[states], q.reshape(2, len(states), -1)
         choices, joint = mask.playable[:, states].sum(axis=2), np.zeros(playable.shape)
-        alone = np.flatnonzero((choices == 1).any(axis=0) & self._is_nash)
-        mover = choices[:, alone].argmax(axis=0)
+        alone = np.flatnonzero((mask.deciders[states] >= 0) & self._is_nash)
+        mover = mask.deciders[states[alone]]
         own = np.where(playable[alone], flat[mover, alone], -np.inf)
         best = own.max(axis=1, keepdims=True)
         is_best = own >= best - ROUNDING * np.abs(best)

@@ -8,6 +8,7 @@ from heaters_lib.agents.requirements import common_state, solvable
 from heaters_lib.agents.rows import expectation
 from heaters_lib.equilibria.correlated_equilibrium import correlated_into
 from heaters_lib.equilibria.incentives import bases_shape
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.solvers import CorrelatedRule, rule_number
 from heaters_lib.learner import About, Now, Seat
 from heaters_lib.support.checks import Array
@@ -77,8 +78,12 @@ class CorrelatedQ(EveryonesQ):
 
     def solve(self, state: int) -> None:
         q, plan = self.joint_q[state], self.plan[state]
-        correlated_into(q, self.selection, False, self.bases[state], plan)
-        _fold(plan, self._stand_ins, state)
+        joint = self._sole_equilibrium(state)
+        if joint >= 0:
+            write_pure(plan, joint)
+        else:
+            correlated_into(q, self.selection, False, self.bases[state], plan)
+            _fold(plan, self._stand_ins, state)
         for agent in range(len(q)):
             self.values[state, agent] = expectation(plan, q[agent].ravel())
 

@@ -1,11 +1,13 @@
 """Q-learning over joint actions, with a solver of each state's stage game in place of the maximum."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from heaters_lib.agents.bases import PolicyAndQLearner
 from heaters_lib.agents.independent.q_learning import temporal_difference
 from heaters_lib.agents.initial_values import joint_values, stand_ins
-from heaters_lib.agents.rows import first_choice, may_play, nth_choice
+from heaters_lib.agents.rows import first_choice, first_largest, may_play, nth_choice
 from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.learner import Seat, Step
@@ -17,6 +19,18 @@ def _repeat(q: Array, stand_ins: Array | None, state: int, played: int) -> None:
         value = q[played]
         for joint in range(len(q)):
             q[joint] = value if stand_ins[state, joint] == played else q[joint]
+
+
+def _sole_best(tables: Array, deciders: Array | None, stand_ins: Any, state: int) -> int:
+    played = np.int64(-1)
+    if deciders is not None:  # noqa: SIM102 (Numba drops this branch only if it stands alone)
+        if deciders[state] >= 0:
+            q = tables[deciders[state]].ravel()
+            best, is_tied = first_largest(q), False
+            for joint in range(len(q)):
+                is_tied |= (q[joint] == q[best]) & (stand_ins[state, joint] != stand_ins[state, best])
+            played = played if is_tied else np.int64(stand_ins[state, best])
+    return int(played)
 
 
 class JointActionLearner(PolicyAndQLearner):
@@ -201,6 +215,14 @@ class EveryonesQ(JointActionLearner):
     """
 
     sees: ClassVar[tuple[str, ...]] = ("actions", "rewards")
+
+    def start(self, seat: Seat) -> None:
+        super().start(seat)
+        self._deciders = seat._mask.deciders if seat._mask else None
+
+    def _sole_equilibrium(self, state: int) -> int:
+        """If one agent decides alone and has one best action, the joint action with it; otherwise -1."""
+        return _sole_best(self.joint_q[state], self._deciders, self._stand_ins, state)
 
     def _table_count(self, seat: Seat) -> int:
         return seat.agents

@@ -6,6 +6,7 @@ from heaters_lib.agents.joint_action.joint_q import EveryonesQ
 from heaters_lib.agents.requirements import common_state, solvable, two_players
 from heaters_lib.agents.rows import count_equal
 from heaters_lib.equilibria.nash_rules import best_nash_into, lemke_howson_into
+from heaters_lib.equilibria.pure import write_pure
 from heaters_lib.equilibria.solvers import NashRule, nash_option
 from heaters_lib.equilibria.tables import expected
 from heaters_lib.learner import About, Seat, spare
@@ -65,7 +66,12 @@ class NashQ(EveryonesQ):
 
     def solve(self, state: int) -> None:
         q = self.joint_q[state]
-        self._solve_stage(state, self._both_playable)
+        joint = self._sole_equilibrium(state)
+        if joint >= 0:
+            write_pure(self.row, joint // len(self.column))
+            write_pure(self.column, joint % len(self.column))
+        else:
+            self._solve_stage(state, self._both_playable)
         for agent in range(2):
             self.values[state, agent] = expected(q[agent], self.row, self.column)
         self.adopt(state, self.column if self.seat else self.row)
