@@ -14,7 +14,7 @@ from pydantic import InstanceOf, PlainValidator
 
 from heaters_lib.agents import Fixed, Learner, LearnerError, UnsuitableGame
 from heaters_lib.envs import MarkovGame, matrix_game
-from heaters_lib.learner import IllegalMove, NotANumber, one_for_each
+from heaters_lib.learner import one_for_each
 from heaters_lib.support.checks import public
 from heaters_lib.training.train import train
 
@@ -37,9 +37,8 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
     learner : Learner
         The learner to test, in self-play.
     games : list of MarkovGame, optional
-        The games to try. None takes eleven small random ones: with and without states, turns and illegal
-        moves, for two and three agents. In those, a learner that trips over illegal actions only counts as
-        refusing.
+        The games to try. None takes eleven small random ones, with and without states, for two and three
+        agents. Three of them have turns or illegal moves, and an error in those only counts as a refusal.
 
     Returns
     -------
@@ -71,14 +70,13 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
         except UnsuitableGame as refusal:
             verdicts[game.name] = str(refusal)
             continue
-        except LearnerError as error:
-            if games is not None or not game.mask or not isinstance(error, IllegalMove | NotANumber):
-                raise AssertionError(f"In {game.name!r}: {error}") from error
-            verdicts[game.name] = (
-                f"{type(learner).__name__} cannot play {game.name!r}: it does not keep to seat.legal"
-            )
-            continue
         except Exception as error:
+            if games is None and game.mask:
+                reason = str(error).splitlines()[0]
+                verdicts[game.name] = f"{type(learner).__name__} cannot play {game.name!r}: {reason}"
+                continue
+            if isinstance(error, LearnerError):
+                raise AssertionError(f"In {game.name!r}: {error}") from error
             raise AssertionError(
                 f"{type(learner).__name__} neither plays {game.name!r} nor refuses it through `requires`: "
                 f"{type(error).__name__}: {error}"

@@ -77,6 +77,9 @@ def test_an_illegal_move_is_refused_and_a_seat_that_waits_may_be_left_out():
         env.step({"agent_1": 4})
     with pytest.raises(ValueError, match="action_mask rules out"):
         env.evaluate(lambda seen: 4)
+    for agent, cell in [(1, 0), (0, 3), (1, 1), (0, 5)]:
+        seen = env.step({f"agent_{agent}": cell})[0]
+    assert not env.agents and not any(own["action_mask"].any() for own in seen.values())
 
 
 def test_it_converts_to_the_turn_based_interface():

@@ -141,7 +141,7 @@ _IF_ILLEGAL = 'if row < 0: raise ValueError("act returned an illegal action")'
 # One more step after the cut of an episode, which is not recorded.
 _PLAYING_ON = """\
 seen{i} = next_seen{i}
-action{i} = checked_action(seat{i}._the_act(Now{i}({now})), {actions}) if {moves} else 0
+action{i} = checked_action(seat{i}._the_act(Now{i}({late})), {actions}) if {moves} else 0
 row = {row}
 {if_illegal}
 outcome = outcomes[alias_draw(thresholds, spans, np.uint64(row), next_bits(run))]
@@ -269,12 +269,13 @@ def _seat_terms(seats: tuple[SeatPlan, ...], i: int, masked: bool) -> dict[str, 
         "episode": "run.episode",
     }
     later = expressions | ({"step": f"run.moved_at[{i}]"} if seats[i].waits else {})
-    now, step = (
+    moments = [("acting", expressions), ("acting", expressions | {"step": "clock"}), ("learning", later)]
+    now, late, step = (
         ", ".join(own.get(field, field) for field in observation_type(moment, seats[i].sees)._fields)
-        for moment, own in (("acting", expressions), ("learning", later))
+        for moment, own in moments
     )
     seen = "state" if seats[i].sight == "state" else f"np.int64(run.seen[{i}])"
     sights = {"seen": seen, "next_seen": _sight(seats, i, "next_state")}
     sights["sights"] = "".join(f"{_sight(seats, k, 'reached')}, " for k in everyone)
     turn = {"moves": f"turns[state, {i}]" if masked else True, "stuck": masked and f"not turns[reached, {i}]"}
-    return {"i": i, "actions": seats[i].actions, "now": now, "step": step} | sights | turn
+    return {"i": i, "actions": seats[i].actions, "now": now, "late": late, "step": step} | sights | turn

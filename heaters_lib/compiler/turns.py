@@ -8,10 +8,9 @@ from typing import Any
 
 from heaters_lib.compiler.rates import SeatPlan
 
-FADED, LONGEST_OVERTIME = (
-    1e-4,
-    5000,
-)  # past a cut, a move is followed down to this weight, or for so many steps
+FADED = 1e-4  # past the cut of an episode, a move is followed until the discounts come to this
+LONGEST_OVERTIME = 5000  # or for so many steps
+NEVER_ENDS = 200  # or, without a discount, for so many: only what it earned before the cut then counts
 CHANGED_GAMMA = "learn may not change self.gamma in a game with turns, where it is the discount of the step"
 
 _NOTE = """\
@@ -23,11 +22,13 @@ if turns[state, {i}]:
 _FINISH = """\
 goes_on = not terminal and turns[next_state, {i}]
 has_faded = is_cut and (run.weight[{i}] <= {FADED} or overtime == {LONGEST_OVERTIME})
-if run.is_waiting[{i}] and (goes_on or terminal or has_faded):
+never_ends = overtime == {NEVER_ENDS} and seat{i}.gamma == 1 and not (goes_on or terminal)
+if run.is_waiting[{i}] and (goes_on or terminal or has_faded or never_ends):
     seen{i}, weight, gamma = np.int64(run.moved_in[{i}]), run.weight[{i}] * goes_on, seat{i}.gamma
     next_seen{i} = next_seen{i} if turns[next_state, {i}] else seen{i}
     {recall}
-    seat{i}.gamma = lent = run.weight[{i}] if terminal else weight
+    seat{i}.gamma = run.weight[{i}] if terminal else weight
+    lent = seat{i}.gamma
     {learn}
     if seat{i}.gamma != lent:
         raise ValueError({CHANGED_GAMMA!r})
@@ -36,12 +37,14 @@ if run.is_waiting[{i}] and (goes_on or terminal or has_faded):
 _WAIT = """\
 {noting}
 is_cut, overtime, really = restart and step + 1 == horizon, 0, (next_state, terminal)
+{nothing_late}
 while True:
     {adding_up}
     {finishing}
     if not (is_cut and ({any_waits})):
         break
     overtime, state = overtime + 1, next_state
+    clock = step + overtime
     {playing_on}
 next_state, terminal = really"""
 
@@ -59,10 +62,22 @@ def waiting(seats: tuple[SeatPlan, ...], learning: dict[int, list[str]], playing
         adding_up += [f"run.earned[{i}, {k}] += run.weight[{i}] * reward{k}" for k in paid]
         adding_up.append(f"run.weight[{i}] *= seat{i}.gamma")
         recall = [f"action{k} = np.int64(run.played[{i}, {k}])" for k in acted]
-        recall += [f"reward{k} = run.earned[{i}, {k}]" for k in paid]
-        limits = {"FADED": FADED, "LONGEST_OVERTIME": LONGEST_OVERTIME, "CHANGED_GAMMA": CHANGED_GAMMA}
+        recall += [f"reward{k} = run.earned[{i}, {k}] - never_ends * late{k}" for k in paid]
+        limits = {
+            "FADED": FADED,
+            "NEVER_ENDS": NEVER_ENDS,
+            "LONGEST_OVERTIME": LONGEST_OVERTIME,
+            "CHANGED_GAMMA": CHANGED_GAMMA,
+        }
         finishing.append(_filled(_FINISH, i=i, recall=recall, learn=learn, **limits))
-    parts = {"adding_up": adding_up, "finishing": finishing, "playing_on": playing_on}
+    playing_on = playing_on + [f"late{k} += reward{k}" for k in range(len(seats))]
+    nothing_late = "".join(f"late{k} = " for k in range(len(seats))) + "0.0"
+    parts = {
+        "nothing_late": nothing_late,
+        "adding_up": adding_up,
+        "finishing": finishing,
+        "playing_on": playing_on,
+    }
     any_waits = " or ".join(f"run.is_waiting[{i}]" for i in learning)
     return [_filled(_WAIT, noting="\n".join(noting), any_waits=any_waits, **parts)] * bool(learning)
 

@@ -135,7 +135,7 @@ def asked(legal: Legal, state: Hashable, seat: int, labels: Sequence[Hashable]) 
         np.isscalar(each) and each in (0, 1) for each in listed
     )
     if not is_list or are_flags:
-        wanted = "a list of actions' labels, each once, which is empty if it is not this seat's turn"
+        wanted = "a list of actions' labels, and not of flags, which is empty if it is not this seat's turn"
         raise ValueError(f"{place} gave {answer!r:.80}. It should return {wanted}")
     for label in listed:
         if not isinstance(label, Hashable) or label not in labels:

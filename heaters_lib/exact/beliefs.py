@@ -8,12 +8,12 @@ import numpy as np
 import scipy
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import Endless, Model
+from heaters_lib.exact.bellman import Model
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array
 
-SAME = 1e-9  # two beliefs expect the same, to this share of the sizes of the terms
+SAME = 1e-12  # two beliefs expect the same, to this share of the sizes of the terms
 UNLIKELY, DOUBLINGS = 1e-17, 60  # a wait is followed until it is so unlikely to last, or has so many steps
 FROM_THE_START = -1  # in place of a way
 
@@ -27,13 +27,13 @@ class Perspective:
 
     def __init__(self, game: MarkovGame, model: Model, profile: Profile, agent: int, start: Array) -> None:
         """The model pays this agent alone."""
-        self.game, self.agent, self.steps = game, agent, profile.steps
+        self.game, self.agent = game, agent
         self.view, self.count, states = game.views[agent], game.action_counts[agent], game.n_states
         # The rows of a phase are states with the agent's actions. Those of the next two models are nodes.
         self.phases = [(model.under(profile, now, agent, drawn=False), n) for now, n in profile.phases()]
         nodes = np.arange(model.discounted_transitions.width)
         waits = np.zeros(len(nodes), bool)
-        waits[:states] = ~game.mask.moves[agent] if game.mask and self.steps is None else False
+        waits[:states] = ~game.mask.moves[agent] if game.mask and profile.steps is None else False
         self.waiting = _past(self.phases[0][0].only(nodes % states * self.count), waits)
         drawn = self.waiting.mixed(model.lotteries) if model.lotteries else self.waiting
         self.drawing = _past(drawn, nodes >= states)
@@ -52,8 +52,8 @@ class Perspective:
         order, width = np.argsort(rows, kind="stable"), self.game.n_states * self.count
         return Sparse.of(starts, columns[order], np.tile(beliefs[held], self.count)[order], width)
 
-    def certain_beliefs(self) -> Array:
-        """Follow every action from the start. The first way to reach an observation sets its belief.
+    def certain_beliefs(self, steps: int | None) -> Array:
+        """Follow every action for `steps`. The first way to reach an observation sets its belief.
 
         Every other way must give the same outlook, or the agent needs a memory to tell them apart.
         """
@@ -62,7 +62,7 @@ class Perspective:
         expected, first_ways = np.zeros((size, outlooks.shape[1])), np.zeros(size, int)
         arrived, is_known = self.opening.discounted_transitions, np.zeros(size, bool)
         phase_ends = np.cumsum([length for _, length in self.phases])
-        for step in range(self.steps or size + 1):
+        for step in range(steps or size + 1):
             starts, entries, masses, _ = _without_repeats(arrived).times(to_entries)
             ways = np.arange(len(starts) - 1).repeat(np.diff(starts).astype(int))
             cases, case = np.unique(ways * size + view.numbers[entries], return_inverse=True)
@@ -120,7 +120,7 @@ class Perspective:
             played = f" and its action {self.game.actions[self.agent][action]!r}" * bool(is_legal)
             told.append("at the start" if before < 0 else f"after {labels[before]!r}{played}")
         both = f"{told[0]}, or {told[1]}" if told[0] != told[1] else f"{told[0]}, at different steps"
-        is_waiting = mask and not mask.moves[self.agent, seen]
+        is_waiting = mask and len(self.phases) == 1 and not mask.moves[self.agent, seen]
         return NeedsMemory(
             f"Agent {self.agent} could use a memory in {self.game.name!r}, so it has no exact best response. "
             f"It may see {labels[seen]!r} {both}, and should believe different things about the state"
@@ -155,13 +155,20 @@ def _past(chain: Model, passes: Array) -> Model:
     for _ in range(DOUBLINGS):
         if (reach.discounted_transitions @ passes).max() <= UNLIKELY:
             break
-        rewards, reach = reach.rewards, _followed(reach, reach)
-    else:
-        if not np.allclose(reach.rewards, rewards, SAME, 0):
-            raise Endless
+        rewards, reach = reach.rewards, _normalised(_followed(reach, reach))
+    else:  # a wait that never ends has no value, unless it stops paying
+        reach.rewards[~np.isclose(reach.rewards, rewards, 1e-9, 0)] = np.nan
     moves = reach.discounted_transitions
     kept = moves._replace(entries=moves.entries * ~passes[moves.columns])
     return Model(kept, reach.stop_probability + moves @ passes, reach.rewards)
+
+
+def _normalised(chain: Model) -> Model:
+    """So many doublings would blow up a rounding error in the sum of a row."""
+    moves = chain.discounted_transitions
+    totals = moves @ np.ones(moves.width) + chain.stop_probability
+    moves = moves._replace(entries=moves.entries / totals.repeat(np.diff(moves.starts).astype(int)))
+    return Model(moves, chain.stop_probability / totals, chain.rewards)
 
 
 def _without_repeats(arrived: Sparse) -> Sparse:

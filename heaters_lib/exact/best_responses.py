@@ -148,8 +148,8 @@ def _bounded(mdp: ObservedMDP, model: Model, refusal: NeedsMemory, bound: Bound)
     least, tables = mdp.good_response()
     if bound == "both":
         most = mean_at(mdp.start, InducedMDP(mdp.game, model, mdp.profile, mdp.agent).values())
-        if not math.isclose(least, most, rel_tol=1e-12):
-            kept = mean_at(mdp.start, values_under(mdp.model, mdp.profile)).item()
+        kept = mean_at(mdp.start, values_under(mdp.model, mdp.profile)).item()
+        if most - least > 1e-12 * (abs(most) + abs(kept)):
             raise NeedsMemory(
                 f"{refusal}. Its gain is at least {least - kept:z.4g} (memoryless=True) and at most "
                 f"{most - kept:z.4g} (informed=True)"
@@ -379,8 +379,8 @@ def reply_values(
     ndarray or DataArray
         The agent's return from each first action of its own, if it plays a best response afterwards,
         [state, action]. An illegal action has minus infinity, and an observation that the others' play never
-        leads to, or that a discount of 0 never looks ahead to, has NaN. For a result it is a DataArray [run,
-        state, action].
+        leads to, or that a discount of 0 never looks ahead to, has NaN. Against a time-dependent policy, so
+        has every observation that cannot be the first. For a result it is a DataArray [run, state, action].
 
     See Also
     --------

@@ -4,15 +4,15 @@ If every way of reaching an observation leads to the same belief, then history t
 and the optimum of that process is its best response.
 """
 
-import dataclasses
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.backward_induction import Phase, backward_induction, q_over
 from heaters_lib.exact.beliefs import Perspective, shares
-from heaters_lib.exact.bellman import Model, finite, mean_at
+from heaters_lib.exact.bellman import Endless, Model, finite, mean_at
 from heaters_lib.exact.evaluation import values_under, visits_under
 from heaters_lib.exact.markov_chains import levels
 from heaters_lib.exact.policies import Profile, uniform_table
@@ -31,10 +31,10 @@ class ObservedMDP:
                 f"Agent {agent} sees less than the state of {game.name!r}, so it has no exact best response "
                 "to a joint policy. Give informed=True for the answer if it saw it all"
             )
-        if game.mask and profile.steps and len(profile.tables) == 1:
+        if game.mask and profile.steps and len(profile.as_given.phases()) == 1:
             random_play = model.chain(Profile.of(game, uniform_table(game)[None], None))
             if levels(random_play, profile.steps):  # the game is always over before its horizon
-                profile = dataclasses.replace(profile, steps=None)
+                profile = Profile.of(game, profile.as_given.tables[:1], None)
         self.game, self.profile, self.agent, self.start = game, profile, agent, start
         self.model, self.view = (
             model._replace(rewards=model.rewards[:, agent, None].copy()),
@@ -44,30 +44,42 @@ class ObservedMDP:
 
     def value(self) -> float:
         """The return of a best response, from the start."""
-        return finite(self.seen.as_seen(self.seen.opening).q_by_row(self.q().max(axis=1)[:, None])).item()
+        values = self._q(self.seen.certain_beliefs(self.profile.steps)).max(axis=1)
+        return finite(self.seen.as_seen(self.seen.opening).q_by_row(values[:, None])).item()
 
     def q(self) -> Array:
         """The optimal Q [observation, action] at the first step; NaN where the agent cannot get."""
-        beliefs = self.seen.certain_beliefs()
-        phases = self._believing(beliefs)
-        q = q_without_horizon(next(phases)[0]) if self.profile.steps is None else q_over(phases)
-        return np.where(self._is_held(beliefs)[:, None], q, np.nan)
+        if len(self.seen.phases) == 1:  # any observation may be taken for the first, with all steps to go
+            beliefs = shown = self.seen.certain_beliefs(None)
+        else:
+            beliefs, shown = map(self.seen.certain_beliefs, (self.profile.steps, 1))
+        return np.where(self._is_held(shown)[:, None], self._q(beliefs), np.nan)
 
     def policy(self) -> Array:
         """The profile's tables over observations, with the agent's part replaced by a best response."""
-        return self._responding(self.seen.certain_beliefs())
+        return self._responding(self.seen.certain_beliefs(self.profile.steps))
 
     def good_response(self) -> tuple[float, Array]:
         """The return and the tables of the best that a local search finds, whatever history could tell."""
         tables, view = self.profile.as_given.tables, self.view
-        found: dict[bytes, tuple[float, Array]] = {}
-        while tables.tobytes() not in found and len(found) <= GUESSES:
-            value = mean_at(self.start, values_under(self.model, self._playing(tables))).item()
-            found[tables.tobytes()], exploring = (value, tables), tables.copy()
-            exploring[:, self.agent] += EXPLORED * (uniform_table(self.game) - tables)[:, self.agent]
-            visits = visits_under(self.model, self._playing(exploring), self.start)
-            tables = self._responding(shares(visits[view.states] * view.probabilities, view.numbers))
+        found = {tables.tobytes(): (self._return(tables), tables)}
+        with suppress(Endless):  # a guess that never ends
+            for _ in range(GUESSES):
+                exploring = tables.copy()
+                exploring[:, self.agent] += EXPLORED * (uniform_table(self.game) - tables)[:, self.agent]
+                visits = visits_under(self.model, self._playing(exploring), self.start)
+                tables = self._responding(shares(visits[view.states] * view.probabilities, view.numbers))
+                if tables.tobytes() in found:
+                    break
+                found[tables.tobytes()] = self._return(tables), tables
         return max(found.values(), key=lambda each: each[0])
+
+    def _q(self, beliefs: Array) -> Array:
+        phases = self._believing(beliefs)
+        return q_without_horizon(next(phases)[0]) if self.profile.steps is None else q_over(phases)
+
+    def _return(self, tables: Array) -> float:
+        return mean_at(self.start, values_under(self.model, self._playing(tables))).item()
 
     def _playing(self, tables: Array) -> Profile:
         return Profile.of(self.game, tables, self.profile.steps)
@@ -89,4 +101,5 @@ class ObservedMDP:
         weights, is_void = self.seen.weights(beliefs), ~self._is_held(beliefs).repeat(self.seen.count)
         for model, steps in reversed(self.seen.phases):
             seen = self.seen.as_seen(model.mixed(weights))
+            finite(seen.rewards)
             yield seen._replace(stop_probability=seen.stop_probability + is_void), steps

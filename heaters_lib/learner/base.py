@@ -137,6 +137,10 @@ class Learner(Configurable):
     def act(self, now: Now) -> int:
         """Choose an action, exploration included. This method is compiled.
 
+        In a game with turns, play goes on past the cut of an episode while another seat waits to learn from
+        its move. `now.step` is then `now.horizon` or more, and no `learn` follows. So keep records in
+        `learn`.
+
         Parameters
         ----------
         now : Now

@@ -36,10 +36,10 @@ class _Actions(spaces.Discrete):
 
     legal: Array | None = None
 
-    def sample(self, mask: Any = None, *more: Any, **options: Any) -> Any:
-        return super().sample(
-            self.legal if mask is None and not (more or options) else mask, *more, **options
-        )
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if probability is not None:
+            return super().sample(mask, probability)
+        return super().sample(self.legal if mask is None else mask)
 
 
 class GameEnv(ParallelEnv):
@@ -92,7 +92,9 @@ class GameEnv(ParallelEnv):
         self._stepper, self._elapsed, self._one_hot = game.env(), 0, observation == "one_hot"
         self.state_space = self._space(game.n_states)
         self.observation_spaces = dict(zip(names, map(self._space, game.observation_counts), strict=True))
-        self.action_spaces = dict(zip(names, map(_Actions, game.action_counts), strict=True))
+        self.action_spaces = dict(
+            zip(names, map(_Actions if game.mask else spaces.Discrete, game.action_counts), strict=True)
+        )
         for name, count in zip(names, game.action_counts, strict=True) if game.mask else ():
             parts = {
                 "observation": self.observation_spaces[name],

@@ -50,7 +50,7 @@ class Continuation:
             )
         if earlier.attrs.get("legal_digest") != legal_digest(game).get("legal_digest"):
             raise ValueError(
-                f"start is from a game with other legal moves than {game.name!r}, and its tables hold those. "
+                f"start is from a game with other legal moves than {game.name!r}. "
                 "To carry values over, give them as initial_q, with a number for each legal action"
             )
         if "lengths" in earlier:

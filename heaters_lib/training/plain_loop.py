@@ -19,6 +19,11 @@ from heaters_lib.support.randomness import next_bits, uniform
 from heaters_lib.training.players import Info, Player, joint_index, reveal
 from heaters_lib.training.protocol import Protocol
 
+IN_OVERTIME = (
+    "While a seat waits for its turn, play goes on past the cut of an episode: act is then called with "
+    "now.step at now.horizon or beyond, and no learn follows"
+)
+
 
 def step(env: Environment, players: list[Player]) -> None:
     """One step of one run: every player acts, the game moves, and every player learns."""
@@ -42,16 +47,20 @@ def step(env: Environment, players: list[Player]) -> None:
 
 def overtime(env: Environment, players: list[Player]) -> None:
     """With turns, play on past the cut of an episode, unrecorded, until every move has been learned from."""
-    run, played = env.run, 0
+    run, played, late = env.run, 0, np.zeros(len(players))
     kept = run.state, run.seen.copy(), run.actions.copy()
     while run.is_waiting.any():
         states, info = env.observe()
-        actions = [player.choose(states[i], info) for i, player in enumerate(players)]
+        played += 1
+        try:
+            actions = [own.choose(states[own.seat], info | {"step": run.step + played}) for own in players]
+        except IndexError as error:
+            raise IndexError(f"{error}. {IN_OVERTIME}").with_traceback(error.__traceback__) from None
         next_states, rewards, terminal = env.step(actions, is_recorded=False)
         info |= {"rewards": rewards, "terminal": terminal, "next_turns": env.turns(run.state)}
-        played += 1
+        late += rewards
         for player in filter(lambda player: player.waits, players):
-            player.wait(info | {"next_state": next_states[player.seat]}, played)
+            player.wait(info | {"next_state": next_states[player.seat]}, played, late)
     run.state, run.seen[:], run.actions[:] = kept
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.settling import NO_MOVE, greedy_action
-from heaters_lib.compiler.turns import CHANGED_GAMMA, FADED, LONGEST_OVERTIME
+from heaters_lib.compiler.turns import CHANGED_GAMMA, FADED, LONGEST_OVERTIME, NEVER_ENDS
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import IllegalMove, LearnerError, checked_action, illegal_move, observation_type
 from heaters_lib.policies import legal_for
@@ -53,7 +53,7 @@ class Player:
         if self.waits:
             if info["turns"][self.seat]:
                 self._note_move(state, info["actions"])
-            self.wait(info | {"next_state": next_state, "terminal": terminal}, overtime=0)
+            self.wait(info | {"next_state": next_state, "terminal": terminal}, 0, np.zeros(len(self.counts)))
         else:
             self._learn(
                 info | own | {"terminal": terminal, "discount": 0.0 if terminal else self.learner.gamma}
@@ -69,25 +69,32 @@ class Player:
         run.moved_in[seat], run.moved_at[seat], run.played[seat] = state, run.step, actions
         run.earned[seat], run.weight[seat], run.is_waiting[seat] = 0, 1, True
 
-    def wait(self, step: Info, overtime: int) -> None:
-        """Add up what its last move earns, and learn from that when it is to move again or the game ends."""
+    def wait(self, step: Info, overtime: int, late: Array) -> None:
+        """Add up what its last move earns, and learn from that when it is to move again or the game ends.
+
+        So many steps of `overtime` have been played past the cut of the episode, and have paid `late`.
+        """
         run, seat, moves_next = self.run, self.seat, step["next_turns"][self.seat]
         run.earned[seat] += run.weight[seat] * np.array(step["rewards"])
         run.weight[seat] *= self.learner.gamma
         has_faded = self.protocol.cuts(run.step) and (
             run.weight[seat] <= FADED or overtime == LONGEST_OVERTIME
         )
-        if not (run.is_waiting[seat] and (moves_next or step["terminal"] or has_faded)):
+        is_over = moves_next or step["terminal"]
+        never_ends = overtime == NEVER_ENDS and self.learner.gamma == 1 and not is_over
+        if not (run.is_waiting[seat] and (is_over or has_faded or never_ends)):
             return
+        earned = run.earned[seat] - never_ends * late
         state, actions = np.int64(run.moved_in[seat]), list(run.played[seat].astype(np.int64))
         move = _about(actions, self) | {"state": state, "action": actions[seat], "step": run.moved_at[seat]}
-        move |= {"reward": run.earned[seat, seat], "rewards": tuple(run.earned[seat])}
+        move |= {"reward": earned[seat], "rewards": tuple(earned)}
         move |= {"next_state": step["next_state"] if moves_next else state}
         move |= {"discount": run.weight[seat] * (moves_next and not step["terminal"])}
         self.set_learning_rates(state, actions[seat], move["joint"])
         # Many a learner discounts by self.gamma, so for now that is the discount of the whole wait.
-        gamma, lent = self.learner.gamma, run.weight[seat] if step["terminal"] else move["discount"]
-        self.learner.gamma = lent
+        gamma = self.learner.gamma
+        self.learner.gamma = run.weight[seat] if step["terminal"] else move["discount"]
+        lent = self.learner.gamma
         self._learn(step | move)
         if self.learner.gamma != lent:
             raise LearnerError.at(self.learner._the_learn, CHANGED_GAMMA)

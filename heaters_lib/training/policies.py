@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from heaters_lib.compiler.entries import build_reader
-from heaters_lib.learner import IllegalMove, LearnerError, NotANumber, illegal_move
+from heaters_lib.learner import IllegalMove, LearnerError, illegal_move
 from heaters_lib.policies import legal_for, moves_of, padded, policy_shape
 from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
@@ -95,7 +95,7 @@ def refuse_nan(batch: Batch) -> None:
 def _refuse_entry(cls: Any, name: str, wrong: Array, tables: Array) -> None:
     for index in np.argwhere(wrong)[:1]:
         found, place = "NaN" if np.isnan(tables[tuple(index)]) else "infinity", index[1:].tolist() or ""
-        raise NotANumber.at(cls.learn, f"{cls.__name__} has {found} in self.{name}{place}")
+        raise LearnerError.at(cls.learn, f"{cls.__name__} has {found} in self.{name}{place}")
 
 
 def check_policies(batch: Batch) -> None:

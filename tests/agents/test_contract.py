@@ -90,7 +90,7 @@ def test_a_learner_that_ignores_the_mask_fails_only_in_games_that_were_asked_for
             self.q = np.zeros((seat.states, seat.actions))
 
     verdicts = check_learner(Unmasked())
-    assert verdicts["turns"] == "plays" and "keep to seat.legal" in verdicts["illegal moves"]
+    assert verdicts["turns"] == "plays" and "seat.legal says which" in verdicts["illegal moves"]
     with pytest.raises(AssertionError, match=r"seat\.legal"):
         check_learner(Unmasked(), masked_games()[-1:])
 

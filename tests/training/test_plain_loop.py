@@ -39,7 +39,7 @@ class Witness(agents.Learner):
     def learn(self, step):
         self.note(0.11 * step.state + 0.13 * step.action + 0.17 * step.next_state + 0.19 * step.terminal)
         self.note(0.11 * step.joint + 0.13 * step.others + 0.17 * step.step + 0.19 * step.episode)
-        self.note(step.reward + step.discount + self.by_visit + 0.23 * step.horizon)
+        self.note(step.reward + step.discount + 0.31 * self.gamma + self.by_visit + 0.23 * step.horizon)
         for seat in range(len(step.actions)):
             self.note(step.rewards[seat] + 0.11 * step.actions[seat])
 

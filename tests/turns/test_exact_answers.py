@@ -250,21 +250,71 @@ def test_an_observation_that_play_never_leads_to_has_no_value():
     assert np.isnan(q[seen.index((0, "b"))]).all() and q[seen.index((0, "p"))].tolist() == [-1, 1]
 
 
-def test_a_wait_that_pays_for_ever_has_no_value():
-    def step(state, actions):
-        yield 1.0, "gone", (state == "gone", 0), actions[0] == "stop"
+def leaving(wait, pay=0.0, reached=True):
+    """Seat 0 is paid 1 to go. Seat 1 then moves for ever between two states, which `pay` seat 0."""
 
-    legal = {("here", 0): ["stop", "go"], ("gone", 1): ["go"]}
-    game = MarkovGame.from_step(step, "here", [["stop", "go"]] * 2, 1, legal=lambda *place: legal.get(place))
-    game = game.observed(lambda state, seat: {(state, 0): 0.5, (state, 1): 0.5})
+    def step(state, actions):
+        if state == "here":
+            yield 1.0, 0, (actions[0] == "go", 0), actions[0] == "stop" or not reached
+        else:
+            yield from [(wait[state], 0, (pay, 0)), (1 - wait[state], 1, (pay, 0))]
+
+    def legal(state, seat):
+        return ["stop", "go"] * ((state == "here") != seat)
+
+    game = MarkovGame.from_step(step, "here", [["stop", "go"]] * 2, 1, legal=legal, states=[0, 1])
+    game = game.observed(lambda state, seat: {(state, 0): 0.5, (state, 1): 0.5} if seat == 0 else state)
+    return game, [exact.strategy(game, lambda seen: "stop", seat) for seat in range(2)]
+
+
+@pytest.mark.parametrize("wait", [(0.1, 0.5), (0.3, 0.7), (1, 1)])
+def test_a_wait_without_end_has_a_value_unless_play_can_reach_it_and_it_pays(wait):
+    assert exact.best_response_gain(*leaving(wait)) == pytest.approx([1, 0])
+    assert exact.best_response_gain(*leaving(wait, pay=1, reached=False)) == pytest.approx([1, 0])
     with pytest.raises(ValueError, match="never ends"):
-        exact.best_response_gain(
-            game,
-            [
-                exact.strategy(game, lambda seen, own=own: own, seat)
-                for seat, own in enumerate(["stop", "go"])
-            ],
-        )
+        exact.best_response_gain(*leaving(wait, pay=1))
+
+
+def test_every_observation_has_the_whole_horizon_to_go():
+    game = MarkovGame.from_step(
+        lambda s, _: [(1, ((s[0] + 1) % 4, s[1]), [1])], {(0, 0): 0.5, (0, 1): 0.5}, [[0]]
+    )
+    game = game.observed(lambda state, seat: state[0])
+    assert exact.reply_values(game, exact.uniform_policy(game), 0, 3).ravel() == pytest.approx([3] * 4)
+
+
+def test_a_guess_that_never_ends_leaves_a_lower_bound():
+    def step(cell, moves):  # Sutton and Barto's short corridor, whose middle cell swaps left and right
+        after = max(0, cell + moves[0] * (-1 if cell == 1 else 1))
+        yield 1.0, after, [-1], after == 3
+
+    game = MarkovGame.from_step(step, 0, [[-1, 1]], 1).observed(lambda cell, seat: None)
+    with pytest.raises(ValueError, match=r"at least 0 .* at most 9 "):
+        exact.best_response_gain(game, exact.uniform_policy(game))
+
+
+def test_a_horizon_that_cuts_a_hand_short_counts():
+    game = kuhn()
+    policy = random_policy(game, 0)
+    returns = [exact.evaluate(game, [table, policy[1]], 2)[0] for table in pure_tables(game, 0)]
+    wanted = max(returns) - exact.evaluate(game, policy, 2)[0]
+    assert exact.best_response_gain(game, policy, 2)[0] == pytest.approx(wanted)
+    assert wanted != pytest.approx(exact.best_response_gain(game, policy)[0])
+
+
+@pytest.mark.parametrize("drawn", [False, True])
+def test_a_hidden_part_that_pays_a_little_while_the_seat_waits_must_be_remembered(drawn):
+    def step(state, actions):  # seat 0 moves twice, and is paid for its first action at seat 1's turn
+        time, first = state
+        after = time + 1, first if time else actions[0]
+        yield 1.0, {after: 1} if drawn else after, ((time == 2) * (1 + 1e-6 * first), 0), time == 2
+
+    game = MarkovGame.from_step(
+        step, (0, 0), [[0, 1]] * 2, legal=lambda state, seat: [0, 1] * (seat == state[0] // 2)
+    )
+    game = game.observed(lambda state, seat: state[0])
+    with pytest.raises(ValueError, match="could use a memory"):
+        exact.reply_values(game, exact.uniform_policy(game), 0)
 
 
 def bidding_in_turn(values, how=dict):

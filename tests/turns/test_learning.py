@@ -93,6 +93,43 @@ def test_short_episodes_teach_the_same_values(steps):
     )
 
 
+def test_without_a_discount_a_seat_that_never_moves_again_counts_only_the_episode():
+    game = rota([0, 1]).replace(discount=1)
+    plain, compiled = (
+        train(game, agents.QLearning(alpha=1), 2, 10, 1, compiled=how) for how in (False, True)
+    )
+    assert plain.identical(compiled) and plain.q.values[0, 0, 0, 1] == 1 + 9 * 2
+    patient = train(game, agents.QLearning(alpha=1, gamma=1 - 1e-12), 1, 10, 1)
+    assert patient.q.values[0, 0, 0, 1] == pytest.approx(1 + 5009 * 2)
+
+
+def test_the_clock_runs_on_past_the_cut_and_an_index_that_it_breaks_is_explained():
+    class Diarist(agents.QLearning):
+        sees = ("clock",)
+
+        def start(self, seat):
+            super().start(seat)
+            self.states = np.zeros(2)
+
+        def act(self, now):
+            self.states[now.step] = now.state
+            return 1
+
+    game = rota([0, 1, 1, 0])
+    with pytest.raises(agents.LearnerError, match="play goes on past the cut") as failure:
+        train(game, Diarist(), 1, 2)
+    assert "self.states[now.step]" in str(failure.value)
+    by_step = exact.uniform_policy(game).expand_dims(step=2)
+    assert train(game, [agents.QLearning(), agents.Fixed(by_step)], 1, 2, 1, compiled=False).lengths == 2
+
+
+@pytest.mark.parametrize("learner", [agents.NashQ, agents.CorrelatedQ])
+def test_a_tie_of_the_one_who_decides_is_left_to_the_rule(learner):
+    paid = np.array([[0, 0], [0, 1]]).reshape(2, 1, 2, 1, 1)
+    game = MarkovGame.from_arrays(np.ones((1, 2, 1, 1)), paid, [1], discount=0, legal=[[[1, 1]], [[0]]])
+    assert train(game, learner(), 1, 50, 1, compiled=False).policy.values[0, 0, 0].tolist() == [0, 1]
+
+
 def test_a_learner_is_told_the_time_of_its_move_and_may_discount_by_gamma():
     class Timed(Listener):
         sees = ("clock",)
@@ -101,6 +138,7 @@ def test_a_learner_is_told_the_time_of_its_move_and_may_discount_by_gamma():
             SEEN.append((step.step, self.gamma))
 
     assert heard(rota([1, 0, 1, 1, 0, 0]), [Timed(), agents.Fixed()], 1, 5) == [(1, 1 / 8), (4, 1 / 2)]
+    assert heard(rota([0, 1], ends=True), [Timed(), agents.Fixed()], 1) == [(0, 1 / 4)]
 
 
 def test_a_learner_may_not_change_gamma_while_it_is_the_discount_of_a_wait():

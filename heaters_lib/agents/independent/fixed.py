@@ -73,6 +73,7 @@ def _stationary(strategy: Array, now: Now) -> Array:
 
 
 def _time_dependent(strategy: Array, now: Now) -> Array:
-    if now.step >= len(strategy):
+    step = min(now.step, now.horizon - 1)  # with turns, play may go on past the cut
+    if step >= len(strategy):
         raise ValueError("This policy is time-dependent, and the episode has more steps than it")
-    return strategy[now.step]
+    return strategy[step]

@@ -60,4 +60,4 @@ class CentralisedQ(FriendQ):
             for earlier in range(len(q) - 1):  # counting, since a branch here would be mispredicted
                 ties += self._is_best(q, now.state, earlier)
                 joint += ties <= skipped
-        return joint // self.stride % self.pi.shape[1]
+        return self._legal(now.state, joint // self.stride % self.pi.shape[1])

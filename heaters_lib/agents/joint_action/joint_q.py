@@ -118,6 +118,10 @@ class JointActionLearner(PolicyAndQLearner):
         """This action or, with probability epsilon, a uniform one."""
         if self.random() < self.epsilon:
             return nth_choice(self._playable, state, self.random(), self.pi.shape[1])
+        return self._legal(state, action)
+
+    def _legal(self, state: int, action: int) -> int:
+        """The action, or the one that it repeats."""
         return action if may_play(self._playable, state, action) else first_choice(self._playable, state)
 
     def learn(self, step: Step) -> None:

@@ -124,14 +124,17 @@ def stationary_equilibrium(
     game = seen_by_solver(game, informed, "stationary_equilibrium")
     _refuse_oversize(game)
     model = Model.of(game._spelled_out(), None, discount)
-    if not model.stop_probability.all() and levels(model.unshared()) is None:
+    stop = model.stop_probability.min()  # 1 over the length of play
+    if not stop and (groups := levels(model.unshared())):
+        stop = 1 / len(groups)
+    if not stop:
         raise ValueError("A stationary equilibrium needs a discount under 1, since a state can come twice")
     # A constant reward changes nothing in play that never ends, and would only cost digits.
     offset = np.clip(0, model.rewards.min(axis=0), model.rewards.max(axis=0)) * (not game.terminal.any())
     scale = np.abs(model.rewards - offset).max(axis=0)
     scaled = model._replace(rewards=(model.rewards - offset) / np.where(scale > 0, scale, 1))
     with reporting("", progress) as task, np.errstate(all="ignore"):
-        profile, gain, *_ = _search(game, scaled, paths, task)
+        profile, gain, *_ = _search(game, scaled, stop, paths, task)
     values = values_under(model, profile)
     policy = solved(game, profile.tables, Criterion(None, discount))
     return StationaryEquilibrium(game.start @ values, values.T, policy, scale * gain)
@@ -147,7 +150,7 @@ def _refuse_oversize(game: MarkovGame) -> None:
             raise ValueError(f"stationary_equilibrium takes up to {most:,} {what}; this game has {size:,}")
 
 
-def _search(game: MarkovGame, model: Model, paths: int, task: Task) -> Candidate:
+def _search(game: MarkovGame, model: Model, stop: float, paths: int, task: Task) -> Candidate:
     """Follow the path from uniform play, and polish at each threefold fall of the barrier.
 
     Where many states turn back at once, the path winds for very long. The search then begins anew, with the
@@ -155,9 +158,6 @@ def _search(game: MarkovGame, model: Model, paths: int, task: Task) -> Candidate
     """
     equations, generator = Equations(model, game.action_counts), np.random.default_rng(0)
     prior, best = equations.normalised(np.ones((game.n_states, len(equations.owners)))), None
-    stop = model.stop_probability.min() or 1 / len(
-        levels(model.unshared()) or ()
-    )  # 1 over the length of play
     task.enter("seeking an equilibrium")
     for path in range(paths):
         values = values_under(model, _as_profile(prior, game))
