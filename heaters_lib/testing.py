@@ -72,7 +72,7 @@ def check_learner(learner: _OneLearner, games: list[InstanceOf[MarkovGame]] | No
             continue
         except Exception as error:
             if games is None and game.mask:
-                reason = str(error).splitlines()[0]
+                reason = (str(error) or type(error).__name__).splitlines()[0]
                 verdicts[game.name] = f"{type(learner).__name__} cannot play {game.name!r}: {reason}"
                 continue
             if isinstance(error, LearnerError):
@@ -159,13 +159,7 @@ def masked_games() -> list[MarkovGame]:
     return [
         _random_game("illegal moves", (2, 3), states=3, signs=(1, 1), legal=["11 01 10", "011 111 101"]),
         _random_game("turns", (2, 3), states=3, legal=["11 00 11", "000 111 111"]),
-        _random_game(
-            "turns and illegal moves",
-            (2, 3),
-            states=4,
-            signs=(1, 1),
-            legal=["11 00 01 00", "000 011 110 101"],
-        ),
+        _random_game("turns and illegal moves", (2, 3), 4, (1, 1), ["11 00 01 00", "000 011 110 101"]),
     ]
 
 

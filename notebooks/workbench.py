@@ -207,7 +207,7 @@ _ = train(sofa, [Talkative(), agents.Fixed([0, 1])], episodes=1, steps=5, runs=1
 # A learner that runs may still be wrong. `check_learner` is the test that every built-in learner passes:
 # valid policies in games of several shapes, the same result for the same seed, and no use of what it has not
 # declared. It does not test that the learner learns. For that, compare it with an exact value, as we did on
-# the stairs.
+# the stairs. Our learner does not read `seat.legal`, so it cannot play the two games that have illegal moves.
 
 # %%
 from heaters_lib.testing import check_learner

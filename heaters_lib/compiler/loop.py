@@ -162,7 +162,7 @@ class GamePlan(NamedTuple):
 def build_loop(layout: Layout, seats: tuple[SeatPlan, ...], plan: GamePlan) -> Callable[..., None]:
     """`advance`, for runs of this layout that lie in rows of bytes."""
     used = alias_draw, block_of, next_bits, noisy_observation, observation, settling.greedy_action, uniform
-    helpers: dict[str, Any] = {helper.__name__: helper for helper in used} | {"LANES": LANES}
+    helpers: dict[str, Any] = {helper.__name__: helper for helper in used} | {"LANES": LANES} | turns.LIMITS
     for i, seat in enumerate(seats):
         helpers[f"Now{i}"] = observation_type("acting", seat.sees)
         helpers[f"Step{i}"] = observation_type("learning", seat.sees)

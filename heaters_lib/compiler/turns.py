@@ -11,7 +11,7 @@ from heaters_lib.compiler.rates import SeatPlan
 FADED = 1e-4  # past the cut of an episode, a move is followed until the discounts come to this
 LONGEST_OVERTIME = 5000  # or for so many steps
 NEVER_ENDS = 200  # or, without a discount, for so many: only what it earned before the cut then counts
-CHANGED_GAMMA = "learn may not change self.gamma in a game with turns, where it is the discount of the step"
+LIMITS = {"FADED": FADED, "LONGEST_OVERTIME": LONGEST_OVERTIME, "NEVER_ENDS": NEVER_ENDS}
 
 _NOTE = """\
 if turns[state, {i}]:
@@ -21,8 +21,8 @@ if turns[state, {i}]:
 # Once every seat has added up the step, the loop's names are free to describe one seat's last move.
 _FINISH = """\
 goes_on = not terminal and turns[next_state, {i}]
-has_faded = is_cut and (run.weight[{i}] <= {FADED} or overtime == {LONGEST_OVERTIME})
-never_ends = overtime == {NEVER_ENDS} and seat{i}.gamma == 1 and not (goes_on or terminal)
+has_faded = is_cut and (run.weight[{i}] <= FADED or overtime == LONGEST_OVERTIME)
+never_ends = overtime == NEVER_ENDS and seat{i}.gamma == 1 and not (goes_on or terminal)
 if run.is_waiting[{i}] and (goes_on or terminal or has_faded or never_ends):
     seen{i}, weight, gamma = np.int64(run.moved_in[{i}]), run.weight[{i}] * goes_on, seat{i}.gamma
     next_seen{i} = next_seen{i} if turns[next_state, {i}] else seen{i}
@@ -31,13 +31,13 @@ if run.is_waiting[{i}] and (goes_on or terminal or has_faded or never_ends):
     lent = seat{i}.gamma
     {learn}
     if seat{i}.gamma != lent:
-        raise ValueError({CHANGED_GAMMA!r})
+        raise ValueError("learn changed gamma")
     seat{i}.gamma, run.is_waiting[{i}] = gamma, False"""
 
 _WAIT = """\
 {noting}
 is_cut, overtime, really = restart and step + 1 == horizon, 0, (next_state, terminal)
-{nothing_late}
+{late} = 0.0
 while True:
     {adding_up}
     {finishing}
@@ -63,23 +63,14 @@ def waiting(seats: tuple[SeatPlan, ...], learning: dict[int, list[str]], playing
         adding_up.append(f"run.weight[{i}] *= seat{i}.gamma")
         recall = [f"action{k} = np.int64(run.played[{i}, {k}])" for k in acted]
         recall += [f"reward{k} = run.earned[{i}, {k}] - never_ends * late{k}" for k in paid]
-        limits = {
-            "FADED": FADED,
-            "NEVER_ENDS": NEVER_ENDS,
-            "LONGEST_OVERTIME": LONGEST_OVERTIME,
-            "CHANGED_GAMMA": CHANGED_GAMMA,
-        }
-        finishing.append(_filled(_FINISH, i=i, recall=recall, learn=learn, **limits))
+        finishing.append(_filled(_FINISH, i=i, recall=recall, learn=learn))
     playing_on = playing_on + [f"late{k} += reward{k}" for k in range(len(seats))]
-    nothing_late = "".join(f"late{k} = " for k in range(len(seats))) + "0.0"
-    parts = {
-        "nothing_late": nothing_late,
-        "adding_up": adding_up,
-        "finishing": finishing,
-        "playing_on": playing_on,
-    }
+    late = " = ".join(f"late{k}" for k in range(len(seats)))
     any_waits = " or ".join(f"run.is_waiting[{i}]" for i in learning)
-    return [_filled(_WAIT, noting="\n".join(noting), any_waits=any_waits, **parts)] * bool(learning)
+    parts = {"adding_up": adding_up, "finishing": finishing, "playing_on": playing_on}
+    return [_filled(_WAIT, noting="\n".join(noting), late=late, any_waits=any_waits, **parts)] * bool(
+        learning
+    )
 
 
 def _filled(template: str, **parts: Any) -> str:

@@ -135,15 +135,12 @@ def _checksum(labels: list[str]) -> int:
 
 def described(game: MarkovGame, learners: Iterable[Any]) -> dict[str, str]:
     """The attributes that say what a result is of."""
-    return (
-        {
-            "game": game.name,
-            "game_settings": json.dumps({**game.settings, "discount": game.discount}, default=repr),
-            "game_digest": game.digest,
-        }
-        | legal_digest(game)
-        | {f"learner{index}": repr(learner) for index, learner in enumerate(learners)}
-    )
+    return {
+        "game": game.name,
+        "game_settings": json.dumps({**game.settings, "discount": game.discount}, default=repr),
+        "game_digest": game.digest,
+        **legal_digest(game),
+    } | {f"learner{index}": repr(learner) for index, learner in enumerate(learners)}
 
 
 def legal_digest(game: MarkovGame) -> dict[str, str]:

@@ -47,11 +47,8 @@ def from_arrays(
         stays = np.eye(states, dtype=bool).reshape(states, *[1] * agents, states)
         kept = np.where(is_over, stays, kept) & mask.joint.reshape(states, *counts, 1)
         if is_over.any():
-            moves, paid, ending = (
-                np.where(is_over, 1.0, moves),
-                np.where(is_over, 0.0, paid),
-                ending | is_over,
-            )
+            moves, paid = np.where(is_over, 1.0, moves), np.where(is_over, 0.0, paid)
+            ending = ending | is_over
     return {
         "mask": mask,
         "offsets": np.append(0, kept.sum(axis=-1).cumsum()),

@@ -103,9 +103,8 @@ def _remembered(game: GameTables) -> tuple[list[tuple[Hashable, ...]], Array]:
     played = np.where(moves[:, blocks], actions, -1).T
     is_move, digits = played.max(axis=1) >= 0, np.zeros(len(game.offsets) - 1, int)
     kinds, digits[rows[is_move]] = np.unique(played[is_move], axis=0, return_inverse=True)
-    return [
-        tuple((*own, None)[k] for own, k in zip(game.actions, kind, strict=True)) for kind in kinds
-    ], digits
+    labels = [(*own, None) for own in game.actions]
+    return [tuple(own[k] for own, k in zip(labels, kind, strict=True)) for kind in kinds], digits
 
 
 def _label(now: Hashable, past: Hashable, choices: int) -> Hashable:

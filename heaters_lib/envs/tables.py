@@ -82,9 +82,7 @@ class GameTables:
             states, seen = view.states[goes_on[view.states]], view.numbers[goes_on[view.states]]
             legal[seat, : len(view.labels)], legal[seat, seen] = False, own[states]
             for entry in np.flatnonzero((legal[seat, seen] != own[states]).any(axis=1))[:1]:
-                one, other = (
-                    self.states[state] for state in (states[entry], states[seen == seen[entry]][-1])
-                )
+                one, other = self.states[states[entry]], self.states[states[seen == seen[entry]][-1]]
                 raise ValueError(
                     f"Seat {seat} sees {view.labels[seen[entry]]!r} in both state {one!r} and state "
                     f"{other!r}, but its legal actions differ there, which would tell it more than it sees. "
@@ -173,9 +171,7 @@ class GameTables:
     @property
     def playable_offsets(self) -> Array:
         """The `offsets` of only those rows that have outcomes."""
-        return (
-            self.offsets[np.append(True, self.offsets[1:] > self.offsets[:-1])] if self.mask else self.offsets
-        )
+        return self.offsets[np.append(True, np.diff(self.offsets) > 0)] if self.mask else self.offsets
 
     @cached_property
     def row_terms(self) -> Array:
@@ -205,10 +201,8 @@ class GameTables:
         """[row, ...], from [outcome, ...]. A row without outcomes has 0."""
         if not self.mask:
             return operation.reduceat(values, self.offsets[:-1])
-        table, rows = (
-            np.zeros((len(self.offsets) - 1, *values.shape[1:])),
-            np.flatnonzero(np.diff(self.offsets)),
-        )
+        table = np.zeros((len(self.offsets) - 1, *values.shape[1:]))
+        rows = np.flatnonzero(np.diff(self.offsets))
         table[rows] = operation.reduceat(values, self.offsets[rows])
         return table
 
@@ -223,10 +217,8 @@ class GameTables:
         fields: Any = {field: np.repeat(getattr(self, field), copies, axis=0) for field in OUTCOME_FIELDS}
         entries = spans(view.offsets[self.next_states], copies)
         fields["probabilities"] *= view.probabilities[entries]
-        fields |= {
-            "next_states": view.numbers[entries],
-            "offsets": np.append(0, copies.cumsum())[self.offsets],
-        }
+        fields["next_states"] = view.numbers[entries]
+        fields["offsets"] = np.append(0, copies.cumsum())[self.offsets]
         return dataclasses.replace(self, **fields, lotteries=None)
 
     def _by_state(self, table: Array, what: str) -> Array:
@@ -271,9 +263,8 @@ class GameTables:
     def _check_turns(self) -> None:
         if self.mask and self.policy_mask:  # making the latter checks it
             entered = np.append(np.flatnonzero(self.start), self.next_states[~self.terminal])
-            entered = (
-                np.append(entered, self.lotteries.numbers[self.n_states :]) if self.lotteries else entered
-            )
+            if self.lotteries:
+                entered = np.append(entered, self.lotteries.numbers[self.n_states :])
             for state in np.intersect1d(entered, np.flatnonzero(~self.mask.moves.any(axis=0)))[:1]:
                 raise ValueError(
                     f"In state {self.states[state]!r}, no seat has a legal action, and play can get there. "

@@ -8,12 +8,13 @@ import numpy as np
 import scipy
 
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import Model
+from heaters_lib.exact.bellman import Model, finite
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array
 
 SAME = 1e-12  # two beliefs expect the same, to this share of the sizes of the terms
+PER_TERM = 1e-15  # and this much more for each term, which rounding may add
 UNLIKELY, DOUBLINGS = 1e-17, 60  # a wait is followed until it is so unlikely to last, or has so many steps
 FROM_THE_START = -1  # in place of a way
 
@@ -70,7 +71,8 @@ class Perspective:
             ways, posterior = ways if step else ways + FROM_THE_START, shares(masses, case)
             by_state = posterior, (case, view.states[entries])
             weights = scipy.sparse.csr_array(by_state, (len(cases), self.game.n_states))
-            outlook, slack = weights @ outlooks, SAME * (weights @ np.abs(outlooks))
+            outlook, tolerance = finite(weights @ outlooks), SAME + PER_TERM * np.bincount(case)[:, None]
+            slack = tolerance * (weights @ np.abs(outlooks))
 
             firsts = np.unique(seen, return_index=True)[1]
             firsts = firsts[~is_known[seen[firsts]]]
@@ -94,12 +96,9 @@ class Perspective:
 
         Two beliefs may differ in a part of the state that has no effect, and still have one outlook.
         """
-        onward, checksums = (
-            self.drawing.discounted_transitions,
-            np.random.default_rng(0).random(self.drawing.n_rows),
-        )
+        checksums = self.drawing.discounted_transitions @ np.random.default_rng(0).random(self.drawing.n_rows)
         paid = self.waiting.rewards[:, 0] + self.waiting.discounted_transitions @ self.drawing.rewards[:, 0]
-        checksums = self.waiting.discounted_transitions @ (onward @ checksums)
+        checksums = self.waiting.discounted_transitions @ checksums
         columns = [
             (own + model.discounted_transitions @ later).reshape(-1, self.count)
             for model, _ in self.phases
@@ -147,7 +146,7 @@ def _past(chain: Model, passes: Array) -> Model:
     staying = Sparse.even(nodes, 1.0 - passes[:, None], len(nodes))
     moves, stops, rewards, *_ = chain.averaged(nodes, 1.0 * passes[:, None])
     both = moves.for_scipy() + staying.for_scipy() if passes.any() else None
-    reach = Model(
+    reach = single = Model(
         staying if both is None else Sparse.of(both.indptr, both.indices, both.data, len(nodes)),
         stops,
         rewards,
@@ -157,7 +156,10 @@ def _past(chain: Model, passes: Array) -> Model:
             break
         rewards, reach = reach.rewards, _normalised(_followed(reach, reach))
     else:  # a wait that never ends has no value, unless it stops paying
-        reach.rewards[~np.isclose(reach.rewards, rewards, 1e-9, 0)] = np.nan
+        is_settled = np.isclose([rewards, _followed(reach, single).rewards], reach.rewards, 1e-9, 0).all(
+            axis=0
+        )
+        reach.rewards[~is_settled] = np.nan
     moves = reach.discounted_transitions
     kept = moves._replace(entries=moves.entries * ~passes[moves.columns])
     return Model(kept, reach.stop_probability + moves @ passes, reach.rewards)

@@ -379,8 +379,8 @@ def reply_values(
     ndarray or DataArray
         The agent's return from each first action of its own, if it plays a best response afterwards,
         [state, action]. An illegal action has minus infinity, and an observation that the others' play never
-        leads to, or that a discount of 0 never looks ahead to, has NaN. Against a time-dependent policy, so
-        has every observation that cannot be the first. For a result it is a DataArray [run, state, action].
+        leads to, or that a discount of 0 never looks ahead to, has NaN. With a horizon, so may any
+        observation that cannot be the first. For a result it is a DataArray [run, state, action].
 
     See Also
     --------

@@ -11,7 +11,7 @@ import numpy as np
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.backward_induction import Phase, backward_induction, q_over
-from heaters_lib.exact.beliefs import Perspective, shares
+from heaters_lib.exact.beliefs import NeedsMemory, Perspective, shares
 from heaters_lib.exact.bellman import Endless, Model, finite, mean_at
 from heaters_lib.exact.evaluation import values_under, visits_under
 from heaters_lib.exact.markov_chains import levels
@@ -36,10 +36,7 @@ class ObservedMDP:
             if levels(random_play, profile.steps):  # the game is always over before its horizon
                 profile = Profile.of(game, profile.as_given.tables[:1], None)
         self.game, self.profile, self.agent, self.start = game, profile, agent, start
-        self.model, self.view = (
-            model._replace(rewards=model.rewards[:, agent, None].copy()),
-            game.views[agent],
-        )
+        self.model = model._replace(rewards=model.rewards[:, agent, None].copy())
         self.seen = Perspective(game, self.model, profile, agent, start)
 
     def value(self) -> float:
@@ -49,10 +46,12 @@ class ObservedMDP:
 
     def q(self) -> Array:
         """The optimal Q [observation, action] at the first step; NaN where the agent cannot get."""
-        if len(self.seen.phases) == 1:  # any observation may be taken for the first, with all steps to go
-            beliefs = shown = self.seen.certain_beliefs(None)
-        else:
-            beliefs, shown = map(self.seen.certain_beliefs, (self.profile.steps, 1))
+        beliefs = shown = self.seen.certain_beliefs(self.profile.steps)
+        if self.profile.steps:  # only an observation that can be the first surely has all its steps believed
+            shown = self.seen.certain_beliefs(1)
+            with suppress(NeedsMemory):
+                if len(self.seen.phases) == 1:
+                    beliefs = shown = self.seen.certain_beliefs(None)
         return np.where(self._is_held(shown)[:, None], self._q(beliefs), np.nan)
 
     def policy(self) -> Array:
@@ -61,7 +60,7 @@ class ObservedMDP:
 
     def good_response(self) -> tuple[float, Array]:
         """The return and the tables of the best that a local search finds, whatever history could tell."""
-        tables, view = self.profile.as_given.tables, self.view
+        tables, view = self.profile.as_given.tables, self.seen.view
         found = {tables.tobytes(): (self._return(tables), tables)}
         with suppress(Endless):  # a guess that never ends
             for _ in range(GUESSES):
@@ -94,7 +93,7 @@ class ObservedMDP:
         return tables
 
     def _is_held(self, beliefs: Array) -> Array:
-        return np.bincount(self.view.numbers, beliefs) > 0
+        return np.bincount(self.seen.view.numbers, beliefs) > 0
 
     def _believing(self, beliefs: Array) -> Iterator[Phase]:
         """The decision process at each step, the last first. It stops where there is no belief."""

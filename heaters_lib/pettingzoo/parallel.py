@@ -92,7 +92,7 @@ class GameEnv(ParallelEnv):
         self._stepper, self._elapsed, self._one_hot = game.env(), 0, observation == "one_hot"
         self.state_space = self._space(game.n_states)
         self.observation_spaces = dict(zip(names, map(self._space, game.observation_counts), strict=True))
-        self.action_spaces = dict(
+        self.action_spaces: ByAgent = dict(
             zip(names, map(_Actions if game.mask else spaces.Discrete, game.action_counts), strict=True)
         )
         for name, count in zip(names, game.action_counts, strict=True) if game.mask else ():

@@ -50,13 +50,8 @@ class Batch:
         self.returns, self.lengths = np.empty((runs, 0, agents)), np.empty((runs, 0), np.int64)
         self.trace = np.full((runs, protocol.trace_length, 1 + 2 * agents), np.nan)
         self.time, self.stride = 0, 1  # steps: those played, and those to play at once
-        features = (
-            seating.game.terminal.any(),
-            seating.game.mask,
-            seating.game.lotteries,
-            protocol.until_stable,
-        )
-        self._plan = GamePlan(*map(bool, features))
+        game_has = seating.game.terminal.any(), seating.game.mask, seating.game.lotteries
+        self._plan = GamePlan(*map(bool, [*game_has, protocol.until_stable]))
         ends = self._ends_early = self._plan.ends and protocol.restart
         self._open_ended = bool(protocol.budget and ends) or bool(protocol.until_stable)
         # If the number of episodes is not known beforehand, room is made for one at every step of a stride.

@@ -7,13 +7,14 @@ import numpy as np
 
 from heaters_lib.compiler.rates import SeatPlan
 from heaters_lib.compiler.settling import NO_MOVE, greedy_action
-from heaters_lib.compiler.turns import CHANGED_GAMMA, FADED, LONGEST_OVERTIME, NEVER_ENDS
+from heaters_lib.compiler.turns import FADED, LONGEST_OVERTIME, NEVER_ENDS
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import IllegalMove, LearnerError, checked_action, illegal_move, observation_type
 from heaters_lib.policies import legal_for
 from heaters_lib.support.checks import Array
 from heaters_lib.training.protocol import Protocol
 
+CHANGED_GAMMA = "learn may not change self.gamma in a game with turns, where it is the discount of the step"
 Info = dict[str, Any]  # fields of `Now` and `Step`, of which each learner gets only those that it `sees`
 
 

@@ -314,7 +314,7 @@ nb.say(f"""A policy can be right while its values are loose. In game 1, with mov
 
     Of the published shares, our intervals miss {stay_misses} if moves stay put, and {barred_misses} if they
     are barred.{remainder} The paper's shares have a sampling error of their own. And which equilibrium comes
-    first depends on the order of the actions, which the paper does not give.""")
+    first depends on the order of the actions, and ours may not be the paper's.""")
 
 # %% [markdown]
 # ## Do the values converge?

@@ -95,6 +95,16 @@ def test_a_learner_that_ignores_the_mask_fails_only_in_games_that_were_asked_for
         check_learner(Unmasked(), masked_games()[-1:])
 
 
+def test_any_error_in_a_default_game_with_a_mask_counts_as_a_refusal():
+    class Insisting(agents.QLearning):
+        def start(self, seat):
+            super().start(seat)
+            if not seat.legal.all():
+                raise NotImplementedError
+
+    assert check_learner(Insisting())["turns"].endswith("NotImplementedError")
+
+
 def test_seats_cannot_talk_through_globals():
     with pytest.raises(agents.LearnerError, match=r"GOSSIP\["):
         check_learner(Gossiping())

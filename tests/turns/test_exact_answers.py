@@ -241,6 +241,7 @@ def test_what_lies_beyond_the_horizon_needs_no_memory():
     )
     game = game.observed(lambda coin, seat: {coin: 0.7, 1 - coin: 0.3})
     assert exact.best_response_gain(game, exact.uniform_policy(game), 1) == pytest.approx([0.2])
+    assert exact.reply_values(game, exact.uniform_policy(game), 0, 1)[0] == pytest.approx([0.7, 0.3])
 
 
 def test_an_observation_that_play_never_leads_to_has_no_value():
@@ -273,6 +274,35 @@ def test_a_wait_without_end_has_a_value_unless_play_can_reach_it_and_it_pays(wai
     assert exact.best_response_gain(*leaving(wait, pay=1, reached=False)) == pytest.approx([1, 0])
     with pytest.raises(ValueError, match="never ends"):
         exact.best_response_gain(*leaving(wait, pay=1))
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("paid", [(1, 1), (1, -1)])
+def test_an_endless_wait_is_found_behind_any_way_to_an_observation(first, paid):
+    def step(state, actions):
+        if state == "root":
+            yield 1.0, "safe" if actions[0] == first else "trap", (0, 0)
+        elif state in ("safe", "trap"):
+            yield 1.0, 0, (0, 0), state == "safe" or actions[0] == 0
+        else:
+            yield 1.0, 1 - state, (paid[state], 0)
+
+    game = MarkovGame.from_step(
+        step, "root", [[0, 1]] * 2, 1, legal=lambda s, seat: [0, 1] * ((s in (0, 1)) == seat)
+    )
+    game = game.observed(lambda state, seat: "middle" if state in ("safe", "trap") and not seat else state)
+    with pytest.raises(ValueError, match="never ends"):
+        exact.best_response_gain(game, [exact.strategy(game, lambda seen: 0, seat) for seat in range(2)])
+
+
+def test_rounding_over_many_states_is_no_need_for_memory():
+    draw = dict.fromkeys(range(50_000), 1 / 50_000)
+
+    def step(state, actions):
+        yield (1.0, draw, [0]) if state == "wait" else (1.0, "wait", [1 + actions[0] * (-1) ** state])
+
+    game = MarkovGame.from_step(step, draw, [[0, 1]]).observed(lambda state, seat: state == "wait")
+    assert exact.best_response_gain(game, exact.uniform_policy(game)) < 1e-9
 
 
 def test_every_observation_has_the_whole_horizon_to_go():

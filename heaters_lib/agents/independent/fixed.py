@@ -73,7 +73,6 @@ def _stationary(strategy: Array, now: Now) -> Array:
 
 
 def _time_dependent(strategy: Array, now: Now) -> Array:
-    step = min(now.step, now.horizon - 1)  # with turns, play may go on past the cut
-    if step >= len(strategy):
+    if len(strategy) <= now.step < now.horizon:
         raise ValueError("This policy is time-dependent, and the episode has more steps than it")
-    return strategy[step]
+    return strategy[min(now.step, len(strategy) - 1)]  # with turns, play may go on past the cut
