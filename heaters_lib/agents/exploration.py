@@ -170,11 +170,11 @@ def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
     >>> [agents.epsilon_greedy(np.array([1.0, 2.0]), draw, 0.2) for draw in (0.05, 0.5, 0.95)]
     [0, 1, 1]
     """
+    count = len(values)
+    if count == 2 and values[0] != values[1] and (not CHECKING or values[0] + values[1] >= LOWEST):
+        return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
     if CHECKING and _has_illegal(values):
         return epsilon_greedy_if_legal(values, draw, epsilon)
-    count = len(values)
-    if count == 2 and values[0] != values[1]:
-        return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
     top, ties, best = largest(values), 0, count
     for action in range(count):
         ties += values[action] >= top
