@@ -171,7 +171,11 @@ def epsilon_greedy(values: Row, draw: float, epsilon: float) -> int:
     [0, 1, 1]
     """
     count = len(values)
-    if count == 2 and values[0] != values[1] and (not CHECKING or values[0] + values[1] >= LOWEST):
+    if (
+        count == 2
+        and values[0] != values[1]
+        and (not CHECKING or (values[0] >= LOWEST) & (values[1] >= LOWEST))
+    ):
         return int(draw >= epsilon / 2 + (1 - epsilon) * (values[0] > values[1]))
     if CHECKING and _has_illegal(values):
         return epsilon_greedy_if_legal(values, draw, epsilon)

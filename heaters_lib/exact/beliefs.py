@@ -9,6 +9,7 @@ import scipy
 
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.exact.bellman import Model, finite
+from heaters_lib.exact.markov_chains import reached
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.sparse_rows import Sparse
 from heaters_lib.support.checks import Array
@@ -60,7 +61,7 @@ class Perspective:
         """
         view, size, outlooks = self.view, len(self.view.labels), self._outlooks()
         to_entries, beliefs = self._drawn_as(np.arange(len(view.numbers))), np.zeros(len(view.numbers))
-        expected, first_ways = np.zeros((size, outlooks.shape[1])), np.zeros(size, int)
+        (expected, errors), first_ways = np.zeros((2, size, outlooks.shape[1])), np.zeros(size, int)
         arrived, is_known = self.opening.discounted_transitions, np.zeros(size, bool)
         phase_ends = np.cumsum([length for _, length in self.phases])
         for step in range(steps or size + 1):
@@ -77,8 +78,10 @@ class Perspective:
             firsts = np.unique(seen, return_index=True)[1]
             firsts = firsts[~is_known[seen[firsts]]]
             new = seen[firsts]
-            expected[new], first_ways[new], is_known[new] = outlook[firsts], ways[firsts], True
-            for other in np.flatnonzero((np.abs(outlook - expected[seen]) > slack).any(axis=1))[:1]:
+            expected[new], errors[new] = outlook[firsts], slack[firsts]
+            first_ways[new], is_known[new] = ways[firsts], True
+            differs = np.abs(outlook - expected[seen]) > slack + errors[seen]
+            for other in np.flatnonzero(differs.any(axis=1))[:1]:
                 raise self._refusal(seen[other], first_ways[seen[other]], ways[other])
             beliefs += np.bincount(entries, posterior * np.isin(case, firsts, kind="table"), len(beliefs))
 
@@ -159,7 +162,7 @@ def _past(chain: Model, passes: Array) -> Model:
         is_settled = np.isclose([rewards, _followed(reach, single).rewards], reach.rewards, 1e-9, 0).all(
             axis=0
         )
-        reach.rewards[~is_settled] = np.nan
+        reach.rewards[reached(single.discounted_transitions.for_scipy().T, ~np.ravel(is_settled))] = np.nan
     moves = reach.discounted_transitions
     kept = moves._replace(entries=moves.entries * ~passes[moves.columns])
     return Model(kept, reach.stop_probability + moves @ passes, reach.rewards)

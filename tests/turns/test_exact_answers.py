@@ -277,7 +277,7 @@ def test_a_wait_without_end_has_a_value_unless_play_can_reach_it_and_it_pays(wai
 
 
 @pytest.mark.parametrize("first", [0, 1])
-@pytest.mark.parametrize("paid", [(1, 1), (1, -1)])
+@pytest.mark.parametrize("paid", [(1, 1), (1, -1), (0, 1, 0, -1)])
 def test_an_endless_wait_is_found_behind_any_way_to_an_observation(first, paid):
     def step(state, actions):
         if state == "root":
@@ -285,10 +285,10 @@ def test_an_endless_wait_is_found_behind_any_way_to_an_observation(first, paid):
         elif state in ("safe", "trap"):
             yield 1.0, 0, (0, 0), state == "safe" or actions[0] == 0
         else:
-            yield 1.0, 1 - state, (paid[state], 0)
+            yield 1.0, (state + 1) % len(paid), (paid[state], 0)
 
     game = MarkovGame.from_step(
-        step, "root", [[0, 1]] * 2, 1, legal=lambda s, seat: [0, 1] * ((s in (0, 1)) == seat)
+        step, "root", [[0, 1]] * 2, 1, legal=lambda s, seat: [0, 1] * ((s in range(4)) == seat)
     )
     game = game.observed(lambda state, seat: "middle" if state in ("safe", "trap") and not seat else state)
     with pytest.raises(ValueError, match="never ends"):
