@@ -50,7 +50,7 @@ def _is_joint(table: Any) -> bool:
     if isinstance(table, xr.DataArray):
         return "action0" in table.dims
     rows = table.reshape(len(table), -1)
-    return table.ndim > 2 and _has_broken_rows(table) and not not_distributions(rows).any()
+    return table.ndim > 2 and bool(not_distributions(table).any()) and not not_distributions(rows).any()
 
 
 Strategy = Annotated[Any, PlainValidator(_distributions)]
@@ -96,7 +96,11 @@ def _of_run(strategy: Any, seat: Seat) -> Any:
         if strategy.dims == ("run", *POLICY_DIMS[1:]) and not strategy.coords and len(strategy) > 1:
             return strategy.values[seat.run]  # the same, many times as fast
         return strategy.isel(run=seat.run) if strategy.sizes.get("run", 1) > 1 else strategy
-    if strategy.ndim != 3 or _is_joint(strategy) or len(strategy) == seat.agents != seat.runs:
+    is_joint = _is_joint(strategy)
+    if is_joint and seat._mask:  # the tables of a seat that moves in one state also sum to 1
+        is_joint = strategy.shape == (seat._mask.joint.shape[0], *seat.action_counts)
+        is_joint = is_joint and not strategy.reshape(seat._mask.joint.shape)[~seat._mask.joint].any()
+    if strategy.ndim != 3 or is_joint or len(strategy) == seat.agents != seat.runs:
         return strategy
     if len(strategy) == seat.agents and (strategy != strategy[0]).any():
         raise ValueError(
