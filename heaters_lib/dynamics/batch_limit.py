@@ -112,7 +112,7 @@ def batch(
 
     R(s, a) and T(s, a, s') are the agent's rewards and transition probabilities, averaged over the other
     agents' policies. V and Q are its exact values under the current policies. A probability of zero stays
-    zero, unless `alpha=1` makes "sarsa" or "q-learning" forget it. An illegal action's always does.
+    zero, unless `alpha=1` makes "sarsa" or "q-learning" forget it. That of an illegal action is always zero.
 
     References
     ----------

@@ -98,7 +98,7 @@ def _remembered(game: GameTables) -> tuple[list[tuple[Hashable, ...]], Array]:
     if not game.mask:
         joints = list(itertools.product(*game.actions))
         return joints, np.arange(len(game.offsets) - 1) % len(joints)
-    moves, rows = game.mask.moves[:, np.unique(game.blocks, return_index=True)[1]], np.unique(game.rows)
+    moves, rows = game.mask.moves[:, game._block_states], np.unique(game.rows)
     blocks, *actions = np.unravel_index(rows, (moves.shape[1], *game.action_counts))
     played = np.where(moves[:, blocks], actions, -1).T
     is_move, digits = played.max(axis=1) >= 0, np.zeros(len(game.offsets) - 1, int)

@@ -194,6 +194,11 @@ class GameTables:
             content.update(table.tobytes())
         return content.hexdigest()
 
+    @cached_property
+    def _block_states(self) -> Array:
+        """For each [block], the first state that has it."""
+        return np.unique(self.blocks, return_index=True)[1]
+
     def _row_means(self, values: Array) -> Array:
         return self._by_row(np.add, (self.probabilities * values.T).T)
 
@@ -298,7 +303,7 @@ class GameTables:
             raise ValueError(f"The start probabilities {fault(self.start)}")
         rows = self.rows
         totals = np.bincount(rows, self.probabilities, len(self.offsets) - 1)
-        wanted = self.mask.joint[np.unique(self.blocks, return_index=True)[1]].ravel() if self.mask else 1
+        wanted = self.mask.joint[self._block_states].ravel() if self.mask else 1
         unsummed = np.flatnonzero(abs(totals - wanted) > TOLERANCE)
         for row in [*rows[~(self.probabilities >= -1e-12)][:1], *unsummed[:1]]:
             listed = self.probabilities[rows == row]

@@ -164,8 +164,7 @@ def _by_returns(p: Any, start: Array) -> Array:
     by_weight = np.flatnonzero(recurrent)[np.argsort(-weights[recurrent], kind="stable")]
     anchors = np.zeros(len(start))
     anchors[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
-    cut = p @ scipy.sparse.diags_array(1 - anchors)
-    until_anchor = Sparse.of(cut.indptr, cut.indices, cut.data, len(start))
+    until_anchor = Sparse.from_scipy(p @ scipy.sparse.diags_array(1 - anchors))
     matrix = IdentityMinus(Model(until_anchor, p @ anchors, np.zeros((len(start), 1))))
     arrivals = np.bincount(classes, matrix.solve_transposed(start) @ p * anchors)
     return _spread(arrivals, matrix.solve_transposed(anchors) * recurrent, classes)

@@ -148,12 +148,8 @@ def _past(chain: Model, passes: Array) -> Model:
     nodes = np.arange(len(passes))
     staying = Sparse.even(nodes, 1.0 - passes[:, None], len(nodes))
     moves, stops, rewards, *_ = chain.averaged(nodes, 1.0 * passes[:, None])
-    both = moves.for_scipy() + staying.for_scipy() if passes.any() else None
-    reach = single = Model(
-        staying if both is None else Sparse.of(both.indptr, both.indices, both.data, len(nodes)),
-        stops,
-        rewards,
-    )
+    moves = Sparse.from_scipy(moves.for_scipy() + staying.for_scipy()) if passes.any() else staying
+    reach = single = Model(moves, stops, rewards)
     for _ in range(DOUBLINGS):
         if (reach.discounted_transitions @ passes).max() <= UNLIKELY:
             break

@@ -41,9 +41,7 @@ class Model(NamedTuple):
         rows = outcomes.mixed(Sparse.of(game.playable_offsets, np.arange(count), game.probabilities, count))
         if mask:  # an illegal action repeats a legal one
             require_memory(100 * len(game.offsets), f"A place for every joint action of {game.name!r}")
-            rows = rows.only(
-                mask.summed(game.row_terms)[np.unique(game.blocks, return_index=True)[1]].ravel()
-            )
+            rows = rows.only(mask.summed(game.row_terms)[game._block_states].ravel())
         lotteries = (
             Sparse.of(drawn.offsets, drawn.numbers, drawn.probabilities, game.n_states) if drawn else None
         )

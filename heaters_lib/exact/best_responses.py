@@ -14,7 +14,7 @@ from heaters_lib.exact.backward_induction import Phase, backward_induction, q_ov
 from heaters_lib.exact.beliefs import NeedsMemory
 from heaters_lib.exact.bellman import Model, finite, mean_at
 from heaters_lib.exact.evaluation import values_under
-from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer, seen_by_solver
+from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer, seen_by_responder
 from heaters_lib.exact.observed_mdp import ObservedMDP
 from heaters_lib.exact.policies import Profile
 from heaters_lib.exact.policy_iteration import policy_iteration, q_without_horizon
@@ -217,7 +217,7 @@ def best_response_gain(
     ------
     ValueError
         If an agent sees less than the state, and its history could tell it more than its observation does.
-        The message gives both bounds. So is a joint policy refused, if an agent sees less than the state.
+        The message gives both bounds. A joint policy is refused whenever an agent sees less than the state.
 
     See Also
     --------
@@ -319,9 +319,9 @@ def best_response(
     >>> exact.best_response(game, exact.uniform_policy(game), agent=0).values.tolist()
     [[[0.0, 1.0]], [[0.5, 0.5]]]
     """
-    seen, bound = seen_by_solver(game, True, "best_response", agent), _bound(informed, memoryless)
+    seen, bound = seen_by_responder(game, informed, agent), _bound(informed, memoryless)
     given, responses = Profiles(game, policy, steps, discount), []
-    if not informed and not game.sees_state(agent):
+    if not seen.sees_state(agent):
         for model, profile in given.modelled(for_equilibrium=True):
             mdp = ObservedMDP(game, model, profile, agent, game.start)
             try:
@@ -396,7 +396,7 @@ def reply_values(
     >>> exact.reply_values(game, exact.uniform_policy(game), agent=0)
     array([[1.5, 3. ]])
     """
-    seen = seen_by_solver(game, True, "reply_values", agent) if informed or agent >= game.n_agents else game
+    seen = seen_by_responder(game, informed, agent)
     given, found = Profiles(game, policy, steps, discount), []
     for model, profile in given.modelled(for_equilibrium=True):
         if seen.sees_state(agent):

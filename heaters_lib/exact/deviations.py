@@ -114,7 +114,7 @@ def impulse_response(
 
 
 def _where_it_can(game: MarkovGame, agent: int, action: int | None, here: Array, must: bool) -> Array:
-    """The distribution `here`, given that the agent can make this move. It `must` be able to, or else may."""
+    """The distribution `here`, given that the agent can make this move. If it `must`, no state may bar it."""
     can = game.legal[agent].any(axis=1) if action is None else game.legal[agent, :, action]
     if not here[~can].any():
         return here

@@ -23,6 +23,10 @@ class Sparse(NamedTuple):
         return cls(starts.astype(np.uint64), columns.astype(np.uint32), entries.astype(float), width)
 
     @classmethod
+    def from_scipy(cls, rows: Any) -> "Sparse":
+        return cls.of(rows.indptr, rows.indices, rows.data, rows.shape[1])
+
+    @classmethod
     def even(cls, columns: Array, entries: Array, width: int) -> "Sparse":
         """From two tables [..., entry], when every row has as many entries."""
         starts = np.arange(0, entries.size + 1, entries.shape[-1], dtype=np.uint64)
@@ -39,8 +43,7 @@ class Sparse(NamedTuple):
         return Sparse(self.starts, self.columns[:used], self.entries[:used], self.width)
 
     def transposed(self) -> "Sparse":
-        by_column = self.for_scipy().tocsc()
-        return Sparse.of(by_column.indptr, by_column.indices, by_column.data, by_column.shape[0])
+        return Sparse.from_scipy(self.for_scipy().tocsc().T)
 
     def for_scipy(self) -> Any:
         parts = self.entries.copy(), self.columns.astype(np.intp), self.starts.astype(np.intp)
