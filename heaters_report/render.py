@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
@@ -36,13 +37,13 @@ def html(manuscript: dict[str, Any], scratch: Path) -> bytes:
 
 def references(bibliography: Sequence[Path]) -> bytes:
     """The page that citations link to in JupyterLab, with a heading for each key."""
-    return _pandoc(_read(bibliography), TEMPLATES, "references.lua", "--to=gfm-raw_html")
+    with tempfile.TemporaryDirectory() as scratch:
+        return _pandoc(_read(bibliography), Path(scratch), ["references.lua"], "--to=gfm-raw_html")
 
 
 def _convert(manuscript: dict[str, Any], scratch: Path, layout: str, *options: str) -> bytes:
-    filters = [f"--lua-filter={TEMPLATES / name}" for name in ("numbering.lua", layout)]
     complete = manuscript | {"bibliography": _read(manuscript["bibliography"])}
-    return _pandoc(complete, scratch, "reader.lua", *filters, *options)
+    return _pandoc(complete, scratch, ["reader.lua", "numbering.lua", layout], *options)
 
 
 def _read(bibliography: Sequence[Path | str]) -> list[dict[str, str]]:
@@ -57,13 +58,18 @@ def _read(bibliography: Sequence[Path | str]) -> list[dict[str, str]]:
     return files
 
 
-def _pandoc(content: Any, folder: Path, reader: str, *options: str) -> bytes:
+def _pandoc(content: Any, folder: Path, scripts: Sequence[str], *options: str) -> bytes:
+    """Run pandoc in `folder`. The first of the Lua `scripts` reads the content, and the others filter it."""
     # The copy inside pypandoc-binary, so that another pandoc on the PATH cannot change the result.
     program = Path(pypandoc.__file__).parent / "files" / "pandoc"
-    command = [str(program), f"--from={TEMPLATES / reader}", "--fail-if-warnings", "--wrap=none", "--eol=lf"]
-    done = subprocess.run(
-        [*command, *options], input=json.dumps(content).encode(), cwd=folder, capture_output=True
-    )
+    # On Windows, Lua opens no path with an accent, so the scripts are copied to where a plain one leads.
+    with tempfile.TemporaryDirectory(dir=folder) as copies:
+        for script in TEMPLATES.glob("*.lua"):
+            shutil.copyfile(script, Path(copies, script.name))
+        reader, *filters = (f"{Path(copies).name}/{name}" for name in scripts)
+        command = [str(program), f"--from={reader}", *(f"--lua-filter={name}" for name in filters), *options]
+        command += ["--fail-if-warnings", "--wrap=none", "--eol=lf"]
+        done = subprocess.run(command, input=json.dumps(content).encode(), cwd=folder, capture_output=True)
     if done.returncode:
         raise BuildError(done.stderr.decode().strip())
     return done.stdout

@@ -218,8 +218,7 @@ end
 
 -- Either half will do, since a .py file has no .ipynb before its first build.
 local function exists(notebook)
-  local file = io.open(notebook .. ".py") or io.open(notebook .. ".ipynb")
-  return file and file:close()
+  return pandoc.path.exists(notebook .. ".py") or pandoc.path.exists(notebook .. ".ipynb")
 end
 
 local function resolve(part, link, whole)
