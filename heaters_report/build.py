@@ -4,7 +4,6 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from heaters_report import pairs, render, stored
@@ -161,6 +160,4 @@ def _typeset(
         (scratch / "figures").mkdir()
         for name, content in figures.items():
             (scratch / "figures" / name).write_bytes(content)
-        with ThreadPoolExecutor(1) as beside:
-            page = beside.submit(render.html, text, scratch)
-            return render.pdf(text, scratch), page.result()
+        return render.paper(text, scratch)

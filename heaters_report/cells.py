@@ -18,21 +18,27 @@ CODE_OR_REMARK = re.compile(r"(`+|~{3,}).*?\1|<!--.*?-->", re.DOTALL)
 LABEL_HEADING = re.compile(r"^(?:<h6\b[^>]*>(eq-[\w-]+)</h6>|#{6} +(eq-[\w-]+))\s*", re.MULTILINE)
 TABLE_CELL = re.compile(r"(?:\\\||[^|\n])+")
 IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
+VECTOR = "heaters_vector"
+LARGEST_VECTOR = 700_000  # characters; a plot with more marks would make the PDF slow
 INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|embed)\b")
 UNSEEN = re.compile(r"(?<![^\n\r])[^\n\r]*\r(?!\n|\Z)|\r|\x1b\[[\d;]*[A-Za-z]| at 0x[0-9a-f]+(?=>)")
 # What the last line of a plot returns, and what an object prints when its picture is missing.
-PLOT_HANDLE = re.compile(r"<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container )|^\[?Text\(| 0 Axes>")
+PLOT_HANDLE = re.compile(
+    r"""<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container\ |Figure\ size)('[^']*'|[^'>])*>
+    | Text\(('[^']*'|"[^"]*"|[^'")])*\) | array\((?=\[+<) | dtype=object""",
+    re.VERBOSE,
+)
 STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
 
 
 def headings(text: str) -> Iterator[re.Match[str]]:
     """Each heading's marks and words, outside code and comments."""
-    return HEADING.finditer(_masked(text))
+    return HEADING.finditer(masked(text))
 
 
-def markdown_parts(cell: NotebookNode, exercises: int) -> Iterator[Part]:
-    """A Markdown cell, cut only where exercises start or end. `exercises` is their heading's level, or 0."""
-    text, start = protect(_anchored(cell.source)), 0
+def markdown_parts(cell: NotebookNode, text: str, exercises: int) -> Iterator[Part]:
+    """A Markdown cell's `text`, cut where exercises start or end. `exercises` is their heading's level, or 0."""
+    text, start = protect(_anchored(text)), 0
     attachments = {name: _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
     prose = {"kind": "prose", "attachments": attachments}
     for heading in headings(text):
@@ -43,9 +49,8 @@ def markdown_parts(cell: NotebookNode, exercises: int) -> Iterator[Part]:
     yield prose | {"text": text[start:], "exercises": exercises}
 
 
-def code_parts(cell: NotebookNode) -> Iterator[Part]:
+def code_parts(cell: NotebookNode, shown: bool) -> Iterator[Part]:
     """The code and its outputs in their order. Unless the cell is shown, only `nb`'s stay out of the fold."""
-    shown = "show" in cell.metadata.get("tags", ())
     noted = [output for output in cell.outputs if NOTE in output.get("metadata", {})]
     notes = [output.metadata[NOTE] for output in noted]
     makes = [note.get("label", "text") for note in notes if note["kind"] in ("figure", "table", "prose")]
@@ -71,8 +76,19 @@ def unnumbered_parts(cell: NotebookNode) -> Iterator[Part]:
                 yield part
 
 
+def put_vector_aside(output: NotebookNode) -> None:
+    """Move the sharp form of a plot, which the PDF shows, to where JupyterLab will not open it in a viewer."""
+    if _address(output.get("data", {})) and 0 < len(pdf := output.data.pop("application/pdf", "")) < LARGEST_VECTOR:
+        output.metadata[VECTOR] = f"data:application/pdf;base64,{''.join(pdf.split())}"
+
+
 def data_address(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def masked(text: str) -> str:
+    """Markdown of the same length, in which nothing can be found inside a block of code or a comment."""
+    return CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text)
 
 
 def without_comments(text: str) -> str:
@@ -82,13 +98,9 @@ def without_comments(text: str) -> str:
 
 def _anchored(text: str) -> str:
     """An equation's label that is written as a heading, for JupyterLab's sake, as an ordinary anchor."""
-    for label in reversed([*LABEL_HEADING.finditer(_masked(text))]):
+    for label in reversed([*LABEL_HEADING.finditer(masked(text))]):
         text = f'{text[: label.start()]}<a id="{label[1] or label[2]}"></a>\n{text[label.end() :]}'
     return text
-
-
-def _masked(text: str) -> str:
-    return CODE_OR_COMMENT.sub(lambda found: "x" * len(found[0]), text)
 
 
 def _noted(output: NotebookNode) -> Iterator[Part]:
@@ -114,8 +126,9 @@ def _displayed(output: NotebookNode, shown: bool) -> Part | None:
         sizes = [output.metadata.get(kind, {}).get("width") for kind in IMAGES]
         width = str(next(filter(None, sizes), ""))
         drawn = plain.startswith(("<Figure", "<fig-"))
-        return {"kind": "image", "address": address, "width": width, "drawn": drawn}
-    if not data or PLOT_HANDLE.search(plain):
+        vector = {"pdf": output.metadata[VECTOR]} if VECTOR in output.metadata else {}
+        return {"kind": "image", "address": address, "width": width, "drawn": drawn} | vector
+    if not data or _is_only_handles(plain):
         return None
     if not shown:
         return None if STAND_IN.match(plain) else _printed(plain)
@@ -131,6 +144,12 @@ def _displayed(output: NotebookNode, shown: bool) -> Part | None:
             "text": f"a paper cannot hold the output {plain[:60] or [*data]}: {advice}",
         }
     return _printed(plain)
+
+
+def _is_only_handles(plain: str) -> bool:
+    lost_plot = plain.startswith("<Figure") and not plain.endswith(" 0 Axes>")
+    rest, handles = PLOT_HANDLE.subn("", plain)
+    return bool(handles) and not lost_plot and not re.search(r"\w", rest)
 
 
 def _printed(text: str) -> Part:

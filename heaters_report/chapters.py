@@ -13,10 +13,10 @@ from nbformat import NotebookNode
 from heaters_lib.notebook.parameters import Declaration, converted, declarations
 from heaters_lib.support.checks import suggestion
 from heaters_report import pairs
-from heaters_report.paper import BuildError, Chapter, Parameter
+from heaters_report.paper import LAYOUT_TAGS, BuildError, Chapter, Parameter
 from heaters_report.volume import Volume
 
-TAGS = {"appendix", "notebook-only", "parameters", "show", "teaching"}
+TAGS = LAYOUT_TAGS | {"parameters"}
 
 
 def load(

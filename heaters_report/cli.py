@@ -11,7 +11,7 @@ from pathlib import Path
 from heaters_report import chapters, project, settings
 from heaters_report.build import build
 from heaters_report.files import copy_notebooks, write_starter
-from heaters_report.paper import BuildError
+from heaters_report.paper import Author, BuildError
 from heaters_report.volume import Volume
 
 FRONT_MATTER = ("title", "subtitle", "authors", "bibliography")
@@ -149,7 +149,7 @@ def _volume(options: argparse.Namespace) -> tuple[Volume, list[str]]:
 def _with_front_matter(volume: Volume, options: argparse.Namespace) -> Volume:
     given = {key: value for key in FRONT_MATTER if (value := getattr(options, key)) is not None}
     if options.authors:
-        given["authors"] = tuple(options.authors)
+        given["authors"] = tuple(map(Author, options.authors))
     if options.bibliography:
         given["bibliography"] = tuple(path.resolve(strict=True) for path in options.bibliography)
     elif not (volume.front.bibliography or options.in_place) and any(map(_cites, volume.notebooks)):

@@ -2,15 +2,19 @@
 
 import platform
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from nbformat import NotebookNode
+
 from heaters_lib.notebook.outputs import NOTE
 from heaters_report.cells import Part, code_parts, markdown_parts
 from heaters_report.downloads import notebook_downloads
-from heaters_report.paper import BuildError, Chapter, FrontMatter, Parameter
+from heaters_report.footnotes import with_footnotes
+from heaters_report.paper import LAYOUT_TAGS, BuildError, Chapter, FrontMatter, Parameter
 from heaters_report.solutions import linked_solutions, without_lost_solutions
 from heaters_report.tex import protect
 
@@ -36,7 +40,7 @@ def manuscript(
     return {
         "title": front.title,
         "subtitle": front.subtitle,
-        "authors": list(front.authors),
+        "authors": [author._asdict() for author in front.authors],
         "bibliography": [str(path) for path in front.bibliography],
         "notebooks": [chapter.source.stem for chapter in chapters],
         "neighbours": [neighbour._asdict() for neighbour in front.see_also],
@@ -52,13 +56,22 @@ def manuscript(
 def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Chapter]) -> Iterator[Part]:
     _check_findings(chapter)
     appendix, exercises = False, 0
+    plain, texts = _is_plain(chapter.notebook), with_footnotes(chapter.notebook)
     for index, cell in enumerate(chapter.notebook.cells):
         tags = cell.metadata.get("tags", ())
         appendix = appendix or "appendix" in tags
         if "notebook-only" in tags or cell.cell_type == "raw" or not cell.source.strip():
             continue
-        for part in code_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, exercises):
+        shown = plain or "show" in tags
+        for part in markdown_parts(cell, texts[index], exercises) if index in texts else code_parts(cell, shown):
+            if plain and not exercises and part.get("exercises"):
+                _warn(chapter.place(index), "the section `Exercises` is on the page, but not in the PDF")
             exercises = part.pop("exercises", exercises)
+            if plain and part["kind"] == "refused":
+                _warn(chapter.place(index), part["text"])
+                part = {"kind": "prose", "text": "*Only the notebook can show this output.*"}
+            if part.get("drawn") and part["folded"] and not exercises and "teaching" not in tags:
+                _warn(chapter.place(index), "its plot is not in the PDF: tag the cell `show`, or use nb.figure")
             if exercises and part["kind"] == "prose":
                 part["text"] = without_lost_solutions(part["text"], chapter.source.parent)
                 part["solutions"] = linked_solutions(part["text"], chapter.source.parent, paper, solutions)
@@ -70,6 +83,17 @@ def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Cha
                 "printed": bool(exercises) and "show" in tags and cell.cell_type == "markdown",
                 "teaching": "teaching" in tags,
             }
+
+
+def _is_plain(notebook: NotebookNode) -> bool:
+    """Whether it was written with no thought of this builder, and so should appear as it does in Jupyter."""
+    tags = {tag for cell in notebook.cells for tag in cell.metadata.get("tags", ())}
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    return not tags & LAYOUT_TAGS and not any(NOTE in output.get("metadata", {}) for output in outputs)
+
+
+def _warn(place: str, message: str) -> None:
+    print(f"Warning: {place}: {message}", file=sys.stderr)
 
 
 def _check_findings(chapter: Chapter) -> None:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from nbformat import NotebookNode
 
+LAYOUT_TAGS = {"appendix", "notebook-only", "show", "teaching"}
+
 
 class BuildError(Exception):
     """A failure that the command reports in words, without a traceback of its own."""
@@ -23,13 +25,18 @@ class Neighbour(NamedTuple):
     notebooks: tuple[str, ...]  # their keys
 
 
+class Author(NamedTuple):
+    name: str
+    affiliation: str = ""
+
+
 @dataclass(frozen=True)
 class FrontMatter:
     """Title, subtitle and authors are plain text; the abstract's opening words are Markdown."""
 
     title: str = ""  # if empty, the first heading
     subtitle: str = ""
-    authors: tuple[str, ...] = ()
+    authors: tuple[Author, ...] = ()
     abstract: str = ""
     bibliography: tuple[Path, ...] = ()
     see_also: tuple[Neighbour, ...] = ()

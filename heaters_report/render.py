@@ -3,47 +3,47 @@
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
-from importlib.metadata import distribution
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import pypandoc
 
 from heaters_report.downloads import data_downloads
+from heaters_report.maths import drawn, in_page
 from heaters_report.paper import BuildError
 from heaters_report.typeset import typeset
 
 TEMPLATES = Path(__file__).parent / "templates"
-MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"  # one file: it loads no font or extension
 
 
-def pdf(manuscript: dict[str, Any], scratch: Path) -> bytes:
-    """The typeset paper. Its figures are in `scratch`/figures."""
-    options = ["--to=typst-smart", f"--template={TEMPLATES / 'paper.typ'}"]
-    return typeset(_convert(manuscript, scratch, "pdf.lua", *options).decode(), scratch)
-
-
-def html(manuscript: dict[str, Any], scratch: Path) -> bytes:
-    """The paper as a page that holds its own figures, style and maths renderer."""
-    shutil.copyfile(str(distribution("sphinx-mathjax-offline").locate_file(MATHJAX)), scratch / "mathjax.js")
+def paper(manuscript: dict[str, Any], scratch: Path) -> tuple[bytes, bytes]:
+    """The typeset PDF, and the page that holds its own figures and style. The figures are in `scratch`/figures."""
     for name in ("page.css", "page.js"):
         shutil.copyfile(TEMPLATES / name, scratch / name)
-    options = ["--to=html", "--embed-resources", "--mathjax", "--toc", "--toc-depth=2"]
-    complete = manuscript | {"downloads": manuscript["downloads"] | data_downloads(scratch / "figures")}
-    return _convert(complete, scratch, "page.lua", *options, f"--template={TEMPLATES / 'page.html'}")
+    (scratch / "mathjax.js").touch()
+    downloads = manuscript["downloads"] | data_downloads(scratch / "figures")
+    complete = manuscript | {"bibliography": _read(manuscript["bibliography"]), "downloads": downloads}
+
+    def laid_out(layout: str, template: str, *options: str) -> str:
+        scripts = ["reader.lua", "numbering.lua", layout]
+        return _pandoc(complete, scratch, scripts, f"--template={TEMPLATES / template}", *options).decode()
+
+    with ThreadPoolExecutor(1) as beside:
+        options = ["--to=html", "--embed-resources", "--toc", "--toc-depth=2"]
+        page = beside.submit(laid_out, "page.lua", "page.html", *options)
+        source = laid_out("pdf.lua", "paper.typ", "--to=typst-smart")
+    maths = drawn(source + page.result())
+    return typeset(source, maths, scratch), in_page(page.result(), maths).encode()
 
 
 def references(bibliography: Sequence[Path]) -> bytes:
     """The page that citations link to in JupyterLab, with a heading for each key."""
     with tempfile.TemporaryDirectory() as scratch:
         return _pandoc(_read(bibliography), Path(scratch), ["references.lua"], "--to=gfm-raw_html")
-
-
-def _convert(manuscript: dict[str, Any], scratch: Path, layout: str, *options: str) -> bytes:
-    complete = manuscript | {"bibliography": _read(manuscript["bibliography"])}
-    return _pandoc(complete, scratch, ["reader.lua", "numbering.lua", layout], *options)
 
 
 def _read(bibliography: Sequence[Path | str]) -> list[dict[str, str]]:
@@ -72,4 +72,6 @@ def _pandoc(content: Any, folder: Path, scripts: Sequence[str], *options: str) -
         done = subprocess.run(command, input=json.dumps(content).encode(), cwd=folder, capture_output=True)
     if done.returncode:
         raise BuildError(done.stderr.decode().strip())
+    if "page.lua" in scripts:  # it holds all that the PDF holds, so its warnings serve for both
+        print(done.stderr.decode(), end="", file=sys.stderr)
     return done.stdout

@@ -68,12 +68,14 @@ def read_overrides(assignments: Iterable[str]) -> dict[str, str]:
 
 def _refuse_lost_words(name: str, node: yaml.Node) -> None:
     """Outside quotes, YAML drops all that follows " #", and a first word that starts with & or !."""
-    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
-        if isinstance(item, yaml.ScalarNode) and not item.style:
-            text, start, end = item.start_mark.buffer or "", item.start_mark.pointer, item.end_mark.pointer
-            if sign := re.match("([&!])", text[start:end]) or re.match(r"[ \t]+(#)", text[end:]):
-                problem = f"{name} would lose words at the {sign[1]}: put the text in quotes"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=item.end_mark)
+    if not isinstance(node, yaml.ScalarNode):
+        for item in node.value:
+            _refuse_lost_words(name, item[1] if isinstance(node, yaml.MappingNode) else item)
+    elif not node.style:
+        text, start, end = node.start_mark.buffer or "", node.start_mark.pointer, node.end_mark.pointer
+        if sign := re.match("([&!])", text[start:end]) or re.match(r"[ \t]+(#)", text[end:]):
+            problem = f"{name} would lose words at the {sign[1]}: put the text in quotes"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.end_mark)
 
 
 def _once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

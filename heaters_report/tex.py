@@ -15,28 +15,13 @@ TOKEN = re.compile(
     | (?P<slashes>\\\\?)(?:\((?P<round>(?s:.+?))(?P=slashes)\) | \[(?P<square>(?s:.+?))(?P=slashes)\])
     | (?P<bare>\\(?:eq)?ref\{[^{}]*\}
         | ^\\(?:(?:re)?newcommand|DeclareMathOperator|def)\b.*\})
-    | \\cite(?P<how>[tp]?)\{(?P<keys>[^{}]+)\} | \[(?P<at>@[^\s\];]+(?:;\s*@[^\s\];]+)*)\](?![(\[])
+    | (?P<citation>\\cite[tp]?(?:\[[^\[\]]*\]){,2}\{[^{}]+\}
+        | \[(?:[^\[\]@`]*[\s;])?-?@\w[^\[\]`]*\](?![(\[]))
     | (?P<stray>(?<![\w:.\\])\\[A-Za-z]{2,} | \$\$(?=.*[\\^_=]))
     | \\.""",
     re.VERBOSE | re.MULTILINE,
 )
 SIGNS = re.compile(r"[\\^_={}]")
-# Spellings that MathJax takes and pandoc does not.
-RESPELLINGS = {
-    r"(?<!\\)%.*": "",
-    r"\\(nonumber|notag)(?![A-Za-z])": " ",
-    r"\\(tiny|scriptsize|footnotesize|small|normalsize|[lL]arge|LARGE|[hH]uge)(?![A-Za-z])": " ",
-    r"\\\\\[-?[\d.]+[a-z]{2}\]": r"\\\\",
-    r"\\\\\s*(?=\\end\{|\Z)": "",
-    r"\\(rm|bf|it|sf|tt|cal)(?![A-Za-z])\s*([^{}&]*)": r"\\math\1{\2}",
-    r"\{([^{}]*)\\over(?![A-Za-z])([^{}]*)\}": r"{\\frac{\1}{\2}}",
-    r"\\textcolor(\{\w+\})(\{(?:[^{}]|\{[^{}]*\})*\})": r"{\\color\1\2}",
-    r"\\thinspace(?![A-Za-z])": r"\\,",
-    r"\\thickspace(?![A-Za-z])": r"\\;",
-    r"\\negthinspace(?![A-Za-z])": r"\\!",
-    r"\\hspace\*": r"\\hspace",
-    r"\\(mathbbm|mathds)(?![A-Za-z])": r"\\mathbb",
-}
 
 
 def protect(markdown: str) -> str:
@@ -83,8 +68,8 @@ def _is_maths(token: re.Match[str]) -> bool:
 
 
 def _meaning(token: re.Match[str]) -> dict[str, Any] | None:
-    if keys := token["keys"] or token["at"]:
-        return {"keys": re.findall(r"[^\s,;@]+", keys), "in_text": token["how"] == "t"}
+    if token["citation"]:
+        return {"citation": True}
     if token["stray"]:
         return {"stray": True}
     if token["slashes"] == "\\" and not SIGNS.search(token["round"] or token["square"]):
@@ -94,10 +79,6 @@ def _meaning(token: re.Match[str]) -> dict[str, Any] | None:
         return None
     if token.string[: token.start()].rpartition("\n")[2].startswith(">"):  # a quotation's margin
         tex = re.sub(r"\n[ >]*>", "\n", tex)
-    for spelling, known in RESPELLINGS.items():
-        tex = re.sub(spelling, known, tex)
-    if "\\\\" in tex and not re.search(r"\\begin|\\substack", tex):
-        lines = "aligned" if "&" in tex else "gathered"
-        tex = rf"\begin{{{lines}}}{tex}\end{{{lines}}}"
+    tex = re.sub(r"(\\.)|%.*", r"\1", tex)  # a comment may hold a \label that must not count
     whole_lines = re.match(r"\s*\\begin\{(align|equation|gather|multline|eqnarray)\*?\}", tex)
     return {"tex": re.sub(r"\s+", " ", tex).lstrip(), "display": bool(display or whole_lines)}

@@ -10,6 +10,8 @@ from typing import Any
 import matplotlib
 import typst
 
+from heaters_report.maths import Maths
+from heaters_report.maths_in_pdf import in_typst, write_fonts
 from heaters_report.pagination import paginated
 from heaters_report.paper import BuildError
 
@@ -17,11 +19,12 @@ MARK = re.compile(r"^// from (.*)$", re.MULTILINE)
 FONTS_VARIABLE = "TYPST_FONT_PATHS"
 
 
-def typeset(source: str, scratch: Path) -> bytes:
-    """The PDF of `source`, whose pictures are under `scratch`."""
+def typeset(source: str, maths: Maths, scratch: Path) -> bytes:
+    """The PDF of `source`, whose formulas are in `maths`, and whose pictures are under `scratch`."""
+    source = in_typst(source, maths)
     preamble, *rest = MARK.split(source)
     parts = list(zip(rest[::2], rest[1::2], strict=True))
-    fonts = _fonts(scratch)
+    fonts = _fonts(maths, scratch)
     _check_glyphs(parts, fonts)
     compiler = typst.Compiler(root=scratch, font_paths=fonts)
 
@@ -41,10 +44,11 @@ def typeset(source: str, scratch: Path) -> bytes:
         raise BuildError(f"Typst cannot set the paper: {error.diagnostic}") from None
 
 
-def _fonts(scratch: Path) -> typst.Fonts:
-    """Typst's own, DejaVu Sans for symbols and other scripts, and the user's: never the system's."""
+def _fonts(maths: Maths, scratch: Path) -> typst.Fonts:
+    """Typst's own, DejaVu Sans for symbols and other scripts, MathJax's and the user's: never the system's."""
     folder = scratch / "fonts"
     folder.mkdir(exist_ok=True)
+    write_fonts(maths, folder)
     shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), folder)
     own = [Path(name) for name in os.environ.get(FONTS_VARIABLE, "").split(os.pathsep) if name]
     return typst.Fonts(include_system_fonts=False, font_paths=[folder, *own])

@@ -10,10 +10,10 @@ from typing import Any
 
 from heaters_lib.support.checks import suggestion
 from heaters_report import settings
-from heaters_report.paper import BuildError, FrontMatter, Neighbour, notebook_key
+from heaters_report.paper import Author, BuildError, FrontMatter, Neighbour, notebook_key
 
 TEXTS = ("title", "subtitle", "abstract", "folder", "check")
-LISTS = ("authors", "bibliography", "notebooks", "also_refresh", "run_last", "see_also")
+LISTS = ("bibliography", "notebooks", "also_refresh", "run_last", "see_also")
 PROSE = ("title", "subtitle", "authors", "abstract")
 
 
@@ -117,8 +117,10 @@ def _matches(pattern: str, folder: Path) -> list[str]:
 
 
 def _checked(key: str, value: Any) -> Any:
+    items = value if isinstance(value, list) else [value]
+    if key == "authors":
+        return tuple(map(_author, items))
     if key in LISTS:
-        items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise ValueError(f"{key} should be a list of text, such as [one, two] (got {value!r})")
         return tuple(items)
@@ -126,9 +128,17 @@ def _checked(key: str, value: Any) -> Any:
         raise ValueError(f"{key} should be text: put it in quotes (got {value!r})")
     if key == "parameters" and not isinstance(value, dict):
         raise ValueError(f"parameters should be indented `name: value` lines (got {value!r})")
-    if key not in (known := (*TEXTS, *LISTS, "parameters")):
+    if key not in (known := (*TEXTS, *LISTS, "authors", "parameters")):
         raise ValueError(f"there is no setting {key!r}. {suggestion(key, known)}")
     return value
+
+
+def _author(given: Any) -> Author:
+    fields = given if isinstance(given, dict) else {"name": given}
+    if "name" not in fields or fields.keys() - Author._fields or {*map(type, fields.values())} != {str}:
+        form = "a name, or `{name: A. Writer, affiliation: A University}` with quotes around any comma"
+        raise ValueError(f"each of the authors should be {form} (got {given!r})")
+    return Author(**fields)
 
 
 def _files(patterns: Sequence[str], folder: Path) -> tuple[Path, ...]:

@@ -1,7 +1,7 @@
 -- Markdown and HTML as Jupyter shows them, with the TeX put back that tex.py took out.
 -- What a paper cannot hold is an error, to which the caller adds the cell's name.
 
-local MARKDOWN = "commonmark+pipe_tables+strikeout+task_lists+smart"
+local MARKDOWN = "commonmark+footnotes+pipe_tables+strikeout+task_lists+smart"
 local HIDDEN = "\u{e000}(%x+)\u{e001}"
 
 local function set(words)
@@ -21,39 +21,15 @@ local function decoded(text) return (text:gsub("%%(%x%x)", unhexed)) end
 local function token(hex) return pandoc.json.decode((hex:gsub("..", unhexed))) end
 local function as_typed(text) return (text:gsub(HIDDEN, function(hex) return token(hex).source end)) end
 
--- A macro holds from its definition to the end of the paper. Pandoc's LaTeX reader expands it.
-local macros = ""
-local DEFINITIONS = {
-  "\\r?e?newcommand%*?%s*%b{}[^{]-%b{}",
-  "\\r?e?newcommand%*?%s*\\%a+[^{]-%b{}",
-  "\\DeclareMathOperator%*?%s*%b{}%s*%b{}",
-  "\\def%s*\\%a+[#%d%s]*%b{}",
-}
-
-local function formula(found)
-  local tex = found.tex
-  for _, definition in ipairs(DEFINITIONS) do
-    tex = tex:gsub(definition, function(macro)
-      macros = macros .. macro:gsub("^\\newcommand", "\\renewcommand")
-      return ""
-    end)
-  end
-  if not tex:match("%S") then return {} end
-  if macros ~= "" then
-    local read, expanded = pcall(pandoc.read, macros .. "\\[" .. tex .. "\\]", "latex")
-    if not read then error("this maths has a slip, or a macro that never ends: " .. found.source, 0) end
-    expanded:walk({ Math = function(maths) tex = maths.text end })
-  end
-  return { pandoc.Math(found.display and "DisplayMath" or "InlineMath", tex) }
+local function citation(source)
+  local read = pandoc.utils.blocks_to_inlines(pandoc.read(source, source:sub(1, 1) == "[" and "markdown" or "latex").blocks)
+  return read:walk({ Cite = function(cite) return pandoc.Cite(source, cite.citations) end })
 end
 
 local function restored(found)
-  if found.tex then return formula(found) end
-  if found.stray then
-    error(found.source .. " is TeX outside maths: put it between dollars, or in backticks to print it", 0)
-  end
-  local mode = found.in_text and "AuthorInText" or "NormalCitation"
-  return { pandoc.Cite({}, pandoc.List(found.keys):map(function(key) return pandoc.Citation(key, mode) end)) }
+  if found.tex then return { pandoc.Math(found.display and "DisplayMath" or "InlineMath", found.tex) } end
+  if found.citation then return citation(found.source) end
+  error(found.source .. " is TeX outside maths: put it between dollars, or in backticks to print it", 0)
 end
 
 local function retyped(code)
@@ -80,7 +56,13 @@ local with_tex = {
   end,
 }
 
--- Each picture is copied into the build's folder, under a name that depends only on its bytes.
+-- A picture's name depends only on its bytes.
+local function kept(bytes, kind, extension)
+  local file = "picture-" .. pandoc.utils.sha1(bytes) .. "." .. extension
+  pandoc.mediabag.insert(file, kind, bytes)
+  return file
+end
+
 local function picture(address, width, description, part)
   local name = address:match("^data:") and "in this cell" or address
   local attached = address:match("^attachment:(.*)")
@@ -88,7 +70,10 @@ local function picture(address, width, description, part)
     address = (part.attachments or {})[decoded(attached)]
     if not address then error("the picture " .. name .. " is missing: a .py file keeps no attachments", 0) end
   elseif address:match("^%a[%w+.-]+://") or address:match("^//") then
-    error("a build downloads nothing: save the picture " .. name .. " beside the notebook", 0)
+    io.stderr:write("Warning: ", part.place or "a solution", ": a build downloads nothing, so the picture ", name,
+      " became a link. To show it, save it beside the notebook.\n")
+    local words = #description > 0 and pandoc.Inlines("Picture: ") .. description or pandoc.Inlines(address)
+    return pandoc.Link(words, (address:gsub("^//", "https://")))
   elseif not address:match("^data:") and pandoc.path.is_relative(address) then
     address = pandoc.path.directory(part.notebook or ""):gsub("[%%#?]", function(sign)
       return ("%%%02x"):format(sign:byte())
@@ -97,9 +82,9 @@ local function picture(address, width, description, part)
   local found, kind, bytes = pcall(pandoc.mediabag.fetch, address)
   if not found then error("the picture " .. name .. " cannot be read", 0) end
   if not PICTURES[kind] then error("the picture " .. name .. " is not PNG, JPEG, GIF or SVG", 0) end
-  local file = "picture-" .. pandoc.utils.sha1(bytes) .. "." .. PICTURES[kind]
-  assert(io.open(file, "wb")):write(bytes):close()
-  return pandoc.Image(description, file, "", { width = (width or ""):match("^[%d.]+%%?") })
+  local printed = part.pdf and kept(select(2, pandoc.mediabag.fetch(part.pdf)), "application/pdf", "pdf")
+  local attributes = { width = (width or ""):match("^[%d.]+%%?"), printed = printed }
+  return pandoc.Image(description, kept(bytes, kind, PICTURES[kind]), "", attributes)
 end
 
 -- What HTML says stays; how it is styled does not.
@@ -127,6 +112,10 @@ end
 local function finished(blocks, part)
   return blocks:walk(with_tex):walk({
     Image = function(image) return picture(as_typed(image.src), image.attributes.width, image.caption, part) end,
+    Link = function(link) -- around a picture on the web, as a badge is
+      link.content = link.content:walk({ Link = function(inner) return inner.content end })
+      return link
+    end,
   })
 end
 

@@ -1,7 +1,7 @@
 -- Numbers sections, equations, figures and tables, and turns the notebooks' links into references to them.
 
 package.path = pandoc.path.directory(PANDOC_SCRIPT_FILE) .. "/?.lua"
-local decoded, stringify = require("markdown").decoded, pandoc.utils.stringify
+local decoded, stringify, encode = require("markdown").decoded, pandoc.utils.stringify, pandoc.json.encode
 local NAMES = { sec = "Section", app = "Appendix", eq = "Equation", fig = "Figure", tab = "Table" }
 
 local FEWEST_HEADINGS_FOR_CONTENTS = 8
@@ -9,7 +9,7 @@ local ROWS = { align = true, alignat = true, eqnarray = true, flalign = true, ga
 
 local targets = {} -- by notebook, then by the anchor that Jupyter knows; "" is the notebook itself
 local labelled = {} -- by label, in the whole paper: its target, and where it stands
-local counts = { ids = 0 }
+local counts = { ids = 0, formulas = 0 }
 local neighbours = {} -- by notebook, the page of the other paper that holds it
 local section, open = {}, {} -- the current section's number, and the levels of the headings that it is under
 local titled, title -- whether the paper has a title yet, and the heading that became it
@@ -87,34 +87,37 @@ local function number_heading(part, heading, appendix)
   return heading
 end
 
-local function tag_text(part, group)
+local function tag_text(group)
   local tex = group:sub(2, -2):gsub("%$", "")
   if not tex:find("\\") then return tex end
-  local warnings, text = pandoc.log.silence(function()
+  local _, text = pandoc.log.silence(function()
     return pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain")
   end)
-  if #warnings > 0 then complain(part, "this tag cannot be typeset: " .. group) end
-  return (text:gsub("%s+$", ""))
+  return (text:gsub("[ \n]+$", ""))
 end
 
 -- An equation is numbered if it has an anchor, a \label or a \tag; in `align` and its kin, each such row is.
+-- For maths.js, a \label then holds its number.
 local function number_equation(part, maths, anchored)
   local id, first = anchored or new_id("eq"), nil
-  local by_row = ROWS[maths.text:match("^\\begin{(%a+)") or ""] and maths.text:find("\\\\")
   local function number_row(row)
-    local tag, name = row:match("\\tag%*?%s*(%b{})"), row:match("\\label%s*{(.-)}")
-    if not tag and not name then return row end
-    local number = tag and tag_text(part, tag) or next_number(part, "eq")
-    if name and name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
+    local tag = row:match("\\tag%*? *(%b{})")
+    if not tag and not row:find("\\label *{") then return row end
+    local number = tag and tag_text(tag) or next_number(part, "eq")
     first = first or number
-    row = row:gsub("\\tag%*?%s*%b{}", "\0"):gsub("\\label%s*%b{}", "\0")
-    return (row:gsub("\0", function() return by_row and "\\tag{" .. number .. "}" or "" end, 1):gsub("\0", ""))
+    return (row:gsub("\\label *{(.-)}", function(name)
+      if name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
+      return tag and "" or "\\label{" .. number .. "}"
+    end))
   end
+  local by_row = ROWS[maths.text:match("^\\begin{(%a+)") or ""]
   maths.text = by_row and maths.text:gsub("\\\\", "\n"):gsub("[^\n]+", number_row):gsub("\n", "\\\\") or number_row(maths.text)
-  if not first and not anchored then return nil end
-  local number = first or next_number(part, "eq")
-  if anchored then label(part, anchored, { id = id, kind = "eq", number = number }) end
-  return pandoc.Span(maths, { id = id, class = "equation", number = not (by_row and first) and number or nil }), false
+  if anchored and not first then
+    first = next_number(part, "eq")
+    maths.text = maths.text .. " \\label{" .. first .. "}"
+  end
+  if anchored then label(part, anchored, { id = id, kind = "eq", number = first }) end
+  return pandoc.Span(maths, { id = first and id, class = "equation" }), false
 end
 
 local function number_part(part, appendix)
@@ -222,7 +225,7 @@ local function exists(notebook)
 end
 
 local function resolve(part, link, whole)
-  if link.target:match("^%a[%w+.-]+:") then return nil end
+  if link.target:match("^%a[%w+.-]+:") or link.classes:includes("resolved") then return nil end
   local file, fragment = link.target:match("^([^#]*)#?(.*)$")
   if file:match("references%.md$") then
     cite(part, decoded(fragment))
@@ -245,7 +248,7 @@ local function resolve(part, link, whole)
   return link.content
 end
 
--- Fills in \ref and \eqref, and refuses in both formats what one of them cannot set.
+-- Fills in \ref and \eqref, and gives the formula the mark in whose place maths.py puts its drawing.
 local function resolve_maths(part, maths)
   local link
   for command, form in pairs({ ref = "%s", eqref = "(%s)" }) do
@@ -254,25 +257,28 @@ local function resolve_maths(part, maths)
       if not target then return complain(part, "nothing has the label " .. name) or "0" end
       check_reach(part, target, name)
       local alone = maths.text:match("^\\%a+%b{}%s*$")
-      link = alone and pandoc.Link(form:format(target.number), "#" .. target.id)
+      link = alone and pandoc.Link(form:format(target.number), "#" .. target.id, "", { class = "resolved" })
       return "\\text{" .. form:format(target.number) .. "}"
     end)
   end
   if link then return link end
-  local converted
-  local untagged = pandoc.Math(maths.mathtype, (maths.text:gsub("\\tag%b{}", "")))
-  pandoc.log.silence(function() converted = pandoc.write(pandoc.Pandoc(pandoc.Plain(untagged)), "typst") end)
-  if converted:sub(1, 1) ~= "$" or (maths.mathtype == "InlineMath" and untagged.text ~= maths.text) then
-    complain(part, "this maths has a slip, or a macro that cannot be typeset: " .. maths.text)
-  end
-  return maths
+  counts.formulas = counts.formulas + 1
+  local wish = '{"order": %d, "display": %s, "place": %s, "tex": %s}' -- the same in both formats, to be drawn once
+  local mark = wish:format(counts.formulas, maths.mathtype == "DisplayMath", encode(part.attributes.place), encode(maths.text))
+  mark = mark:gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
+  return pandoc.Span(maths, { mark = "\u{e000}" .. mark .. "\u{e001}" })
 end
 
-local function resolve_part(part, whole)
+local function with_marks(part)
+  return part:walk({ Math = function(maths) return resolve_maths(part, maths) end })
+end
+
+local function with_links(part, whole)
   return part:walk({
     Link = function(link) return resolve(part, link, whole) end,
-    Math = function(maths) return resolve_maths(part, maths) end,
     Cite = function(citation)
+      -- With no bibliography, [thanks to @someone] is no citation.
+      if not next(bibliography) and #citation.citations[1].prefix > 0 then return citation.content end
       for _, each in ipairs(citation.citations) do cite(part, each.id) end
     end,
   })
@@ -284,7 +290,6 @@ local function check_entry(entry)
   for _, field in ipairs({ "title", "container-title", "publisher" }) do
     pandoc.Inlines(entry[field] or {}):walk({
       RawInline = function(raw) complain(place, "its " .. field .. " has an unknown macro: " .. raw.text) end,
-      Math = function(maths) resolve_maths(place, maths) end,
     })
   end
 end
@@ -322,15 +327,17 @@ function Pandoc(document)
     end)
   end
   if title then
-    meta.title = resolve_part(pandoc.Span(title, { place = "the first heading", notebook = "" }), false).content
+    local heading = pandoc.Span(title, { place = "the first heading", notebook = "" })
+    meta.title = with_links(with_marks(heading), false).content
   end
-  for _, division in ipairs({ abstract, body, appendix }) do
+  for _, division in ipairs({ body, appendix, abstract }) do
     division.content = division.content:map(function(part)
+      part = with_marks(part)
       if only_on_the_page(part) and FORMAT == "typst" then return pandoc.Div({}) end
       if part.classes:includes("in-print") and FORMAT == "typst" then
         part = part:walk({ Div = function(fold) return fold.classes:includes("details") and {} or nil end })
       end
-      return resolve_part(part, meta.whole)
+      return with_links(part, meta.whole)
     end)
   end
   for _, citation in ipairs(cited) do check_entry(bibliography[citation.id] or { id = "" }) end
@@ -353,5 +360,11 @@ function Pandoc(document)
   meta.contents = headings >= FEWEST_HEADINGS_FOR_CONTENTS
   document = pandoc.utils.citeproc(document)
   document.meta.references, document.meta.nocite = nil, nil
-  return document:walk({ Cite = function(citation) return citation.content end, Inlines = whole_intervals })
+  return document:walk({
+    Cite = function(citation) return citation.content end,
+    Inlines = whole_intervals,
+    Div = function(div)
+      return div.attributes.place == "the bibliography" and with_marks(div) or nil
+    end,
+  })
 end

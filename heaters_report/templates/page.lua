@@ -67,13 +67,6 @@ local front = {
 }
 
 local for_html = {
-  -- Pandoc knows a few macros that MathJax does not; the page then shows pandoc's MathML.
-  Math = function(maths)
-    local spare = pandoc.Math(maths.mathtype, (maths.text:gsub("\\tag(%b{})", "\\qquad(\\text%1)")))
-    local mathml = pandoc.write(pandoc.Pandoc(pandoc.Plain(spare)), "html", { html_math_method = "mathml" })
-    local unseen = "<template>" .. mathml:gsub("<annotation.-</annotation>", "") .. "</template>"
-    return { maths, pandoc.RawInline("html", unseen) }
-  end,
   Header = function(heading)
     if heading.attributes.number then
       heading.content = { pandoc.Span(heading.attributes.number, { class = "number" }), pandoc.Space() } .. heading.content
@@ -81,7 +74,10 @@ local for_html = {
     end
     return alias(heading, pandoc.Div) .. { heading }
   end,
-  Span = function(span) return alias(span, pandoc.Span) .. { span } end,
+  Span = function(span)
+    if span.attributes.mark then return pandoc.RawInline("html", span.attributes.mark) end
+    return alias(span, pandoc.Span) .. { span }
+  end,
   Figure = function(figure)
     local words = caption(figure, "Figure") .. { pandoc.Space(), sources(figure) }
     return pandoc.Figure(figure.content[#figure.content], { pandoc.Plain(words) }, { id = figure.identifier })

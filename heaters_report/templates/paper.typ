@@ -2,8 +2,6 @@
 
 #let accent = rgb("#1b4a7a")
 #let text-width = 16cm
-// pdf.lua gives the spaces in maths in millionths of an em.
-#let h(width, ..options) = std.h(if calc.abs(width.em) >= 1000 { width / 1e6 } else { width }, ..options)
 
 #set document(title: $if(title)$[$title$]$else$none$endif$, author: $names$, date: none)
 #set page(
@@ -42,22 +40,38 @@
   body,
 )
 
-#show math.equation: set text(size: 0.97em)
-#show math.equation.where(block: true): it => layout(room => {
-  // The copy that is measured shrinks by 0.97 a second time.
-  let wanted = measure(math.equation(math.display(it.body))).width / 0.97 + if it.numbering == none { 0em } else { 5em }
-  set text(size: 1em * calc.min(1, room.width / wanted.to-absolute()))
-  it
-})
-#let equation(number, name, body) = {
-  set math.equation(numbering: (..) => if number != "" { "(" + number + ")" })
-  [#block(width: 100%, body) #label(name)]
-}
-#let row-number(number) = box(context place(
-  dx: (21cm + text-width) / 2 - 2cm - here().position().x,
-  bottom,
-  box(width: 2cm, align(right, text(font: "Libertinus Serif", "(" + number + ")"))),
+// MathJax has drawn the maths, in thousandths of an em. A piece has a `width` and an `svg`, with a wide margin.
+#let drawing(piece, ascent, depth, unit) = box(width: piece.width * unit, height: (ascent + depth) * unit, place(
+  top + left,
+  dx: -20000 * unit,
+  dy: -20000 * unit,
+  image(bytes(piece.svg), format: "svg", width: (piece.width + 40000) * unit, height: (ascent + depth + 40000) * unit),
 ))
+#let maths-unit = 0.97em / 1000
+// It may reach into the gap between two lines. Its hidden `letters` stand for it in the PDF's bookmarks.
+#let formula(ascent, depth, pieces, letters) = {
+  let (above, below) = (calc.max(660, ascent - 430), calc.max(0, depth - 430))
+  let slot(piece, gap) = box(width: (piece.width - gap) * maths-unit, height: (above + below) * maths-unit, baseline: below * maths-unit, {
+    place(top + left, dy: (above - ascent) * maths-unit, drawing(piece, ascent, depth, maths-unit))
+    if piece == pieces.first() { place(hide(letters)) }
+  })
+  for piece in pieces.slice(0, -1) { slot(piece, 222) + h(222 * maths-unit, weak: true) }
+  slot(pieces.last(), 0)
+}
+// It is centred if its numbers leave room for that, and shrinks if it is too wide.
+#let equation(ascent, depth, pieces, numbers) = layout(room => {
+  let width = pieces.map(piece => piece.width).sum()
+  let margin = if numbers == none { 0 } else { numbers.width + 1000 }
+  let unit = calc.min(maths-unit.to-absolute(), room.width / calc.max(1, width + margin))
+  let drawn(piece) = drawing(piece, ascent, depth, unit)
+  let lines = stack(dir: ltr, ..pieces.map(drawn))
+  if room.width.pt() == float.inf { return lines } // a table is measuring it
+  block(width: 100%, height: (ascent + depth) * unit, {
+    place(top + left, dx: calc.min((room.width - width * unit) / 2, room.width - (width + margin) * unit), lines)
+    if numbers != none { place(top + right, drawn(numbers)) }
+  })
+})
+#let displayed(body) = block(breakable: false, body)
 
 #let is-long(code) = code.lines.len() > 10 or code.text.len() > 1200
 #show raw.where(block: true): it => block(
@@ -196,6 +210,13 @@
   }
 }
 
+#let author(name, affiliation) = context {
+  set par(leading: 0.5em)
+  let under = if affiliation != [] { block(above: 0.6em, text(size: 9.2pt, style: "italic", affiliation)) }
+  let width = calc.min(text-width, calc.max(measure(smallcaps(name)).width, calc.min(7cm, measure(under).width)))
+  let both = block(smallcaps(name)) + under
+  box(width: width, baseline: measure(both, width: width).height - measure(smallcaps(name)).height, both)
+}
 #let closing(body) = context block(breakable: measure(body, width: text-width).height > 15cm, above: 2em, body)
 #let reference(body) = block(spacing: 0.7em, text(size: 9.5pt, par(hanging-indent: 1.4em, justify: false, body)))
 
@@ -208,7 +229,7 @@ $endif$
   set par(justify: false)
   $if(title)$block(text(size: 21pt, weight: "bold")[$title$])$endif$
   $if(subtitle)$block(above: 1.3em, text(size: 12.5pt)[$subtitle$])$endif$
-  $if(author)$block(above: 1.8em, smallcaps[$for(author)$#box[$author$]$sep$#h(2em, weak: true)$endfor$])$endif$
+  $if(author)$block(above: 1.8em, par(leading: 1em)[$for(author)$#author([$it.name$], [$it.affiliation$])$sep$#h(2em, weak: true)$endfor$])$endif$
 }))
 
 #pad(x: 1cm)[

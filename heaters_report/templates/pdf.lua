@@ -4,10 +4,13 @@ local function quoted(text) return '"' .. (text or ""):gsub('[\\"]', "\\%0"):gsu
 
 local function is_marked_up(inline) return inline.t ~= "Str" and inline.t ~= "Space" end
 
+-- Until it is written, a formula keeps its TeX, by which a table judges its length.
+local marks = { Span = function(span) return span.attributes.mark and pandoc.RawInline("typst", span.attributes.mark) end }
+
 local function typst(inlines)
   -- Most cells of a table are plain, and the writer takes a millisecond to start.
   if not inlines:find_if(is_marked_up) then return "[#" .. quoted(pandoc.utils.stringify(inlines)) .. "]" end
-  local text = pandoc.write(pandoc.Pandoc(pandoc.Plain(inlines)), "typst-smart", { wrap_text = "none" })
+  local text = pandoc.write(pandoc.Pandoc(pandoc.Plain(inlines)):walk(marks), "typst-smart", { wrap_text = "none" })
   return "[" .. text:gsub("%s+$", "") .. "]"
 end
 
@@ -79,25 +82,10 @@ local function typst_table(grid)
   return pandoc.RawBlock("typst", typst_call("fitted-table", { sheet, quoted(grid.identifier), caption }))
 end
 
--- Each row's \tag passes through pandoc as a word, and comes out as a number in the margin.
-local function typst_equation(span)
-  local tags = pandoc.List()
-  local body = typst(span.content:walk({
-    Math = function(maths)
-      maths.text = maths.text:gsub("\\tag{(.-)}", function(tag)
-        tags:insert(tag)
-        return "{\\text{RowNumber" .. #tags .. "}}"
-      end)
-      return maths
-    end,
-  })):gsub('upright%("RowNumber(%d+)"%)', function(index) return typst_call("row-number", { quoted(tags[tonumber(index)]) }) end)
-  return pandoc.RawInline("typst", typst_call("equation", { quoted(span.attributes.number), quoted(span.identifier), body }))
-end
-
 local before_typst = {
   traverse = "topdown",
   Meta = function(meta)
-    local names = pandoc.List(meta.author or {}):map(function(name) return quoted(pandoc.utils.stringify(name)) end)
+    local names = pandoc.List(meta.author or {}):map(function(author) return quoted(pandoc.utils.stringify(author.name)) end)
     meta.names = pandoc.Inlines(pandoc.RawInline("typst", tuple(names)))
     return meta
   end,
@@ -108,47 +96,15 @@ local before_typst = {
   end,
 }
 
--- Pandoc rounds a space down to whole ems, so that \; vanishes and \! overprints a letter.
-local SPACES = { [";"] = 5 / 18, ["!"] = -3 / 18, enspace = 1 / 2, qquad = 2 }
-local EMS = { em = 1, mu = 1 / 18, pt = 0.1, cm = 2.845, ["in"] = 7.227 }
-local WORDS = { "\\text%l?%l?%s*%b{}", "\\textnormal%s*%b{}", "\\mbox%s*%b{}", "\\operatorname%*?%s*%b{}" }
-
-local function respaced(tex, space)
-  local function named(name) return SPACES[name] and space(SPACES[name]) end
-  local function measured(size, unit) return tonumber(size) and EMS[unit] and space(size * EMS[unit]) end
-  return (tex:gsub("\\[hm]space%s*{%s*([-%d.]+)%s*(%a+)%s*}", measured):gsub("\\(%A)", named):gsub("\\(%a+)", named))
-end
-
--- Widths pass through pandoc in millionths of an em, which `h` in paper.typ undoes. Words take only plain spaces.
-local function exact_spaces(tex)
-  local function plain(ems) return ems > 0 and "\\ " or "" end
-  local function exact(ems) return ("\\hspace{%.0fem}"):format(ems * 1e6) end
-  for _, words in ipairs(WORDS) do
-    tex = tex:gsub(words, function(group) return respaced(group:gsub("(%d){,}", "%1,"), plain) end)
-  end
-  -- Pandoc drops the braces of 1{,}000. A space too thin to see replaces the one that Typst leaves after a comma.
-  tex = respaced(tex:gsub("%d{,}", "%0\\hspace{0.001em}"):gsub("\\mod%f[%A]", "\\;\\;%0"), exact)
-  -- A matrix's row ends in a semicolon, which Typst would take for the end of the call to `h`.
-  return (tex:gsub("(\\hspace%b{})(%s*\\\\)", "%1\\text{}%2"))
-end
-
 local for_typst = {
-  -- Typst leaves no gap between the columns of `cases`, nor of a matrix without brackets.
-  Math = function(maths)
-    maths.text = maths.text:gsub("\\begin{cases}.-\\end{cases}", function(cases) return cases:gsub("&", "&\\quad ") end)
-    for _, name in ipairs({ "array", "matrix", "smallmatrix" }) do
-      maths.text = maths.text:gsub("\\begin{" .. name .. "}.-\\end{" .. name .. "}", function(grid) return grid:gsub("&", "&\\quad ") end)
-    end
-    maths.text = exact_spaces(maths.text)
-    return maths
-  end,
   Header = function(heading)
     local arguments = { heading.level, quoted(heading.attributes.number), typst(heading.content) }
     return pandoc.RawBlock("typst", typst_call("section", arguments, heading.identifier))
   end,
   Span = function(span)
-    if span.classes:includes("equation") then return typst_equation(span) end
-    if span.classes:includes("anchor") then
+    if span.classes:includes("equation") then
+      return pandoc.RawInline("typst", typst_call("displayed", { typst(span.content) }, span.identifier))
+    elseif span.classes:includes("anchor") then
       return pandoc.RawInline("typst", typst_call("metadata", { "none" }, span.identifier))
     end
     if not span.classes:includes("literal") then return nil end
@@ -158,7 +114,9 @@ local for_typst = {
   Image = function(image)
     if image.classes:includes("plot") then return nil end
     local width = (image.attributes.width or "auto"):gsub("%d$", "%0 * 0.75pt"):gsub("%%", "%% * text-width")
-    return pandoc.RawInline("typst", typst_call("picture", { quoted(image.src), width }))
+    local file = image.attributes.printed or image.src
+    assert(io.open(file, "wb")):write((select(2, pandoc.mediabag.lookup(file)))):close()
+    return pandoc.RawInline("typst", typst_call("picture", { quoted(file), width }))
   end,
   Figure = function(figure)
     local file = figure.content[1].content[1].src
@@ -187,7 +145,7 @@ local for_typst = {
 }
 
 local function is_equation(inline)
-  return inline and (inline.mathtype == "DisplayMath" or inline.t == "Span" and inline.classes:includes("equation"))
+  return inline and inline.t == "Span" and inline.classes:includes("equation")
 end
 
 -- Names each outermost block's kind, for pagination.py.
@@ -217,4 +175,4 @@ local function with_units(document)
   return document
 end
 
-return { before_typst, { Pandoc = with_units }, for_typst }
+return { before_typst, { Pandoc = with_units }, for_typst, marks }

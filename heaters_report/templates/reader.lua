@@ -129,11 +129,13 @@ function Reader(input)
     io.stderr:write(table.concat(problems, "\n"), "\n")
     os.exit(1)
   end
-  local function given(text) return text:match("%S") and literal(text) or nil end
+  local function given(text) return text:match("[^ \t\n]") and literal(text) or nil end
   return pandoc.Pandoc({ abstract, body, appendix }, {
     title = given(manuscript.title),
     subtitle = given(manuscript.subtitle),
-    author = #manuscript.authors > 0 and pandoc.List(manuscript.authors):map(literal) or nil,
+    author = #manuscript.authors > 0 and pandoc.List(manuscript.authors):map(function(author)
+      return { name = literal(author.name), affiliation = given(author.affiliation) }
+    end) or nil,
     name = manuscript.notebooks[1],
     notice = notice(manuscript),
     references = bibliography(manuscript.bibliography),

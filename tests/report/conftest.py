@@ -88,8 +88,9 @@ def rendered(tmp_path):
         cells = [new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
         chapter = Chapter(tmp_path / name, new_notebook(cells=cells), parameters or {})
         text = manuscript(front, [chapter], whole=whole)
-        (tmp_path / "a.pdf").write_bytes(render.pdf(text, tmp_path))
-        (tmp_path / "a.html").write_bytes(page := render.html(text, tmp_path))
+        printed, page = render.paper(text, tmp_path)
+        (tmp_path / "a.pdf").write_bytes(printed)
+        (tmp_path / "a.html").write_bytes(page)
         pages = PdfReader(tmp_path / "a.pdf").pages
         pdf = " ".join(" ".join(page.extract_text() for page in pages).split())
         return pdf, page.decode().rpartition("<body>")[2]

@@ -211,7 +211,7 @@ def test_outputs_come_in_their_order(rendered, tmp_path):
 def test_a_long_printed_line_is_cleaned_in_one_pass():
     line = "x" * 5_000_000  # a search that began again at each letter would run into the suite's time limit
     printed = new_output("stream", text=f"\x1b[31m10%\r20%\r{line}\r\n")
-    *_, part = code_parts(new_code_cell("work()", outputs=[printed]))
+    *_, part = code_parts(new_code_cell("work()", outputs=[printed]), shown=False)
     assert part["text"] == line
 
 
