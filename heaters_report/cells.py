@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
@@ -37,9 +38,9 @@ def headings(text: str) -> Iterator[re.Match[str]]:
 
 
 def markdown_parts(cell: NotebookNode, text: str, exercises: int) -> Iterator[Part]:
-    """A Markdown cell's `text`, cut where exercises start or end. `exercises` is their heading's level, or 0."""
+    """A cell's `text`, cut only where exercises start or end. `exercises` is their heading's level, or 0."""
     text, start = protect(_anchored(text)), 0
-    attachments = {name: _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
+    attachments = {unquote(name): _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
     prose = {"kind": "prose", "attachments": attachments}
     for heading in headings(text):
         level, opens = len(heading[1]), heading[2] == "Exercises"
@@ -77,8 +78,11 @@ def unnumbered_parts(cell: NotebookNode) -> Iterator[Part]:
 
 
 def put_vector_aside(output: NotebookNode) -> None:
-    """Move the sharp form of a plot, which the PDF shows, to where JupyterLab will not open it in a viewer."""
-    if _address(output.get("data", {})) and 0 < len(pdf := output.data.pop("application/pdf", "")) < LARGEST_VECTOR:
+    """Move a plot's sharp form, which the PDF shows, to where JupyterLab will not open it in a viewer."""
+    if (
+        _address(output.get("data", {}))
+        and 0 < len(pdf := output.data.pop("application/pdf", "")) < LARGEST_VECTOR
+    ):
         output.metadata[VECTOR] = f"data:application/pdf;base64,{''.join(pdf.split())}"
 
 

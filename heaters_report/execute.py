@@ -25,6 +25,7 @@ from papermill.translators import Translator, papermill_translators
 
 from heaters_lib.notebook.figures import FIGURES_VARIABLE
 from heaters_report import pairs
+from heaters_report.cells import put_vector_aside
 from heaters_report.paper import BuildError, Chapter
 from heaters_report.stored import Executed
 
@@ -90,6 +91,7 @@ def _environment(scratch: Path, earlier: Sequence[Executed]) -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",  # the matrices are small, and idle threads would spin
         "PYTHONHASHSEED": "0",
         "PYTHONSTARTUP": "",
+        "SOURCE_DATE_EPOCH": "0",  # which Matplotlib writes into a plot's PDF
     }
 
 
@@ -115,6 +117,7 @@ class _Run:
                     {name: it.value for name, it in parameters.items() if it.value != it.default},
                     progress_bar=False,
                     kernel_manager_class=self._manager(_environment(Path(scratch), self.earlier)),
+                    extra_arguments=[f"--InlineBackend.figure_formats={form}" for form in ("png", "pdf")],
                     coalesce_streams=True,
                     store_widget_state=False,
                     on_notebook_start=self._before_notebook,
@@ -176,6 +179,8 @@ class _Run:
         warning = "".join(output.text for output in cell.outputs if output.get("name") == "stderr").strip()
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         errors = [output for output in cell.outputs if output.output_type == "error"]
+        for output in cell.outputs:
+            put_vector_aside(output)
         if warning and self.strict and not errors:
             raise BuildError(f"{self.place} warned, which a build in place does not allow:\n{warning}")
         if warning:

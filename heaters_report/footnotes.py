@@ -7,12 +7,14 @@ from nbformat import NotebookNode
 from heaters_report.cells import CODE_OR_REMARK, masked
 
 # A note runs to the next one, or to a blank line after which nothing is indented.
-DEFINITION = re.compile(r"^ {,3}\[\^([^\s\]]+)\]:.*(?:\n(?! {,3}\[\^|#).*\S.*|\n\s*\n(?: {4}|\t).*)*", re.MULTILINE)
+DEFINITION = re.compile(
+    r"^ {,3}\[\^([^\s\]]+)\]:.*(?:\n(?! {,3}\[\^|#).*\S.*|\n\s*\n(?: {4}|\t).*)*", re.MULTILINE
+)
 MARK = re.compile(r"\[\^([^\s\]]+)\]")
 
 
 def with_footnotes(notebook: NotebookNode) -> dict[int, str]:
-    """Each Markdown cell's text, by its index, with the notes that it marks. A note with no mark stays text."""
+    """Each Markdown cell's text, by its index, with the notes that it marks. An unmarked note stays text."""
     texts = {index: cell.source for index, cell in enumerate(notebook.cells) if cell.cell_type == "markdown"}
     notes = {index: _notes(text) for index, text in texts.items()}
     marks = {index: _marks(text) for index, text in texts.items()}

@@ -63,7 +63,9 @@ def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Cha
         if "notebook-only" in tags or cell.cell_type == "raw" or not cell.source.strip():
             continue
         shown = plain or "show" in tags
-        for part in markdown_parts(cell, texts[index], exercises) if index in texts else code_parts(cell, shown):
+        for part in (
+            markdown_parts(cell, texts[index], exercises) if index in texts else code_parts(cell, shown)
+        ):
             if plain and not exercises and part.get("exercises"):
                 _warn(chapter.place(index), "the section `Exercises` is on the page, but not in the PDF")
             exercises = part.pop("exercises", exercises)
@@ -71,7 +73,9 @@ def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Cha
                 _warn(chapter.place(index), part["text"])
                 part = {"kind": "prose", "text": "*Only the notebook can show this output.*"}
             if part.get("drawn") and part["folded"] and not exercises and "teaching" not in tags:
-                _warn(chapter.place(index), "its plot is not in the PDF: tag the cell `show`, or use nb.figure")
+                _warn(
+                    chapter.place(index), "its plot is not in the PDF: tag the cell `show`, or use nb.figure"
+                )
             if exercises and part["kind"] == "prose":
                 part["text"] = without_lost_solutions(part["text"], chapter.source.parent)
                 part["solutions"] = linked_solutions(part["text"], chapter.source.parent, paper, solutions)

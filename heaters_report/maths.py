@@ -12,7 +12,7 @@ import dukpy
 from heaters_report.paper import BuildError
 
 MARK = re.compile("\ue000([0-9a-f]+)\ue001")  # templates/numbering.lua leaves one for each formula
-MATHJAX = "startup core adaptors/liteDOM input/tex-full output/svg output/svg/fonts/tex".split()
+MATHJAX = ("startup", "core", "adaptors/liteDOM", "input/tex-full", "output/svg", "output/svg/fonts/tex")
 BEFORE_MATHJAX = "var global = globalThis, MathJax = { loader: { require() {} }, startup: { ready() {} } }"
 EX = 442  # the height of MathJax's x, which the page matches to that of its text
 SMALLEST = 0.6  # of a displayed formula's size on the page; a wider one scrolls
@@ -47,13 +47,15 @@ class Maths(NamedTuple):
 
 
 def drawn(text: str) -> Maths:
-    """The formulas that are marked in `text`, set in their order, so that a macro holds for all later ones."""
+    """The formulas marked in `text`, set in their order, so that a macro holds for all later ones."""
     asked = {found[0]: json.loads(bytes.fromhex(found[1])) for found in MARK.finditer(text)}
     if not asked:
         return Maths({}, {})
     mathjax, formulas, problems = _mathjax(), {}, []
     for mark, wish in sorted(asked.items(), key=lambda item: item[1]["order"]):
-        made = mathjax.evaljs("setFormula(dukpy.tex, dukpy.display)", tex=wish["tex"], display=wish["display"])
+        made = mathjax.evaljs(
+            "setFormula(dukpy.tex, dukpy.display)", tex=wish["tex"], display=wish["display"]
+        )
         if "error" in made:
             problems.append(f"{wish['place']}: this maths cannot be typeset ({made['error']}): {wish['tex']}")
             continue
@@ -85,7 +87,10 @@ def in_page(page: str, maths: Maths) -> str:
 def _page_svg(formula: Formula, piece: Piece) -> str:
     width, height = piece.end - piece.start, formula.ascent + formula.depth
     size = f'width="{width / EX:.3f}ex" height="{height / EX:.3f}ex"'
-    lowered, least = f"vertical-align: {-formula.depth / EX:.3f}ex", f"min-width: {SMALLEST * width / EX:.3f}ex"
+    lowered, least = (
+        f"vertical-align: {-formula.depth / EX:.3f}ex",
+        f"min-width: {SMALLEST * width / EX:.3f}ex",
+    )
     view = f"{piece.start} {-formula.ascent} {width:.1f} {height:.1f}"
     return (
         f'<svg aria-hidden="true" {size} viewBox="{view}" style="{least if formula.display else lowered}">'

@@ -21,6 +21,7 @@ MARGIN = 20_000  # around a drawing, since Typst would cut off what overhangs. p
 
 def in_typst(source: str, maths: Maths) -> str:
     """The source with a call for each mark."""
+    source = re.sub(r"(?<=\ue001)(?=[^\W_])", "\N{WORD JOINER}", source)  # no line ends inside "$i$th"
     return MARK.sub(lambda mark: _call(maths.formulas[mark[0]]), source)
 
 
@@ -53,8 +54,9 @@ def _drawing(formula: Formula, piece: Piece) -> str:
     # MathJax leaves a character that it lacks to the browser's serif font.
     content = GLYPH.sub(_letter, piece.svg).replace(' font-family="serif"', "")
     svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{corner} {size}" font-family="New Computer Modern">'
-        f'<g transform="scale(1,-1)" font-size="1000" stroke="black" stroke-width="0">{content}</g></svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{corner} {size}">'
+        '<g transform="scale(1,-1)" font-family="New Computer Modern" stroke="black" stroke-width="0" '
+        f'font-size="1000">{content}</g></svg>'
     )
     return f"(width: {width:.1f}, svg: {_quoted(svg)})"
 

@@ -21,7 +21,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 
 def paper(manuscript: dict[str, Any], scratch: Path) -> tuple[bytes, bytes]:
-    """The typeset PDF, and the page that holds its own figures and style. The figures are in `scratch`/figures."""
+    """The typeset PDF, and the page, which holds all that it needs. The figures are in `scratch`/figures."""
     for name in ("page.css", "page.js"):
         shutil.copyfile(TEMPLATES / name, scratch / name)
     (scratch / "mathjax.js").touch()

@@ -45,7 +45,7 @@ def typeset(source: str, maths: Maths, scratch: Path) -> bytes:
 
 
 def _fonts(maths: Maths, scratch: Path) -> typst.Fonts:
-    """Typst's own, DejaVu Sans for symbols and other scripts, MathJax's and the user's: never the system's."""
+    """Typst's own, MathJax's, DejaVu Sans for other signs and scripts, and the user's: never the system's."""
     folder = scratch / "fonts"
     folder.mkdir(exist_ok=True)
     write_fonts(maths, folder)

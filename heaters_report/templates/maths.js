@@ -8,8 +8,13 @@ handlers.html_ts.RegisterHTMLHandler(dom);
 
 // These two would print a slip in red, and the third puts the author's links and styles into the page.
 const LEFT_OUT = ["noerrors", "noundefined", "html"];
-// Every package is loaded already, and the others are LaTeX's names for what MathJax has.
-const MACROS = { require: ["", 1], bm: "\\boldsymbol", mathbbm: "\\mathbb", mathds: "\\mathbb" };
+const MACROS = {
+  require: ["", 1], // every package is loaded already
+  // LaTeX's names for what MathJax has, and what later versions of it add.
+  bm: "\\boldsymbol", mathbbm: "\\mathbb", mathds: "\\mathbb", footnotesize: "\\small",
+  thickspace: "\\;", medspace: "\\:", allowbreak: "", nobreak: "",
+  oiint: "\\mathop{∯}\\nolimits", iddots: "⋰", llbracket: "\\mathopen{[\\![}", rrbracket: "\\mathclose{]\\!]}",
+};
 const RULES = { "mjx-solid": "none", "mjx-dashed": "140", "mjx-dotted": "70 140" };
 const LABEL_GAP = 800;
 

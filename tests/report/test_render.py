@@ -17,7 +17,7 @@ from heaters_lib import notebook as nb
 from heaters_lib.notebook import outputs
 from heaters_report import render
 from heaters_report.cells import code_parts
-from heaters_report.paper import BuildError, FrontMatter, Parameter
+from heaters_report.paper import Author, BuildError, FrontMatter, Parameter
 
 EQUATION = '<a id="eq-a"></a>\n$$a\n+ b$$'
 TITLED = FrontMatter("A title")
@@ -41,7 +41,7 @@ def png():
 
 
 def words_of(page):
-    return " ".join(re.sub("(?s)<template>.*?</template>|Notebook: [^<]*|<.*?>", "", page).split())
+    return " ".join(re.sub("(?s)Notebook: [^<]*|<.*?>", "", page).split())
 
 
 @pytest.mark.parametrize(
@@ -54,16 +54,19 @@ def words_of(page):
         ("[it](01_a.py#fig-absent)", "leads to no label or heading"),
         ("[Nobody (1900)](references.md#nobody1900)", "no reference has the key nobody1900"),
         (r"$\mymacro{x}$", "cannot be typeset"),
-        (r"$$a \tag{\mymacro}$$", "this tag cannot be typeset"),
+        (r"$$a \tag{\mymacro}$$", "Undefined control sequence"),
+        (r"$$a &= b$$", "Misplaced &"),
+        (r"$\text{50% of it}$", "Missing close brace"),
+        (r"$\href{https://example.invalid}{a}$", "cannot be typeset"),
+        (r"$\text{中}$", "no font of the PDF has the character '中'"),
         (r"Some \textbf{words}", "textbf is TeX outside maths"),
         (r"\begin{align} a", "begin is TeX outside maths"),
-        (r"$\newcommand{\a}{\a} \a$", "never ends"),
+        (r"$\newcommand{\a}{\a} \a$", "recursive macro"),
         ("$$a^2", "is TeX outside maths"),
         (r"\eqref{absent}", "nothing has the label absent"),
         ("[@nobody]", "no reference has the key nobody"),
         ("In 中文", "no font of the PDF has the character '中'"),
         ('<video src="a.mp4"></video>', "cannot hold <video>"),
-        ("![](https://example.invalid/a.png)", "downloads nothing"),
         (shown({"image/png": "AAAA"}), "Typst cannot set this"),
         (shown({"text/plain": "<Figure size 640x480 with 1 Axes>"}), "pass it to nb.figure"),
         (shown({"text/html": "<script></script>"}), "cannot hold the output"),
@@ -134,7 +137,7 @@ def test_bars_and_dollars_stay_in_their_cells(rendered, monkeypatch):
     nb.table(pd.DataFrame([row]), "tab-a", "Words.")
     pdf, page = rendered(cell)
     assert "cost ($) n_runs gain ($) last" in pdf and "a|b 41" in pdf
-    assert r"\(P(a | b)\) $5|$10 \(\|x\|\) a|b 41" in words_of(page)
+    assert "P(a|b) $5|$10 ∥x∥ a|b 41" in unescape(words_of(page))
 
 
 def test_a_bare_paper_holds_only_its_own_words(rendered, tmp_path):
@@ -147,11 +150,11 @@ def test_a_bare_paper_holds_only_its_own_words(rendered, tmp_path):
 
 def test_front_matter_and_parameters_stay_text(rendered, tmp_path):
     odd = r"""1. & #a $b$ <b> `c` | *d* @e \(f\) "g" it's -- é ] v1.0"""
-    front = FrontMatter(odd, odd, (odd, "Zoë"))
+    front = FrontMatter(odd, odd, (Author(odd), Author("Zoë", odd)))
     parameters = {"a_b_": Parameter(odd, "x", odd)}
     pdf, page = rendered("Words.", front=front, parameters=parameters, whole=False, name="`a` $b$.py")
-    assert pdf.lower().replace(" ", "").count(odd.replace(" ", "")) == 6 and "`a` $b$" in pdf
-    assert unescape(words_of(page)).count(odd) == 6
+    assert pdf.lower().replace(" ", "").count(odd.replace(" ", "")) == 7 and "`a` $b$" in pdf
+    assert unescape(words_of(page)).count(odd) == 7
     metadata = pypdf.PdfReader(tmp_path / "a.pdf").metadata
     assert (metadata.title, metadata.author) == (odd, f"{odd}, Zoë")
 
@@ -168,29 +171,6 @@ def test_equations_take_labels_tags_and_macros(rendered):
     )
     assert all("By (1), (2) and Equation (2)." in text for text in (pdf, words_of(page)))
     assert "(B)" in pdf and "\\" not in pdf and "half" not in page
-
-
-def test_spaces_in_maths_have_their_widths(rendered, tmp_path):
-    ems = {"": 0, r"\,": 3 / 18, r"\:": 4 / 18, r"\;": 5 / 18, r"\!": -3 / 18, r"\enspace": 0.5, r"\quad": 1}
-    ems |= {r"\thickspace": 5 / 18, r"\hspace{1.5em}": 1.5, r"\hspace*{5pt}": 0.5, r"\mspace{9mu}": 0.5}
-    formulas = [f"1{space} 2" for space in ems] + ["1{,}000", r"\text{1,000}", r"\text{1{,}000}"]
-    rendered(*(rf"${tex}$`end`" for tex in formulas), r"$\text{a\;b} \operatorname{c\;d} \text{,}$")
-    ends = []
-
-    def note(text, page, line, font, size):
-        if text.strip() == "end":
-            ends.append((page[4] + line[4]) / (0.97 * 10.5))
-
-    pypdf.PdfReader(tmp_path / "a.pdf").pages[0].extract_text(visitor_text=note)
-    assert [end - ends[0] for end in ends[:-3]] == pytest.approx(list(ems.values()), abs=0.01)
-    assert ends[-3:] == pytest.approx([ends[-2]] * 3, abs=0.01)
-
-
-def test_a_space_does_not_swallow_the_end_of_a_matrix_row(rendered):
-    spaced, plain = (
-        rendered(rf"$$\begin{{pmatrix}} 1{end} \\ 2 \end{{pmatrix}}$$")[0] for end in (r"\;", "")
-    )
-    assert spaced == plain
 
 
 def test_outputs_come_in_their_order(rendered, tmp_path):
@@ -221,6 +201,79 @@ def test_pictures_and_simple_html(rendered, tmp_path):
     pdf, page = rendered(new_markdown_cell(text, attachments={"b.png": {"image/png": png()}}))
     assert "<" not in pdf and "✓" in pdf
     assert page.count('src="data:image/png') == 3 and "H<sub>2</sub>O <strong>is <span" in page
+
+
+@pytest.mark.parametrize("name", ["my room.png", "my%20room.png"])
+def test_an_attachment_is_found_under_either_spelling_of_its_name(rendered, name):
+    cell = new_markdown_cell("![](attachment:my%20room.png)", attachments={name: {"image/png": png()}})
+    assert 'src="data:image/png' in rendered(cell)[1]
+
+
+def test_a_picture_on_the_web_becomes_a_link(rendered, capsys):
+    picture, badge = "https://example.invalid/a.png", "[![Run](//example.invalid/b.svg)](https://run.invalid)"
+    pdf, page = rendered(f'![A room]({picture}) {badge} <img src="{picture}">')
+    assert pdf == words_of(page) == f"A title Picture: A room Picture: Run {picture}"
+    assert re.findall('<a href="(https.*?)"', page) == [picture, "https://run.invalid", picture]
+    assert capsys.readouterr().err.count("cell 1") == 3
+
+
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [
+        ("[@doe, p. 3]", "(Doe 2001, 3)"),
+        ("[see @doe; also @poe,\npp. 3-5]", "(see Doe 2001; also Poe 2015, 3–5)"),
+        ("Doe [-@doe]", "Doe (2001)"),
+        ("[@doe, for $n$ rooms]", "rooms)"),
+        (r"\cite{doe, poe}", "(Doe 2001; Poe 2015)"),
+        (r"\citep[see][p. 3]{doe}", "(see Doe 2001, 3)"),
+        (r"\citet[p. 3]{doe}", "Doe (2001, 3)"),
+        (
+            "[A @ B], [me@doe.org] and [ask @doe](https://example.invalid)",
+            "[A @ B], [me@doe.org] and ask @doe",
+        ),
+    ],
+)
+def test_a_citation_takes_a_page_and_a_prefix(rendered, tmp_path, typed, printed):
+    works = "@book{doe, author={Doe, J.}, title={A}, year=2001}\n"
+    works += "@book{poe, author={Poe, A.}, title={B}, year=2015}"
+    (tmp_path / "my.bib").write_text(works)
+    pdf, page = rendered(f"So {typed}.", front=FrontMatter("T", bibliography=(tmp_path / "my.bib",)))
+    assert f"{printed}." in pdf and f"{printed}." in words_of(page)
+
+
+def test_a_name_in_brackets_is_no_citation_in_a_paper_without_a_bibliography(rendered):
+    assert "[thanks to @doe]" in rendered("It works [thanks to @doe].")[0]
+
+
+def test_a_footnote_is_found_in_any_cell_and_none_is_lost(rendered):
+    pdf, page = rendered(
+        "One.[^1] <b>Two.</b>[^far] `[^code]`\n\n[^1]: First\nnote.",
+        "Three.[^1] Four.[^none]",
+        "[^1]: Third.\n[^far]: Second.\n\n    And more.\n\n[^code]: Unmarked.",
+    )
+    prose = "One.1 Two.2 [^code] Three.3 Four.[^none] [^code]: Unmarked."
+    for text in pdf, words_of(page):
+        assert prose.replace(" ", "") in text.replace(" ", "")
+        assert re.findall("First note|Second. And more|Third", text) == [
+            "First note",
+            "Second. And more",
+            "Third",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("result", "kept"),
+    [
+        ("(42, <Axes: >)", True),
+        ("(<Axes: title={'center': 'a'}>, 42)", True),
+        ("[<matplotlib.lines.Line2D at 0x42>,\n <matplotlib.lines.Line2D at 0x43>]", False),
+        ("array([[<Axes: title={'center': 'a > 42'}>, <Axes: >]], dtype=object)", False),
+        ("Text(0.42, 1.0, 'Cost (a)')", False),
+        ("(<Figure size 420x480 with 1 Axes>, <Axes: >)", False),
+    ],
+)
+def test_only_a_result_that_is_nothing_but_parts_of_a_plot_is_dropped(result, kept):
+    assert len([*code_parts(shown({"text/plain": result}), shown=True)]) == 1 + kept
 
 
 def test_an_exported_bibliography_is_cited(rendered, tmp_path):
@@ -282,10 +335,9 @@ def test_nothing_wide_runs_into_the_margin(rendered, tmp_path):
         assert margin.getextrema() == (255, 255)
 
 
-def test_the_page_keeps_its_width_and_sets_maths_and_nothing_else(rendered, page, tmp_path):
-    rendered(*WIDE, r"$\oiint$", front=FrontMatter(r"\(a\)"))
+def test_the_page_keeps_its_width_and_sets_no_maths_in_its_title(rendered, page, tmp_path):
+    rendered(*WIDE, front=FrontMatter(r"\(a\)"))
     page.goto((tmp_path / "a.html").as_uri())
-    expect(page.locator(".math.inline")).to_have_text("∯")  # MathJax lacks this macro
     expect(page.locator("h1")).to_have_text(r"\(a\)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

@@ -1,0 +1,39 @@
+"""A notebook that was written for Jupyter alone appears as it does there."""
+
+import json
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from heaters_report.cli import main
+
+PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.title('Fall' + 'ing')"
+TABLE = "import pandas as pd\npd.DataFrame({'Co' + 'st': [6 * 7]})"
+
+
+@pytest.fixture
+def built(tmp_path, capsys, text_of):
+    def build(*cells):
+        cells = [new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        nbformat.write(new_notebook(cells=cells), tmp_path / "mine.ipynb")
+        assert main([str(tmp_path / "mine.ipynb"), "--output", str(tmp_path / "out")]) == 0
+        return text_of(tmp_path / "out/mine.pdf"), capsys.readouterr().err
+
+    return build
+
+
+def test_it_keeps_its_code_plots_and_tables_and_is_told_what_paper_cannot_hold(built, tmp_path):
+    video = "from IPython.display import HTML\nHTML('<video></video>')"
+    pdf, said = built(PLOT, TABLE, video, new_markdown_cell("## Exercises\nTry it."))
+    assert "plt.plot([1, 2])" in pdf and "Falling" in pdf and "Cost 0 42" in pdf
+    assert "Only the notebook can show this output" in pdf and "cell 3" in said
+    assert "cell 4 ('## Exercises'): the section `Exercises` is on the page, but not in the PDF" in said
+    stored = json.loads(next(tmp_path.glob("out/**/mine.ipynb")).read_bytes())
+    assert [*stored["cells"][0]["outputs"][-1]["data"]] == ["image/png", "text/plain"]
+
+
+def test_one_that_chooses_what_to_show_is_told_of_a_plot_that_the_pdf_leaves_out(built):
+    pdf, said = built(PLOT, new_code_cell(TABLE, metadata={"tags": ["show"]}))
+    assert "Falling" not in pdf and "Cost 0 42" in pdf
+    assert "cell 1" in said and "its plot is not in the PDF" in said
