@@ -93,7 +93,7 @@ local function tag_text(group)
   local _, text = pandoc.log.silence(function()
     return pandoc.write(pandoc.Pandoc(pandoc.Plain(pandoc.Math("InlineMath", tex))), "plain")
   end)
-  return (text:gsub("[ \n]+$", ""))
+  return (text:gsub("%s+$", ""))
 end
 
 -- An equation is numbered if it has an anchor, a \label or a \tag; in `align` and its kin, each such row is.

@@ -1,5 +1,6 @@
 -- Reads the builder's manuscript. Each part is parsed alone, as Jupyter does, so a slip stays in its cell.
 
+os.setlocale("C", "ctype") -- in others, %s matches half of a letter such as "à". This holds for the filters too
 package.path = pandoc.path.directory(PANDOC_SCRIPT_FILE) .. "/?.lua"
 local bibliography, markdown = require("bibliography"), require("markdown")
 
@@ -129,7 +130,7 @@ function Reader(input)
     io.stderr:write(table.concat(problems, "\n"), "\n")
     os.exit(1)
   end
-  local function given(text) return text:match("[^ \t\n]") and literal(text) or nil end
+  local function given(text) return text:match("%S") and literal(text) or nil end
   return pandoc.Pandoc({ abstract, body, appendix }, {
     title = given(manuscript.title),
     subtitle = given(manuscript.subtitle),

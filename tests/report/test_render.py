@@ -209,6 +209,14 @@ def test_an_attachment_is_found_under_either_spelling_of_its_name(rendered, name
     assert 'src="data:image/png' in rendered(cell)[1]
 
 
+def test_accents_in_a_folder_or_at_the_end_of_a_heading_do_no_harm(rendered, tmp_path):
+    (home := tmp_path / "Můj účet").mkdir()
+    (home / "pokoj č.png").write_bytes(base64.b64decode(png()))
+    (home / "další.py").touch()
+    pdf, page = rendered("# *Et* voilà", "![](<pokoj č.png>) [Next](další.py#A)", name="Můj účet/a.py")
+    assert pdf == "A title 1 Et voilà Next" and "<img" in page
+
+
 def test_a_picture_on_the_web_becomes_a_link(rendered, capsys):
     picture, badge = "https://example.invalid/a.png", "[![Run](//example.invalid/b.svg)](https://run.invalid)"
     pdf, page = rendered(f'![A room]({picture}) {badge} <img src="{picture}">')
