@@ -24,7 +24,8 @@ from nbformat import NotebookNode
 from papermill.translators import Translator, papermill_translators
 
 from heaters_lib.notebook.figures import FIGURES_VARIABLE
-from heaters_report import pairs
+from heaters_lib.notebook.outputs import NOTE
+from heaters_report import inputs, pairs
 from heaters_report.cells import put_vector_aside
 from heaters_report.paper import BuildError, Chapter
 from heaters_report.stored import Executed
@@ -109,6 +110,7 @@ class _Run:
         self._refuse_if_stopping()
         started, parameters = time.monotonic(), self.chapter.parameters
         with tempfile.TemporaryDirectory() as scratch:
+            watch = inputs.Watch(self.chapter.source, Path(scratch), Path(scratch, "ipython"))
             try:
                 notebook = papermill.execute_notebook(
                     self.chapter.notebook,
@@ -128,6 +130,8 @@ class _Run:
                 raise BuildError(f"{self.place} failed: {error}, perhaps for lack of memory") from None
             self.kernel = None
             figures = {path.name: path.read_bytes() for path in Path(scratch).glob("figures/*")}
+            # One that runs last is never spared, and reads notebooks that the build is about to replace.
+            read = None if self.earlier else watch.record()
         # Papermill's record loses its times and paths, and gains the values that needed no injection.
         values = {name: it.value for name, it in parameters.items()}
         record = {
@@ -135,6 +139,7 @@ class _Run:
             "parameters": json.loads(json.dumps(values)),
         }
         pairs.tidy(notebook).metadata["papermill"] = record
+        notebook.metadata[NOTE]["inputs"] = read
         print(f"Ran {self.chapter.source.name} in {time.monotonic() - started:.0f} s", file=sys.stderr)
         return Executed(dataclasses.replace(self.chapter, notebook=notebook), figures)
 

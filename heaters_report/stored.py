@@ -8,7 +8,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from heaters_lib.notebook.outputs import NOTE
-from heaters_report import pairs
+from heaters_report import inputs, pairs
 from heaters_report.paper import Chapter
 
 
@@ -54,6 +54,10 @@ def recall(chapter: Chapter, path: Path, figures: Path) -> Executed | None:
     files = {file.name: file.read_bytes() for file in figures.glob("*") if file.name in seal["figures"]}
     if {name: pairs.digest(content) for name, content in files.items()} != seal["figures"]:
         return None
+    if seal.get("inputs") is None:
+        raise StaleError(f"{path.name} has no record of the files that it read")
+    if changed := inputs.changed(seal["inputs"], chapter.source):
+        raise StaleError(f"{', '.join(changed)} changed since {chapter.source.name} last ran")
     return Executed(dataclasses.replace(chapter, notebook=notebook), files)
 
 
