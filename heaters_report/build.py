@@ -46,6 +46,7 @@ def build(
     solutions = run_solutions(chapters, to_run if in_place else [], jobs=jobs, strict=in_place)
     fresh = execute([it for it in to_run if it not in last], jobs=jobs, strict=in_place)
     fresh += execute(last, jobs=jobs, strict=in_place, earlier=[*kept.values(), *fresh])
+    _recall([it for it in spared if it.source in kept], places, figures, only)  # a run may write their inputs
     executed = kept | {it.chapter.source: it for it in fresh}
     drawn = _figures(executed.values())
     shown = [
