@@ -45,7 +45,7 @@ class Watch:
                 record[LIBRARY.name] = self.library
             # What is gone was temporary. What the notebook changed counts as the notebook left it.
             elif path != self.source.with_suffix(".ipynb") and path.exists():
-                content = content or digest(path)
+                content = content or digest(path) or "unreadable"
                 record[_name(path, content, self.source)] = content
         return record
 

@@ -10,13 +10,14 @@ import importlib.machinery
 import importlib.util
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 READING, UPDATING, REPLACING = os.O_RDONLY, os.O_RDWR, os.O_WRONLY | os.O_TRUNC
-INSTALLED = {"site-packages", "dist-packages", "__pycache__"}
+PASSED_OVER = re.compile(r"\..*|(site|dist)-packages|__pycache__|.*\.(dist-info|egg-info|lock)")
 
 
 def digest(path: Path) -> str | None:
@@ -46,8 +47,7 @@ def watch(log: str, ours: Sequence[str], foreign: Sequence[str]) -> None:
         if any(map(real.is_relative_to, ours)):
             return "__pycache__" not in path.parts
         beyond = [part.name for part in (path, *path.parents) if not home.is_relative_to(part)]
-        hidden = path.suffix == ".lock" or any(name.startswith(".") or name in INSTALLED for name in beyond)
-        return not hidden and not any(map(real.is_relative_to, foreign))
+        return not any(map(PASSED_OVER.fullmatch, beyond)) and not any(map(real.is_relative_to, foreign))
 
     def write(path: Path, content: str | None) -> None:
         with open(log, "a", encoding="ascii") as lines:
