@@ -20,6 +20,7 @@ import papermill
 import psutil
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.session import Session
 from nbformat import NotebookNode
 from papermill.translators import Translator, papermill_translators
 
@@ -36,6 +37,17 @@ class _Literals(Translator):
 
     translate = staticmethod(repr)
     comment = staticmethod("# {}".format)
+
+
+class _Messages(Session):
+    """An exception may render its own traceback as anything, and nbclient crashes unless that is lines."""
+
+    def deserialize(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        message = super().deserialize(*arguments, **options)
+        if message["msg_type"] in ("error", "execute_reply") and "traceback" in message["content"]:
+            lines = message["content"]["traceback"] or []
+            message["content"]["traceback"] = lines if isinstance(lines, list) else [str(lines)]
+        return message
 
 
 papermill_translators.register(pairs.KERNEL["name"], _Literals)
@@ -159,6 +171,7 @@ class _Run:
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 # With no folders to search, the only kernel is this interpreter's.
                 self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+                self.session = _Messages(parent=self)
                 options |= {
                     "env": environment,
                     "cwd": run.chapter.source.parent,
@@ -193,4 +206,5 @@ class _Run:
         # Papermill itself would take sys.exit() for success, and leave the later cells empty.
         for error in errors or [execute_reply["content"]] * (execute_reply["content"]["status"] == "error"):
             traceback = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error["traceback"])).strip()
-            raise BuildError(f"{traceback}\n\n{self.place} failed: {error['ename']}: {error['evalue']}")
+            failure = f"{self.place} failed: {error['ename']}: {error['evalue']}"
+            raise BuildError(f"{traceback}\n\n{failure}".lstrip())
