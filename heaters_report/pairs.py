@@ -1,7 +1,10 @@
 """A notebook's two files: the .py source, and the .ipynb whose bytes depend on nothing else."""
 
+import ast
+import contextlib
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +18,54 @@ from heaters_report.prose import prose_cells
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 LANGUAGE = IPythonKernel.language_info  # JupyterLab puts this into a notebook that differs, and asks to save
+MAGIC = re.compile(r"\s*# (\w+\s*=\s*)?[%!]")  # as jupytext writes one into a script
 
 
 def read(source: Path) -> NotebookNode:
     """The notebook of a .py or .ipynb file, without what papermill once added to it."""
-    form = "ipynb" if source.suffix == ".ipynb" else "py:percent"
     try:
         text = source.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8 text. Save it as UTF-8.") from None
-    notebook = nbformat.v4.upgrade(jupytext.reads(text, form))
+    notebook = nbformat.v4.upgrade(
+        jupytext.reads(text, "ipynb") if source.suffix == ".ipynb" else _script(text)
+    )
     notebook.cells = _written(notebook)
     return tidy(notebook)
+
+
+def _script(text: str) -> NotebookNode:
+    """Jupytext would make commands of `# copy the table` and `# why?`. Only % and ! mark one here."""
+    notebook, as_typed = (
+        jupytext.reads(text, {"extension": ".py", "format_name": "percent", "comment_magics": magics})
+        for magics in (True, False)
+    )
+    for cell, typed in zip(notebook.cells, as_typed.cells, strict=True):
+        if cell.cell_type != "code" or cell.source == typed.source:
+            continue
+        lines, continued = [], False
+        for line, comment in zip(cell.source.split("\n"), typed.source.split("\n"), strict=True):
+            magic = continued or bool(MAGIC.match(comment))
+            continued = magic and line.rstrip().endswith("\\")
+            if not magic and line != comment and not line.lstrip().startswith("#"):
+                _refuse_if_code(line, text)
+                line = comment
+            lines.append(line)
+        cell.source = "\n".join(lines)
+    return notebook
+
+
+def _refuse_if_code(line: str, script: str) -> None:
+    """Jupytext also comments out `cp *= 2` as it saves, and to leave that out would change the results."""
+    name = re.match(r"\w*", line)[0]  # type: ignore[index]
+    if name and re.search(rf"(?m)^ *(for )?(\w+, *)*{name}(, *\w+)*( *=| in )", script):
+        with contextlib.suppress(SyntaxError):
+            ast.parse(line)
+            raise ValueError(
+                f"`# {line}` may be a comment, or code that jupytext took for the shell command {name}. "
+                f"Give the variable {name} another name, or write the comment as `# # {line}`."
+            )
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:
@@ -74,7 +112,16 @@ def has_own_edits(paired: Path, notebook: NotebookNode) -> bool:
         return False
     existing, as_built = _stored(paired)
     # One that cannot be read, after a merge conflict say, is someone's work all the same.
-    return existing is None or fingerprint(existing) not in (as_built, fingerprint(notebook))
+    if existing is None:
+        return True
+    if fingerprint(existing) in (as_built, fingerprint(notebook)):
+        return False
+    # JupyterLab opens the script through jupytext, and so saves as commands what we read as comments.
+    script = paired.with_suffix(".py")
+    text = script.read_text(encoding="utf-8-sig") if script.exists() else None
+    if text is None or fingerprint(_script(text)) != fingerprint(notebook):
+        return True
+    return fingerprint(existing) != fingerprint(jupytext.reads(text, "py:percent"))
 
 
 def is_as_built(source: Path) -> bool:
