@@ -362,6 +362,7 @@ nb.table(
     "tab-readings",
     f"""The cooperative optimum under each reading of the 2018 model. "Exploring" is the optimal policy with
     the report's final exploration rate, {EPSILON_2018:.0%}.""",
+    digits=1,
 )
 
 # %%

@@ -567,7 +567,7 @@ reached = [name for name, row in rows.items() if totals[name] >= 0.99 * row["Bes
 caption = """Rewards per episode of the two players, over the last tenth of training. An episode of a matrix
     game is a single play, and the threat is what their model expects. In a zero-sum game there is nothing
     to gain, so no deal is the right answer."""
-nb.table(pd.DataFrame(rows).T.rename_axis("Game"), "tab-other-games", caption)
+nb.table(pd.DataFrame(rows).T.rename_axis("Game"), "tab-other-games", caption, digits=1)
 
 # %%
 nb.say(f"""Without slips they come within 1% of the best possible sum in

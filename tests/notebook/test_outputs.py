@@ -49,18 +49,49 @@ def test_a_table_rounds_aligns_and_escapes(shown):
 @pytest.mark.parametrize(
     ("column", "digits", "cells"),
     [
-        ([0.00012, 0.034], None, ["0.000", "0.034"]),
+        ([0.95, 0.9], None, ["0.95", "0.90"]),
+        (np.float32([0.95, 0.9]), None, ["0.95", "0.90"]),
+        (pd.array([0.95, None], "Float64"), None, ["0.95", "–"]),
+        ([100.91, 100.94], None, ["100.91", "100.94"]),
+        ([937.2345, 12.345], None, ["937.2", "12.3"]),
+        ([1 / 3, 2.0], None, ["0.333", "2.000"]),
+        ([0.1 + 0.2, 0.3], None, ["0.3", "0.3"]),
+        ([500.0, 0.004], None, ["500.000", "0.004"]),
+        ([0.00012, 0.034], None, ["0.00012", "0.03400"]),
         (np.float32([-0.00012, np.nan]), {"other": 3}, ["−0.00012", "–"]),
-        ([0.00999, np.inf], None, ["0.010", "inf"]),
-        ([0.002, "none"], None, ["0.0020", "none"]),
-        ([0.00012, 0.05], None, ["0.0", "0.1"]),
-        ([0.1 + 0.2 - 0.3, 0.0], None, ["0.0", "0.0"]),
+        ([0.00999, np.inf], None, ["0.00999", "inf"]),
+        ([0.002, "none"], None, ["0.002", "none"]),
+        ([1.602e-19, 0.0], None, ["1.6e−19", "0.0"]),
+        ([-2.5e-7, 40.0], None, ["−2.5e−07", "40.0"]),
+        ([2.5e-7, 0.034], 2, ["0.00", "0.03"]),
         ([0.00012, 0.034], 1, ["0.0", "0.0"]),
     ],
 )
-def test_a_column_is_all_zeros_only_by_choice_or_as_noise(shown, column, digits, cells):
+def test_numbers_look_alike_or_like_zero_only_by_choice(shown, column, digits, cells):
     nb.table(pd.DataFrame({"x": column}, index=[0.01, 0.02]), "tab-a", "Words.", digits=digits)
     assert shown[-1]["text/markdown"].splitlines()[4:] == [f"| 0.01 | {cells[0]} |", f"| 0.02 | {cells[1]} |"]
+
+
+@pytest.mark.parametrize(
+    ("index", "kept"),
+    [
+        ([1987, 1993, 2001], True),
+        (range(1990, 1993), True),
+        ([1, 2, 3], True),
+        ([2, 0, 1], True),
+        ([0, 10, 20], True),
+        (pd.RangeIndex(3, name="state"), True),
+        (range(3), False),
+        ([0, 1, 2], False),
+        ([0, 1, 0], False),
+    ],
+)
+def test_an_index_is_kept_unless_it_counts_the_rows(shown, index, kept):
+    frame = pd.DataFrame({"x": list("abc")}, index)
+    nb.table(frame, "tab-a", "Words.")
+    rows = [f"| {label} " * kept + f"| {x} |" for label, x in zip(index, "abc", strict=True)]
+    assert shown[-1]["text/markdown"].splitlines()[4:] == rows
+    assert figures.frames_of(frame)[""].shape == (3, 1 + kept)
 
 
 def test_a_build_gets_one_csv_for_each_part_of_the_data(shown, monkeypatch, tmp_path):
@@ -96,6 +127,6 @@ def test_a_table_rounds_no_label(shown):
     assert shown[-1]["text/markdown"].splitlines()[2:] == [
         "| a | b | x, 0.009 |",
         "| --: | --: | --: |",
-        "| 0.05 | 1e−07 | 0.3 |",
-        "| 0.3 | 0.15 | 1.0 |",
+        "| 0.05 | 1e−07 | 0.26 |",
+        "| 0.3 | 0.15 | 1.00 |",
     ]
