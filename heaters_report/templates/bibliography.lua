@@ -18,7 +18,8 @@ local VERBATIM = { doi = true, eprint = true, file = true, url = true }
 local function is_maths(inside, after)
   if inside == "" or inside:gsub("\\.", ""):gsub("%b{}", ""):find("[{}]") then return false end
   local commands = inside:find("\\" .. LETTER)
-  if after:find("^[0-9]") and inside:find("^[0-9]") and (inside:find(SPACE .. "$") or not commands) then return false end
+  local prices = inside:find("^[0-9]") and after:find("^[0-9]")
+  if prices and (inside:find(SPACE .. "$") or not commands) then return false end
   local word = LETTER .. LETTER
   return commands or inside:find("[_^=]") or not (inside:find(word .. SPACE) or inside:find(SPACE .. word))
 end
@@ -32,6 +33,7 @@ local function as_tex(value, is_title)
     return found
   end
   local function escaped(text) return (text:gsub("\\?([%%$&#_])", "\\%1")) end
+  local function linked(address) return "\\url{" .. address:gsub("\\", "") .. "}" end
   local function maths()
     local inside, after = value:match("^%$(.-[^\\])%$(.?)", at)
     return inside and not inside:find("^%$") and is_maths(inside, after) and take("%$.-[^\\]%$")
@@ -43,7 +45,7 @@ local function as_tex(value, is_title)
   while at <= #value do
     local _ = take("\\url%b{}") or take("\\href%b{}") or take("\\%(.-\\%)") or take("\\ensuremath%b{}")
       or take("\\" .. LETTER .. "+") or take("\\.")
-      or take("https?://[^ \t\r\n{}]*[^ \t\r\n{}.,;)]", function(address) return "\\url{" .. address:gsub("\\", "") .. "}" end)
+      or take("https?://[^ \t\r\n{}]*[^ \t\r\n{}.,;)]", linked)
       or maths() or word() or take("[A-Za-z]+") or take("[0-9] ?%%", escaped)
       or take("%%\r?\n[ \t]*", function() return "" end) -- TeX's way to break a line without a space
       or take(".", escaped)
@@ -66,8 +68,8 @@ local function mended(text)
     end
     at = at + #(value or piece)
     if value then
-      local inside = value:sub(2, -2)
-      piece = piece .. (VERBATIM[field] and inside or as_tex(inside, field:find("title") or field == "journal")) .. value:sub(-1)
+      local inside, is_title = value:sub(2, -2), field:find("title") or field == "journal"
+      piece = piece .. (VERBATIM[field] and inside or as_tex(inside, is_title)) .. value:sub(-1)
     elseif piece:find("^%%") then
       piece = ""
     elseif piece == "@" and depth == 0 then
@@ -89,7 +91,8 @@ local function mended(text)
 end
 
 local function letters(text)
-  return (pandoc.text.lower(stringify(text or "")):gsub("[\0-/:-@[-`{-\127]", ""):gsub("\u{2013}", ""):gsub("\u{2014}", ""))
+  local lower = pandoc.text.lower(stringify(text or ""))
+  return (lower:gsub("[\0-/:-@[-`{-\127]", ""):gsub("–", ""):gsub("—", ""):gsub("’", ""))
 end
 
 -- What tells two works apart, in a form that does not depend on who exported the entry.
