@@ -46,7 +46,7 @@ class _Messages(Session):
         message = super().deserialize(*arguments, **options)
         if message["msg_type"] in ("error", "execute_reply") and "traceback" in message["content"]:
             lines = message["content"]["traceback"] or []
-            message["content"]["traceback"] = lines if isinstance(lines, list) else [str(lines)]
+            message["content"]["traceback"] = [*map(str, lines if isinstance(lines, list) else [lines])]
         return message
 
 

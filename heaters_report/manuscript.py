@@ -83,6 +83,7 @@ def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Cha
                 "notebook": chapter.key,
                 "place": chapter.place(index),
                 "appendix": appendix,
+                "plain": plain,
                 "exercise": bool(exercises),
                 "printed": bool(exercises) and "show" in tags and cell.cell_type == "markdown",
                 "teaching": "teaching" in tags,

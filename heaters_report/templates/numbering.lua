@@ -224,6 +224,13 @@ local function exists(notebook)
   return pandoc.path.exists(notebook .. ".py") or pandoc.path.exists(notebook .. ".ipynb")
 end
 
+-- A notebook that was written for Jupyter alone often comes without the others of its course.
+local function dead(part, link, missing)
+  local message = "the link " .. link.target .. " leads to no " .. missing
+  if not part.attributes.plain then return complain(part, message) end
+  io.stderr:write("Warning: ", part.attributes.place, ": ", message, ", so it keeps only its words\n")
+end
+
 local function resolve(part, link, whole)
   if link.target:match("^%a[%w+.-]+:") or link.classes:includes("resolved") then return nil end
   local file, fragment = link.target:match("^([^#]*)#?(.*)$")
@@ -239,11 +246,11 @@ local function resolve(part, link, whole)
   if targets[notebook] then
     local target = targets[notebook][anchor(fragment)]
     if target then return check_reach(part, target, link.target) or reference(link.content, target) end
-    complain(part, "the link " .. link.target .. " leads to no label or heading of that notebook")
+    dead(part, link, "label or heading of that notebook")
   elseif neighbours[notebook] and FORMAT ~= "typst" then
     return pandoc.Link(link.content, neighbours[notebook] .. "#" .. lasting_id(notebook, fragment))
   elseif must_exist and not exists(notebook) then
-    complain(part, "the link " .. link.target .. " leads to no notebook")
+    dead(part, link, "notebook")
   end
   return link.content
 end

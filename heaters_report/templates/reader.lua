@@ -101,7 +101,7 @@ local function parts(list)
     if read and part.folded then blocks = { pandoc.Div(blocks, { class = "folded" }) } end
     local classes = { "part", part.exercise and "exercise" or part.teaching and "teaching" or nil }
     if part.printed then table.insert(classes, 2, "in-print") end -- the last class names the box
-    local origin = { notebook = part.notebook or "", place = part.place }
+    local origin = { notebook = part.notebook or "", place = part.place, plain = part.plain and "yes" or nil }
     return pandoc.Div(read and blocks or {}, pandoc.Attr("", classes, origin))
   end))
 end

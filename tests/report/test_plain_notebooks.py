@@ -37,3 +37,8 @@ def test_one_that_chooses_what_to_show_is_told_of_a_plot_that_the_pdf_leaves_out
     pdf, said = built(PLOT, new_code_cell(TABLE, metadata={"tags": ["show"]}))
     assert "Falling" not in pdf and "Cost 0 42" in pdf
     assert "cell 1" in said and "its plot is not in the PDF" in said
+
+
+def test_a_dead_link_keeps_its_words(rendered, capsys):
+    assert rendered("See [one](02_absent.ipynb#A) and [two](#absent).")[0] == "A title See one and two."
+    assert capsys.readouterr().err.count("so it keeps only its words") == 2

@@ -77,7 +77,7 @@ def words_of(page):
 )
 def test_what_cannot_be_set_fails_the_build_and_names_the_cell(rendered, cell, reason):
     with pytest.raises(BuildError, match=f"01_a.py, cell 2 .*{reason}"):
-        rendered(EQUATION, cell)
+        rendered(EQUATION, cell, shown())
 
 
 @pytest.mark.parametrize(("whole", "file"), [(False, "02_b.py"), (True, "other volume/02_b.ipynb")])
