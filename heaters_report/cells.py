@@ -126,7 +126,7 @@ def _protect_table(grid: str) -> str:
 def _displayed(output: NotebookNode, shown: bool) -> Part | None:
     """The richest form of an output that paper can hold."""
     data, plain = output.data, output.data.get("text/plain", "")
-    if address := _address(data):
+    if "text/latex" not in data and (address := _address(data)):  # SymPy adds a rough picture of its maths
         sizes = [output.metadata.get(kind, {}).get("width") for kind in IMAGES]
         width = str(next(filter(None, sizes), ""))
         drawn = plain.startswith(("<Figure", "<fig-"))

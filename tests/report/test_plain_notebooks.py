@@ -4,7 +4,7 @@ import json
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from heaters_report.cli import main
 
@@ -42,3 +42,9 @@ def test_one_that_chooses_what_to_show_is_told_of_a_plot_that_the_pdf_leaves_out
 def test_a_dead_link_keeps_its_words(rendered, capsys):
     assert rendered("See [one](02_absent.ipynb#A) and [two](#absent).")[0] == "A title See one and two."
     assert capsys.readouterr().err.count("so it keeps only its words") == 2
+
+
+def test_maths_is_preferred_to_its_picture(rendered):
+    both = new_output("display_data", {"text/latex": r"$\displaystyle 1 + 2$", "image/png": "AAAA"})
+    pdf, page = rendered(new_code_cell("total", outputs=[both]))
+    assert "1+2" in pdf.replace(" ", "") and "<img" not in page
