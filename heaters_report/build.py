@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from heaters_report import pairs, render, stored
 from heaters_report.execute import execute
@@ -156,6 +157,7 @@ def _typeset(
 ) -> tuple[bytes, bytes]:
     whole = set(volume.notebooks) <= {chapter.source for chapter in chapters}
     text = manuscript(volume.front, chapters, whole=whole, solutions=solutions)
+    text["downloads"]["pdf"] = quote(f"{volume.name}.pdf")  # the page links to the PDF beside it
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         (scratch / "figures").mkdir()
