@@ -14,17 +14,26 @@ from matplotlib.figure import Figure
 from pydantic import PlainValidator
 
 from heaters_lib.notebook.digest import digest
+from heaters_lib.notebook.marks import other_marks
 from heaters_lib.notebook.outputs import NOTE, FigureLabel, anchor, one_line, show
 from heaters_lib.notebook.tables import Data, flat
 from heaters_lib.support.checks import public
 
 FIGURES_VARIABLE = "HEATERS_FIGURES"  # in a build, the folder for vector figures and their data
+OTHER_MARKS = "other marks"
 
 
 def frames_of(data: Any) -> dict[str, pd.DataFrame]:
     """What a figure's CSV files hold, by their keys."""
     parts = {} if data is None else data if isinstance(data, dict) else {"": data}
     return {key: flat(part) for key, part in parts.items()}
+
+
+def completed(drawing: Figure, frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The frames, and one more if they leave out something that is drawn. A diagram has none."""
+    if not frames or (others := other_marks(drawing, frames.values())).empty:
+        return frames
+    return frames | {OTHER_MARKS: frames.get(OTHER_MARKS, others)}
 
 
 Plotted = Annotated[Data | dict[Any, Data] | None, PlainValidator(frames_of)]
@@ -49,7 +58,8 @@ def figure(drawing: Figure, label: FigureLabel, caption: str, *, data: Plotted) 
     data : DataFrame, Series, DataArray, Dataset, a dict of them, or None
         What is plotted, rather than the raw results; None for a diagram. Each entry of a dict gets a file,
         named after the label and the words and digits of its key, so a build refuses the keys 1 and -1
-        together.
+        together. Lines, points, bars, bands and error bars with numbers that are not in `data`, such as a
+        reference line, are read off the drawing into one more file, with the key "other marks".
 
     See Also
     --------
@@ -79,7 +89,7 @@ def figure(drawing: Figure, label: FigureLabel, caption: str, *, data: Plotted) 
     frames: Any = data  # `Plotted` has made them
     summary = digest(drawing, frames.values())  # before saving lays the figure out
     png = save(drawing, label, bbox_inches="tight")
-    present({"image/png": png}, label, caption, summary, frames)
+    present({"image/png": png}, label, caption, summary, completed(drawing, frames))
 
 
 def save(drawing: Figure, name: str, **options: Any) -> str:

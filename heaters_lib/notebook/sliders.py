@@ -18,7 +18,7 @@ from matplotlib.transforms import Bbox
 from pydantic import PlainValidator
 
 from heaters_lib.notebook.digest import digest
-from heaters_lib.notebook.figures import Plotted, present, save
+from heaters_lib.notebook.figures import OTHER_MARKS, Plotted, completed, present, save
 from heaters_lib.notebook.outputs import FigureLabel
 from heaters_lib.notebook.tables import in_full
 from heaters_lib.support.checks import adapter, naming, public
@@ -41,6 +41,14 @@ ON_INPUT = """const slider = this.closest('.slider'); let chosen = 0;
 for (const input of slider.querySelectorAll('input')) chosen = chosen * (+input.max + 1) + +input.value;
 slider.querySelectorAll('.frame').forEach((frame, number) => frame.classList.toggle('on', number == chosen));
 this.ariaValueText = this.nextElementSibling.value = JSON.parse(this.dataset.values)[this.value];"""
+HANDLERS = {
+    "oninput": ON_INPUT,
+    # JupyterLab would move between cells with the slider's keys. Its other shortcuts must still reach it.
+    "onkeydown": "if (/^(Arrow|Page|Home|End)/.test(event.key)) event.stopPropagation()",
+    # A finger sets the value as it lands, before the browser knows that it means to scroll.
+    "onpointerdown": "this.dataset.before = this.value",
+    "onpointercancel": "this.value = this.dataset.before; this.oninput()",
+}
 
 
 def _listed(grid: Any) -> dict[str, list[Any]]:
@@ -113,14 +121,15 @@ def slider(
         for setting in combinations:
             drawing, frames = _drawn(draw(*setting), drawings)
             drawings.append(drawing)
-            for key, frame in frames.items():
+            for key, frame in completed(drawing, frames).items():
                 where = pd.DataFrame([dict(zip(grid, map(_named, setting), strict=True))], index=frame.index)
                 own = frame.rename(columns=lambda name: f"{name} (plotted)" if name in grid else name)
                 data[key].append(pd.concat([where, own], axis=1).reset_index(drop=True))
             progress.update()
         _share_limits(drawings)
         frames = {key: pd.concat(parts) for key, parts in data.items()}
-        digests = [digest(it, frames.values() if it is drawings[0] else ()) for it in drawings]
+        given = [frame for key, frame in frames.items() if key != OTHER_MARKS]
+        digests = [digest(it, given if it is drawings[0] else ()) for it in drawings]
         names = [label if number == start else f"{label}--{number}" for number in range(len(drawings))]
         pngs, frame_of_all = [], Bbox.union([*map(_laid_out, drawings)]).padded(0.05)
         for drawing, name in zip(drawings, names, strict=True):
@@ -147,11 +156,12 @@ def slider_html(controls: Sequence[Any], start: int, addresses: Sequence[str]) -
         )
     ]
     places = np.unravel_index(start, [len(values) for _, values in controls])
+    handlers = " ".join(f'{event}="{html.escape(script)}"' for event, script in HANDLERS.items())
     inputs = [
         f'<label style="display: none">{html.escape(name)} <input type="range" max="{len(values) - 1}" '
         f'value="{place}" autocomplete="off" aria-valuetext="{html.escape(values[place])}" '
-        f'data-lm-suppress-shortcuts="true" data-values="{html.escape(json.dumps(values))}" '
-        f'oninput="{html.escape(ON_INPUT)}"><output>{html.escape(values[place])}</output></label>'
+        f'data-values="{html.escape(json.dumps(values))}" {handlers}>'
+        f"<output>{html.escape(values[place])}</output></label>"
         for (name, values), place in zip(controls, places, strict=True)
     ]
     return (

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrow, Rectangle, RegularPolygon
 
@@ -23,7 +24,7 @@ SMALL_BOARD = 6  # rows; a larger board has smaller cells, and a player needs mo
 
 
 @public
-def board(axes: Axes, game: MarkovGame, state: Hashable = None, policy: Policy | None = None) -> None:
+def board(axes: Axes, game: MarkovGame, state: Hashable = None, policy: Policy | None = None) -> pd.DataFrame:
     """Draw one state of a game on a grid and, given a policy, what each player does there.
 
     Players are lettered discs, and a goal has the colour of the player who scores in it. Items are diamonds
@@ -41,23 +42,38 @@ def board(axes: Axes, game: MarkovGame, state: Hashable = None, policy: Policy |
     policy : array, DataArray or Dataset, optional
         One stationary policy [agent, state, action], or a result with one run.
 
+    Returns
+    -------
+    DataFrame
+        Each "player", its "row" from the top and its "column", and given a policy, a column with the
+        probability of each action.
+
     Examples
     --------
     >>> from heaters_lib import envs, exact, plots
     >>> game = envs.grid_game(1)
     >>> figure, axes = plots.figure()
-    >>> plots.board(axes, game, policy=exact.uniform_policy(game))
+    >>> drawn = plots.board(axes, game, policy=exact.uniform_policy(game))
     >>> [(text.get_text(), text.get_position()) for text in axes.texts]
     [('A', (0, 2)), ('B', (2, 2))]
     """
     number = _draw_state(axes, game, state)
-    if policy is not None:
-        for agent, strategy in enumerate(stationary(game, one(game, policy))[:, number]):
-            _draw_moves(axes, game, agent, _parts(game.states[number])[agent], strategy, _radius(game) + 0.05)
+    cells = _parts(game.states[number])[: game.n_agents]
+    if policy is None:
+        return pd.DataFrame([_standing(agent, cell) for agent, cell in enumerate(cells)])
+    strategies, clearance = stationary(game, one(game, policy))[:, number], _radius(game) + 0.05
+    return pd.DataFrame(
+        [
+            _draw_moves(axes, game, agent, cell, strategies[agent], clearance)
+            for agent, cell in enumerate(cells)
+        ]
+    )
 
 
 @public
-def policy_field(axes: Axes, game: MarkovGame, policy: Policy, agent: Index, state: Hashable = None) -> None:
+def policy_field(
+    axes: Axes, game: MarkovGame, policy: Policy, agent: Index, state: Hashable = None
+) -> pd.DataFrame:
     """Draw what one agent would do from every cell of a grid, while everything else stays where it is.
 
     The marks are those of `board`.
@@ -76,26 +92,33 @@ def policy_field(axes: Axes, game: MarkovGame, policy: Policy, agent: Index, sta
         The label of the state that places the other players, the ball and the items. By default it is the
         likeliest start.
 
+    Returns
+    -------
+    DataFrame
+        The columns of `board`, with a row for each cell.
+
     Examples
     --------
     >>> from heaters_lib import envs, exact, plots
     >>> game = envs.grid_game(1)
     >>> figure, axes = plots.figure()
-    >>> plots.policy_field(axes, game, exact.uniform_policy(game), agent=0)
+    >>> drawn = plots.policy_field(axes, game, exact.uniform_policy(game), agent=0)
     >>> [text.get_text() for text in axes.texts]  # only the other player stands on the board
     ['B']
     """
     if agent >= game.n_agents:
         raise ValueError(f"policy_field: agent should be under {game.n_agents} (got {agent})")
     fixed = _parts(game.states[_draw_state(axes, game, state, hidden=agent)])
+    rows = []
     for label, strategy in zip(game.states, stationary(game, one(game, policy))[agent], strict=True):
         parts = _parts(label)
         if parts[:agent] == fixed[:agent] and parts[agent + 1 :] == fixed[agent + 1 :]:
-            _draw_moves(axes, game, agent, parts[agent], strategy, clearance=0)
+            rows.append(_draw_moves(axes, game, agent, parts[agent], strategy, clearance=0))
+    return pd.DataFrame(rows)
 
 
 @public
-def route(axes: Axes, game: MarkovGame, policy: Policy, state: Hashable = None) -> None:
+def route(axes: Axes, game: MarkovGame, policy: Policy, state: Hashable = None) -> pd.DataFrame:
     """Draw the likeliest path of all players on a grid, until the episode ends or a state repeats.
 
     Parameters
@@ -110,23 +133,30 @@ def route(axes: Axes, game: MarkovGame, policy: Policy, state: Hashable = None) 
     state : tuple, optional
         The label of the state in which the path begins. By default it is the likeliest start.
 
+    Returns
+    -------
+    DataFrame
+        For each "step" and "player", its "row" from the top, its "column" and its "action".
+
     Examples
     --------
     >>> from heaters_lib import envs, exact, plots
     >>> game = envs.grid_game(1)
     >>> figure, axes = plots.figure()
-    >>> plots.route(axes, game, exact.value_iteration(game, steps=None).policy)
+    >>> drawn = plots.route(axes, game, exact.value_iteration(game, steps=None).policy)
     >>> [text.get_text() for text in axes.texts]
     ['A', 'B']
     """
     game = game._spelled_out()
     number, by_step = _draw_state(axes, game, state), one(game, policy).joint
     visited: set[int] = set()
+    rows = []
     while number not in visited:
         played = int(by_step[min(len(visited), len(by_step) - 1), number].argmax())
         visited.add(number)
         for agent, action in enumerate(np.unravel_index(played, game.action_counts)):
             cell, move = _parts(game.states[number])[agent], str(game.actions[agent][action])
+            rows.append({"step": len(visited), **_standing(agent, cell), "action": move})
             aside = 0.1 * (2 * agent + 1 - game.n_agents)  # so that paths lie side by side
             (row, column), (down, right) = np.add(cell, aside), MOVES[move]
             if move == "collect":
@@ -138,6 +168,11 @@ def route(axes: Axes, game: MarkovGame, policy: Policy, state: Hashable = None) 
         outcome = listed.start + game.probabilities[listed].argmax()
         if not game.terminal[outcome]:
             number = int(game.next_states[outcome])
+    return pd.DataFrame(rows)
+
+
+def _standing(agent: int, cell: Cell) -> dict[str, Any]:
+    return {"player": NAMES[agent], "row": cell[0], "column": cell[1]}
 
 
 def _parts(label: Any) -> tuple[Any, ...]:
@@ -190,7 +225,7 @@ def _draw_board(axes: Axes, layout: Board) -> None:
 
 def _draw_moves(
     axes: Axes, game: MarkovGame, agent: int, cell: Cell, strategy: Array, clearance: float
-) -> None:
+) -> dict[str, Any]:
     row, column = cell
     for action, p in zip(game.actions[agent], strategy, strict=True):
         down, right = MOVES[str(action)]
@@ -202,6 +237,7 @@ def _draw_moves(
         elif p >= UNLIKELY:
             ring = {"fill": False, "edgecolor": agent_colour(agent), "linewidth": 0.3 + 2.2 * p}
             axes.add_patch(Circle((column, row), 0.13 + 0.7 * clearance, **ring))
+    return _standing(agent, cell) | dict(zip(map(str, game.actions[agent]), strategy, strict=True))
 
 
 def _draw_collecting(axes: Axes, agent: int, cell: Cell, radius: float, weight: float) -> None:

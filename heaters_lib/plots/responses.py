@@ -46,6 +46,7 @@ def impulse_response(
     -------
     DataFrame
         The means at each step. Each agent has the columns "forced", with the deviation, and "undisturbed".
+        Where there is a band, "low" and "high" are its edges.
 
     Examples
     --------
@@ -71,10 +72,11 @@ def impulse_response(
         colour, line = agent_colour(agent), layered(1 * (agent != deviator), markersize=3)
         axes.plot(values.step, means.sel(course="forced"), color=colour, marker="o", label=name, **line)
         axes.plot(values.step, means.sel(course="undisturbed"), color=colour, linestyle=":", linewidth=1)
+        drawn[name] = means.transpose("step", "course").to_pandas()
         if values.sizes.get("run", 1) > 1 and values.notnull().all():
             _, low, high = stats.interval(values.sel(course="forced"))
             axes.fill_between(values.step, low, high, color=colour, alpha=0.2, linewidth=0)
-        drawn[name] = means.transpose("step", "course").to_pandas()
+            drawn[name] = drawn[name].assign(low=low.values, high=high.values)
     axes.set(xlabel="Steps after the deviation", ylabel=f"Mean {show[:-1]}")
     axes.locator_params(axis="x", integer=True)
     if show == "actions" and not are_numbers and len(set(game.actions)) == 1:

@@ -109,9 +109,11 @@ mixes = pd.DataFrame(solution.policy[:, here], index=["A", "B"], columns=game.ac
 
 # %%
 figure, (left, middle, right) = plots.figure(1, 3, height=1.5)
-plots.board(left, game, kick_off)
-plots.board(middle, game, stand_off, solution.policy)
-plots.policy_field(right, game, solution.policy, agent=0, state=stand_off)
+drawn = {
+    "kick-off": plots.board(left, game, kick_off),
+    "stand-off": plots.board(middle, game, stand_off, solution.policy),
+    "by cell": plots.policy_field(right, game, solution.policy, agent=0, state=stand_off),
+}
 for axes, title in zip(
     (left, middle, right), ("Kick-off", "A stand-off", "A's policy, by its cell"), strict=True
 ):
@@ -122,7 +124,7 @@ nb.figure(
     """The pitch, and an exact minimax policy. Each goal has the colour of the player who scores there, and
     the small dot is the ball. An arrow's width is the probability of a move, and a ring means standing. On
     the right, A has the ball and B is where it is drawn: A needs to randomise only near B.""",
-    data=mixes,
+    data=drawn,
 )
 
 # %%
@@ -366,10 +368,12 @@ def draw_policies(step):
     figure, panels = plots.figure(1, 3, height=1.7)
     shown = {name: results[name].policy_history.sel(run=0, time=step).values for name in ("QQ", "MM")}
     risk = {name: float(curves[name].sel(run=0, time=step)) for name in shown}
+    fields = {}
     for axes, (name, policy) in zip(panels, (shown | {"Exact": solution.policy}).items(), strict=True):
-        plots.policy_field(axes, game, policy, agent=0, state=stand_off)
+        fields[name] = plots.policy_field(axes, game, policy, agent=0, state=stand_off).set_index("player")
         axes.set_title(f"{name}: exploitability {risk[name]:.2f}" if name in risk else name)
-    return figure, pd.Series(risk, name="exploitability").rename_axis("champion")
+    risks = pd.Series(risk, name="exploitability").rename_axis("champion")
+    return figure, {"policies": pd.concat(fields, names=["champion"]), "exploitability": risks}
 
 
 snapshots = curves["MM"].time.values[[0, 1, 2, 4, -1]].tolist()

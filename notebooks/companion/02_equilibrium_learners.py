@@ -133,15 +133,16 @@ nash = {n: exact.equilibrium_iteration(grids[n], steps=None) for n in grids}
 
 # %%
 figure, panels = plots.figure(1, 2, height=1.8, width=4.2)
+routes = {}
 for axes, number in zip(panels, grids, strict=True):
-    plots.route(axes, grids[number], nash[number].joint_policy)
+    routes[f"game {number}"] = plots.route(axes, grids[number], nash[number].joint_policy)
     axes.set_title(f"Game {number}")
 nb.figure(
     figure,
     "fig-grid-games",
     """An exact equilibrium of each grid game, drawn as if every move succeeds. Goals are shaded, and the
     dotted barriers stop half of the moves across them.""",
-    data=None,
+    data=routes,
 )
 
 # %% [markdown]

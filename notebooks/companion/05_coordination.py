@@ -229,7 +229,8 @@ def draw_endings(weight):
             axes.plot(column + 1, row + 1, "o", markersize=21, markerfacecolor="none", color=plots.INK)
         axes.set(title=name, xticks=places, yticks=places, ylim=(3.5, 0.5), aspect="equal", xlabel="Column")
     panels[0].set_ylabel("Row")
-    return figure, {name: pd.DataFrame(endings[weight, name], places, places) for name in games}
+    rows, columns = pd.Index(places, name="row"), [f"column {place}" for place in places]
+    return figure, {name: pd.DataFrame(endings[weight, name], rows, columns) for name in games}
 
 
 nb.slider(

@@ -150,7 +150,11 @@ def draw_pools(sharing):
             error_kw={"lw": 0.7},
             label="Time spent",
         )
-        shown[name] = time.estimate.values
+        shown |= {
+            name: time.estimate.values,
+            f"{name}, low": time.low.values,
+            f"{name}, high": time.high.values,
+        }
         for seat in range(2):
             ideal = shown[f"{name}, ideal {seat + 1}"] = 100 * np.exp(pool(ideals, seat, weight, way))
             style = {"color": plots.agent_colour(seat), "marker": "o", **layered(seat, markersize=3)}

@@ -153,8 +153,8 @@ for axes, heater in zip(panels, (1, 2), strict=True):
         style = {"color": "white" if value > 250 else plots.INK, "weight": "bold" if best else "normal"}
         axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=7.5, **style)
         if best:
-            axes.plot(column + 0.47 * np.array([-1, 1, 1, -1, -1]), row + 0.47 * np.array([-1, -1, 1, 1, -1]),
-                      color=plots.INK, linewidth=0.8)  # fmt: skip
+            frame = column + 0.47 * np.array([-1, 1, 1, -1]), row + 0.47 * np.array([-1, -1, 1, 1])
+            axes.fill(*frame, fill=False, edgecolor=plots.INK, linewidth=0.8)
     axes.set(title=f"As heater {heater}", xlabel=f"Opponent, as heater {3 - heater}")
     axes.set_xticks(range(len(ranked)), ranked, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(ranked)), ranked)
@@ -236,7 +236,7 @@ for row, (name, (rival, twin, invader)) in enumerate(contests.items()):
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
     edge = invader.high if right else invader.low
     axes.annotate(rival, (edge, row), textcoords="offset points", bbox=backing, **place)
-    rows[name] = {"with a twin": twin.estimate, "best other answer": rival, "which earns": invader.estimate}
+    rows[name, "a twin"], rows[name, rival] = twin, invader
 half = exact.team_optimum(room) / 2
 for value, name in ((equilibrium.payoff.mean().item(), "equilibrium"), (half, "half the optimum")):
     axes.axvline(value, color=plots.INK, linestyle="--", linewidth=0.7, zorder=0)
@@ -247,7 +247,10 @@ axes.set_xlim(0, 1.15 * average.values.max() + 20)
 caption = f"""What each learner earns beside a twin (filled), and what the best other entrant earns in the
     twin's place (open, and named), with 95% intervals over {runs} runs. A convention can last only if the
     open marker is not to the right of the filled one."""
-nb.figure(figure, "fig-conventions", caption, data=pd.DataFrame(rows).T.rename_axis("learner"))
+drawn = pd.DataFrame(rows, index=stats.Interval._fields, dtype=float).T.rename_axis(
+    ["learner", "answered by"]
+)
+nb.figure(figure, "fig-conventions", caption, data=drawn)
 
 # %%
 nb.say(f"""Of the {len(order)} entrants, {len(good)} earn over one and a half times the equilibrium's payoff

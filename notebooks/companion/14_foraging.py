@@ -91,13 +91,12 @@ light_only = exact.evaluate(game, plan, plan_steps - 1, game.discount).sum()
 
 # %%
 figure, (left, right) = plots.figure(1, 2, height=3.0)
-plots.board(left, game)
-plots.route(right, game, plan)
+drawn = {"start": plots.board(left, game), "plan": plots.route(right, game, plan)}
 left.set_title("The start")
 right.set_title("The book’s plan")
 caption = """The task. Discs are agents and filled diamonds are items, each with its level. Arrows are moves,
     and an open diamond marks a cell from which an agent collects."""
-nb.figure(figure, "fig-foraging-board", caption, data=None)
+nb.figure(figure, "fig-foraging-board", caption, data=drawn)
 
 # %%
 nb.say(f"""The game has {game.n_states:,} states, and its optimum is {optimum:.4f}. The plan

@@ -160,6 +160,9 @@ drawn = {
     "hunt basins": stag_basins.drop(columns="color"),
     "commons basins": commons_basins.drop(columns="color"),
 }
+for name, ends in (("hunt", hunts), ("commons", commons_ends)):
+    last = ends.isel(time=-1, state=ends.grid_state, action=0).reset_coords(drop=True).round(4)
+    drawn[f"{name} ends"] = last.to_dataset("agent").rename({0: "end x", 1: "end y"})
 left.set_title("Stag hunt, with sampled runs")
 right.set_title("Ecological public good, when prosperous")
 caption = f"""Where learning leads from {basin_points**2:,} pairs of policies. Arrows show the first update,
@@ -329,7 +332,8 @@ for axes in (left, right):
     axes.legend(loc="lower right", frameon=True, framealpha=1)
 caption = f"""Left: what both heaters earn, in {runs} runs and by the drift. Right: the least by which the
     drift makes a heater prefer pulling its own way, and the standard deviation of that margin over runs."""
-nb.figure(figure, "fig-step-sizes", caption, data=ladder)
+edges = pd.DataFrame(sums, index=stats.Interval._fields, dtype=float).T[["low", "high"]]
+nb.figure(figure, "fig-step-sizes", caption, data=ladder.join(edges.add_prefix("Sampled, ")))
 
 # %%
 moral = """That is why accuracy costs. The tug of war is each heater's best response, but by a thin margin,

@@ -117,9 +117,11 @@ for column, (name, game) in zip(panels.T, games.items(), strict=True):
     for axes, (kind, learner), colour in zip(column, learners.items(), plots.PALETTE, strict=False):
         level = game.rewards.mean()
         own = [paths(game, learner, start, plays_of(learner), level).mean("run") for start in STARTS[count]]
-        drawn[f"{name}, {kind}"] = plots.flow(
-            axes, predicted(game, learner, starts), xr.concat(own, "start"), color=colour
-        )
+        sampled = xr.concat(own, "start")
+        drawn[f"{name}, {kind}"] = plots.flow(axes, predicted(game, learner, starts), sampled, color=colour)
+        if count == 3:  # a triangle has no axes from which the paths could be read
+            first = sampled[:, :, 0, 0]  # [start, time, action]
+            drawn[f"{name}, {kind}, paths"] = first.rename({first.dims[-1]: "action"}).rename("probability")
         axes.set(title=name if axes is column[0] else "", xlabel=f"P({game.actions[0][0]})", ylabel=kind)
         axes.label_outer()
 caption = f"""Arrows show the predicted motion, and each line the mean of {runs} runs, from a ring to a dot. A

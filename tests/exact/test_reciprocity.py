@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from heaters_lib import agents, envs, exact, plots, train
 from heaters_lib.exact.strategies import NAMED
@@ -108,6 +109,16 @@ def test_a_defection_echoes_under_tit_for_tat_and_is_repaired_by_win_stay_lose_s
     drawn = plots.impulse_response(axes, IPD, echo)
     assert drawn["Agent 0 deviates", "forced"].tolist() == axes.lines[0].get_ydata().tolist() == [1, 0, 1, 0]
     assert [label.get_text() for label in axes.get_yticklabels()] == ["cooperate", "defect"]
+
+
+def test_a_drawn_response_returns_the_edges_of_its_band():
+    echo = exact.impulse_response(
+        IPD, [exact.strategy(IPD, "tit-for-tat", seat) for seat in (0, 1)], length=4
+    )
+    runs = xr.concat([echo.assign(rewards=echo.rewards + shift) for shift in range(3)], "run")
+    _, axes = plots.figure()
+    drawn = plots.impulse_response(axes, IPD, runs, "rewards")["Agent 0 deviates"]
+    assert {*drawn.low, *drawn.high} == set(axes.collections[0].get_paths()[0].vertices[:, 1])
 
 
 def test_the_courses_go_on_after_a_terminal_outcome():

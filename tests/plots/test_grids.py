@@ -82,3 +82,13 @@ def test_a_foraging_route_collects_beside_every_item():
     plots.route(axes, ORCHARD, exact.value_iteration(ORCHARD, steps=None).policy)
     gaps = np.abs(np.array(diamonds(axes, True))[:, None] - diamonds(axes, False)).sum(axis=2)
     assert (gaps == 1).any(axis=1).tolist() == [True, True]
+
+
+def test_each_drawing_returns_what_it_drew():
+    axes, policy = Figure().subplots(), always(GRID, "up", "left")
+    assert plots.board(axes, GRID).values.tolist() == [["A", 2, 0], ["B", 2, 2]]
+    assert plots.board(axes, GRID, policy=policy)[["up", "left"]].values.tolist() == [[1, 0], [0, 1]]
+    field = plots.policy_field(axes, GRID, policy, agent=0)
+    assert len(field.drop_duplicates(["row", "column"])) == field.up.sum() == 7
+    steps = plots.route(axes, GRID, always(GRID, "right", "left"))
+    assert steps.values.tolist() == [[1, "A", 2, 0, "right"], [1, "B", 2, 2, "left"]]
