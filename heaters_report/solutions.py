@@ -78,6 +78,16 @@ def linked_solutions(
     return solutions
 
 
+def solution_cells(
+    link: str, folder: Path, paper: Collection[Path]
+) -> tuple[Path, list[NotebookNode]] | None:
+    """The file and the cells that a link leads to, if it is one to a solution that can be read."""
+    for _, source, heading in _links(link, folder, paper):
+        with contextlib.suppress(ValueError, nbformat.ValidationError):  # `linked_solutions` says why
+            return source, _section(pairs.read(source).cells, heading)
+    return None
+
+
 def without_lost_solutions(text: str, folder: Path) -> str:
     """A notebook that was copied without its solutions still builds, with a warning."""
 

@@ -132,13 +132,56 @@ def test_a_solution_that_fails_leaves_the_others_their_results_and_its_notebook_
     assert "Steps: 7" in solution_on(checkout / "report/report.html")
 
 
+def downloaded(page):
+    """The cells of the notebook that the page offers."""
+    text = base64.b64decode(re.search(r'base64,([^"]*)" download="01_a.ipynb"', page)[1]).decode()
+    return [cell.source for cell in nbformat.reads(text, 4).cells]
+
+
 def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(rendered):
     private = {"tags": ["notebook-only"]}
     cells = new_code_cell("key = 'secret'", metadata=private), new_markdown_cell("secret", metadata=private)
     _, page = rendered("# First<!-- secret -->", new_code_cell("x = 1"), *cells)
-    text = base64.b64decode(re.search(r'base64,([^"]*)" download="01_a.ipynb"', page)[1]).decode()
-    assert [cell.source for cell in nbformat.reads(text, 4).cells][:2] == ["# First", "x = 1"]
-    assert "secret" not in text
+    assert downloaded(page)[1:3] == ["# First", "x = 1"]
+    assert "secret" not in str(downloaded(page))
+
+
+@pytest.mark.parametrize(
+    ("code", "needed"), [("import numpy", False), ("from heaters_lib import envs", True)]
+)
+def test_the_notebook_to_download_says_how_to_run_it(rendered, code, needed):
+    opening = downloaded(rendered(new_code_cell(code))[1])[0]
+    assert "Run All Cells" in opening and ("pip install ." in opening) == needed
+
+
+def test_a_link_in_the_notebook_to_download_arrives_or_becomes_words(rendered, tmp_path):
+    (tmp_path / "a.bib").write_text("@book{a_b, title={Cited}, year=2000} @book{c, title={Other}, year=2001}")
+    (tmp_path / "s.py").write_text(SOLUTIONS)
+    (tmp_path / "p.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
+    kept = "[here](#First) [web](https://example.org/a.md) `[code](b.py)`"
+    changed = {
+        "[A [1]](../references.md#a_b)": "[A [1]](#a_b)",
+        "[two\nlines](../b.ipynb)": "two\nlines (in b.ipynb)",
+        '<a href="notes.txt">notes</a>': "notes (in notes.txt)",
+        "[me](01_a.ipynb#First)": "[me](#First)",
+    }
+    said = new_output("display_data", {"text/markdown": "Said."})
+    code = new_code_cell('nb.say(f"[{x[0]}](b.ipynb#c)"); f[0](x)', outputs=[said])
+    _, page = rendered(
+        '# First\n<a id="eq-a"></a>\n$$a$$',
+        kept,
+        " ".join(changed),
+        code,
+        '![a](p.svg) <img src="p.svg">',
+        "## Exercises\n1. Why? [Solution](s.ipynb#Exercise-1)",
+        front=FrontMatter("A title", bibliography=(tmp_path / "a.bib",)),
+    )
+    _, _, same, links, code, pictures, exercise, solutions, works = downloaded(page)
+    assert same == kept and links == " ".join(changed.values())
+    assert code == 'nb.say(f"{x[0]} (in b.ipynb)"); f[0](x)'
+    assert pictures.count("data:image/svg+xml;base64,") == 2
+    assert exercise.endswith("[Solution](#Solution-1)") and "### Solution 1\n\nSeven." in solutions
+    assert "#### a_b" in works and "Cited" in works and "Other" not in works
 
 
 def test_a_link_into_a_neighbouring_paper_finds_its_place_there(rendered, tmp_path):
