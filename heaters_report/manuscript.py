@@ -15,6 +15,7 @@ from heaters_report.cells import Part, code_parts, markdown_parts
 from heaters_report.downloads import notebook_downloads
 from heaters_report.footnotes import with_footnotes
 from heaters_report.paper import LAYOUT_TAGS, BuildError, Chapter, FrontMatter, Parameter
+from heaters_report.render import references
 from heaters_report.solutions import linked_solutions, without_lost_solutions
 from heaters_report.tex import protect
 
@@ -44,7 +45,7 @@ def manuscript(
         "bibliography": [str(path) for path in front.bibliography],
         "notebooks": [chapter.source.stem for chapter in chapters],
         "neighbours": [neighbour._asdict() for neighbour in front.see_also],
-        "downloads": notebook_downloads(chapters),
+        "downloads": notebook_downloads(chapters, references(front.bibliography)),
         "whole": whole,
         "changed": list(changed),
         "abstract": [opening] + [part for part in parts if part["kind"] == "abstract"],
