@@ -18,13 +18,20 @@ PATIENCE = 180  # seconds, which only a failing test waits out
 
 @pytest.fixture(scope="module")  # no wider, since Playwright's event loop would block those of other tests
 def browser():
-    """A Chromium that reaches only files and loopback."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
+    """A Chromium that reaches only files and loopback or, with HEATERS_BROWSER=firefox, such a Firefox."""
+    name = os.environ.get("HEATERS_BROWSER", "chromium")
+    if not (program := shutil.which(name)):
+        pytest.skip(f"needs {name} on the PATH")
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[loopback_only])
+        if "firefox" in name:
+            no_names = {"network.dns.disabled": True}
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=no_names
+            )
+        else:
+            loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+            yield playwright.chromium.launch(executable_path=program, args=[loopback_only])
 
 
 @pytest.fixture

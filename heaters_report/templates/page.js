@@ -1,4 +1,4 @@
-// What the page does: maths, the theme, previews, enlarged pictures, and signs on whatever scrolls.
+// What the page does: maths, the theme, the way back, previews, enlarged pictures, and signs on whatever scrolls.
 
 const SMALLEST_FORMULA = 0.6; // of its natural size; a wider one scrolls
 const SMALLEST_TABLE = 0.8;
@@ -44,11 +44,49 @@ function markWhatScrolls() {
   }
 }
 
-// The reader's own choice lasts for the visit, and otherwise the system's holds.
+// The reader's own choice lasts, and until there is one the system's holds.
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");
-const setTheme = dark => { document.documentElement.dataset.theme = dark ? "dark" : "light"; };
-darkSystem.addEventListener("change", () => setTheme(darkSystem.matches));
-setTheme(darkSystem.matches);
+let chosenTheme;
+
+function showTheme(choice) {
+  chosenTheme = choice ?? chosenTheme;
+  try {
+    if (choice) localStorage.setItem("heaters-theme", choice);
+    chosenTheme = localStorage.getItem("heaters-theme");
+  } catch {} // where storage is forbidden, the choice lasts for the visit
+  document.documentElement.dataset.theme = chosenTheme ?? (darkSystem.matches ? "dark" : "light");
+  // Firefox gives each file a storage of its own, so a link to another paper carries the choice.
+  for (const link of chosenTheme ? all("a[href*='.html']:not([href*=':'])") : []) link.search = `theme=${chosenTheme}`;
+}
+
+const carriedTheme = location.search.match(/^\?theme=(dark|light)$/)?.[1];
+if (carriedTheme) history.replaceState(null, "", location.href.replace(location.search, ""));
+showTheme(carriedTheme);
+darkSystem.addEventListener("change", () => showTheme());
+for (const event of ["pageshow", "storage"]) addEventListener(event, () => showTheme());
+
+// The browser goes back to a number of pixels, which is another place once a fold above it has opened.
+function offerTheWayBack() {
+  const landmarks = all("main :is(a, p, figure, summary, h1, h2, .table):not(details *)");
+  const notePlace = event => {
+    const link = event.target.closest("a[href]:not([download])");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const inView = part => part.getBoundingClientRect().top >= 0;
+    const index = landmarks.includes(link) ? landmarks.indexOf(link) : landmarks.findIndex(inView);
+    const place = index < 0 ? null : { index, top: landmarks[index].getBoundingClientRect().top };
+    // A link to the present address would leave no step to go back to.
+    history.replaceState({ place }, "", link.href === location.href ? link.href.split("#")[0] : location.href);
+  };
+  addEventListener("click", notePlace, true); // before the link opens a fold
+  function goBack() {
+    const place = history.state?.place;
+    if (!place) return;
+    history.replaceState(null, "");
+    // After the browser's own scrolling.
+    requestAnimationFrame(() => scrollBy(0, landmarks[place.index].getBoundingClientRect().top - place.top));
+  }
+  for (const event of ["popstate", "pageshow"]) addEventListener(event, goBack);
+}
 
 const targetOf = link => document.getElementById(decodeURIComponent(link.hash.slice(1)));
 
@@ -90,6 +128,7 @@ function offerEnlargements(dialog) {
       copy.style.setProperty("--aspect", picture.naturalWidth / picture.naturalHeight);
       dialog.lastElementChild.replaceChildren(copy);
       dialog.showModal();
+      history.pushState({ enlarged: true }, ""); // so that Back closes it, and goes no further
     };
     picture.tabIndex = 0;
     picture.addEventListener("click", enlarge);
@@ -100,10 +139,15 @@ function offerEnlargements(dialog) {
     });
   }
   dialog.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => history.state?.enlarged && history.back());
+  addEventListener("popstate", () => dialog.close());
 }
 
 addEventListener("DOMContentLoaded", () => {
-  document.getElementById("theme").onclick = () => setTheme(document.documentElement.dataset.theme !== "dark");
+  const other = () => (document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+  document.getElementById("theme").onclick = () => showTheme(other());
+  for (const link of all("nav a")) link.addEventListener("click", () => link.closest(":popover-open")?.hidePopover());
+  offerTheWayBack();
   for (const link of all("main a[href^='#code-']")) {
     link.addEventListener("click", () => targetOf(link).closest("details")?.setAttribute("open", ""));
   }

@@ -1,6 +1,6 @@
 -- Sets the numbered document for page.html.
 
-local downloads -- data: addresses, by a CSV file's name or a notebook's key
+local downloads -- addresses, by a CSV file's name, a notebook's key, or "pdf"
 local names = {} -- by label, as in "Figure 3"
 local taken = {} -- the aliases that are in use
 local BOXES = { folded = true, exercise = true, teaching = true }
@@ -61,6 +61,7 @@ end
 local front = {
   Meta = function(meta)
     downloads, meta.downloads = meta.downloads, nil
+    meta.pdf = downloads.pdf
     meta.pagetitle = pandoc.Inlines(pandoc.utils.stringify(meta.title or meta.name))
     return meta
   end,
@@ -72,7 +73,11 @@ local for_html = {
       heading.content = { pandoc.Span(heading.attributes.number, { class = "number" }), pandoc.Space() } .. heading.content
       heading.attributes.number = nil
     end
-    return alias(heading, pandoc.Div) .. { heading }
+    local lasting = alias(heading, pandoc.Div) -- unlike the heading's own id, it outlives a new section before it
+    local place = "#" .. (lasting[1] or heading).identifier
+    local here = pandoc.Link({}, place, "", { class = "here", ["aria-label"] = "Link to this heading" })
+    heading.content = pandoc.Inlines(heading.content) .. { here }
+    return lasting .. { heading }
   end,
   Span = function(span)
     if span.attributes.mark then return pandoc.RawInline("html", span.attributes.mark) end
