@@ -56,7 +56,9 @@ function showTheme(choice) {
   } catch {} // where storage is forbidden, the choice lasts for the visit
   document.documentElement.dataset.theme = chosenTheme ?? (darkSystem.matches ? "dark" : "light");
   // Firefox gives each file a storage of its own, so a link to another paper carries the choice.
-  for (const link of chosenTheme ? all("a[href*='.html']:not([href*=':'])") : []) link.search = `theme=${chosenTheme}`;
+  for (const link of all("a[href*='.html']:not([download])")) {
+    if (chosenTheme && link.protocol === "file:") link.search = `theme=${chosenTheme}`;
+  }
 }
 
 const carriedTheme = location.search.match(/^\?theme=(dark|light)$/)?.[1];

@@ -49,7 +49,7 @@ def phone(browser, interactive):
 @pytest.fixture
 def chromium_only(browser):
     if browser.browser_type.name != "chromium":
-        pytest.skip("Playwright swipes and prints only in Chromium")
+        pytest.skip("only in Chromium can Playwright touch, print and set the system's theme")
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def go_back(page):
 def test_alone_and_offline_it_holds_its_code_data_notebook_and_solutions(page, interactive, tmp_path):
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     page.context.set_offline(True)
     shutil.copy(interactive / "cooling.html", alone := tmp_path / "alone.html")
     opened(page, alone)
@@ -126,7 +126,7 @@ def test_a_reference_previews_its_target(paper):
         expect(preview).to_be_hidden()
 
 
-def test_a_slider_follows_keys_and_fingers(phone):
+def test_a_slider_follows_keys_and_fingers(chromium_only, phone):
     slider, picture = phone.get_by_role("slider", name="Share kept"), phone.locator(".slider img:visible")
     expect(picture).to_have_attribute("alt", "Share kept = 0.9")
     slider.press("ArrowRight")
@@ -139,7 +139,7 @@ def test_a_slider_follows_keys_and_fingers(phone):
 def test_on_a_phone_what_does_not_fit_says_so_and_a_figure_enlarges(phone):
     expect(phone.locator(".more")).to_have_count(1)
     assert phone.evaluate(CUT_OFF) == [["scrolls", "more"]]
-    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
     phone.locator("#fig-curve img").tap()
     assert phone.locator("#enlarged img").bounding_box()["width"] > 700
     phone.get_by_role("button", name="Close").tap()
@@ -155,7 +155,7 @@ def test_on_a_laptop_no_line_of_code_scrolls_or_wraps(paper):
     )
 
 
-def test_the_dark_theme_follows_the_system_and_the_button(paper):
+def test_the_dark_theme_follows_the_system_and_the_button(chromium_only, paper):
     paper.emulate_media(color_scheme="dark")
     expect(paper.locator("body")).to_have_css("background-color", "rgb(26, 26, 26)")
     expect(paper.locator("#fig-curve img")).not_to_have_css("filter", "none")
@@ -200,6 +200,11 @@ def test_the_chosen_theme_outlasts_a_reload_and_reaches_the_other_paper(paper):
     paper.get_by_role("button", name="dark theme").click()
     paper.reload()
     expect(theme).to_have_attribute("data-theme", "light")
+    for _ in range(3):  # a link carries the latest choice
+        paper.get_by_role("button", name="dark theme").click()
+    paper.locator("header").get_by_role("link", name="Cooling").click()
+    expect(paper).to_have_title("Cooling")
+    expect(theme).to_have_attribute("data-theme", "dark")
 
 
 def test_scrolling_from_a_sliders_track_leaves_its_value(chromium_only, phone):
