@@ -35,7 +35,9 @@ LINK = re.compile(
     re.DOTALL,
 )
 # Code has brackets of its own, so only what names a document counts as a link there.
-LINK_IN_CODE = re.compile(rf"{WORDS}\({LOCAL}(?P<target>[^()\s]+\.(?:ipynb|py|md)(?:#[^()\s]*)?)\)")
+LINK_IN_CODE = re.compile(
+    rf"(?<![\w)\]]){WORDS}\({LOCAL}(?P<target>[^()\s]+\.(?:ipynb|py|md)(?:#[^()\s]*)?)\)"
+)
 
 
 def data_downloads(folder: Path) -> dict[str, str]:
@@ -56,11 +58,13 @@ def notebook_downloads(chapters: Sequence[Chapter], references: bytes) -> dict[s
 def _runnable(chapter: Chapter, entries: Mapping[str, str], paper: Sequence[Path]) -> bytes:
     """The notebook with the parameters of this build, and nothing that the paper leaves out."""
     links, cells = _Links(chapter.source, entries, paper), []
+    shown = [cell for cell in chapter.notebook.cells if not _is_hidden(cell)]
+    said = [it.get("data", {}).get("text/markdown", "") for cell in shown for it in cell.get("outputs", ())]
+    links.in_code("\n".join(said))  # notes the works whose keys the code computes
     for cell in chapter.notebook.cells:
-        hidden = "notebook-only" in cell.metadata.get("tags", ()) or cell.cell_type == "raw"
+        hidden = _is_hidden(cell)
         if cell.cell_type == "code":
-            speaks = any("text/markdown" in output.get("data", ()) for output in cell.outputs)
-            source = LEFT_OUT if hidden else links.in_code(cell.source) if speaks else cell.source
+            source = LEFT_OUT if hidden else links.in_code(cell.source) if any(said) else cell.source
             cells.append(new_code_cell(source, metadata=copy.deepcopy(cell.metadata)))
         elif not hidden:
             cells.append(copy.deepcopy(cell))
@@ -69,6 +73,10 @@ def _runnable(chapter: Chapter, entries: Mapping[str, str], paper: Sequence[Path
     needs_library = re.search(r"^\s*(from|import) +heaters_", code, re.MULTILINE)
     opening = new_markdown_cell(f"{HOW_TO_RUN}\n\n{HOW_TO_INSTALL}" if needs_library else HOW_TO_RUN)
     return pairs.to_bytes(pairs.tidy(nbformat.v4.new_notebook(cells=[opening, *cells, *links.appended()])))
+
+
+def _is_hidden(cell: NotebookNode) -> bool:
+    return "notebook-only" in cell.metadata.get("tags", ()) or cell.cell_type == "raw"
 
 
 class _Links:
@@ -114,9 +122,10 @@ class _Links:
         file, _, fragment = target.partition("#")
         path = home.parent / unquote(file) if file else home
         if path.name == "references.md":
-            if unquote(fragment) not in self.entries:
+            if unquote(fragment) in self.entries:
+                self.cited.add(unquote(fragment))
+            elif "{" not in fragment:  # or else an f-string fills in the key
                 return words
-            self.cited.add(unquote(fragment))
         elif path.resolve().parent / path.stem != self.source.resolve().parent / self.source.stem:
             return f"{words} (in {Path(file).name})" if file else words
         return f"[{words}](#{fragment})" if fragment else words

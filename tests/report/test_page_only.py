@@ -155,7 +155,9 @@ def test_the_notebook_to_download_says_how_to_run_it(rendered, code, needed):
 
 
 def test_a_link_in_the_notebook_to_download_arrives_or_becomes_words(rendered, tmp_path):
-    (tmp_path / "a.bib").write_text("@book{a_b, title={Cited}, year=2000} @book{c, title={Other}, year=2001}")
+    (tmp_path / "a.bib").write_text(
+        "@book{a_b, title={Cited}, year=2000} @book{c, title={Other}, year=2001} @book{d, title={D}}"
+    )
     (tmp_path / "s.py").write_text(SOLUTIONS)
     (tmp_path / "p.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
     kept = "[here](#First) [web](https://example.org/a.md) `[code](b.py)`"
@@ -165,8 +167,8 @@ def test_a_link_in_the_notebook_to_download_arrives_or_becomes_words(rendered, t
         '<a href="notes.txt">notes</a>': "notes (in notes.txt)",
         "[me](01_a.ipynb#First)": "[me](#First)",
     }
-    said = new_output("display_data", {"text/markdown": "Said."})
-    code = new_code_cell('nb.say(f"[{x[0]}](b.ipynb#c)"); f[0](x)', outputs=[said])
+    said = new_output("display_data", {"text/markdown": "[B](references.md#d)"})
+    code = new_code_cell('say(f"[{x[0]}](b.ipynb#c) [B](references.md#{key})"); f[0](x.md)', outputs=[said])
     _, page = rendered(
         '# First\n<a id="eq-a"></a>\n$$a$$',
         kept,
@@ -178,10 +180,10 @@ def test_a_link_in_the_notebook_to_download_arrives_or_becomes_words(rendered, t
     )
     _, _, same, links, code, pictures, exercise, solutions, works = downloaded(page)
     assert same == kept and links == " ".join(changed.values())
-    assert code == 'nb.say(f"{x[0]} (in b.ipynb)"); f[0](x)'
+    assert code == 'say(f"{x[0]} (in b.ipynb) [B](#{key})"); f[0](x.md)'
     assert pictures.count("data:image/svg+xml;base64,") == 2
     assert exercise.endswith("[Solution](#Solution-1)") and "### Solution 1\n\nSeven." in solutions
-    assert "#### a_b" in works and "Cited" in works and "Other" not in works
+    assert re.findall("#### (.*)", works) == ["a_b", "d"] and "*Cited*" in works
 
 
 def test_a_link_into_a_neighbouring_paper_finds_its_place_there(rendered, tmp_path):
