@@ -49,7 +49,7 @@ def phone(browser, interactive):
 @pytest.fixture
 def chromium_only(browser):
     if browser.browser_type.name != "chromium":
-        pytest.skip("only in Chromium can Playwright touch, print and set the system's theme")
+        pytest.skip("only in Chromium can Playwright touch, print, download and set the system's theme")
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def go_back(page):
     page.evaluate(FRAMES)
 
 
-def test_alone_and_offline_it_holds_its_code_data_notebook_and_solutions(page, interactive, tmp_path):
+def test_alone_and_offline_it_holds_its_code_and_solutions(page, interactive, tmp_path):
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
@@ -94,12 +94,6 @@ def test_alone_and_offline_it_holds_its_code_data_notebook_and_solutions(page, i
     expect(code).to_be_hidden()
     page.locator("#fig-curve").get_by_role("link", name="Code").click()
     expect(code).to_be_in_viewport()
-    with page.expect_download() as data:
-        page.locator("#fig-curve").get_by_role("link", name="Data").click()
-    assert pd.read_csv(data.value.path()).temperature[1] == 8.1
-    with page.expect_download() as notebook:
-        page.get_by_role("link", name="Notebook: cooling.ipynb").click()
-    assert "def draw" in nbformat.read(notebook.value.path(), 4).cells[3].source
     expect(page.get_by_text("Seven steps.")).to_be_hidden()
     page.get_by_text("Solution", exact=True).click()
     expect(page.get_by_text("Seven steps.")).to_be_visible()
@@ -108,6 +102,16 @@ def test_alone_and_offline_it_holds_its_code_data_notebook_and_solutions(page, i
     assert page.locator("a[href^='#']").evaluate_all(dangling) == []
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
     assert errors == []
+
+
+def test_offline_it_hands_over_its_data_and_its_notebook(chromium_only, paper):
+    paper.context.set_offline(True)
+    with paper.expect_download() as data:
+        paper.locator("#fig-curve").get_by_role("link", name="Data").click()
+    assert pd.read_csv(data.value.path()).temperature[1] == 8.1
+    with paper.expect_download() as notebook:
+        paper.get_by_role("link", name="Notebook: cooling.ipynb").click()
+    assert "def draw" in nbformat.read(notebook.value.path(), 4).cells[3].source
 
 
 def test_two_papers_link_to_each_other(paper):
@@ -140,9 +144,9 @@ def test_on_a_phone_what_does_not_fit_says_so_and_a_figure_enlarges(phone):
     expect(phone.locator(".more")).to_have_count(1)
     assert phone.evaluate(CUT_OFF) == [["scrolls", "more"]]
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390
-    phone.locator("#fig-curve img").tap()
+    phone.locator("#fig-curve img").click()
     assert phone.locator("#enlarged img").bounding_box()["width"] > 700
-    phone.get_by_role("button", name="Close").tap()
+    phone.get_by_role("button", name="Close").click()
     expect(phone.locator("#enlarged")).to_be_hidden()
 
 
