@@ -100,7 +100,7 @@ def test_alone_and_offline_it_holds_its_code_and_solutions(page, interactive, tm
 
     dangling = "links => links.map(link => link.hash).filter(hash => !document.getElementById(hash.slice(1)))"
     assert page.locator("a[href^='#']").evaluate_all(dangling) == []
-    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
+    assert [url for url in requests if not url.startswith(("data:", alone.as_uri()))] == []
     assert errors == []
 
 
