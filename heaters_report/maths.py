@@ -71,16 +71,20 @@ def in_page(page: str, maths: Maths) -> str:
     """The page with a drawing for each mark, and beside it the MathML that a screen reader speaks."""
 
     def shown(mark: re.Match[str]) -> str:
-        formula = maths.formulas[mark[0]]
+        formula, suffix = maths.formulas[mark["mark"]], mark["suffix"]
         if not formula.pieces:
-            return ""
+            return suffix
         whole = Piece(0, formula.pieces[-1].end, "".join(piece.svg for piece in formula.pieces))
         drawings = "".join(_page_svg(formula, piece) for piece in (whole, formula.numbers) if piece)
-        kind = "display" if formula.display else "inline"
-        return f'<span class="math {kind}">{drawings}<span class="spoken">{formula.mathml}</span></span>'
+        drawings += f'<span class="spoken">{formula.mathml}</span>'
+        if formula.display:
+            return f'<span class="math display">{drawings}</span>{suffix}'
+        return f'<span class="math inline">{drawings}{suffix}</span>'
 
     paths = "".join(f'<path id="{name}" d="{outline}"/>' for name, outline in maths.glyphs.items())
-    before, end, after = MARK.sub(shown, page).rpartition("</body>")
+    # No line may start with the comma after a formula, or with the end of "$n$-th".
+    page = re.sub(rf"(?P<mark>{MARK.pattern})(?P<suffix>(-?[a-z]+)?[.,;:)]*)", shown, page)
+    before, end, after = page.rpartition("</body>")
     return f'{before}<svg display="none"><defs>{paths}</defs></svg>\n{end}{after}'
 
 

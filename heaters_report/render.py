@@ -24,7 +24,6 @@ def paper(manuscript: dict[str, Any], scratch: Path) -> tuple[bytes, bytes]:
     """The typeset PDF, and the page, which holds all that it needs. The figures are in `scratch`/figures."""
     for name in ("page.css", "page.js"):
         shutil.copyfile(TEMPLATES / name, scratch / name)
-    (scratch / "mathjax.js").touch()
     downloads = manuscript["downloads"] | data_downloads(scratch / "figures")
     complete = manuscript | {"bibliography": _read(manuscript["bibliography"]), "downloads": downloads}
 

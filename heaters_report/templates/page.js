@@ -1,34 +1,7 @@
-// What the page does: maths, the theme, the way back, previews, enlarged pictures, and signs on whatever scrolls.
+// What the page does: the theme, the way back, previews, enlarged pictures, and signs on whatever scrolls.
 
-const SMALLEST_FORMULA = 0.6; // of its natural size; a wider one scrolls
-const SMALLEST_TABLE = 0.8;
+const SMALLEST_TABLE = 0.8; // of its natural size; a wider one scrolls
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-
-window.MathJax = {
-  svg: { fontCache: "global" },
-  options: { enableMenu: false }, // it offers renderers that it would have to download
-  tex: { packages: { "[-]": ["noundefined", "noerrors"] } },
-  startup: {
-    elements: [".math"], // backslashes anywhere else are text
-    pageReady: () => MathJax.startup.defaultPageReady().then(() => {
-      for (const error of all("[data-mml-node=merror]")) {
-        const maths = error.closest(".math");
-        maths.replaceChildren(maths.nextElementSibling.content.cloneNode(true));
-      }
-      for (const formula of all(".math.display mjx-container > svg[width$=ex]")) {
-        formula.style.minWidth = `${SMALLEST_FORMULA * parseFloat(formula.getAttribute("width"))}ex`;
-      }
-      for (const maths of all(".math.inline")) { // no line starts with the comma after a formula
-        const text = maths.nextElementSibling?.nextSibling;
-        if (/^[.,;:)]/.test(text?.data)) {
-          text.splitText(1);
-          maths.append(text);
-        }
-      }
-      markWhatScrolls();
-    }),
-  },
-};
 
 function markWhatScrolls() {
   for (const sign of all(".more")) sign.remove();
@@ -112,7 +85,7 @@ function offerPreviews(box) {
   }
   for (const link of all("main a[href^='#']")) {
     const target = targetOf(link);
-    if (!target?.matches("figure, .table, .equation, .csl-entry")) continue;
+    if (!target?.matches("figure, .table, .equation, .csl-entry, .footnotes li")) continue;
     link.addEventListener("pointerenter", event => event.pointerType !== "touch" && open(link, target));
     link.addEventListener("focus", () => link.matches(":focus-visible") && open(link, target));
     for (const ending of ["pointerleave", "blur", "click"]) link.addEventListener(ending, close);
@@ -159,5 +132,5 @@ addEventListener("DOMContentLoaded", () => {
   offerPreviews(document.getElementById("preview"));
   offerEnlargements(document.getElementById("enlarged"));
   document.addEventListener("toggle", markWhatScrolls, true);
-  addEventListener("resize", markWhatScrolls);
+  for (const event of ["load", "resize"]) addEventListener(event, markWhatScrolls);
 });

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 CUT_OFF = """() => [...document.querySelectorAll("main *")]
     .filter(box => box.scrollWidth > box.clientWidth + 2 && getComputedStyle(box).overflowX != "visible")
-    .filter(box => !box.closest("svg, mjx-assistive-mml"))
+    .filter(box => !box.closest("svg, .spoken"))
     .map(box => [box.className, box.previousElementSibling?.className])"""
 
 TOP = "part => Math.round(part.getBoundingClientRect().top)"
@@ -30,7 +30,6 @@ LEAST_CONTRAST = """parts => Math.min(...parts.map(part => {
 
 def opened(page, file):
     page.goto(file.as_uri())
-    page.evaluate("MathJax.startup.promise")
     return page
 
 

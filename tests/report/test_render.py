@@ -350,6 +350,17 @@ def test_the_page_keeps_its_width_and_sets_no_maths_in_its_title(rendered, page,
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_on_a_phone_a_wide_equation_shrinks_and_its_numbers_stay_beside_their_rows(rendered, page, tmp_path):
+    rendered(r"\begin{align} a &= " + "x + " * 9 + r"x \label{a} \\ b &= 1 \label{b} \end{align}")
+    page.goto((tmp_path / "a.html").as_uri())
+    boxes = "all => all.map(it => it.getBoundingClientRect().toJSON())"
+    wide, _ = page.locator(".math > svg").evaluate_all(boxes)
+    page.set_viewport_size({"width": 360, "height": 700})
+    rows, numbers = page.locator(".math > svg").evaluate_all(boxes)
+    assert rows["width"] < wide["width"] and rows["right"] < numbers["left"] < numbers["right"] < 360
+    assert (numbers["top"], numbers["bottom"]) == pytest.approx((rows["top"], rows["bottom"]), abs=1)
+
+
 def test_a_font_of_the_users_own_supplies_a_missing_character(rendered, tmp_path, monkeypatch):
     (own := tmp_path / "own").mkdir()
     shutil.copy(f"{matplotlib.get_data_path()}/fonts/ttf/LastResortHE-Regular.ttf", own)
