@@ -39,6 +39,9 @@ if (carriedTheme) history.replaceState(null, "", location.href.replace(location.
 showTheme(carriedTheme);
 darkSystem.addEventListener("change", () => showTheme());
 for (const event of ["pageshow", "storage"]) addEventListener(event, () => showTheme());
+addEventListener("click", event => { // also while a long page still loads
+  if (event.target.id === "theme") showTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+});
 
 // The browser goes back to a number of pixels, which is another place once a fold above it has opened.
 function offerTheWayBack() {
@@ -119,8 +122,6 @@ function offerEnlargements(dialog) {
 }
 
 addEventListener("DOMContentLoaded", () => {
-  const other = () => (document.documentElement.dataset.theme === "dark" ? "light" : "dark");
-  document.getElementById("theme").onclick = () => showTheme(other());
   for (const link of all("nav a")) link.addEventListener("click", () => link.closest(":popover-open")?.hidePopover());
   offerTheWayBack();
   for (const link of all("main a[href^='#code-']")) {

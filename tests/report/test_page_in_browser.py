@@ -57,7 +57,7 @@ def long_paper(page, rendered, tmp_path):
     code = "x = 1\n" * 40
     words = "Words to scroll past.\n\n" * 20
     parts = [(f"# Part {n}", new_code_cell(code), f"{words}[Start](#Part-0)") for n in range(10)]
-    rendered(*(cell for part in parts for cell in part))
+    rendered(*(cell for part in parts for cell in part), new_code_cell("", metadata={"tags": ["show"]}))
     return opened(page, tmp_path / "a.html")
 
 
