@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
@@ -15,6 +17,7 @@ MARK = re.compile("\ue000([0-9a-f]+)\ue001")  # templates/numbering.lua leaves o
 MATHJAX = ("startup", "core", "adaptors/liteDOM", "input/tex-full", "output/svg", "output/svg/fonts/tex")
 BEFORE_MATHJAX = "var global = globalThis, MathJax = { loader: { require() {} }, startup: { ready() {} } }"
 EX = 442  # the height of MathJax's x, which the page matches to that of its text
+STACK = 128 << 20  # bytes: several times what `afresh`, in templates/maths.js, lets a formula use
 SMALLEST = 0.6  # of a displayed formula's size on the page; a wider one scrolls
 
 
@@ -48,6 +51,15 @@ class Maths(NamedTuple):
 
 def drawn(text: str) -> Maths:
     """The formulas marked in `text`, set in their order, so that a macro holds for all later ones."""
+    usual = threading.stack_size(STACK)
+    try:
+        with ThreadPoolExecutor(1) as roomy:
+            return roomy.submit(_drawn, text).result()
+    finally:
+        threading.stack_size(usual)
+
+
+def _drawn(text: str) -> Maths:
     asked = {found[0]: json.loads(bytes.fromhex(found[1])) for found in MARK.finditer(text)}
     if not asked:
         return Maths({}, {})
@@ -107,5 +119,6 @@ def _mathjax() -> dukpy.JSInterpreter:
     files = [folder / f"static/mathjax/{name}.js" for name in MATHJAX]
     files.append(Path(__file__).parent / "templates/maths.js")
     interpreter = dukpy.JSInterpreter()
+    interpreter.export_function("resume", lambda: interpreter.evaljs("waiting.pop()()"))
     interpreter.evaljs([BEFORE_MATHJAX, *(file.read_text(encoding="utf-8") for file in files), "null"])
     return interpreter

@@ -18,6 +18,26 @@ const MACROS = {
 const RULES = { "mjx-solid": "none", "mjx-dashed": "140", "mjx-dotted": "70 140" };
 const LABEL_GAP = 800;
 
+// dukpy gives each call from Python a megabyte of stack, which on Windows one fraction uses up. So MathJax's
+// deepest recursions go on in a new call from Python when little is left. Such calls are slow.
+const waiting = [];
+const dive = calls => calls && 1 + dive(calls - 1);
+const attempt = work => { try { return { value: work() }; } catch (error) { return { error }; } };
+function afresh(owner, name) {
+  const method = owner[name];
+  let depth = 0;
+  owner[name] = function (...given) {
+    if (depth === 200) throw new Error("Nested too deeply");
+    let outcome;
+    waiting.push(() => { depth++; outcome = attempt(() => method.apply(this, given)); depth--; });
+    attempt(() => dive(80)).error ? call_python("resume") : waiting.pop()();
+    if (outcome.error) throw outcome.error;
+    return outcome.value;
+  };
+}
+afresh(input.tex.TexParser.default.prototype, "Parse");
+afresh(output.common.Wrapper.CommonWrapper.prototype, "wrap");
+
 // numbering.lua has put its number into each \label. It marks the nearest row that can bear one.
 new input.tex.SymbolMap.CommandMap("numbers", { label: "Label" }, {
   Label(parser, name) {

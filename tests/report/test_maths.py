@@ -8,6 +8,8 @@ import pypdf
 import pytest
 from nbformat.v4 import new_markdown_cell
 
+from heaters_report.paper import BuildError
+
 EM = 0.97 * 10.5
 
 
@@ -99,3 +101,9 @@ def test_the_same_maths_gives_the_same_bytes(rendered, tmp_path):
         return (tmp_path / "a.pdf").read_bytes()
 
     assert built() == built()
+
+
+def test_a_formula_may_nest_deeply_but_not_without_end(rendered):
+    assert rendered("$" + r"\sqrt{" * 30 + "x" + "}" * 30 + "$")[1].count("<msqrt>") == 30
+    with pytest.raises(BuildError, match="Nested too deeply"):
+        rendered(r"$\def\again{\sqrt{\again}} \again$")
