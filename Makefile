@@ -1,7 +1,11 @@
 # make report | companion | studies   [PRESET=quick] [PARAMS=my.yaml] [OUTPUT=folder] [ONLY=3,4]
 # make test | docs | bench | lab | setup | constraints
 
-PYTHON ?= python3
+# The Pythons for which every dependency has a wheel. Unless the user names one, the first that suits is taken.
+SUITS := -c 'import platform, sys; intel_mac = (sys.platform, platform.machine()) == ("darwin", "x86_64"); \
+	sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13 if intel_mac else 14))'
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name $(SUITS) 2>/dev/null && echo $$name && exit; done; echo python3)
 export PRESET PARAMS OUTPUT ONLY
 
 # An active conda environment is used only if the project is installed in it.
@@ -52,8 +56,7 @@ lab: setup
 
 setup: $(INSTALLED)
 
-IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
-USABLE := $(shell .venv/bin/python $(IS_RECENT) 2>/dev/null && echo yes)
+USABLE := $(shell .venv/bin/python $(SUITS) 2>/dev/null && echo yes)
 ifeq ($(USABLE),)
 .PHONY: .venv/installed
 else ifeq ($(origin PYTHON)$(wildcard .venv/installed),command line)
@@ -66,18 +69,19 @@ endif
 	@set -e; \
 	has_pip() { .venv/bin/python -m pip -V || .venv/bin/python -m ensurepip; }; \
 	if test -z "$(USABLE)" || ! has_pip >/dev/null 2>&1; then \
-		$(PYTHON) $(IS_RECENT) 2>/dev/null || { \
-			echo "This project needs Python 3.11 or later, but found: $$($(PYTHON) -V 2>&1)" >&2; \
-			echo "Name another, as in: make PYTHON=python3.11" >&2; \
+		$(PYTHON) $(SUITS) 2>/dev/null || { \
+			echo "This project needs Python 3.11 to 3.14 (to 3.13 on an Intel Mac), but found: $$($(PYTHON) -V 2>&1)" >&2; \
+			echo "Get Python 3.13 from python.org, or name one that you have: make PYTHON=/path/to/python3.13" >&2; \
 			exit 1; }; \
 		rm -rf .venv; \
 		trap 'test -e $@ || rm -rf .venv' EXIT; \
 		$(PYTHON) -m venv .venv; \
 	fi; \
 	echo "Installing into .venv"; \
-	.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"; \
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check --only-binary :all: \
+		-c constraints.txt -e ".[dev]"; \
 	touch $@
 
 constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --fork-strategy fewest \
-		--no-annotate --custom-compile-command "make constraints" --quiet --output-file constraints.txt
+		--only-binary :all: --no-annotate --custom-compile-command "make constraints" --quiet --output-file constraints.txt

@@ -6,5 +6,6 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - "--only-binary :all:"
       - --constraint constraints.txt
       - --editable .[dev]
