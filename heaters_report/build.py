@@ -1,5 +1,6 @@
 """One build: check everything, run the notebooks, render, and only then replace the previous files."""
 
+import os
 import shlex
 import sys
 import tempfile
@@ -66,6 +67,12 @@ def build(
     print(f"Wrote {pdf} and {html}")
 
 
+def quoted(word: str | Path) -> str:
+    """One word of a command that the user is to type. cmd.exe knows only double quotes."""
+    posix = shlex.quote(str(word))
+    return f'"{word}"' if os.name == "nt" and posix != str(word) else posix
+
+
 def _places(volume: Volume, chapters: Sequence[Chapter], folder: Path | None) -> dict[Path, Path]:
     """Where each source's executed notebook goes: into `folder`, or else beside it."""
     places: dict[Path, Path] = {}
@@ -97,7 +104,7 @@ def _protect_edits(chapters: Sequence[Chapter], *, fatal: bool) -> None:
 def _rescue(source: Path, paired: Path) -> str:
     if pairs.is_as_built(source):  # otherwise converting the .ipynb would overwrite someone's work
         return f"Keep them with `{_to_script(paired)}`, or drop them by deleting {paired.name}."
-    compare = shlex.join(["jupytext", "--diff", "--diff-format", "py:percent", str(source), str(paired)])
+    compare = f"jupytext --diff --diff-format py:percent {quoted(source)} {quoted(paired)}"
     return (
         f"Both files seem to have been edited, so neither can replace the other. Compare them with "
         f"`{compare}`, copy what you want to keep into {source.name}, and then delete {paired.name}."
@@ -105,7 +112,7 @@ def _rescue(source: Path, paired: Path) -> str:
 
 
 def _to_script(notebook: Path) -> str:
-    return f"jupytext --to py:percent {shlex.quote(str(notebook))}"
+    return f"jupytext --to py:percent {quoted(notebook)}"
 
 
 def _references(volume: Volume, page: Path) -> dict[Path, bytes]:
@@ -129,7 +136,7 @@ def _recall(
             stale[chapter.source] = str(reason)
     if stale:
         names = ",".join(source.stem for source in [*only, *stale])
-        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {shlex.quote(names)}"]))
+        raise BuildError("\n".join([*stale.values(), f"Refresh these too, with --only {quoted(names)}"]))
     if missing := [chapter.source.name for chapter in chapters if chapter.source not in kept]:
         print(f"Also running {', '.join(missing)}, for lack of stored outputs or figures", file=sys.stderr)
     return kept

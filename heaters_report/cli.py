@@ -2,14 +2,13 @@
 
 import argparse
 import dataclasses
-import shlex
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from heaters_report import chapters, project, settings
-from heaters_report.build import build
+from heaters_report.build import build, quoted
 from heaters_report.files import copy_notebooks, write_starter
 from heaters_report.paper import Author, BuildError
 from heaters_report.volume import Volume
@@ -90,9 +89,7 @@ def _start(options: argparse.Namespace) -> None:
         )
     if folder := options.new:
         write_starter(folder)
-        print(
-            f"Wrote a starter paper. Build it with: heaters-report {shlex.quote(str(folder / 'paper.yaml'))}"
-        )
+        print(f"Wrote a starter paper. Build it with: heaters-report {quoted(folder / 'paper.yaml')}")
     else:
         written, kept = map(len, copy_notebooks(folder := options.copy_notebooks))
         print(f"Copied {written} files to {folder}, and left {kept} that were already there as they are.")
@@ -131,7 +128,7 @@ def _volume(options: argparse.Namespace) -> tuple[Volume, list[str]]:
     """The paper that the arguments describe, and the names of the notebooks that they choose from it."""
     for name in options.chosen:
         if "=" in name and name.partition("=")[0].isidentifier() and not Path(name).exists():
-            raise BuildError(f"Repeat --set before each parameter: --set {shlex.quote(name)}")
+            raise BuildError(f"Repeat --set before each parameter: --set {quoted(name)}")
     papers = [name for name in options.chosen if name.lower().endswith((".yaml", ".yml", ".json"))]
     names = [name for name in options.chosen if name not in papers]
     if len(papers) + bool(options.volume) > 1:
