@@ -8,6 +8,8 @@
 # %%
 import numpy as np
 
+# If this import fails, get a copy of the project's folder (on Colab, upload it as a zip and unzip it).
+# Then run `%pip install --only-binary :all: ./FOLDER` in a new cell, with that folder's name, and try again.
 from heaters_lib import agents, envs, exact, overview, plots, schedules, stats, sweep, train
 from heaters_lib import notebook as nb
 

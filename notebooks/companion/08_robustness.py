@@ -6,6 +6,8 @@
 # room cooler, earns more than heater 2. Do they hold at other settings, and what causes them?
 
 # %%
+# If this import fails, get a copy of the project's folder (on Colab, upload it as a zip and unzip it).
+# Then run `%pip install --only-binary :all: ./FOLDER` in a new cell, with that folder's name, and try again.
 from heaters_lib import notebook as nb
 
 nb.finding()

@@ -6,6 +6,8 @@
 # on this task, and reports that they converge to the best plan. Do they?
 
 # %%
+# If this import fails, get a copy of the project's folder (on Colab, upload it as a zip and unzip it).
+# Then run `%pip install --only-binary :all: ./FOLDER` in a new cell, with that folder's name, and try again.
 from heaters_lib import notebook as nb
 
 nb.finding()

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pandas as pd
 
+# If this import fails, get a copy of the project's folder (on Colab, upload it as a zip and unzip it).
+# Then run `%pip install --only-binary :all: ./FOLDER` in a new cell, with that folder's name, and try again.
 from heaters_lib import notebook as nb
 from heaters_study import verdicts
 

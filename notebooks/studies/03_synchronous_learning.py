@@ -6,6 +6,8 @@
 # prices near the monopoly's and competitive ones. Does that hold, and are the high prices an equilibrium?
 
 # %%
+# If this import fails, get a copy of the project's folder (on Colab, upload it as a zip and unzip it).
+# Then run `%pip install --only-binary :all: ./FOLDER` in a new cell, with that folder's name, and try again.
 from heaters_lib import notebook as nb
 
 nb.finding()

@@ -66,6 +66,14 @@ def test_the_executed_notebook_matches_its_source_and_every_cell_ran(source):
     )
 
 
+@each(SOURCES + SUMMARIES)
+def test_the_traceback_of_a_missing_library_says_how_to_get_it(source):
+    """Jupyter shows the two lines above the one that failed."""
+    code = "\n".join(cell.source for cell in pairs.read(source).cells if cell.cell_type == "code")
+    above = code.partition("from heaters_")[0].splitlines()[-2:]
+    assert above[0].startswith("# If this import fails") and "`%pip install --only-binary" in above[1]
+
+
 @each(NUMBERED)
 def test_the_parameters_come_first_and_are_checked(source):
     notebook = pairs.read(source)
