@@ -2,7 +2,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -32,6 +31,11 @@ def has_ended(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
     return True
+
+
+def typed(advice):
+    """What a command prints in the system's own shell, which on Windows is cmd.exe."""
+    return subprocess.check_output(f"{build.quoted(sys.executable)} -m {advice}", shell=True, text=True)
 
 
 def edit(paired):
@@ -121,6 +125,7 @@ def test_a_failure_names_the_cell_and_leaves_the_report_whole(
     assert contents(checkout) == before and not os.path.exists(survived)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals to one process")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_names_the_cell_and_ends_the_kernel(checkout, contents, tmp_path, stop):
     child = "subprocess.Popen([sys.executable, '-c', 'import threading; threading.Event().wait()'])"
@@ -169,7 +174,7 @@ def test_the_advised_command_lets_the_edits_into_the_report(checkout, refresh, t
     assert refresh()[0] == 0
     edit(notebooks / "02_later.ipynb")
     advice = re.search("`(.*)`", refresh()[1])[1]
-    subprocess.run([sys.executable, "-m", *shlex.split(advice)], cwd=checkout, check=True)
+    typed(advice)
     assert refresh()[0] == 0
     assert "Changed in the .py file alone. Short. My own words." in text_of(checkout / "report/report.pdf")
 
@@ -191,8 +196,8 @@ def test_the_advice_loses_nothing_when_both_halves_were_edited(
         edit_both()
     status, said = refresh("--only=2")
     assert status == 1 and "Both files" in said
-    before, advice = contents(checkout), shlex.split(re.search("`(.*)`", said)[1])
-    shown = subprocess.run([sys.executable, "-m", *advice], capture_output=True, text=True).stdout
+    before, advice = contents(checkout), re.search("`(.*)`", said)[1]
+    shown = typed(advice)
     assert "My own words." in shown and "Words in the script." in shown and contents(checkout) == before
 
 

@@ -1,11 +1,9 @@
 import io
 import multiprocessing
 import os
-import pty
 import queue
 import select
 import sys
-import termios
 import threading
 from types import SimpleNamespace
 
@@ -129,6 +127,9 @@ def test_a_pipe_gets_nothing(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+needs_a_terminal = pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals")
+
+
 def read_until(reader, words):
     text = b""
     while words not in text:
@@ -137,9 +138,10 @@ def read_until(reader, words):
     return text
 
 
+@needs_a_terminal
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_a_terminal_that_closes_raises_nothing(monkeypatch):
-    reader, writer = pty.openpty()  # which gives no size, like the terminals of some containers
+    reader, writer = os.openpty()  # which gives no size, like the terminals of some containers
     with io.TextIOWrapper(io.FileIO(writer, "w"), write_through=True) as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)
         with reporting("work", True):
@@ -147,8 +149,11 @@ def test_a_terminal_that_closes_raises_nothing(monkeypatch):
             os.close(reader)
 
 
+@needs_a_terminal
 def test_a_terminal_gets_one_line_that_fits_and_is_wiped(monkeypatch):
-    reader, writer = pty.openpty()
+    import termios
+
+    reader, writer = os.openpty()
     termios.tcsetwinsize(writer, (24, 50))
     with open(reader, "rb"), open(writer, "w", encoding="ascii") as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)

@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -112,7 +111,7 @@ def test_a_killed_worker_loses_nothing(tmp_path):
 
     def summary(game, result):
         if os.getpid() != here and game.settings["decay"] == 0.94:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(9)
         return stats.plateau(result)
 
     call = {"game": envs.heaters, "learners": agents.QLearning(), "summary": summary} | SIZE
@@ -128,7 +127,7 @@ def test_a_killed_worker_loses_nothing(tmp_path):
         pool.submit(lambda: (doomed.wait(), cluster.scale(1)))
         try:
             remote = sweep(**call, client=client, store=tmp_path)
-            assert doomed.returncode == -signal.SIGKILL
+            assert doomed.returncode == 9
         finally:
             doomed.kill()
     xr.testing.assert_identical(remote, sweep(**call))

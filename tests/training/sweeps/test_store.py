@@ -3,7 +3,6 @@ import functools
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,12 +21,12 @@ SWEEP = {"game": envs.heaters, "learners": agents.QLearning, "grid": GRID} | SIZ
 
 # The process dies with the fourth cell written but not yet in place.
 KILLED = f"""
-import os, signal, sys
+import os, sys
 from heaters_lib import agents, envs, sweep
 
 sweep(envs.heaters, agents.QLearning, {GRID}, **{SIZE})  # compiled code is written to disk too
 syncs = iter(range(4, -1, -1))
-os.fsync = lambda file: next(syncs) or os.kill(os.getpid(), signal.SIGKILL)
+os.fsync = lambda file: next(syncs) or os._exit(9)
 sweep(envs.heaters, agents.QLearning, {GRID}, store=sys.argv[1], **{SIZE})
 """
 
@@ -47,7 +46,7 @@ def trained(monkeypatch):
 
 
 def test_a_killed_sweep_resumes_and_loses_only_the_cell_in_flight(tmp_path, trained):
-    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path]).returncode == 9
     partial = read_sweep(tmp_path)
     assert partial.finished.values.ravel().tolist() == [True] * 3 + [False] * 3
     xr.testing.assert_equal(partial.plateau.notnull().any(["run", "agent"]), partial.finished)
