@@ -8,6 +8,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+pytest.importorskip("ipywidgets", "8", reason="JupyterLab 4 shows only the widgets of ipywidgets 8")
+
 MINE = "class Mine(agents.QLearning): alpha: schedules.Rate = 0.9"
 CELLS = [
     "import time\nfrom heaters_lib import *\nenvs.matrix_game([[1]], [[1]], name='<b>$x$</b>')",

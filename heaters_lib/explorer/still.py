@@ -33,7 +33,11 @@ class Still:
 
     def display(self) -> None:
         """Put the widget in the running cell, and the copy after it."""
-        display(self._widget._repr_mimebundle_(), raw=True)
+        # Spelt out, since the ipywidgets 7 of Colab has no method that returns it.
+        view = {"version_major": 2, "version_minor": 0, "model_id": self._widget.model_id}
+        display(
+            {"text/plain": repr(self._widget), "application/vnd.jupyter.widget-view+json": view}, raw=True
+        )
         for handle, data in self._outputs.items():
             handle.display(data, raw=True, metadata=self._metadata)
         self._is_displayed = True
