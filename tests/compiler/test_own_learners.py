@@ -4,6 +4,7 @@ import itertools
 import linecache
 import textwrap
 
+import numba
 import numpy as np
 import pytest
 
@@ -178,7 +179,8 @@ def test_max_min_and_ravel_keep_their_meanings():
         "self.max()",
         "(row > 0).max()",
     ]
-    calls += ["table.ravel()[4]", "table.T.ravel()[1]", "np.ravel(table)[5]", "self.ravel[0]", "np.max(2.5)"]
+    calls += ["table.ravel()[4]", "table.T.ravel()[1]", "np.ravel(table)[5]", "self.ravel[0]"]
+    calls += ["np.max(2.5)" if numba.version_info.short >= (0, 67) else "2.5"]  # Colab's Numba refuses it
     notebook = notebook_with(
         "table, whole = np.array([[1.0, -2, 7], [3, 9, -4]]), np.array([4, 8, 5])\n"
         "row, spoilt = table[0], np.array([1, np.nan, 0, 2])\n",
