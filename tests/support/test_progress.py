@@ -163,5 +163,6 @@ def test_a_terminal_gets_one_line_that_fits_and_is_wiped(monkeypatch):
             text += read_until(reader, b"50% |#####     |")
         print("$", end="", file=terminal, flush=True)
         text += read_until(reader, b"$")
-    assert b"\n" not in text and max(map(len, text.split(b"\r"))) == 49
-    assert text.endswith(b"\r" + b" " * 49 + b"\r$")
+    width = max(map(len, text.split(b"\r")))
+    assert b"\n" not in text and width in (49, 50)  # only a recent tqdm spares the last column
+    assert text.endswith(b"\r" + b" " * width + b"\r$")
