@@ -43,6 +43,7 @@ exact.evaluate(game, agents.QLearning())  # type: ignore[call-overload]
 """
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="older NumPy has vaguer types")
 def test_a_type_checker_knows_the_answers_and_finds_the_slips(tmp_path):
     pytest.importorskip("mypy")
     (tmp_path / "script.py").write_text(SCRIPT)
