@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -64,6 +65,8 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows may lack a letter of a folder's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = parser().parse_intermixed_args(arguments)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,5 +1,7 @@
 import dataclasses
+import io
 import re
+import sys
 
 import pytest
 
@@ -191,3 +193,9 @@ def test_a_tag_that_is_nearly_ours_gets_a_warning(tmp_path, capsys):
     )
     assert cli.main([str(source), "--list-parameters"]) == 0
     assert re.findall("Is it '(.*)'", capsys.readouterr().err) == ["teaching", "notebook-only"]
+
+
+def test_a_folder_whose_name_the_output_cannot_spell_is_no_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(pipe := io.BytesIO(), "cp1252", write_through=True))
+    assert cli.main([f"--new={tmp_path / 'Můj účet'}"]) == 0
+    assert b"Build it with: heaters-report" in pipe.getvalue()
