@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-pytest.importorskip("ipywidgets", "8", reason="JupyterLab 4 shows only the widgets of ipywidgets 8")
+pytest.importorskip("ipywidgets", minversion="8")  # JupyterLab 4 does not show the controls of older ones
 
 MINE = "class Mine(agents.QLearning): alpha: schedules.Rate = 0.9"
 CELLS = [

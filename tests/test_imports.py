@@ -9,9 +9,14 @@ OPTIONAL = {"dask", "distributed", "cloudpickle", "pettingzoo", "gymnasium"}
 SLOW_SCIPY = {f"scipy.{part}" for part in ("linalg", "optimize", "sparse", "special", "stats")}
 
 
-def loaded_by(code):
+def modules_after(code):
     code += "; import sys; print(*sys.modules)"
     return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def loaded_by(code):
+    """But for what xarray loads anyway, as its older versions do much of SciPy."""
+    return modules_after(code) - modules_after("import xarray")
 
 
 def test_importing_the_library_loads_no_notebook_plotting_or_optional_package_and_little_of_scipy():

@@ -1,5 +1,6 @@
 import os
 
+import platformdirs
 import pytest
 
 from heaters_lib.support import cache
@@ -14,10 +15,11 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_it_lies_in_the_users_cache_folder_unless_moved_or_turned_off(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
     monkeypatch.delenv("HEATERS_CACHE")
-    assert cache.folder().is_relative_to(tmp_path) and "heaters-lib" in cache.folder().parts
+    assert (
+        cache.folder().is_relative_to(platformdirs.user_cache_dir()) and "heaters-lib" in cache.folder().parts
+    )
     monkeypatch.setenv("HEATERS_CACHE", "~/code")
     assert cache.folder() == tmp_path / "code"
     monkeypatch.setenv("HEATERS_CACHE", "Off")

@@ -24,6 +24,8 @@ def container(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
 
     def lay_out(mount, membership, files, root="/"):
+        if sys.platform != "linux":
+            pytest.skip("only Linux has cgroups")
         (tmp_path / "mountinfo").write_text(mount.format(root=root, mount=tmp_path / "groups") + "\n")
         (tmp_path / "cgroup").write_text(membership + "\n")
         for name, content in files.items():

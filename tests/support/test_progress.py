@@ -109,7 +109,7 @@ def test_a_quick_call_shows_nothing_and_leaves_no_thread(cell, monkeypatch):
         (True, "1", os.getpid, 1),
         (False, "1", os.getpid, 0),
         (True, "0", os.getpid, 0),
-        (True, "1", os.getppid, 0),
+        (True, "1", lambda: os.getpid() + 1, 0),
     ],
     ids=["shown", "progress=False", "HEATERS_PROGRESS=0", "in a fork"],
 )
