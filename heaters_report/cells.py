@@ -25,8 +25,10 @@ INTERACTIVE = re.compile(r"<(script|iframe|video|audio|canvas|svg|input|object|e
 UNSEEN = re.compile(r"(?<![^\n\r])[^\n\r]*\r(?!\n|\Z)|\r|\x1b\[[\d;]*[A-Za-z]| at 0x[0-9a-f]+(?=>)")
 # What the last line of a plot returns, and what an object prints when its picture is missing.
 PLOT_HANDLE = re.compile(
-    r"""<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container\ |Figure\ size)('[^']*'|[^'>])*>
-    | Text\(('[^']*'|"[^"]*"|[^'")])*\) | array\((?=\[+<) | dtype=object""",
+    r"""<(matplotlib\.|mpl_toolkits\.|seaborn\.|Axes|\w+Container\ |Figure\ size)('[^']*'|"[^"]*"|[^'"<>])*>
+    | Text\(('[^']*'|"[^"]*"|[^'"()])*\) | array\((?=\[+<) | dtype=object
+    | \A\((array\([^()]*\),\s*){2}<(BarContainer|a\ list\ of)[^<>]*>  # a histogram's
+    | '(whiskers|caps|boxes|medians|fliers|means)':  # a box plot's""",
     re.VERBOSE,
 )
 STAND_IN = re.compile(r"<Figure size|<IPython\.|<pandas\.io\.")
@@ -37,17 +39,20 @@ def headings(text: str) -> Iterator[re.Match[str]]:
     return HEADING.finditer(masked(text))
 
 
-def markdown_parts(cell: NotebookNode, text: str, exercises: int) -> Iterator[Part]:
-    """A cell's `text`, cut only where exercises start or end. `exercises` is their heading's level, or 0."""
+def markdown_parts(cell: NotebookNode, text: str, notes: str, exercises: int) -> Iterator[Part]:
+    """A cell's `text`, cut only where exercises start or end. `exercises` is their heading's level, or 0.
+
+    Each part gets the footnotes in `notes`, and shows those that it marks.
+    """
     text, start = protect(_anchored(text)), 0
     attachments = {unquote(name): _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
     prose = {"kind": "prose", "attachments": attachments}
     for heading in headings(text):
         level, opens = len(heading[1]), heading[2] == "Exercises"
         if level <= exercises or (opens and not exercises):
-            yield prose | {"text": text[start : heading.start()], "exercises": exercises}
+            yield prose | {"text": text[start : heading.start()] + protect(notes), "exercises": exercises}
             start, exercises = heading.start(), level if opens else 0
-    yield prose | {"text": text[start:], "exercises": exercises}
+    yield prose | {"text": text[start:] + protect(notes), "exercises": exercises}
 
 
 def code_parts(cell: NotebookNode, shown: bool) -> Iterator[Part]:

@@ -15,6 +15,7 @@ from heaters_report import pairs
 from heaters_report.cells import data_address, without_comments
 from heaters_report.paper import Chapter
 from heaters_report.solutions import solution_cells
+from heaters_report.tex import as_typed, protect
 
 LEFT_OUT = "# The author left this cell out of the paper."
 HOW_TO_RUN = """**To run this notebook**, open it in JupyterLab and choose Run All Cells from the Run menu. \
@@ -29,7 +30,7 @@ CODE = r"(?P<code>`+|~{3,}).*?(?P=code)"
 WORDS = r"\[(?P<words>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
 LOCAL = r"(?![a-zA-Z][\w+.-]+:|//)"
 LINK = re.compile(
-    rf"{CODE}|(?P<picture>!?){WORDS}\({LOCAL}(?P<target>[^()\s]+)(?: +\"[^\"]*\")?\)"
+    rf"{CODE}|(?:(?P<picture>!)|(?<![\w\]])){WORDS}\({LOCAL}(?P<target><[^<>]+>|[^()\s]+)(?: +\"[^\"]*\")?\)"
     rf"|<a\b[^>]*\bhref=[\"']{LOCAL}(?P<href>[^\"']+)[^>]*>(?P<inside>.*?)</a>"
     rf"|(?P<img><img\b[^>]*\bsrc=[\"']){LOCAL}(?P<src>[^\"']+)",
     re.DOTALL,
@@ -107,7 +108,7 @@ class _Links:
             words = self.in_markdown(found["words"] or found["inside"] or "", source)
             return self._link(words, found["target"] or found["href"], home)
 
-        return LINK.sub(changed, without_comments(text))
+        return as_typed(LINK.sub(changed, protect(without_comments(text))))  # $E[X](t)$ is no link
 
     def appended(self) -> list[NotebookNode]:
         solutions = [f"### Solution {number}\n\n{text}" for number, text in enumerate(self.solutions, 1)]
@@ -119,7 +120,7 @@ class _Links:
         ]
 
     def _link(self, words: str, target: str, home: Path) -> str:
-        file, _, fragment = target.partition("#")
+        file, _, fragment = target.strip("<>").partition("#")
         path = home.parent / unquote(file) if file else home
         if path.name == "references.md":
             if unquote(fragment) in self.entries:
@@ -127,7 +128,7 @@ class _Links:
             elif "{" not in fragment:  # or else an f-string fills in the key
                 return words
         elif path.resolve().parent / path.stem != self.source.resolve().parent / self.source.stem:
-            return f"{words} (in {Path(file).name})" if file else words
+            return f"{words} (in {path.name})" if file else words
         return f"[{words}](#{fragment})" if fragment else words
 
     def _solution(self, source: Path, cells: Sequence[NotebookNode]) -> int:
@@ -143,6 +144,6 @@ class _Links:
 
 
 def _embedded(target: str, folder: Path) -> str:
-    file = folder / unquote(target)
+    file = folder / unquote(target.strip("<>"))
     kind = mimetypes.guess_type(file.name)[0] or ""
     return data_address(kind, file.read_bytes()) if kind.startswith("image/") and file.is_file() else target

@@ -13,24 +13,24 @@ DEFINITION = re.compile(
 MARK = re.compile(r"\[\^([^\s\]]+)\]")
 
 
-def with_footnotes(notebook: NotebookNode) -> dict[int, str]:
-    """Each Markdown cell's text, by its index, with the notes that it marks. An unmarked note stays text."""
+def with_footnotes(notebook: NotebookNode) -> dict[int, tuple[str, str]]:
+    """Each Markdown cell's text, and the notes that it marks, by its index. An unmarked note stays text."""
     texts = {index: cell.source for index, cell in enumerate(notebook.cells) if cell.cell_type == "markdown"}
     notes = {index: _notes(text) for index, text in texts.items()}
     marks = {index: _marks(text) for index, text in texts.items()}
-    used = set()
+    used, marked = set(), dict.fromkeys(texts, "")
     for index in texts:
         # Names such as 1 come again, so the nearest note after the mark is meant, or else the nearest before.
         nearest = sorted(texts, key=lambda other: (other < index, abs(other - index))) if marks[index] else []
         for name in marks[index]:
             if (home := next((other for other in nearest if name in notes[other]), None)) is not None:
                 used.add((home, name))
-                texts[index] += "" if home == index else f"\n\n{notes[home][name]}"
+                marked[index] += f"\n\n{notes[home][name]}"
     for index, own in notes.items():
         for name, note in own.items():
             if (index, name) not in used:
                 texts[index] = texts[index].replace(note, "\n\\" + note.lstrip(), 1)
-    return texts
+    return {index: (texts[index], marked[index]) for index in texts}
 
 
 def _notes(text: str) -> dict[str, str]:

@@ -65,10 +65,12 @@ def _parts(chapter: Chapter, paper: Sequence[Path], solutions: Mapping[Path, Cha
             continue
         shown = plain or "show" in tags
         for part in (
-            markdown_parts(cell, texts[index], exercises) if index in texts else code_parts(cell, shown)
+            markdown_parts(cell, *texts[index], exercises) if index in texts else code_parts(cell, shown)
         ):
             if plain and not exercises and part.get("exercises"):
-                _warn(chapter.place(index), "the section `Exercises` is on the page, but not in the PDF")
+                _warn(
+                    chapter.place(index), "the PDF leaves out `Exercises`: rename that heading to keep them"
+                )
             exercises = part.pop("exercises", exercises)
             if plain and part["kind"] == "refused":
                 _warn(chapter.place(index), part["text"])
@@ -138,7 +140,8 @@ def _rows(parameters: Sequence[tuple[str, Parameter]]) -> list[list[str]]:
 def _versions(parts: Sequence[Part]) -> str:
     """The versions of Python and of the numerical packages that the code imports; heaters_lib uses all."""
     code = "\n".join(part["text"] for part in parts if part["kind"] == "code")
-    imported = re.findall(r"^\s*(?:from|import) +(\w+)", code, re.MULTILINE)
+    lines = re.findall(r"^[ \t]*(?:from +\w+|import .*)", code, re.MULTILINE)
+    imported = re.findall(r"(?:from|import|,) *(\w+)", "\n".join(lines))
     used = [name.replace("_", "-") for name in PACKAGES if name in imported or "heaters_lib" in imported]
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in used)]
     return f"Computed with {', '.join(versions)}." if code else ""

@@ -59,9 +59,10 @@ def _script(text: str) -> NotebookNode:
 def _refuse_if_code(line: str, script: str) -> None:
     """Jupytext also comments out `cp *= 2` as it saves, and to leave that out would change the results."""
     name = re.match(r"\w*", line)[0]  # type: ignore[index]
-    if name and re.search(rf"(?m)^ *(for )?(\w+, *)*{name}(, *\w+)*( *=| in )", script):
-        with contextlib.suppress(SyntaxError):
-            ast.parse(line)
+    assigned = name and re.search(rf"(?m)^ *(for )?(\w+, *)*{name}(, *\w+)*( *=| in )", script)
+    with contextlib.suppress(SyntaxError):
+        statements = ast.parse(line).body
+        if assigned or any(isinstance(it, ast.AugAssign) for it in statements):
             raise ValueError(
                 f"`# {line}` may be a comment, or code that jupytext took for the shell command {name}. "
                 f"Give the variable {name} another name, or write the comment as `# # {line}`."

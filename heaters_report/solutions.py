@@ -149,7 +149,9 @@ def _section(cells: list[NotebookNode], wanted: str) -> list[NotebookNode]:
 
 
 def _parts(cell: NotebookNode) -> list[Part]:
-    return [*(unnumbered_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, cell.source, 0))]
+    return [
+        *(unnumbered_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, cell.source, "", 0))
+    ]
 
 
 def _letters(heading: str) -> str:

@@ -16,11 +16,13 @@ TOKEN = re.compile(
     | (?P<bare>\\(?:eq)?ref\{[^{}]*\}
         | ^\\(?:(?:re)?newcommand|DeclareMathOperator|def)\b.*\})
     | (?P<citation>\\cite[tp]?(?:\[[^\[\]]*\]){,2}\{[^{}]+\}
-        | \[(?:[^\[\]@`]*[\s;])?-?@\w[^\[\]`]*\](?![(\[]))
+        | \[(?:[^\[\]@`]*[\s;])?-?@[^\s\[\]`][^\[\]`]*\](?![(\[]))
     | (?P<stray>(?<![\w:.\\])\\[A-Za-z]{2,} | \$\$(?=.*[\\^_=]))
     | \\.""",
     re.VERBOSE | re.MULTILINE,
 )
+KEY = re.compile(r"(?<![^\s\[;-])@([^\s,;\]]+)")
+HIDDEN = re.compile("\ue000([0-9a-f]+)\ue001")
 SIGNS = re.compile(r"[\\^_={}]")
 
 
@@ -36,6 +38,10 @@ def protect(markdown: str) -> str:
             pieces += [markdown[done : token.start()], f"\ue000{word}\ue001"]
             done = position
     return "".join(pieces) + markdown[done:]
+
+
+def as_typed(protected: str) -> str:
+    return HIDDEN.sub(lambda word: json.loads(bytes.fromhex(word[1]))["source"], protected)
 
 
 def protect_html(page: str) -> str:
@@ -67,9 +73,20 @@ def _is_maths(token: re.Match[str]) -> bool:
     return not after.isdigit() and not (has_words and not re.search("[+<>]", body))
 
 
+def _citation(typed: str) -> dict[str, Any]:
+    """One in brackets, with more than keys in them, may be mere `words`, such as [thanks to @someone]."""
+    if typed.startswith("\\"):
+        return {"citation": typed, "syntax": "latex"}
+    words = f"[{protect(typed[1:-1])}]"
+    meaning = {"citation": KEY.sub(r"@{\1}", words), "syntax": "markdown-raw_html-raw_tex"}
+    return meaning | (
+        {"words": words, "keys": KEY.findall(words)} if KEY.sub("", words).strip("[]; \n") else {}
+    )
+
+
 def _meaning(token: re.Match[str]) -> dict[str, Any] | None:
     if token["citation"]:
-        return {"citation": True}
+        return _citation(token["citation"])
     if token["stray"]:
         return {"stray": True}
     if token["slashes"] == "\\" and not SIGNS.search(token["round"] or token["square"]):

@@ -3,6 +3,7 @@
 import glob
 import os
 import pkgutil
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,7 +82,7 @@ class Volume:
             return source_of(Path(name))
         known = self.notebooks + self.also_refresh
         for path in known:
-            number, _, words = path.stem.partition("_")
+            number, words = re.split("[_ -]|$", path.stem, maxsplit=1)
             if stem == path.stem or (number.isdigit() and stem in (words, number, str(int(number)))):
                 return path
         hint = suggestion(Path(stem).name, [path.stem for path in known])

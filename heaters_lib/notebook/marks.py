@@ -1,5 +1,6 @@
 """What a figure draws beyond the data given with it, such as a reference line, read off the drawing."""
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -68,6 +69,8 @@ def _marks(axes: Axes) -> Iterator[Mark]:
                     named,
                     np.concatenate([np.empty((0, 2)), *filter(len, artist.get_segments())]),
                 )
+            case collections.PolyCollection() if np.any(artist.get_offsets()):  # a mesh, as of hexagons
+                pass
             case collections.PolyCollection() if artist.get_transform() is axes.transData:
                 corners = [path.vertices for path in artist.get_paths()]
                 yield "band", named, np.unique(np.concatenate([np.empty((0, 2)), *corners]), axis=0)
@@ -81,15 +84,22 @@ def _marks(axes: Axes) -> Iterator[Mark]:
 
 
 def _read(axis: Axis, places: Any) -> Any:
-    """Numbers, or the dates or the words that the axis shows for them."""
+    """Numbers, or the dates or words that the axis shows for them. A place beside a word keeps both."""
     locator = axis.get_major_locator()
     if isinstance(locator, dates.DateLocator):
         return np.array([dates.num2date(place) if np.isfinite(place) else None for place in places])
+    if frequency := getattr(axis, "freq", None):  # pandas counts periods
+        return np.array(
+            [pd.Period(ordinal=int(it), freq=frequency) if np.isfinite(it) else None for it in places]
+        )
     if isinstance(locator, ticker.FixedLocator | StrCategoryLocator) and len(ticks := locator()):
         words = pd.Series(axis.get_major_formatter().format_ticks(list(ticks)))
         gaps = np.abs(places[:, None] - np.asarray(ticks))
         if not words.str.match(r"$|[-−$]?[\d\\]").any() and (gaps.min(axis=1) < 0.5).all():
-            return words.to_numpy(object)[gaps.argmin(axis=1)]
+            nearest = zip(words[gaps.argmin(axis=1)], places, gaps.min(axis=1), strict=True)
+            return np.array(
+                [f"{word} ({place:g})" if gap > 1e-9 else word for word, place, gap in nearest], object
+            )
     return places
 
 
@@ -112,7 +122,8 @@ class _Given:
         numbers = [it for it in sides if it.dtype != object]
         if len(numbers) == 2 and len(numbers[0]) > 1 and (numbers[0] == np.arange(len(numbers[0]))).all():
             del numbers[0]
-        return all(set.intersection(*map(self._rows_with, point)) for point in zip(*numbers, strict=True))
+        rows_with = functools.cache(self._rows_with)
+        return all(set.intersection(*map(rows_with, point)) for point in {*zip(*numbers, strict=True)})
 
     def _rows_with(self, value: float) -> set[int]:
         slack = 1e-6 * abs(value) + 1e-12 if np.isfinite(value) else 0

@@ -20,8 +20,8 @@ local function is_maths(inside, after)
   local commands = inside:find("\\" .. LETTER)
   local prices = inside:find("^[0-9]") and after:find("^[0-9]")
   if prices and (inside:find(SPACE .. "$") or not commands) then return false end
-  local word = LETTER .. LETTER
-  return commands or inside:find("[_^=]") or not (inside:find(word .. SPACE) or inside:find(SPACE .. word))
+  local word, tight = LETTER .. LETTER, inside:find("^[^0-9 ]") and not inside:find(" $")
+  return commands or tight or inside:find("[_^=]") or not (inside:find(word .. SPACE) or inside:find(SPACE .. word))
 end
 
 -- A field as people type it, in the TeX that they meant.
@@ -43,7 +43,7 @@ local function as_tex(value, is_title)
     return found and take(found, function() return "{" .. escaped(found) .. "}" end)
   end
   while at <= #value do
-    local _ = take("\\url%b{}") or take("\\href%b{}") or take("\\%(.-\\%)") or take("\\ensuremath%b{}")
+    local _ = take("\\url%b{}") or take("\\href%b{}") or take("\\%(.-\\%)") or take("\\ensuremath%b{}") or take("%$%$[^$]+%$%$")
       or take("\\" .. LETTER .. "+") or take("\\.")
       or take("https?://[^ \t\r\n{}]*[^ \t\r\n{}.,;)]", linked)
       or maths() or word() or take("[A-Za-z]+") or take("[0-9] ?%%", escaped)
@@ -55,7 +55,7 @@ end
 
 -- A file with each field in TeX, and without the comments that stand between fields and entries.
 local function mended(text)
-  local pieces, at, depth, field = {}, 1, 0, ""
+  local pieces, at, depth, field, is_string = {}, 1, 0, "", false
   while at <= #text do
     local piece = text:match("^%%[^\n]*", at) or text:match("^[A-Za-z0-9_-]+", at) or text:sub(at, at)
     local value = depth > 0 and text:match("^%b{}", at)
@@ -69,7 +69,7 @@ local function mended(text)
     at = at + #(value or piece)
     if value then
       local inside, is_title = value:sub(2, -2), field:find("title") or field == "journal"
-      piece = piece .. (VERBATIM[field] and inside or as_tex(inside, is_title)) .. value:sub(-1)
+      piece = piece .. ((VERBATIM[field] or is_string and inside:find("^https?://")) and inside or as_tex(inside, is_title)) .. value:sub(-1)
     elseif piece:find("^%%") then
       piece = ""
     elseif piece == "@" and depth == 0 then
@@ -78,7 +78,7 @@ local function mended(text)
       if comment then
         piece, at = comment:gsub("[^\n]", ""), at + #comment
       elseif opening ~= "" then
-        piece, at, depth = piece .. opening, at + #opening, 1
+        piece, at, depth, is_string = piece .. opening, at + #opening, 1, opening:lower():find("^string")
       end
     elseif piece == "}" then
       depth = 0

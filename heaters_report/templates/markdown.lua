@@ -16,19 +16,33 @@ local TAGS = set([[a abbr b big blockquote br caption center cite code col colgr
 local LIVE_TAGS = set("audio canvas embed iframe object svg video")
 local PICTURES = { ["image/png"] = "png", ["image/jpeg"] = "jpg", ["image/gif"] = "gif", ["image/svg+xml"] = "svg" }
 
+local function warn(part, message) io.stderr:write("Warning: ", part.place or "a solution", ": ", message, "\n") end
 local function unhexed(hex) return string.char(tonumber(hex, 16)) end
 local function decoded(text) return (text:gsub("%%(%x%x)", unhexed)) end
 local function token(hex) return pandoc.json.decode((hex:gsub("..", unhexed))) end
 local function as_typed(text) return (text:gsub(HIDDEN, function(hex) return token(hex).source end)) end
 
-local function citation(source)
-  local read = pandoc.utils.blocks_to_inlines(pandoc.read(source, source:sub(1, 1) == "[" and "markdown" or "latex").blocks)
-  return read:walk({ Cite = function(cite) return pandoc.Cite(source, cite.citations) end })
+local with_tex
+local known = {} -- the bibliography's keys, which the reader fills in
+
+local function citation(found)
+  local read = pandoc.utils.blocks_to_inlines(pandoc.read(found.citation, found.syntax).blocks)
+  return read:walk({ Cite = function(cite) return pandoc.Cite(found.source, cite.citations) end }):walk(with_tex)
+end
+
+-- Brackets that name no known work go back into the Markdown, where they may even be a link.
+local function without_false_citations(text, part)
+  return (text:gsub(HIDDEN, function(hex)
+    local found = token(hex)
+    if not found.words or pandoc.List(found.keys):find_if(function(key) return known[key] end) then return nil end
+    warn(part, found.source .. " names no key of the bibliography, so it is no citation")
+    return found.words
+  end))
 end
 
 local function restored(found)
   if found.tex then return { pandoc.Math(found.display and "DisplayMath" or "InlineMath", found.tex) } end
-  if found.citation then return citation(found.source) end
+  if found.citation then return citation(found) end
   error(found.source .. " is TeX outside maths: put it between dollars, or in backticks to print it", 0)
 end
 
@@ -37,7 +51,7 @@ local function retyped(code)
   return code
 end
 
-local with_tex = {
+with_tex = {
   traverse = "topdown",
   Code = retyped,
   CodeBlock = retyped,
@@ -70,8 +84,7 @@ local function picture(address, width, description, part)
     address = (part.attachments or {})[decoded(attached)]
     if not address then error("the picture " .. name .. " is missing: a .py file keeps no attachments", 0) end
   elseif address:match("^%a[%w+.-]+://") or address:match("^//") then
-    io.stderr:write("Warning: ", part.place or "a solution", ": a build downloads nothing, so the picture ", name,
-      " became a link. To show it, save it beside the notebook.\n")
+    warn(part, "a build downloads nothing, so the picture " .. name .. " became a link. To show it, save it beside the notebook.")
     local words = #description > 0 and pandoc.Inlines("Picture: ") .. description or pandoc.Inlines(address)
     return pandoc.Link(words, (address:gsub("^//", "https://")))
   elseif not address:match("^data:") and pandoc.path.is_relative(address) then
@@ -133,7 +146,7 @@ local function blocks(text, part)
     end
     has_html = has_html or raw.text ~= "</a>"
   end
-  local read = pandoc.read(text .. "\n", MARKDOWN).blocks:walk({ RawInline = sorted, RawBlock = sorted })
+  local read = pandoc.read(without_false_citations(text, part) .. "\n", MARKDOWN).blocks:walk({ RawInline = sorted, RawBlock = sorted })
   if has_html then
     read = from_html(pandoc.write(pandoc.Pandoc(read), "html", { wrap_text = "none", highlight_method = "none" }))
   end
@@ -143,6 +156,7 @@ end
 return {
   blocks = blocks,
   decoded = decoded,
+  known = known,
   picture = picture,
   html = function(page, part) return finished(from_html(page), part) end,
   -- The tag, which is dropped, keeps a caption that starts with "1." from being a list.

@@ -56,6 +56,12 @@ const tex = new input.tex_ts.TeX({
   formatError: (_, error) => { throw error; },
 });
 const svg = new output.svg_ts.SVG({ fontCache: "global", font: new output.svg.fonts.tex_ts.TeXFont() });
+// MathJax's font has no accented letters. Each is drawn in another, and is as wide as its plain letter.
+const guessSize = svg.measureTextNodeWithCache.bind(svg);
+svg.measureTextNodeWithCache = (element, letter, variant, ...more) => {
+  const plain = [...letter].length === 1 && svg.font.getChar(variant, letter.normalize("NFD").codePointAt(0));
+  return plain ? { h: plain[0] + 0.25, d: 0.2, w: plain[2] } : guessSize(element, letter, variant, ...more);
+};
 const paper = mathjax.mathjax.document("", { InputJax: tex, OutputJax: svg });
 const serializer = new core.MmlTree.SerializedMmlVisitor.SerializedMmlVisitor();
 const node = (kind, children, attributes = {}) => tex.mmlFactory.create(kind, attributes, children);

@@ -10,6 +10,7 @@ local ROWS = { align = true, alignat = true, eqnarray = true, flalign = true, ga
 local targets = {} -- by notebook, then by the anchor that Jupyter knows; "" is the notebook itself
 local labelled = {} -- by label, in the whole paper: its target, and where it stands
 local counts = { ids = 0, formulas = 0 }
+local tagged = {} -- the numbers that a \tag has taken
 local neighbours = {} -- by notebook, the page of the other paper that holds it
 local section, open = {}, {} -- the current section's number, and the levels of the headings that it is under
 local titled, title -- whether the paper has a title yet, and the heading that became it
@@ -47,7 +48,9 @@ end
 -- Teaching has a series of its own, so that all else has the same number in the PDF and on the page.
 local function next_number(part, kind)
   local series = part.classes:includes("teaching") and "T" or ""
-  counts[series .. kind] = (counts[series .. kind] or 0) + 1
+  repeat
+    counts[series .. kind] = (counts[series .. kind] or 0) + 1
+  until kind ~= "eq" or not tagged[series .. counts[series .. kind]]
   return series .. counts[series .. kind]
 end
 
@@ -80,7 +83,8 @@ local function number_heading(part, heading, appendix)
   section = { table.unpack(section, 1, heading.level) }
   section[heading.level] = (section[heading.level] or 0) + 1
   local figures = { appendix and string.char(64 + section[1]) or section[1], table.unpack(section, 2) }
-  heading.attributes.number = table.concat(figures, ".")
+  local typed = part.attributes.plain and stringify(heading):match("^%d+%.[%d.]* ") -- as in "2. Results"
+  heading.attributes.number = not typed and table.concat(figures, ".") or nil
   local target = { id = heading.identifier, kind = appendix and "app" or "sec", number = heading.attributes.number }
   register(part, "", target)
   register(part, stringify(heading), target)
@@ -104,14 +108,15 @@ local function number_equation(part, maths, anchored)
     local tag = row:match("\\tag%*? *(%b{})")
     if not tag and not row:find("\\label *{") then return row end
     local number = tag and tag_text(tag) or next_number(part, "eq")
-    first = first or number
+    first, tagged[number] = first or number, true
     return (row:gsub("\\label *{(.-)}", function(name)
       if name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
       return tag and "" or "\\label{" .. number .. "}"
     end))
   end
   local by_row = ROWS[maths.text:match("^\\begin{(%a+)") or ""]
-  maths.text = by_row and maths.text:gsub("\\\\", "\n"):gsub("[^\n]+", number_row):gsub("\n", "\\\\") or number_row(maths.text)
+  local rows = by_row and maths.text:gsub("\\\\", "%0\n"):gsub("\\cr%f[%A]", "%0\n") or maths.text
+  maths.text = rows:gsub("[^\n]+", number_row):gsub("\n", "")
   if anchored and not first then
     first = next_number(part, "eq")
     maths.text = maths.text .. " \\label{" .. first .. "}"
@@ -284,8 +289,6 @@ local function with_links(part, whole)
   return part:walk({
     Link = function(link) return resolve(part, link, whole) end,
     Cite = function(citation)
-      -- With no bibliography, [thanks to @someone] is no citation.
-      if not next(bibliography) and #citation.citations[1].prefix > 0 then return citation.content end
       for _, each in ipairs(citation.citations) do cite(part, each.id) end
     end,
   })

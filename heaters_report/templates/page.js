@@ -1,12 +1,14 @@
 // What the page does: the theme, the way back, previews, enlarged pictures, and signs on whatever scrolls.
 
 const SMALLEST_TABLE = 0.8; // of its natural size; a wider one scrolls
+const PAPER_WIDTH = 740; // pixels of the screen's table that fit on paper, whose type is smaller
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 function markWhatScrolls() {
   for (const sign of all(".more")) sign.remove();
   for (const table of all("main .scrolls > table")) {
     table.style.zoom = 1;
+    table.style.setProperty("--on-paper", Math.min(1, PAPER_WIDTH / table.offsetWidth));
     const fitting = (table.parentNode.clientWidth - 4) / table.offsetWidth;
     if (fitting >= SMALLEST_TABLE && table.offsetWidth > table.parentNode.clientWidth) table.style.zoom = fitting;
   }

@@ -3,6 +3,39 @@
 #let accent = rgb("#1b4a7a")
 #let text-width = 16cm
 
+// MathJax has drawn the maths, in thousandths of an em. A piece has a `width` and an `svg`, with a wide margin.
+#let drawing(piece, ascent, depth, unit) = box(width: piece.width * unit, height: (ascent + depth) * unit, place(
+  top + left,
+  dx: -20000 * unit,
+  dy: -20000 * unit,
+  image(bytes(piece.svg), format: "svg", width: (piece.width + 40000) * unit, height: (ascent + depth + 40000) * unit),
+))
+#let maths-unit = 0.97em / 1000
+// It may reach into the gap between two lines. Its hidden `letters` stand for it in the PDF's bookmarks.
+#let formula(ascent, depth, pieces, letters) = {
+  let (above, below) = (calc.max(660, ascent - 430), calc.max(0, depth - 430))
+  let slot(piece, gap) = box(width: (piece.width - gap) * maths-unit, height: (above + below) * maths-unit, baseline: below * maths-unit, {
+    place(top + left, dy: (above - ascent) * maths-unit, drawing(piece, ascent, depth, maths-unit))
+    if piece == pieces.first() { place(hide(letters)) }
+  })
+  for piece in pieces.slice(0, -1) { slot(piece, 222) + h(222 * maths-unit, weak: true) }
+  slot(pieces.last(), 0)
+}
+// It is centred if its numbers leave room for that, and shrinks if it is too wide.
+#let equation(ascent, depth, pieces, numbers) = layout(room => {
+  let width = pieces.map(piece => piece.width).sum()
+  let margin = if numbers == none { 0 } else { numbers.width + 1000 }
+  let unit = calc.min(maths-unit.to-absolute(), room.width / calc.max(1, width + margin))
+  let drawn(piece) = drawing(piece, ascent, depth, unit)
+  let lines = stack(dir: ltr, ..pieces.map(drawn))
+  if room.width.pt() == float.inf { return lines } // a table is measuring it
+  block(width: 100%, height: (ascent + depth) * unit, {
+    place(top + left, dx: calc.min((room.width - width * unit) / 2, room.width - (width + margin) * unit), lines)
+    if numbers != none { place(top + right, drawn(numbers)) }
+  })
+})
+#let displayed(body) = block(breakable: false, body)
+
 #set document(title: $if(title)$[$title$]$else$none$endif$, author: $names$, date: none)
 #set page(
   paper: "a4",
@@ -39,39 +72,6 @@
   numbering: if number != "" { (..) => number + h(0.4em) },
   body,
 )
-
-// MathJax has drawn the maths, in thousandths of an em. A piece has a `width` and an `svg`, with a wide margin.
-#let drawing(piece, ascent, depth, unit) = box(width: piece.width * unit, height: (ascent + depth) * unit, place(
-  top + left,
-  dx: -20000 * unit,
-  dy: -20000 * unit,
-  image(bytes(piece.svg), format: "svg", width: (piece.width + 40000) * unit, height: (ascent + depth + 40000) * unit),
-))
-#let maths-unit = 0.97em / 1000
-// It may reach into the gap between two lines. Its hidden `letters` stand for it in the PDF's bookmarks.
-#let formula(ascent, depth, pieces, letters) = {
-  let (above, below) = (calc.max(660, ascent - 430), calc.max(0, depth - 430))
-  let slot(piece, gap) = box(width: (piece.width - gap) * maths-unit, height: (above + below) * maths-unit, baseline: below * maths-unit, {
-    place(top + left, dy: (above - ascent) * maths-unit, drawing(piece, ascent, depth, maths-unit))
-    if piece == pieces.first() { place(hide(letters)) }
-  })
-  for piece in pieces.slice(0, -1) { slot(piece, 222) + h(222 * maths-unit, weak: true) }
-  slot(pieces.last(), 0)
-}
-// It is centred if its numbers leave room for that, and shrinks if it is too wide.
-#let equation(ascent, depth, pieces, numbers) = layout(room => {
-  let width = pieces.map(piece => piece.width).sum()
-  let margin = if numbers == none { 0 } else { numbers.width + 1000 }
-  let unit = calc.min(maths-unit.to-absolute(), room.width / calc.max(1, width + margin))
-  let drawn(piece) = drawing(piece, ascent, depth, unit)
-  let lines = stack(dir: ltr, ..pieces.map(drawn))
-  if room.width.pt() == float.inf { return lines } // a table is measuring it
-  block(width: 100%, height: (ascent + depth) * unit, {
-    place(top + left, dx: calc.min((room.width - width * unit) / 2, room.width - (width + margin) * unit), lines)
-    if numbers != none { place(top + right, drawn(numbers)) }
-  })
-})
-#let displayed(body) = block(breakable: false, body)
 
 #let is-long(code) = code.lines.len() > 10 or code.text.len() > 1200
 #show raw.where(block: true): it => block(

@@ -125,6 +125,8 @@ end
 
 function Reader(input)
   local manuscript = pandoc.json.decode(tostring(input))
+  local references = bibliography(manuscript.bibliography)
+  for _, entry in ipairs(references) do markdown.known[pandoc.utils.stringify(entry.id)] = true end
   local body, appendix, abstract = parts(manuscript.body), parts(manuscript.appendix), parts(manuscript.abstract)
   if #problems > 0 then
     io.stderr:write(table.concat(problems, "\n"), "\n")
@@ -139,7 +141,7 @@ function Reader(input)
     end) or nil,
     name = manuscript.notebooks[1],
     notice = notice(manuscript),
-    references = bibliography(manuscript.bibliography),
+    references = references,
     neighbours = #manuscript.neighbours > 0 and pandoc.List(manuscript.neighbours):map(function(paper)
       return { name = paper.name, title = literal(paper.title), notebooks = paper.notebooks }
     end) or nil,

@@ -30,7 +30,9 @@ def drawing_with(draw, **options):
         (lambda axes: axes.barh([1], [5]), [[5, 1]]),
         (lambda axes: axes.errorbar(2, 1, xerr=3), [[2, 1], [-1, 1], [5, 1]]),
         (lambda axes: axes.fill_between([1, 2], 3, [4, 5]), [[1, 3], [1, 4], [2, 3], [2, 5]]),
-        (lambda axes: (axes.plot(1.2, 5, "o"), axes.set_xticks([1, 2], ["Q", "PHC"])), [["Q", 5]]),
+        (lambda axes: (axes.plot(1.2, 5, "o"), axes.set_xticks([1, 2], ["Q", "PHC"])), [["Q (1.2)", 5]]),
+        (lambda axes: (axes.plot(1, 5, "o"), axes.set_xticks([1, 2], ["Q", "PHC"])), [["Q", 5]]),
+        (lambda axes: axes.hexbin([5, 6], [5, 6]), []),
         (lambda axes: (axes.plot(1.2, 5, "o"), axes.set_xticks([1, 2])), [[1.2, 5]]),
         (
             lambda axes: (
@@ -54,6 +56,12 @@ def test_only_what_the_data_lacks_is_read_off_the_drawing(draw, points):
 def test_other_kinds_of_axes_are_left_alone(projection):
     drawing = drawing_with(lambda axes: axes.plot([5], [5]), subplot_kw={"projection": projection})
     assert other_marks(drawing, [GIVEN]).empty
+
+
+def test_the_periods_of_pandas_stay_dates():
+    drawing = Figure()
+    pd.Series([5, 6, 7], pd.date_range("2020", periods=3)).plot(ax=drawing.subplots())
+    assert str(other_marks(drawing, [GIVEN]).x[0]) == "2020-01-01"
 
 
 def test_dates_stay_dates():

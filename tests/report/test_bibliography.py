@@ -50,12 +50,18 @@ def test_a_field_keeps_its_signs(listed, field, words):
         (r"CO$_2$ at $5 for $n$ Rooms", "$`_2`$ at $5 for $`n`$ Rooms"),
         (r"A $2\times$2 Game of $ y $", "$`2times`$2 Game of $`y`$"),
         (r"The \(x_1\) Room", "$`x_1`$"),
+        ("On $O(n log n)$", "$`O(n log n)`$"),
         ("Up 50%\n  Again", "Up 50% Again"),
         ("%\n  Warm Rooms", "2001. *Warm Rooms"),
     ],
 )
 def test_tex_is_still_tex(listed, typed, shown):
     assert shown in listed(entry(title=typed))
+
+
+def test_an_address_may_be_a_string(listed):
+    page = listed('@string{u = "https://example.org/a_b"} @misc{doe, title = {A}, url = u}')
+    assert "org/a_b" in page and "url{" not in page
 
 
 def test_comments_strings_and_quoted_fields(listed):

@@ -56,8 +56,9 @@ def test_a_magic_is_read_as_jupytext_wrote_it(script, code):
     assert pairs.read(script).cells[-1].source == code
 
 
-def test_code_that_jupytext_commented_out_is_not_dropped_in_silence(script):
-    jupytext.write(new_notebook(cells=[new_code_cell("cp = 4.2\ncp *= 1000")]), script, fmt="py:percent")
+@pytest.mark.parametrize("first", ["cp = 4.2", "from water import cp"])
+def test_code_that_jupytext_commented_out_is_not_dropped_in_silence(script, first):
+    jupytext.write(new_notebook(cells=[new_code_cell(f"{first}\ncp *= 1000")]), script, fmt="py:percent")
     with pytest.raises(ValueError, match="Give the variable cp another name"):
         pairs.read(script)
 

@@ -8,7 +8,7 @@ import pypdf
 import pytest
 from nbformat.v4 import new_markdown_cell
 
-from heaters_report.paper import BuildError
+from heaters_report.paper import BuildError, FrontMatter
 
 EM = 0.97 * 10.5
 
@@ -107,3 +107,17 @@ def test_a_formula_may_nest_deeply_but_not_without_end(rendered):
     assert rendered("$" + r"\sqrt{" * 30 + "x" + "}" * 30 + "$")[1].count("<msqrt>") == 30
     with pytest.raises(BuildError, match="Nested too deeply"):
         rendered(r"$\def\again{\sqrt{\again}} \again$")
+
+
+def test_the_heading_that_becomes_the_title_may_hold_maths(rendered):
+    assert "function Words" in rendered("# The $Q$ function\nWords.", front=FrontMatter())[0]
+
+
+def test_no_two_rows_share_a_number(rendered):
+    rows = r"\begin{align} a \label{a} \cr b \label{b} \\[1ex] c \label{c} \end{align}"
+    assert "(2), (3), (4)." in rendered(r"$$x \tag{1}$$", rows, r"\eqref{a}, \eqref{b}, \eqref{c}.")[0]
+
+
+def test_an_accent_leaves_no_gap_in_a_word(glyphs):
+    at = glyphs(r"$\text{ée}1$", r"$\text{ee}2$")
+    assert at["1"].x == pytest.approx(at["2"].x, abs=0.01)

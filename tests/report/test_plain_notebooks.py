@@ -1,6 +1,8 @@
 """A notebook that was written for Jupyter alone appears as it does there."""
 
+import base64
 import json
+import re
 
 import nbformat
 import pytest
@@ -28,7 +30,7 @@ def test_it_keeps_its_code_plots_and_tables_and_is_told_what_paper_cannot_hold(b
     pdf, said = built(PLOT, TABLE, video, new_markdown_cell("## Exercises\nTry it."))
     assert "plt.plot([1, 2])" in pdf and "Falling" in pdf and "Cost 0 42" in pdf
     assert "Only the notebook can show this output" in pdf and "cell 3" in said
-    assert "cell 4 ('## Exercises'): the section `Exercises` is on the page, but not in the PDF" in said
+    assert "cell 4 ('## Exercises'): the PDF leaves out `Exercises`" in said
     stored = json.loads(next(tmp_path.glob("out/**/mine.ipynb")).read_bytes())
     assert [*stored["cells"][0]["outputs"][-1]["data"]] == ["image/png", "text/plain"]
 
@@ -48,3 +50,14 @@ def test_maths_is_preferred_to_its_picture(rendered):
     both = new_output("display_data", {"text/latex": r"$\displaystyle 1 + 2$", "image/png": "AAAA"})
     pdf, page = rendered(new_code_cell("total", outputs=[both]))
     assert "1+2" in pdf.replace(" ", "") and "<img" not in page
+
+
+def test_a_heading_with_a_number_of_its_own_gets_no_other(rendered):
+    assert rendered("## 1. Theory\n### 1.1 More\n## 2 rooms")[0] == "A title 1. Theory 1.1 More 2 2 rooms"
+
+
+def test_its_download_takes_no_maths_or_code_for_a_link(rendered):
+    kept = "$\\mathcal{L}[f](s)$ and <code>fs[i](x)</code>"
+    _, page = rendered(f"{kept} [a](<01 b.ipynb#c>) [d](e%20f.ipynb)")
+    download = json.loads(base64.b64decode(re.search(r'ipynb\+json;base64,([^"]+)', page)[1]))
+    assert download["cells"][1]["source"] == [f"{kept} a (in 01 b.ipynb) d (in e f.ipynb)"]

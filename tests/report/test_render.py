@@ -230,6 +230,9 @@ def test_a_picture_on_the_web_becomes_a_link(rendered, capsys):
     [
         ("[@doe, p. 3]", "(Doe 2001, 3)"),
         ("[see @doe; also @poe,\npp. 3-5]", "(see Doe 2001; also Poe 2015, 3–5)"),
+        ("[@doe, if <n>]", "if <n>)"),
+        ("[@O'Neil]", "(Neil 2018)"),
+        ("[ask *@jack*], [ask @jack *now*]", "[ask @jack], [ask @jack now]"),
         ("Doe [-@doe]", "Doe (2001)"),
         ("[@doe, for $n$ rooms]", "rooms)"),
         (r"\cite{doe, poe}", "(Doe 2001; Poe 2015)"),
@@ -244,13 +247,18 @@ def test_a_picture_on_the_web_becomes_a_link(rendered, capsys):
 def test_a_citation_takes_a_page_and_a_prefix(rendered, tmp_path, typed, printed):
     works = "@book{doe, author={Doe, J.}, title={A}, year=2001}\n"
     works += "@book{poe, author={Poe, A.}, title={B}, year=2015}"
-    (tmp_path / "my.bib").write_text(works)
+    (tmp_path / "my.bib").write_text(works + "@book{O'Neil, author={Neil, O.}, title={C}, year=2018}")
     pdf, page = rendered(f"So {typed}.", front=FrontMatter("T", bibliography=(tmp_path / "my.bib",)))
-    assert f"{printed}." in pdf and f"{printed}." in words_of(page)
+    assert f"{printed}." in pdf and f"{printed}." in unescape(words_of(page))
 
 
-def test_a_name_in_brackets_is_no_citation_in_a_paper_without_a_bibliography(rendered):
-    assert "[thanks to @doe]" in rendered("It works [thanks to @doe].")[0]
+def test_a_name_in_brackets_is_no_citation_and_may_be_a_link(rendered, capsys):
+    pdf, _ = rendered("[thanks to @doe], [the @cache]\n\n[the @cache]: https://example.invalid")
+    assert pdf == "A title [thanks to @doe], the @cache" and "names no key" in capsys.readouterr().err
+
+
+def test_a_footnote_is_found_beyond_the_exercises(rendered):
+    assert "Its words" in rendered("Mark.[^1]\n\n## Exercises\n\nTry.", "[^1]: Its words.")[0]
 
 
 def test_a_footnote_is_found_in_any_cell_and_none_is_lost(rendered):
@@ -276,6 +284,9 @@ def test_a_footnote_is_found_in_any_cell_and_none_is_lost(rendered):
         ("(<Axes: title={'center': 'a'}>, 42)", True),
         ("[<matplotlib.lines.Line2D at 0x42>,\n <matplotlib.lines.Line2D at 0x43>]", False),
         ("array([[<Axes: title={'center': 'a > 42'}>, <Axes: >]], dtype=object)", False),
+        ("(array([1., 2.]),\n array([0., 1., 2.]),\n <BarContainer object of 2 artists>)", False),
+        ("{'whiskers': [<matplotlib.lines.Line2D at 0x42>], 'means': []}", False),
+        ("""<Axes: xlabel="agent's">""", False),
         ("Text(0.42, 1.0, 'Cost (a)')", False),
         ("(<Figure size 420x480 with 1 Axes>, <Axes: >)", False),
     ],
