@@ -35,7 +35,9 @@ def has_ended(process):
 
 def typed(advice):
     """What a command prints in the system's own shell, which on Windows is cmd.exe."""
-    return subprocess.check_output(f"{build.quoted(sys.executable)} -m {advice}", shell=True, text=True)
+    command = f"{build.quoted(sys.executable)} -m {advice}"
+    as_in_a_terminal = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    return subprocess.check_output(command, shell=True, env=as_in_a_terminal, encoding="utf-8")
 
 
 def edit(paired):
