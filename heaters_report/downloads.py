@@ -22,8 +22,9 @@ HOW_TO_RUN = """**To run this notebook**, open it in JupyterLab and choose Run A
 Its results, and the figures and tables that its links lead to, appear then. It has the parameters with \
 which the paper was built. Any other file that it reads has to come from the paper's authors."""
 HOW_TO_INSTALL = """It needs the library `heaters_lib`, which is not on PyPI. Ask whoever gave you the \
-paper for the library's source. In that folder, and in a virtual environment, run `pip install .`, which \
-also installs JupyterLab. Then run `jupyter lab` in the folder of this notebook."""
+paper for the library's source. In that folder, and in a virtual environment, run \
+`pip install --only-binary :all: .`, which also installs JupyterLab. Then run `jupyter lab` in the folder \
+of this notebook."""
 
 ENTRY = re.compile(r"^#### (.+)\n\n(.+)", re.MULTILINE)  # of references.md
 CODE = r"(?P<code>`+|~{3,}).*?(?P=code)"
