@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -39,10 +39,10 @@ def headings(text: str) -> Iterator[re.Match[str]]:
     return HEADING.finditer(masked(text))
 
 
-def markdown_parts(cell: NotebookNode, text: str, notes: str, exercises: int) -> Iterator[Part]:
+def markdown_parts(cell: NotebookNode, text: str, notes: Sequence[str], exercises: int) -> Iterator[Part]:
     """A cell's `text`, cut only where exercises start or end. `exercises` is their heading's level, or 0.
 
-    Each part gets the footnotes in `notes`, and shows those that it marks.
+    Each part gets those of the footnotes in `notes` that it marks and lacks.
     """
     text, start = protect(_anchored(text)), 0
     attachments = {unquote(name): _address(bundle) for name, bundle in cell.get("attachments", {}).items()}
@@ -50,9 +50,9 @@ def markdown_parts(cell: NotebookNode, text: str, notes: str, exercises: int) ->
     for heading in headings(text):
         level, opens = len(heading[1]), heading[2] == "Exercises"
         if level <= exercises or (opens and not exercises):
-            yield prose | {"text": text[start : heading.start()] + protect(notes), "exercises": exercises}
+            yield prose | {"text": _with_notes(text[start : heading.start()], notes), "exercises": exercises}
             start, exercises = heading.start(), level if opens else 0
-    yield prose | {"text": text[start:] + protect(notes), "exercises": exercises}
+    yield prose | {"text": _with_notes(text[start:], notes), "exercises": exercises}
 
 
 def code_parts(cell: NotebookNode, shown: bool) -> Iterator[Part]:
@@ -103,6 +103,11 @@ def masked(text: str) -> str:
 def without_comments(text: str) -> str:
     """Markdown without its <!-- comments -->, but for those in code."""
     return CODE_OR_REMARK.sub(lambda found: "" if found[0].startswith("<!--") else found[0], text)
+
+
+def _with_notes(text: str, notes: Sequence[str]) -> str:
+    marked = [protect(note) for note in notes if note.lstrip().partition("]:")[0] + "]" in text]
+    return "\n\n".join([text, *(note for note in marked if note not in text)])
 
 
 def _anchored(text: str) -> str:

@@ -13,19 +13,20 @@ DEFINITION = re.compile(
 MARK = re.compile(r"\[\^([^\s\]]+)\]")
 
 
-def with_footnotes(notebook: NotebookNode) -> dict[int, tuple[str, str]]:
+def with_footnotes(notebook: NotebookNode) -> dict[int, tuple[str, list[str]]]:
     """Each Markdown cell's text, and the notes that it marks, by its index. An unmarked note stays text."""
     texts = {index: cell.source for index, cell in enumerate(notebook.cells) if cell.cell_type == "markdown"}
     notes = {index: _notes(text) for index, text in texts.items()}
     marks = {index: _marks(text) for index, text in texts.items()}
-    used, marked = set(), dict.fromkeys(texts, "")
+    used = set()
+    marked: dict[int, list[str]] = {index: [] for index in texts}
     for index in texts:
         # Names such as 1 come again, so the nearest note after the mark is meant, or else the nearest before.
         nearest = sorted(texts, key=lambda other: (other < index, abs(other - index))) if marks[index] else []
         for name in marks[index]:
             if (home := next((other for other in nearest if name in notes[other]), None)) is not None:
                 used.add((home, name))
-                marked[index] += f"\n\n{notes[home][name]}"
+                marked[index].append(notes[home][name])
     for index, own in notes.items():
         for name, note in own.items():
             if (index, name) not in used:

@@ -150,7 +150,7 @@ def _section(cells: list[NotebookNode], wanted: str) -> list[NotebookNode]:
 
 def _parts(cell: NotebookNode) -> list[Part]:
     return [
-        *(unnumbered_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, cell.source, "", 0))
+        *(unnumbered_parts(cell) if cell.cell_type == "code" else markdown_parts(cell, cell.source, (), 0))
     ]
 
 

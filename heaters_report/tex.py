@@ -21,7 +21,6 @@ TOKEN = re.compile(
     | \\.""",
     re.VERBOSE | re.MULTILINE,
 )
-KEY = re.compile(r"(?<![^\s\[;-])@([^\s,;\]]+)")
 HIDDEN = re.compile("\ue000([0-9a-f]+)\ue001")
 SIGNS = re.compile(r"[\\^_={}]")
 
@@ -73,20 +72,9 @@ def _is_maths(token: re.Match[str]) -> bool:
     return not after.isdigit() and not (has_words and not re.search("[+<>]", body))
 
 
-def _citation(typed: str) -> dict[str, Any]:
-    """One in brackets, with more than keys in them, may be mere `words`, such as [thanks to @someone]."""
-    if typed.startswith("\\"):
-        return {"citation": typed, "syntax": "latex"}
-    words = f"[{protect(typed[1:-1])}]"
-    meaning = {"citation": KEY.sub(r"@{\1}", words), "syntax": "markdown-raw_html-raw_tex"}
-    return meaning | (
-        {"words": words, "keys": KEY.findall(words)} if KEY.sub("", words).strip("[]; \n") else {}
-    )
-
-
 def _meaning(token: re.Match[str]) -> dict[str, Any] | None:
-    if token["citation"]:
-        return _citation(token["citation"])
+    if typed := token["citation"]:
+        return {"cite": True} if typed.startswith("\\") else {"brackets": f"[{protect(typed[1:-1])}]"}
     if token["stray"]:
         return {"stray": True}
     if token["slashes"] == "\\" and not SIGNS.search(token["round"] or token["square"]):

@@ -20,7 +20,7 @@ local function is_maths(inside, after)
   local commands = inside:find("\\" .. LETTER)
   local prices = inside:find("^[0-9]") and after:find("^[0-9]")
   if prices and (inside:find(SPACE .. "$") or not commands) then return false end
-  local word, tight = LETTER .. LETTER, inside:find("^[^0-9 ]") and not inside:find(" $")
+  local word, tight = LETTER .. LETTER, inside:find("^[^0-9 ]") and not inside:find(" $") and not after:find(LETTER)
   return commands or tight or inside:find("[_^=]") or not (inside:find(word .. SPACE) or inside:find(SPACE .. word))
 end
 

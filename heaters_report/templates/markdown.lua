@@ -25,24 +25,45 @@ local function as_typed(text) return (text:gsub(HIDDEN, function(hex) return tok
 local with_tex
 local known = {} -- the bibliography's keys, which the reader fills in
 
-local function citation(found)
-  local read = pandoc.utils.blocks_to_inlines(pandoc.read(found.citation, found.syntax).blocks)
-  return read:walk({ Cite = function(cite) return pandoc.Cite(found.source, cite.citations) end }):walk(with_tex)
+-- The text with each known key in braces, where pandoc lets it hold any sign.
+local function with_keys_marked(brackets)
+  return (brackets:gsub("([%s%[;(-])@([^%s,;%]]+)", function(before, word)
+    for last = #word, 1, -1 do
+      local key, rest = word:sub(1, last), word:sub(last + 1)
+      if known[key] and (rest:match("^%p*$") or rest == "'s") then return before .. "@{" .. key .. "}" .. rest end
+    end
+  end))
 end
 
--- Brackets that name no known work go back into the Markdown, where they may even be a link.
+local function citation(found)
+  local read = found.cite and pandoc.read(found.source, "latex")
+    or pandoc.read(with_keys_marked(found.brackets), "markdown-raw_html-raw_tex")
+  local inlines, cites = pandoc.utils.blocks_to_inlines(read.blocks), 0
+  inlines = inlines:walk({
+    Cite = function(cite)
+      cites = cites + 1
+      return pandoc.Cite(found.source, cite.citations)
+    end,
+  })
+  if cites > 1 then error("in " .. found.source .. ", put a semicolon before each further work", 0) end
+  return inlines:walk(with_tex)
+end
+
+-- Brackets with no known key, as in [thanks to @someone], go back into the Markdown, where they may even be a link.
+-- If they hold nothing but keys, those are mistakes.
 local function without_false_citations(text, part)
   return (text:gsub(HIDDEN, function(hex)
     local found = token(hex)
-    if not found.words or pandoc.List(found.keys):find_if(function(key) return known[key] end) then return nil end
+    if not found.brackets or with_keys_marked(found.brackets):find("@{") then return nil end
+    if found.source:gsub("@%w[^%s,;%]]*", ""):match("^%[[%s;]*%]$") then return nil end
     warn(part, found.source .. " names no key of the bibliography, so it is no citation")
-    return found.words
+    return found.brackets
   end))
 end
 
 local function restored(found)
   if found.tex then return { pandoc.Math(found.display and "DisplayMath" or "InlineMath", found.tex) } end
-  if found.citation then return citation(found) end
+  if found.cite or found.brackets then return citation(found) end
   error(found.source .. " is TeX outside maths: put it between dollars, or in backticks to print it", 0)
 end
 

@@ -11,6 +11,7 @@ local targets = {} -- by notebook, then by the anchor that Jupyter knows; "" is 
 local labelled = {} -- by label, in the whole paper: its target, and where it stands
 local counts = { ids = 0, formulas = 0 }
 local tagged = {} -- the numbers that a \tag has taken
+local self_numbered = {} -- the plain notebooks whose headings have numbers of their own, from "1. " on
 local neighbours = {} -- by notebook, the page of the other paper that holds it
 local section, open = {}, {} -- the current section's number, and the levels of the headings that it is under
 local titled, title -- whether the paper has a title yet, and the heading that became it
@@ -83,9 +84,13 @@ local function number_heading(part, heading, appendix)
   section = { table.unpack(section, 1, heading.level) }
   section[heading.level] = (section[heading.level] or 0) + 1
   local figures = { appendix and string.char(64 + section[1]) or section[1], table.unpack(section, 2) }
-  local typed = part.attributes.plain and stringify(heading):match("^%d+%.[%d.]* ") -- as in "2. Results"
-  heading.attributes.number = not typed and table.concat(figures, ".") or nil
-  local target = { id = heading.identifier, kind = appendix and "app" or "sec", number = heading.attributes.number }
+  local number = table.concat(figures, ".")
+  if self_numbered[part.attributes.notebook] then
+    number = stringify(heading):match("^([%d.]*%d)%.? ")
+  else
+    heading.attributes.number = number
+  end
+  local target = { id = heading.identifier, kind = appendix and "app" or "sec", number = number }
   register(part, "", target)
   register(part, stringify(heading), target)
   return heading
@@ -108,7 +113,7 @@ local function number_equation(part, maths, anchored)
     local tag = row:match("\\tag%*? *(%b{})")
     if not tag and not row:find("\\label *{") then return row end
     local number = tag and tag_text(tag) or next_number(part, "eq")
-    first, tagged[number] = first or number, true
+    first = first or number
     return (row:gsub("\\label *{(.-)}", function(name)
       if name ~= anchored then label(part, name, { id = id, kind = "eq", number = number }) end
       return tag and "" or "\\label{" .. number .. "}"
@@ -123,6 +128,17 @@ local function number_equation(part, maths, anchored)
   end
   if anchored then label(part, anchored, { id = id, kind = "eq", number = first }) end
   return pandoc.Span(maths, { id = first and id, class = "equation" }), false
+end
+
+local function note_typed_numbers(part)
+  part:walk({
+    Math = function(maths)
+      for tag in maths.text:gmatch("\\tag%*? *(%b{})") do tagged[tag_text(tag)] = true end
+    end,
+    Header = function(heading)
+      if part.attributes.plain and stringify(heading):match("^1%.1?%.? ") then self_numbered[part.attributes.notebook] = true end
+    end,
+  })
 end
 
 local function number_part(part, appendix)
@@ -325,6 +341,7 @@ function Pandoc(document)
     for _, notebook in ipairs(paper.notebooks) do neighbours[notebook] = paper.page end
   end
   titled = meta.title
+  for _, part in ipairs(body.content .. appendix.content) do note_typed_numbers(part) end
 
   for _, division in ipairs({ body, appendix }) do
     section, open = {}, {}

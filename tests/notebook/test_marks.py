@@ -62,6 +62,8 @@ def test_the_periods_of_pandas_stay_dates():
     drawing = Figure()
     pd.Series([5, 6, 7], pd.date_range("2020", periods=3)).plot(ax=drawing.subplots())
     assert str(other_marks(drawing, [GIVEN]).x[0]) == "2020-01-01"
+    pd.Series([5, 6, 7], pd.timedelta_range("0s", periods=3, freq="h")).plot(ax=drawing.add_subplot())
+    assert not isinstance(other_marks(drawing, [GIVEN]).x.iloc[-1], pd.Period)
 
 
 def test_dates_stay_dates():

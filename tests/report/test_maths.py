@@ -115,7 +115,7 @@ def test_the_heading_that_becomes_the_title_may_hold_maths(rendered):
 
 def test_no_two_rows_share_a_number(rendered):
     rows = r"\begin{align} a \label{a} \cr b \label{b} \\[1ex] c \label{c} \end{align}"
-    assert "(2), (3), (4)." in rendered(r"$$x \tag{1}$$", rows, r"\eqref{a}, \eqref{b}, \eqref{c}.")[0]
+    assert "(2), (3), (4)." in rendered(rows, r"$$x \tag{1}$$", r"\eqref{a}, \eqref{b}, \eqref{c}.")[0]
 
 
 def test_an_accent_leaves_no_gap_in_a_word(glyphs):
