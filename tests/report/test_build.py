@@ -117,8 +117,8 @@ def test_a_failure_names_the_cell_and_leaves_the_report_whole(
     checkout, refresh, contents, tmp_path, code, reason
 ):
     began, survived = str(tmp_path / "began"), str(tmp_path / "survived")
-    slow = f"import os, time\nos.mkdir({began!r}); time.sleep({PATIENCE}); os.mkdir({survived!r})"
-    waiting = f"import os, time\nwhile not os.path.exists({began!r}): time.sleep(0.05)"
+    slow = f"import os, time\nos.mkdir({began!a}); time.sleep({PATIENCE}); os.mkdir({survived!a})"
+    waiting = f"import os, time\nwhile not os.path.exists({began!a}): time.sleep(0.05)"
     (checkout / "notebooks/01_cooling.py").write_text(f"# %%\n{slow}")
     (checkout / "notebooks/02_later.py").write_text(f"# %%\n{waiting}\n\n# %%\n{code}")
     before = contents(checkout)
