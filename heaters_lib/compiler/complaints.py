@@ -6,7 +6,9 @@ from pathlib import Path
 from heaters_lib.compiler.guards import READ_ONLY, UNCHECKED
 
 _PLAINER = {
-    r"global name 'super'": "compiled methods cannot use super(); give the shared part a name of its own",
+    r"global name 'super'|LOAD_SUPER_ATTR": (  # before Python 3.12, and since
+        "compiled methods cannot use super(); give the shared part a name of its own"
+    ),
     r"setitem\(readonly": READ_ONLY,
     r"function flat at": UNCHECKED,
 }
