@@ -11,12 +11,11 @@ from pathlib import Path
 import matplotlib
 import platformdirs
 
-import heaters_lib
 from heaters_lib.support import cache
 from heaters_report import pairs
 from heaters_report.watch import digest
 
-LIBRARY = Path(heaters_lib.__file__).resolve().parent
+LIBRARY = Path(cache.__file__).resolve().parents[1]
 OURS = (LIBRARY, LIBRARY.with_name("heaters_study"))
 SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr", "/Library", "/System", "~/Library/Fonts")
 ELSEWHERE = ".../"
