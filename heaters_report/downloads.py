@@ -31,7 +31,7 @@ CODE = r"(?P<code>`+|~{3,}).*?(?P=code)"
 WORDS = r"\[(?P<words>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
 LOCAL = r"(?![a-zA-Z][\w+.-]+:|//)"
 LINK = re.compile(
-    rf"{CODE}|(?P<picture>!?){WORDS}\({LOCAL}(?P<target><[^<>]+>|[^()\s]+)(?: +\"[^\"]*\")?\)"
+    rf"{CODE}|(?:(?P<picture>!)|(?<![A-Za-z0-9\]])){WORDS}\({LOCAL}(?P<target><[^<>]+>|[^()\s]+)(?: +\"[^\"]*\")?\)"
     rf"|<a\b[^>]*\bhref=[\"']{LOCAL}(?P<href>[^\"']+)[^>]*>(?P<inside>.*?)</a>"
     rf"|(?P<img><img\b[^>]*\bsrc=[\"']){LOCAL}(?P<src>[^\"']+)",
     re.DOTALL,
@@ -98,7 +98,7 @@ class _Links:
         home = source or self.source
 
         def changed(found: re.Match[str]) -> str:
-            if found["code"] or (found["target"] or "").isidentifier():  # as in rules[i](state)
+            if found["code"]:
                 return found[0]
             if found["img"]:
                 return found["img"] + _embedded(found["src"], home.parent)

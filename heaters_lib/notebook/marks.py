@@ -88,7 +88,7 @@ def _read(axis: Axis, places: Any) -> Any:
     locator = axis.get_major_locator()
     if isinstance(locator, dates.DateLocator):
         return np.array([dates.num2date(place) if np.isfinite(place) else None for place in places])
-    if frequency := getattr(axis.get_major_formatter(), "freq", None):  # pandas counts periods
+    if frequency := getattr(locator, "freq", None):  # pandas counts periods
         return np.array(
             [pd.Period(ordinal=int(it), freq=frequency) if np.isfinite(it) else None for it in places]
         )

@@ -11,7 +11,7 @@ local targets = {} -- by notebook, then by the anchor that Jupyter knows; "" is 
 local labelled = {} -- by label, in the whole paper: its target, and where it stands
 local counts = { ids = 0, formulas = 0 }
 local tagged = {} -- the numbers that a \tag has taken
-local self_numbered = {} -- the plain notebooks whose headings have numbers of their own, from "1. " on
+local typed = {} -- by plain notebook, how many headings have a number of their own, as "2. Results" has
 local neighbours = {} -- by notebook, the page of the other paper that holds it
 local section, open = {}, {} -- the current section's number, and the levels of the headings that it is under
 local titled, title -- whether the paper has a title yet, and the heading that became it
@@ -85,7 +85,7 @@ local function number_heading(part, heading, appendix)
   section[heading.level] = (section[heading.level] or 0) + 1
   local figures = { appendix and string.char(64 + section[1]) or section[1], table.unpack(section, 2) }
   local number = table.concat(figures, ".")
-  if self_numbered[part.attributes.notebook] then
+  if (typed[part.attributes.notebook] or 0) > 1 then
     number = stringify(heading):match("^([%d.]*%d)%.? ")
   else
     heading.attributes.number = number
@@ -136,7 +136,9 @@ local function note_typed_numbers(part)
       for tag in maths.text:gmatch("\\tag%*? *(%b{})") do tagged[tag_text(tag)] = true end
     end,
     Header = function(heading)
-      if part.attributes.plain and stringify(heading):match("^1%.1?%.? ") then self_numbered[part.attributes.notebook] = true end
+      local counted = part.attributes.plain and not part.classes:includes("exercise") and heading.level <= 3
+      local notebook = part.attributes.notebook
+      if counted and stringify(heading):match("^%d+%.[%d.]* ") then typed[notebook] = (typed[notebook] or 0) + 1 end
     end,
   })
 end

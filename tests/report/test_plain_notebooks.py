@@ -53,12 +53,12 @@ def test_maths_is_preferred_to_its_picture(rendered):
 
 
 def test_a_heading_with_a_number_of_its_own_gets_no_other(rendered):
-    assert rendered("## 1. Aim\n## Aside\n[It](#1.-Aim)")[0] == "A title 1. Aim Aside It (Section 1)"
+    assert rendered("## 2. A\n## B\n## 3. C\n[It](#2.-A)")[0] == "A title 2. A B 3. C It (Section 2)"
     assert rendered("## 0.5 is enough")[0] == "A title 1 0.5 is enough"
 
 
 def test_its_download_takes_no_maths_or_code_for_a_link(rendered):
-    kept = "$\\mathcal{L}[f](s)$ and <code>fs[i](x)</code>"
+    kept = "$\\mathcal{L}[f](s)$ and <code>fs[i](0.5)</code>"
     _, page = rendered(f"{kept} [a](<01 b.ipynb#c>) _[d](e%20f.ipynb)")
     download = json.loads(base64.b64decode(re.search(r'ipynb\+json;base64,([^"]+)', page)[1]))
     assert download["cells"][1]["source"] == [f"{kept} a (in 01 b.ipynb) _d (in e f.ipynb)"]
