@@ -31,7 +31,8 @@ CODE = r"(?P<code>`+|~{3,}).*?(?P=code)"
 WORDS = r"\[(?P<words>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
 LOCAL = r"(?![a-zA-Z][\w+.-]+:|//)"
 LINK = re.compile(
-    rf"{CODE}|(?:(?P<picture>!)|(?<![A-Za-z0-9\]])){WORDS}\({LOCAL}(?P<target><[^<>]+>|[^()\s]+)(?: +\"[^\"]*\")?\)"
+    rf"{CODE}|(?:(?P<picture>!)|(?<![A-Za-z0-9\]])){WORDS}"
+    rf"\({LOCAL}(?P<target><[^<>]+>|[^()\s]+)(?: +\"[^\"]*\")?\)"
     rf"|<a\b[^>]*\bhref=[\"']{LOCAL}(?P<href>[^\"']+)[^>]*>(?P<inside>.*?)</a>"
     rf"|(?P<img><img\b[^>]*\bsrc=[\"']){LOCAL}(?P<src>[^\"']+)",
     re.DOTALL,
