@@ -1,18 +1,24 @@
 """A built notebook, as a reader meets it."""
 
 import base64
+import contextlib
 import os
 import re
 import shutil
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 
 def trust(page):
-    page.get_by_role("menuitem", name="View").click()
-    page.get_by_role("menuitem", name="Activate Command Palette").click()
-    page.locator(".lm-CommandPalette-input").fill("Trust Notebook")
-    page.get_by_text("Trust Notebook", exact=True).click()
+    for _ in range(30):  # a notebook that is still opening takes the focus, which closes the palette
+        with contextlib.suppress(PlaywrightTimeout):
+            page.get_by_role("menuitem", name="View").click()
+            page.get_by_role("menuitem", name="Activate Command Palette").click(timeout=5000)
+            page.locator(".lm-CommandPalette-input").fill("Trust Notebook", timeout=5000)
+            page.get_by_text("Trust Notebook", exact=True).click(timeout=5000)
+            break
+        page.keyboard.press("Escape")
     page.get_by_role("button", name="Trust").click()
 
 

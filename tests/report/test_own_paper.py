@@ -5,7 +5,7 @@ import nbformat
 import pytest
 
 from heaters_report.cli import main
-from heaters_report.paper import FrontMatter
+from heaters_report.paper import Author, FrontMatter
 from heaters_report.volume import Volume
 
 HUNT = """# %% [markdown]
@@ -104,7 +104,12 @@ def test_a_bad_paper_is_refused_before_any_work(folder, tmp_path, contents, caps
 
 
 def test_a_comment_that_cuts_no_text_is_fine(folder):
-    lines = ['title: "Study #1"  # draft', "subtitle: C# in R&D", "# Who", "authors: [A, B]  # so far"]
+    lines = [
+        'title: "Study #1"  # draft',
+        "subtitle: C# in R&D",
+        "# Who",
+        "authors: [A, {name: B, affiliation: 'C, D'}]  # so far",
+    ]
     lines += [
         "abstract: >-  # short",
         "  No. #1",
@@ -114,7 +119,7 @@ def test_a_comment_that_cuts_no_text_is_fine(folder):
     ]
     (folder / "mine.yaml").write_text("\n".join(lines))
     assert Volume.read(folder / "mine.yaml").front == FrontMatter(
-        "Study #1", "C# in R&D", ("A", "B"), "No. #1"
+        "Study #1", "C# in R&D", (Author("A"), Author("B", "C, D")), "No. #1"
     )
 
 

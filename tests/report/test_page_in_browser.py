@@ -306,4 +306,7 @@ def test_print_strands_no_heading_or_caption(chromium_only, paper):
         for height in range(900, 1060, 20):
             style = f"break-before: page; height: {height}px"
             part.evaluate("(part, style) => part.previousSibling.style = style", style)
-            assert [second in text for text in printed_pages(paper) if first in text] == [True]
+            assert [second in text for text in printed_pages(paper) if first in text] == [True], (
+                first,
+                height,
+            )

@@ -151,7 +151,7 @@ def test_the_notebook_to_download_holds_nothing_that_the_paper_leaves_out(render
 )
 def test_the_notebook_to_download_says_how_to_run_it(rendered, code, needed):
     opening = downloaded(rendered(new_code_cell(code))[1])[0]
-    assert "Run All Cells" in opening and ("pip install ." in opening) == needed
+    assert "Run All Cells" in opening and ("pip install" in opening) == needed
 
 
 def test_a_link_in_the_notebook_to_download_arrives_or_becomes_words(rendered, tmp_path):
