@@ -12,8 +12,8 @@ from typing import NamedTuple
 import dukpy
 
 from heaters_report.paper import BuildError
+from heaters_report.tex import MARK
 
-MARK = re.compile("\ue000([0-9a-f]+)\ue001")  # templates/numbering.lua leaves one for each formula
 MATHJAX = ("startup", "core", "adaptors/liteDOM", "input/tex-full", "output/svg", "output/svg/fonts/tex")
 BEFORE_MATHJAX = "var global = globalThis, MathJax = { loader: { require() {} }, startup: { ready() {} } }"
 EX = 442  # the height of MathJax's x, which the page matches to that of its text
@@ -33,7 +33,6 @@ class Piece(NamedTuple):
 class Formula:
     """One formula's drawing. The `numbers` of its rows stand apart, since they belong in the margin."""
 
-    tex: str
     display: bool
     mathml: str
     ascent: float
@@ -73,7 +72,7 @@ def _drawn(text: str) -> Maths:
             continue
         made["pieces"] = [Piece(**piece) for piece in made["pieces"]]
         made["numbers"] = made["numbers"] and Piece(**made["numbers"])
-        formulas[mark] = Formula(wish["tex"], wish["display"], **made)
+        formulas[mark] = Formula(wish["display"], **made)
     if problems:
         raise BuildError("\n".join(dict.fromkeys(problems)))
     return Maths(formulas, mathjax.evaljs("glyphs()"))

@@ -11,7 +11,8 @@ from fontTools.pens.boundsPen import BoundsPen
 from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.svgLib.path import parse_path
 
-from heaters_report.maths import MARK, Formula, Maths, Piece
+from heaters_report.maths import Formula, Maths, Piece
+from heaters_report.tex import MARK
 
 GLYPH = re.compile(r'<use xlink:href="#MJX-TEX-([\w-]+)-(\w+)"(?: transform="([^"]*)")?></use>')
 # Of the fonts that have a character which the text's font lacks, Typst takes that with the shortest name.

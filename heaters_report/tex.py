@@ -21,7 +21,7 @@ TOKEN = re.compile(
     | \\.""",
     re.VERBOSE | re.MULTILINE,
 )
-HIDDEN = re.compile("\ue000([0-9a-f]+)\ue001")
+MARK = re.compile("\ue000([0-9a-f]+)\ue001")  # templates/numbering.lua leaves one for each formula too
 SIGNS = re.compile(r"[\\^_={}]")
 
 
@@ -40,7 +40,7 @@ def protect(markdown: str) -> str:
 
 
 def as_typed(protected: str) -> str:
-    return HIDDEN.sub(lambda word: json.loads(bytes.fromhex(word[1]))["source"], protected)
+    return MARK.sub(lambda word: json.loads(bytes.fromhex(word[1]))["source"], protected)
 
 
 def protect_html(page: str) -> str:

@@ -21,7 +21,7 @@ from heaters_report.volume import Volume
 READER = """
 import os, sqlite3, sys, tempfile
 import h5py, matplotlib.pyplot as plt, numpy as np, pandas as pd, xarray as xr
-sys.path.append("../shared")
+sys.path.append("../common")
 import model, tools.rates
 from heaters_lib import agents, envs, train
 from heaters_study import verdicts
@@ -45,7 +45,7 @@ READ = {
     "./raw.h5",
     "./field.nc",
     "./rows.db",
-    "../shared/tools/rates.py",
+    "../common/tools/rates.py",
     "../data/příjmy.csv",
     "../data/later.txt",
 }
@@ -69,7 +69,7 @@ def run(source):
 @pytest.fixture(scope="module")
 def reader(tmp_path_factory):
     folder = tmp_path_factory.mktemp("můj účet") / "paper"
-    names = ["model.py", "../shared/tools/rates.py", "../data/příjmy.csv", "../data/later.txt"]
+    names = ["model.py", "../common/tools/rates.py", "../data/příjmy.csv", "../data/later.txt"]
     write(folder, dict.fromkeys([*names, "unread.py", ".cache/kept", "log.txt", "plot.png"], "1\n"))
     write(folder, {"reader.py": f"# %%{READER}", "reader.ipynb": ""})
     np.save(folder / "values.npy", [1])
