@@ -29,7 +29,7 @@ GAMES = {
 }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # which may be of an earlier test's garbage
 @pytest.mark.parametrize("name", GAMES)
 def test_every_game_passes_pettingzoos_own_tests(name):
     game = GAMES[name]()

@@ -45,7 +45,8 @@ class Solving(agents.Learner):
         return np.array([1.0, 0.0])
 
 
-@pytest.mark.filterwarnings("error")  # such as one that the learner is left to plain Python
+# Such as a warning that the learner is left to plain Python, but not one about an earlier test's garbage.
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @pytest.mark.parametrize("compiled", [True, False])
 def test_a_users_learner_calls_every_solver(compiled):
     result = train(envs.chicken(), Solving(), episodes=1, steps=2, runs=1, compiled=compiled)
