@@ -10,7 +10,7 @@ import random
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import CellType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
@@ -28,9 +28,11 @@ from heaters_lib.compiler.inspection import (
 from heaters_lib.compiler.pipelines import ForInlining
 from heaters_lib.support.checks import unchecked
 
+F = TypeVar("F")
+
 # No fastmath, so that results hold on every processor.
 _INNER: dict[str, Any] = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_INNER |= {"forceinline": True, "pipeline_class": ForInlining}
+_INNER |= {"pipeline_class": ForInlining}
 _OPTIONS: dict[bool, Any] = {
     False: _INNER | {"boundscheck": False, "error_model": "numpy"},
     True: _INNER | {"boundscheck": True, "error_model": "python"},
@@ -38,6 +40,7 @@ _OPTIONS: dict[bool, Any] = {
 _compiled: dict[tuple[FunctionType, Version, bool], Any] = {}
 _fresh: dict[tuple[FunctionType, Version], Any] = {}
 _copies: dict[str, Any] = {}  # by content, so that all the functions that name a large array share one
+_seldom: set[Any] = set()
 
 
 class Uncompilable(Exception):
@@ -45,6 +48,12 @@ class Uncompilable(Exception):
 
     def __init__(self, reason: str, function: FunctionType, line: int) -> None:
         super().__init__(f'{reason}\n\nFile "{function.__code__.co_filename}", line {line}:')
+
+
+def seldom(method: F) -> F:
+    """Marks a long method that is seldom called. It stays out of the loop, which then compiles sooner."""
+    _seldom.add(method)
+    return method
 
 
 def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()) -> Any:
@@ -55,7 +64,8 @@ def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()
         function = function.py_func
     key = function, version(function), checked
     if key not in _compiled:
-        _compiled[key] = njit(**_OPTIONS[checked])(with_compiled_helpers(function, checked, callers))
+        options = _OPTIONS[checked] | {"forceinline": function not in _seldom}
+        _compiled[key] = njit(**options)(with_compiled_helpers(function, checked, callers))
     return _compiled[key]
 
 

@@ -1,6 +1,8 @@
 """Lay an object's attributes out as one block of bytes, which compiled and plain code both work on.
 
-Every table then has a shape that is known at compile time, and a run's whole state lies behind one pointer.
+A run's whole state then lies behind one pointer. The compiler knows the length of each axis of actions, and so
+can unroll the loops over it. Axes of states are left *open*, so that one compilation serves games of every size:
+their lengths, and the places that depend on them, are written at the head of the block.
 """
 
 from collections.abc import Mapping
@@ -18,6 +20,7 @@ from heaters_lib.learner import Spare
 from heaters_lib.support.checks import Array
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "learns_every_step", "about")  # for training alone
+HEAD = "open sizes"  # no attribute can have this name
 CALLED = ("act", "learn", "policy", "joint_policy", "greedy_values")
 
 
@@ -28,10 +31,23 @@ class Attributes(NamedTuple):
     values: Mapping[str, Any]
     version: Version = Version()
     shared: tuple[str, ...] = ()  # tables that are views of another; their copies here would go out of step
+    states: int = 0  # the length of an axis of states
+    choices: tuple[int, ...] = ()  # the lengths that an axis of actions or of agents may have
+
+
+class Table(NamedTuple):
+    """A number or an array, in whose shape an open axis is None."""
+
+    base: np.dtype[Any]
+    shape: tuple[int | None, ...]
+
+
+class Constant(NamedTuple):
+    value: Any
 
 
 class Layout:
-    """The fields, constants and methods of one kind of object. Equal attributes share one layout."""
+    """The fields, constants and methods of one kind of object. It suits any number of states."""
 
     def __init__(
         self,
@@ -43,28 +59,51 @@ class Layout:
     ) -> None:
         self.cls, self.shared, self.spare = cls, shared, spare
         self.parts = {name: member for name, member in members if isinstance(member, Layout)}
-        self.constants = {name: member[0] for name, member in members if isinstance(member, tuple)}
+        self.constants = {name: member.value for name, member in members if isinstance(member, Constant)}
         self.checked = is_checked(Attributes(cls, self.constants))
-        fields = [(name, member) for name, member in members if name not in self.constants]
-        self.dtype = np.dtype(
-            [(name, getattr(member, "dtype", member)) for name, member in fields], align=True
-        )
-        self.fields = [name for name, _ in fields if name not in self.parts]
+        self.tables = {name: member for name, member in members if isinstance(member, Table)}
+        self.fields = list(self.tables)
+        axes = [
+            (name, axis) for name in self.fields for axis, size in enumerate(self.tables[name].shape) if not size
+        ]
+        growing = [*dict(axes), *(name for name, part in self.parts.items() if part.grows)]
+        self._order = [name for name in (*self.tables, *self.parts) if name not in growing] + growing
+        # What the head holds: the length of a table's axis or, for the axis None, the place of a member.
+        self.head: list[tuple[str, int | None]] = [*axes, *((name, None) for name in growing[1:])]
+        self.grows: bool = bool(growing)
+        places: Any = self.dtype().fields
+        self.offsets = {name: places[name][1] for name in self._order if name not in growing[1:]}
         methods = {
             name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)
         }
         # The loops call `_the_policy` and so on, which leaves `self.policy` free to be a table.
         called = {f"_the_{name}": methods[name] for name in CALLED if name in methods}
         self.methods = {name: methods[name] for name in methods if name not in dict(members)} | called
-        self._plain = plain_class(cls, [name for name in self.fields if not self.dtype[name].shape], called)
+        self._plain = plain_class(cls, [name for name in self.fields if not self.tables[name].shape], called)
         # The same in every process, and None if an edit could escape it.
         keys = [part.key for part in self.parts.values()]
         is_known = all(keys) and is_complete([*self._compiled_methods(), *self.constants.values()])
-        whole = [version.fingerprint, str(self.dtype), self.constants, self.checked, shared, keys]
+        whole = [version.fingerprint, self.tables, self._order, self.constants, self.checked, shared, keys]
         self.key: str | None = fingerprint(whole) if is_known else None
+
+    def dtype(self, attributes: Attributes | None = None) -> np.dtype[Any]:
+        """Of the block for these attributes. Without any, each open axis has the length 1."""
+        kinds: dict[str, Any] = {HEAD: (np.int64, (len(self.head),))} if self.head else {}
+        for name in self._order:
+            if name in self.parts:
+                kinds[name] = self.parts[name].dtype(attributes and attributes.values[name])
+            else:
+                base, shape = self.tables[name]
+                kinds[name] = base, np.shape(attributes.values[name]) if attributes else tuple(n or 1 for n in shape)
+        return np.dtype(list(kinds.items()), align=True)
 
     def fill(self, record: Array, attributes: Attributes) -> None:
         """Write the values into a zero-dimensional array of `dtype`."""
+        if self.head:
+            fields: Any = record.dtype.fields
+            record[HEAD] = [
+                fields[name][1] if axis is None else record.dtype[name].shape[axis] for name, axis in self.head
+            ]
         for name in self.fields:
             record[name] = attributes.values[name]
         for name, part in self.parts.items():
@@ -86,7 +125,7 @@ _layouts: dict[Any, Layout] = {}
 
 
 def layout_of(attributes: Attributes) -> Layout:
-    members = tuple((name, _member(attributes.cls, name, value)) for name, value in attributes.values.items())
+    members = tuple((name, _member(attributes, name, value)) for name, value in attributes.values.items())
     spare = tuple(name for name, value in attributes.values.items() if isinstance(value, Spare))
     key = attributes.cls, attributes.version, attributes.shared, spare, members
     return _layouts.get(key) or _layouts.setdefault(key, Layout(*key))  # safe across threads
@@ -107,16 +146,26 @@ def class_values(cls: type) -> dict[str, Any]:
     }
 
 
-def _member(cls: type, name: str, value: Any) -> Any:
-    """A nested layout, a constant in a tuple of one, or the dtype of a field."""
+def _member(owner: Attributes, name: str, value: Any) -> Layout | Constant | Table:
     if isinstance(value, Attributes):
         return layout_of(value)
     if value is None or isinstance(value, str | FunctionType) or is_jitted(value):
-        return (value,)
+        return Constant(value)
     array = np.asarray(value)
     if array.dtype.kind not in "biuf" or array.size == 0:
         raise TypeError(
-            f"{cls.__name__}: self.{name} is {value!r:.60}. A learner holds numbers, and arrays of numbers "
-            "whose size is fixed in start()"
+            f"{owner.cls.__name__}: self.{name} is {value!r:.60}. A learner holds numbers, and arrays of "
+            "numbers whose size is fixed in start()"
         )
-    return np.dtype((array.dtype, array.shape))
+    return Table(array.dtype, array.shape if isinstance(value, Spare) else _opened(array.shape, owner))
+
+
+def _opened(shape: tuple[int, ...], owner: Attributes) -> tuple[int | None, ...]:
+    """Axes are told apart by their lengths. A wrong guess costs a little speed, or another compilation."""
+    others = {*shape} - {*owner.choices}
+    if shape[:1] != (owner.states,) and not (owner.states and owner.states in others | {n - 1 for n in others}):
+        return shape
+    return tuple(
+        None if length in others or (axis, length) == (0, owner.states) else length
+        for axis, length in enumerate(shape)
+    )

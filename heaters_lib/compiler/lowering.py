@@ -23,6 +23,7 @@ from heaters_lib.compiler.layout import Layout
 from heaters_lib.compiler.pipelines import DISGUISE
 
 _serial = itertools.count()
+_SIZE = ir.IntType(64)
 
 
 class Pointer(types.Type):
@@ -70,9 +71,9 @@ def _attribute_type(owner: Pointer, name: str) -> Any:
         value = layout.constants[name]
         return typeof(compile_function(value, layout.checked) if callable(value) else value)
     if name in layout.fields:
-        dtype = layout.dtype[name]
-        table = types.Array(from_dtype(dtype.base), dtype.ndim, "C", readonly=name in layout.shared)
-        return table if dtype.shape else from_dtype(dtype)
+        base, shape = layout.tables[name]
+        table = types.Array(from_dtype(base), len(shape), "C", readonly=name in layout.shared)
+        return table if shape else from_dtype(base)
     return None
 
 
@@ -84,8 +85,20 @@ class _Attributes(AttributeTemplate):
         return _attribute_type(owner, name)
 
 
-def _address(context: Any, builder: Any, owner: Pointer, pointer: Any, name: str, element: Any) -> Any:
-    offset = context.get_constant(types.intp, owner.layout.dtype.fields[name][1])  # type: ignore[index]
+def _size(builder: Any, layout: Layout, pointer: Any, name: str, axis: int | None) -> Any:
+    """The length of a table's axis or, without an axis, a member's place: a constant, or read from the head."""
+    known = layout.offsets.get(name) if axis is None else layout.tables[name].shape[axis]
+    if known is not None:
+        return _SIZE(known)
+    head = builder.bitcast(pointer, _SIZE.as_pointer())
+    size = builder.load(builder.gep(head, [_SIZE(layout.head.index((name, axis)))], inbounds=True))
+    size.set_metadata("invariant.load", builder.module.add_metadata([]))
+    size.set_metadata("range", builder.module.add_metadata([_SIZE(1), _SIZE(2**48)]))
+    return size
+
+
+def _address(builder: Any, owner: Pointer, pointer: Any, name: str, element: Any) -> Any:
+    offset = _size(builder, owner.layout, pointer, name, None)
     return builder.bitcast(builder.gep(pointer, [offset], inbounds=True), element.as_pointer())
 
 
@@ -103,27 +116,16 @@ def _read(context: Any, builder: Any, owner: Pointer, pointer: Any, name: str) -
             else context.get_dummy_value()
         )
     if isinstance(kind, Pointer):
-        return _address(context, builder, owner, pointer, name, ir.IntType(8))
-    address = _address(
-        context, builder, owner, pointer, name, context.get_data_type(getattr(kind, "dtype", kind))
-    )
+        return _address(builder, owner, pointer, name, ir.IntType(8))
+    address = _address(builder, owner, pointer, name, context.get_data_type(getattr(kind, "dtype", kind)))
     if not isinstance(kind, types.Array):
         return context.unpack_value(builder, kind, address)
-    dtype = layout.dtype[name]
-    strides = [dtype.base.itemsize]
-    for size in dtype.shape[:0:-1]:
-        strides.insert(0, strides[0] * size)
-    sizes = functools.partial(context.get_constant, types.intp)
+    shape = [_size(builder, layout, pointer, name, axis) for axis in range(kind.ndim)]
+    strides = [_SIZE(layout.tables[name].base.itemsize)]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(kind)(context, builder)
-    shape = list(map(sizes, dtype.shape))
-    context.populate_array(
-        array,
-        data=address,
-        shape=shape,
-        strides=list(map(sizes, strides)),
-        itemsize=sizes(strides[-1]),
-        meminfo=None,
-    )
+    context.populate_array(array, data=address, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
 
 
@@ -142,7 +144,7 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
         writable = kind.copy(readonly=False)  # in Python too, this would leave what it shares alone
         context.compile_internal(builder, _copy_into, types.none(writable, given), [table, value])
     else:
-        address = _address(context, builder, owner, pointer, name, context.get_data_type(kind))
+        address = _address(builder, owner, pointer, name, context.get_data_type(kind))
         context.pack_value(builder, kind, value, address)
 
 

@@ -1,10 +1,11 @@
 """Variations on Numba's compiler: for safety, for speed, and for code that is kept."""
 
 import functools
+import gc
 from typing import Any
 
 import numpy as np
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, parse_assembly
 from numba.core import ir
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
@@ -17,6 +18,7 @@ from heaters_lib.compiler.guards import indexed, refuse_other_meanings
 from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat, flat_index
 
 DISGUISE = "."
+ENVIRONMENT = "_ZN08NumbaEnv"  # begins the name of the global through which a function reaches Python objects
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -126,16 +128,33 @@ class Guarded(Compiler):
         return [passes]
 
 
-class ForInlining(Guarded):
-    """Leaves loop optimisation to the training loop, where the length of every row is known.
+class ForLinking(Compiler):
+    """For a helper, which is copied into its callers. It is optimised, and made machine code, only there.
 
     Optimised alone, a helper's loops are vectorised for long rows, and can then no longer be unrolled.
     """
 
     def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
-        library = target_context.codegen().create_library("inlined")
+        library = target_context.codegen().create_library("helper")
+
+        def emit_environments() -> None:
+            """All that Numba looks up in the helper's own machine code."""
+            stub = library.create_ir_module("environments")
+            for variable in library._final_module.global_variables:
+                if variable.name.startswith(ENVIRONMENT):
+                    target_context.declare_env_global(stub, variable.name)
+            library.codegen._add_module(parse_assembly(str(stub)))
+            library._finalize_specific()
+            library._finalize_dynamic_globals()
+            library._finalized = True
+
         library._optimize_final_module = lambda: None
+        library._finalize_final_module = emit_environments
         super().__init__(typing_context, target_context, library, *rest)
+
+
+class ForInlining(Guarded, ForLinking):
+    """For a learner's methods and helpers."""
 
 
 class SelfContained(Compiler):
@@ -145,11 +164,16 @@ class SelfContained(Compiler):
     otherwise be bound to another version of a helper, or lend its own to newer code.
     """
 
+    is_for_short_rows = False
+
     def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
         library = target_context.codegen().create_library("whole")
         optimise = library._optimize_final_module
 
         def optimise_and_hide() -> None:
+            for function in library._final_module.functions if self.is_for_short_rows else ():
+                if not function.is_declaration:
+                    function.add_function_attribute("optsize")
             optimise()
             for function in library._final_module.functions:
                 if function.linkage == Linkage.linkonce_odr:
@@ -158,3 +182,21 @@ class SelfContained(Compiler):
         library._optimize_final_module = optimise_and_hide
         library.enable_object_caching()
         super().__init__(typing_context, target_context, library, *rest)
+
+    def compile_extra(self, function: Any) -> Any:
+        """Compiling makes millions of objects, and searching them for garbage would take a sixth of it."""
+        was_collecting = gc.isenabled()
+        try:
+            gc.disable()
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.freeze()  # and with the next line, they count as old without being searched
+                gc.unfreeze()
+                gc.enable()
+
+
+class Compact(SelfContained):
+    """For the solvers that learners call. Vectorising their short loops would only lengthen the compilation."""
+
+    is_for_short_rows = True

@@ -8,15 +8,15 @@ NO_MOVE = 2**32 - 1  # the greedy action where it is not a seat's turn
 # Without a branch, since early in a run the greedy action changes too often to be predicted.
 _WATCH = """\
 best = greedy_action(seat{i}._the_{method}({state}), {actions})
-run.changed = max(run.changed, (best != run.greedy{i}[{state}]) * ({played}))
-run.greedy{i}[{state}] = best"""
+run.changed = max(run.changed, (best != run.watch{i}.greedy[{state}]) * ({played}))
+run.watch{i}.greedy[{state}] = best"""
 
 
 def watching(seats: tuple[SeatPlan, ...], i: int, masked: bool) -> list[str]:
     """Statements that read the state in which a seat has just learned."""
     watch = _watch(i, seats[i], f"seen{i}", "run.earlier_steps + step + 1")
     return [
-        f"if not {masked} or run.greedy{i}[seen{i}] != {NO_MOVE}:",
+        f"if not {masked} or run.watch{i}.greedy[seen{i}] != {NO_MOVE}:",
         *(f"    {line}" for line in watch),
     ] * bool(watch)
 
@@ -26,7 +26,7 @@ def survey(seats: tuple[SeatPlan, ...]) -> list[str]:
     lines = []
     for i, seat in enumerate(seats):
         if watch := _watch(i, seat, "seen", "run.earlier_steps + run.step"):
-            lines += [f"for seen in range(len(run.greedy{i})):", f"    if run.greedy{i}[seen] != {NO_MOVE}:"]
+            lines += [f"for seen in range(len(run.watch{i}.greedy)):", f"    if run.watch{i}.greedy[seen] != {NO_MOVE}:"]
             lines += [f"        {line}" for line in watch]
     return [f"    {line}" for line in lines or ["pass"]]
 

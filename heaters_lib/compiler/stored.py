@@ -4,6 +4,7 @@ Numba's own cache looks only at a function's file, and trusts what it reads. Her
 covers all that the code reaches, and a damaged entry is never loaded.
 """
 
+import ctypes
 import hashlib
 import os
 import pickle
@@ -21,7 +22,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
-from heaters_lib.compiler.pipelines import SelfContained
+from heaters_lib.compiler.pipelines import ENVIRONMENT, SelfContained
 from heaters_lib.support import cache
 
 # Numba's own cache refuses code that names such a symbol, so a user's `cache=True` stays safe.
@@ -34,24 +35,38 @@ _TOOLCHAIN = (
     [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(Path(__file__).parent.glob("*.py"))],
 )
 _named: dict[str, Any] = {}  # the functions that other stored code may call
-_links: dict[str, tuple[str, tuple[Any, ...]]] = {}  # for each symbol, such a name and the arguments' types
+_links: dict[str, "Link"] = {}  # by symbol
 
 
 def stored(function: Callable[..., Any], key: Callable[[], str | None], **options: Any) -> Any:
     """`njit(function)`, loaded from the cache if it is there. Code whose key is None is not kept."""
-    options |= {"pipeline_class": SelfContained, "no_cfunc_wrapper": True}
+    options = {"pipeline_class": SelfContained, "no_cfunc_wrapper": True} | options
     dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = _Entries(key)
     _named[f"{function.__module__}.{function.__qualname__}"] = dispatcher
     return dispatcher
 
 
+class Link(ctypes.Structure):
+    """The address of a stored function, and how to compile or load it while that is still null."""
+
+    _fields_ = (("address", ctypes.c_void_p), ("fill", ctypes.py_object))
+    target: tuple[str, tuple[Any, ...]]  # the function's name, and its arguments' types
+
+
 def link(dispatcher: Any, kinds: tuple[Any, ...]) -> str:
-    """Compile or load a stored function, and name its address with a symbol that means this code alone."""
-    dispatcher.compile(kinds)
-    symbol, target = LINK + dispatcher._cache.keys[kinds], dispatcher.overloads[kinds]
-    binding.add_symbol(symbol, target.library.get_pointer_to_function(target.fndesc.llvm_func_name))
-    _links[symbol] = f"{dispatcher.__module__}.{dispatcher.__qualname__}", kinds
+    """The symbol of a `Link`, which means this code alone."""
+
+    def fill() -> None:
+        dispatcher.compile(kinds)
+        code = dispatcher.overloads[kinds]
+        _links[symbol].address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+
+    symbol = LINK + dispatcher._cache.key_for(kinds, dispatcher.targetctx)
+    if symbol not in _links:
+        _links[symbol] = Link(None, fill)
+        _links[symbol].target = f"{dispatcher.__module__}.{dispatcher.__qualname__}", kinds
+        binding.add_symbol(symbol, ctypes.addressof(_links[symbol]))
     return symbol
 
 
@@ -61,14 +76,16 @@ class _Entries(NullCache):
     def __init__(self, key: Callable[[], str | None]) -> None:
         self.key, self.keys = key, dict[tuple[Any, ...], str]()
 
+    def key_for(self, kinds: tuple[Any, ...], context: Any) -> str | None:
+        if kinds not in self.keys and (key := self.key()):
+            arguments = [(str(kind), getattr(kind, "fields", None)) for kind in kinds]
+            whole = key, arguments, _TOOLCHAIN, context.codegen().magic_tuple()
+            self.keys[kinds] = hashlib.sha256(repr(whole).encode()).hexdigest()
+        return self.keys.get(kinds)
+
     def load_overload(self, kinds: tuple[Any, ...], context: Any) -> Any:
-        if (key := self.key()) is None:
-            return None
-        arguments = [(str(kind), getattr(kind, "fields", None)) for kind in kinds]
-        whole = key, arguments, _TOOLCHAIN, context.codegen().magic_tuple()
-        self.keys[kinds] = hashlib.sha256(repr(whole).encode()).hexdigest()
-        entry = cache.read(self.keys[kinds])
-        return entry and _revived(entry, context)
+        entry = (key := self.key_for(kinds, context)) and cache.read(key)
+        return _revived(entry, context) if entry else None
 
     def save_overload(self, kinds: tuple[Any, ...], result: Any) -> None:
         if kinds in self.keys and cache.folder() and _can_travel(result):
@@ -76,7 +93,11 @@ class _Entries(NullCache):
             symbols = [
                 part.name for part in (*module.functions, *module.global_variables) if part.is_declaration
             ]
-            needs = {symbol: _links.get(symbol) for symbol in symbols if not symbol.startswith("llvm.")}
+            needs = {
+                symbol: _links[symbol].target if symbol in _links else None
+                for symbol in symbols
+                if not symbol.startswith("llvm.")
+            }
             *parts, _, reload_init, _ = result._reduce()  # without the annotated source and helpers' data
             cache.write(self.keys[kinds], serialize.dumps((needs, (*parts, "", reload_init, ()))))
 
@@ -86,7 +107,7 @@ def _can_travel(result: Any) -> bool:
     module, own = result.library._final_module, result.fndesc.env_name
     text, names = str(module), [variable.name for variable in module.global_variables]
     return all(name in _links for name in result.library._dynamic_globals) and not any(
-        name.startswith("_ZN08NumbaEnv") and name != own and text.count(name) > 1 for name in names
+        name.startswith(ENVIRONMENT) and name != own and text.count(name) > 1 for name in names
     )
 
 

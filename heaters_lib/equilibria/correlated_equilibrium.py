@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import in_place, kernel, public_kernel, register_jitable
+from heaters_lib.compiler.kernels import helper, in_place, kernel, public_kernel
 from heaters_lib.equilibria.incentives import EGALITARIAN, LIBERTARIAN, REPUBLICAN, bases_shape, select_into
 from heaters_lib.equilibria.pure import best_cell, is_pure_equilibrium, write_pure
 from heaters_lib.equilibria.tables import GAP, Matrix, Pair, extents, stacked
@@ -50,7 +50,7 @@ def solve_correlated(row_payoffs: Matrix, column_payoffs: Matrix, rule: int) -> 
     return solve_two(payoffs, rule, False).reshape(m, n)
 
 
-@register_jitable
+@helper
 def solve_any(payoffs: Array, rule: int, coarse: bool) -> Array:
     """The probability of each numbered joint action, from `payoffs[player, a1, ..., an]`."""
     joint = np.empty(payoffs[0].size)
@@ -61,7 +61,7 @@ def solve_any(payoffs: Array, rule: int, coarse: bool) -> Array:
 solve_two = kernel(solve_any)  # more players go straight to the program, so need no compilation each
 
 
-@register_jitable
+@helper
 def correlated_into(payoffs: Array, rule: int, coarse: bool, bases: Array, joint: Array) -> None:
     """`solve_any` into a given array. `bases` speeds the next call."""
     if payoffs.ndim == 3:  # noqa: SIM102 (Numba drops this branch for more players only if it stands alone)
@@ -71,7 +71,7 @@ def correlated_into(payoffs: Array, rule: int, coarse: bool, bases: Array, joint
     select_into(by_cell, np.array(payoffs.shape[1:]), rule, coarse, bases, joint)
 
 
-@register_jitable
+@helper
 def _by_shortcut(row_payoffs: Array, column_payoffs: Array, rule: int, bases: Array, joint: Array) -> bool:
     """Write the answer, if one of these cases proves it. Each holds for the coarse equilibria too."""
     lows, spreads = extents(row_payoffs, column_payoffs)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import generic, kernel, register_jitable
+from heaters_lib.compiler.kernels import generic, helper, kernel
 from heaters_lib.equilibria.tables import GAP, copy_into, normalise, require_finite, rescaled, summed
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
@@ -16,13 +16,13 @@ from heaters_lib.support.checks import Array
 UTILITARIAN, EGALITARIAN, REPUBLICAN, LIBERTARIAN = range(4)  # LIBERTARIAN + k is the best for player k
 
 
-@register_jitable
+@helper
 def deviations(actions: int, coarse: bool) -> int:
     """How many a player has: one action whatever it is told, or else one in place of one other."""
     return actions if coarse else actions * (actions - 1)
 
 
-@register_jitable
+@helper
 def bases_shape(counts: Sequence[int] | Array, coarse: bool) -> tuple[int, int]:
     """A flag for each variable and each constraint, in up to one program for each player."""
     cells, constraints = 1, 0

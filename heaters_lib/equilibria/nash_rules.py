@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import kernel, public_kernel, register_jitable
+from heaters_lib.compiler.kernels import helper, kernel, public_kernel
 from heaters_lib.equilibria.complementary_pivoting import follow_paths
 from heaters_lib.equilibria.pure import best_cell, is_pure_equilibrium, welfare, write_pure
 from heaters_lib.equilibria.tables import GAP, TIE, Matrix, extents
@@ -87,7 +87,7 @@ def lemke_howson(row_payoffs: Matrix, column_payoffs: Matrix, second: bool) -> t
     return row, column
 
 
-@register_jitable
+@helper
 def best_nash_into(
     row_payoffs: Array, column_payoffs: Array, player: int, basis: Array, row: Array, column: Array
 ) -> None:
@@ -118,7 +118,7 @@ def _search(
         search_for_best(row_payoffs, column_payoffs, player, row, column)
 
 
-@register_jitable
+@helper
 def lemke_howson_into(
     row_payoffs: Array, column_payoffs: Array, second: int, _: Array | None, row: Array, column: Array
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import in_place, kernel, public_kernel, register_jitable
+from heaters_lib.compiler.kernels import helper, in_place, kernel, public_kernel
 from heaters_lib.equilibria.pure import saddle_point, write_pure
 from heaters_lib.equilibria.tables import Matrix, expected, extent, normalise, require_finite
 from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_mixed
@@ -45,7 +45,7 @@ def solve_minimax(payoffs: Matrix) -> tuple[float, Array, Array]:
     return minimax_into(payoffs, np.zeros(m + n, np.bool_), row, column), row, column
 
 
-@register_jitable
+@helper
 def minimax_into(payoffs: Array, basis: Array, row: Array, column: Array) -> float:
     """`solve_minimax` into given arrays. `basis`, a flag for each action of either, speeds the next call."""
     require_finite(payoffs)

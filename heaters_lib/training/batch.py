@@ -31,7 +31,7 @@ def split(seating: Seating, protocol: Protocol, game: Sampler, threads: int) -> 
 
 
 def _memory(seating: Seating, runs: int) -> Array:
-    return np.zeros((runs, seating.layout.dtype.itemsize + _CACHE_LINE), np.uint8)
+    return np.zeros((runs, seating.dtype.itemsize + _CACHE_LINE), np.uint8)
 
 
 class Batch:
@@ -43,7 +43,7 @@ class Batch:
         self.seating, self.numbers, self.protocol, self.game = seating, numbers, protocol, game
         runs, agents, most = len(numbers), len(seating.learners), protocol.most_steps
         memory = _memory(seating, runs) if memory is None else memory
-        self.all_records = memory[:, :-_CACHE_LINE].view(seating.layout.dtype)[:, 0]
+        self.all_records = memory[:, :-_CACHE_LINE].view(seating.dtype)[:, 0]
         own = slice(None) if len(memory) == runs else slice(numbers.start, numbers.stop)
         self._bytes, self.records = memory[own], self.all_records[own]
         seating.fill(self.records, numbers)

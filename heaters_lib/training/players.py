@@ -108,13 +108,17 @@ class Player:
             raise ValueError(f"it returned {shown}, not {self.n_actions} probabilities")
         return np.array(shown, float)
 
+    @property
+    def _greedy(self) -> Array:
+        return getattr(self.run, f"watch{self.seat}").greedy
+
     def watch_all_states(self) -> None:
-        for state in range(len(getattr(self.run, f"greedy{self.seat}", ()))):
+        for state in range(len(self._greedy) if self.watched else 0):
             self._watch(np.int64(state), self.run.earlier_steps + self.run.step)
 
     def _watch(self, state: Any, time: int) -> None:
         """Under `until_stable`, note the time if the greedy action in this state has changed."""
-        if (greedy := getattr(self.run, f"greedy{self.seat}"))[state] == NO_MOVE:
+        if (greedy := self._greedy)[state] == NO_MOVE:
             return
         best = greedy_action(getattr(self.learner, f"_the_{self.watched}")(state), self.n_actions)
         if greedy[state] != best:

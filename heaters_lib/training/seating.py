@@ -30,6 +30,10 @@ class Run(Configurable):
     """Where one run stands: the game's state, the counters, and the learner in each seat."""
 
 
+class Watch(Configurable):
+    """Under `until_stable`, a seat's `greedy` action in each state."""
+
+
 def seated(game: MarkovGame, learners: Learners) -> tuple[Learner, ...]:
     """One learner per seat, each able to play there."""
     lineup = one_for_each(learners, game.n_agents)
@@ -135,7 +139,8 @@ class Seating:
             code = code_version(part.cls, *filter(is_own_function, part.values.values()))
             self._parts[name] = part._replace(version=code)
         self.layout = layout_of(Attributes(Run, {**first.values, **self._parts}))
-        self.first, self._reseeded = (np.zeros((), self.layout.dtype) for _ in range(2))
+        self.dtype = self.layout.dtype(first)
+        self.first, self._reseeded = (np.zeros((), self.dtype) for _ in range(2))
         self.layout.fill(self.first, first)
         for index in self._random:
             self._write(index, self._reseeded[f"seat{index}"], reseeded.values[f"seat{index}"])
@@ -172,7 +177,8 @@ class Seating:
 
     def _write(self, index: int, record: Array, started: Attributes) -> None:
         layout = self.layout.parts[f"seat{index}"]
-        if layout_of(self._parts[f"seat{index}"]._replace(values=started.values)) is not layout:
+        is_alike = layout_of(self._parts[f"seat{index}"]._replace(values=started.values)) is layout
+        if not is_alike or any(np.shape(started.values[name]) != record[name].shape for name in layout.fields):
             raise ValueError("start() must make tables of the same shapes and types in every run")
         layout.fill(record, started)
 
@@ -189,7 +195,8 @@ class Seating:
             if "strategies" in plan.sees:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
-                values[f"greedy{index}"] = np.where(moves_of(self.game, index), 0, NO_MOVE).astype(np.uint32)
+                greedy = np.where(moves_of(self.game, index), 0, NO_MOVE).astype(np.uint32)
+                values[f"watch{index}"] = Attributes(Watch, {"greedy": greedy}, states=len(greedy))
             if plan.waits:  # of each seat's last move: where, when and what, and what has been earned since
                 values |= {"moved_in": each.astype(np.uint32), "moved_at": each.astype(np.int64)}
                 values |= {"played": np.diag(each).astype(np.uint32), "earned": np.diag(each)}
@@ -237,7 +244,9 @@ class Seating:
             self._random.add(index)
         if seat._knows_its_run or index in self._random:
             self._varying.add(index)
-        return Attributes(type(learner), values)
+        counts = seat.action_counts
+        choices = 1, 2, seat.agents, *counts, sum(counts), seat.other_actions, seat.joint_actions
+        return Attributes(type(learner), values, states=seat.states, choices=choices)
 
 
 def _code_version(cls: type, *functions: Any) -> Version:

@@ -225,7 +225,7 @@ def _refuse_oversize(sample: Recorder, protocol: Protocol) -> None:
         length: 8 * (agents + 1) * least_steps / protocol.steps,
         f"a trace of steps={protocol.steps}": 8 * (1 + 2 * agents) * protocol.trace_length,
         f"every={every}": per_snapshot * protocol.most_steps / every if every else 0,
-        "these learners' tables": 1.5 * seating.layout.dtype.itemsize + 4000,
+        "these learners' tables": 1.5 * seating.dtype.itemsize + 4000,
     }
     largest = max(sizes, key=sizes.__getitem__)
     require_memory(2 * seating.runs * sum(sizes.values()), f"train: runs={seating.runs} with {largest}")

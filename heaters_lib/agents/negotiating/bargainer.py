@@ -11,6 +11,7 @@ from heaters_lib.agents.negotiating.ledger import LEEWAY, Bookkeeper
 from heaters_lib.agents.negotiating.planning import NEGLIGIBLE, NO_DEAL, find_deal, find_threats, value_plans
 from heaters_lib.agents.negotiating.surveying import NO_GAP, Surveyor
 from heaters_lib.agents.requirements import common_state, every_action_legal, two_players
+from heaters_lib.compiler.functions import seldom
 from heaters_lib.learner import About, Now, Seat, Step
 from heaters_lib.schedules import Chance
 
@@ -168,6 +169,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
         self.length = math.ceil(horizon / math.ceil(horizon / most))
         self.depth = min(horizon, DEPTH)
 
+    @seldom
     def end_turn(self, portion: float, horizon: int) -> None:
         """Settle the accounts, hold any review that is due, and choose the next turn's plan."""
         if self.phase == COOPERATING or self.phase == PUNISHING:
@@ -220,6 +222,7 @@ class Bargainer(Surveyor, Greeter, Bookkeeper):
             self.phase = UNAGREED if self.standing[self.seat] else GREETING
         self.open_greeting(horizon, self.time)  # whoever does not speak listens
 
+    @seldom
     def replan(self) -> None:
         """Find the threats anew and, given terms, the deal. A seat that was exploring first measures them."""
         if self.phase == EXPLORING and not (self.agreed_turn or self.surveyed(self.standing[1 - self.seat])):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from heaters_lib.compiler.kernels import kernel, register_jitable
+from heaters_lib.compiler.kernels import helper, inlined, kernel
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.learner import Learner, Lineup, Seat, Step
 from heaters_lib.support.checks import Array, Count
@@ -111,7 +111,7 @@ def estimate(successors: Array, counts: Array, earned: Array, hopeful: bool) -> 
     return model
 
 
-@register_jitable(forceinline=True, _nrt=False)
+@inlined
 def look_ahead(model: Model, state: int, choice: int, values: Array, discount: float) -> tuple[float, float]:
     """The Bellman backup, reward + discount * mean of `values[next state]`, for the first and last agent."""
     first, last = 0.0, 0.0
@@ -125,7 +125,7 @@ def look_ahead(model: Model, state: int, choice: int, values: Array, discount: f
     return now[state, choice, 0] + discount * first, now[state, choice, -1] + discount * last
 
 
-@register_jitable
+@helper
 def advance(values: Array, updated: Array) -> bool:
     """Copy a sweep's result into `values[state, agent]`. Returns whether anything still changed."""
     moving = False
@@ -136,7 +136,7 @@ def advance(values: Array, updated: Array) -> bool:
     return moving
 
 
-@register_jitable
+@helper
 def reward_size(model: Model, agent: int) -> float:
     """The scale of an agent's mean rewards, which neither a constant bonus nor one huge penalty inflates.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, reward_size
 from heaters_lib.agents.negotiating.standoff import find_equilibrium
-from heaters_lib.compiler.kernels import generic, kernel, register_jitable
+from heaters_lib.compiler.kernels import generic, helper, kernel
 from heaters_lib.equilibria.tables import copy_into
 from heaters_lib.exact.frontier import fair_share
 from heaters_lib.support.checks import Array
@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-6  # a gain, as a share of the player's `reward_size`
 SLIGHT = 1e-6  # the other player's weight at an end of the frontier, where it only breaks ties
 NO_DEAL = -1.0
 PLANS = 4  # the two that the deal mixes, then each seat's favourite; the even ones favour seat 0
-_fair_share = register_jitable(fair_share)
+_fair_share = helper(fair_share)
 
 
 @kernel

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 
 from heaters_lib.agents.negotiating.counting import Model, advance, look_ahead, reward_size
-from heaters_lib.compiler.kernels import generic, kernel, objmode, register_jitable
+from heaters_lib.compiler.kernels import generic, inlined, kernel, objmode
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.equilibria import lemke_howson
 from heaters_lib.equilibria.pure import is_pure_equilibrium
@@ -50,7 +50,7 @@ def find_equilibrium(model: Model, rows: int, favoured: int, discount: float, pl
     _leave_to_python(model, rows, discount, play)
 
 
-@register_jitable(forceinline=True, _nrt=False)
+@inlined
 def _favourite_equilibrium(q: Array, favoured: int) -> tuple[int, int]:
     """The pure one that is best for `favoured`, then worst for the other; or (-1, -1) if there is none."""
     _, rows, columns = q.shape

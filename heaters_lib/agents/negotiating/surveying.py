@@ -6,6 +6,7 @@ import numpy as np
 
 from heaters_lib.agents.negotiating.counting import CountingLearner
 from heaters_lib.agents.rows import first_largest, largest
+from heaters_lib.compiler.functions import seldom
 from heaters_lib.learner import Seat, Step
 from heaters_lib.support.checks import Array, Count
 
@@ -74,6 +75,7 @@ class Surveyor(CountingLearner):
             self.stalled |= self.news < ENOUGH_NEWS
             self.stretch, self.news = 0, 0.0
 
+    @seldom
     def double_quota(self) -> None:
         """Begin a round of exploring, in which each joint action is due twice as many proposals."""
         self.quota, self.pairs, self.filled, self.round = 2 * self.quota, 0, 0, 0
