@@ -24,6 +24,8 @@ def read(runs, table, asked):
             if not asked[state]:
                 continue
             row = run_at(runs, lane)._the_{method}(state)
+            if len(row) != table.shape[2]:
+                raise ValueError("policy returned too many or too few probabilities")
             for index in range(table.shape[2]):
                 table[lane, state, index] = row[index]
 """

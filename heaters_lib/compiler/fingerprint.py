@@ -64,6 +64,8 @@ def _content(thing: Any, seen: dict[int, Any], unread: list[Any]) -> Any:
     match thing:
         case None | str() | bytes() | int() | float():  # most things, so they come first
             return repr(thing)
+        case FunctionType() | type():  # which spares them the tests below
+            pass
         case list() | tuple():
             return (
                 type(thing).__name__,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from numba.extending import is_jitted
+from numba.core.dispatcher import Dispatcher
 
 NEVER_COMPILED = ("start", "check")
 OUTSIDE = sys.stdlib_module_names - {"__main__"} | {
@@ -46,7 +46,7 @@ def is_built_in(thing: Any) -> bool:
 
 def is_own_function(thing: Any) -> bool:
     """Whether this is a function of ours or of the user's, as opposed to NumPy's or Python's."""
-    return (isinstance(thing, FunctionType) or is_jitted(thing)) and package(thing) not in OUTSIDE
+    return isinstance(thing, FunctionType | Dispatcher) and package(thing) not in OUTSIDE
 
 
 def references(function: FunctionType) -> Iterator[Reference]:

@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import is_jitted
+from numba.core.dispatcher import Dispatcher
 
 from heaters_lib.compiler.completeness import is_complete
 from heaters_lib.compiler.fingerprint import Version, fingerprint
@@ -18,6 +18,7 @@ from heaters_lib.compiler.inspection import NEVER_COMPILED, class_attributes, is
 from heaters_lib.compiler.plain_objects import WholeNumbers, plain_class, plain_object
 from heaters_lib.learner import Spare
 from heaters_lib.support.checks import Array
+from heaters_lib.support.settings import Configurable
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "learns_every_step", "about")  # for training alone
 HEAD = "open sizes"  # no attribute can have this name
@@ -73,16 +74,14 @@ class Layout:
         self.grows: bool = bool(growing)
         places: Any = self.dtype().fields
         self.offsets = {name: places[name][1] for name in self._order if name not in growing[1:]}
-        methods = {
-            name: value for name, value in class_attributes(cls).items() if isinstance(value, FunctionType)
-        }
+        methods = compiled_methods(cls)
         # The loops call `_the_policy` and so on, which leaves `self.policy` free to be a table.
         called = {f"_the_{name}": methods[name] for name in CALLED if name in methods}
         self.methods = {name: methods[name] for name in methods if name not in dict(members)} | called
         self._plain = plain_class(cls, [name for name in self.fields if not self.tables[name].shape], called)
         # The same in every process, and None if an edit could escape it.
         keys = [part.key for part in self.parts.values()]
-        is_known = all(keys) and is_complete([*self._compiled_methods(), *self.constants.values()])
+        is_known = all(keys) and is_complete([*methods.values(), *self.constants.values()])
         whole = [version.fingerprint, self.tables, self._order, self.constants, self.checked, shared, keys]
         self.key: str | None = fingerprint(whole) if is_known else None
 
@@ -117,9 +116,6 @@ class Layout:
             cells[name] = cell.view(WholeNumbers) if cell.shape and cell.dtype.kind != "f" else cell
         return plain_object(self._plain, parts | self.constants, cells, self.shared, self.spare)
 
-    def _compiled_methods(self) -> list[FunctionType]:
-        return [method for name, method in self.methods.items() if name not in NEVER_COMPILED]
-
 
 _layouts: dict[Any, Layout] = {}
 
@@ -138,18 +134,29 @@ def is_checked(attributes: Attributes) -> bool:
 
 def class_values(cls: type) -> dict[str, Any]:
     """Class attributes that methods may read through `self`: plain constants and static methods."""
-    plain = int | float | str | tuple | list | np.ndarray | np.generic | staticmethod
+    plain = int | float | str | tuple | list | np.ndarray | np.generic | staticmethod | Dispatcher | None
     return {
         name: getattr(cls, name)
         for name, value in class_attributes(cls).items()
-        if name not in DECLARATIONS and (isinstance(value, plain) or value is None or is_jitted(value))
+        if name not in DECLARATIONS and isinstance(value, plain)
+    }
+
+
+def compiled_methods(cls: type) -> dict[str, FunctionType]:
+    """Those that compiled code may reach."""
+    return {
+        name: value
+        for name, value in class_attributes(cls).items()
+        if isinstance(value, FunctionType)
+        and name not in NEVER_COMPILED
+        and value is not vars(Configurable).get(name)
     }
 
 
 def _member(owner: Attributes, name: str, value: Any) -> Layout | Constant | Table:
     if isinstance(value, Attributes):
         return layout_of(value)
-    if value is None or isinstance(value, str | FunctionType) or is_jitted(value):
+    if isinstance(value, str | FunctionType | Dispatcher | None):
         return Constant(value)
     array = np.asarray(value)
     if array.dtype.kind not in "biuf" or array.size == 0:

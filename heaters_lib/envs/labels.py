@@ -37,16 +37,21 @@ def joint_policy_dims(game: MarkovGame) -> tuple[str, ...]:
 def with_labels(
     labelled: Labelled, game: MarkovGame, criterion: Criterion | None, seat: int | None = None
 ) -> Labelled:
-    """With the labels of the game, or of one seat's view of it, and with any criterion."""
+    return labelled.assign_coords(label_coords(game, criterion, seat))
+
+
+def label_coords(game: MarkovGame, criterion: Criterion | None, seat: int | None = None) -> dict[str, Any]:
+    """The labels of the game, or of one seat's view of it, and any criterion."""
     states, actions = _labels(game, seat)
     about = {"actions": json.dumps(actions), "order": _checksum(states)}
-    coords: dict[str, Any] = {"state_label": ("state", np.array(states, object), about)}
+    along = functools.partial(xr.Variable, "state", fastpath=True)  # which takes text as it is
+    coords = {"state_label": along(np.array(states, object), about)}
     if criterion:
         steps, discount, kind = criterion
         kind += "" if discount is None else f"{_AT}{discount!r}"
-        coords["horizon"] = "state", np.full(len(states), steps or np.inf), {"kind": "horizon_kind"}
-        coords["horizon_kind"] = "state", np.full(len(states), kind, object)
-    return labelled.assign_coords(coords)
+        coords["horizon"] = along(np.full(len(states), steps or np.inf), {"kind": "horizon_kind"})
+        coords["horizon_kind"] = along(np.full(len(states), kind, object))
+    return coords
 
 
 def as_policy(

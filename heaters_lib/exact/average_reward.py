@@ -5,22 +5,20 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import scipy
 
-from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
 from heaters_lib.envs.labels import NEEDS_STATIONARY
 from heaters_lib.exact.bellman import Endless, Model
 from heaters_lib.exact.labelled import Answer, Profiles, Start, public_scorer
 from heaters_lib.exact.markov_chains import IdentityMinus, reached, recurrent_classes
 from heaters_lib.exact.sparse_rows import Sparse
+from heaters_lib.exact.state_reduction import reduced
 from heaters_lib.policies import Policy
 from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 MOST_DENSE, MOST_ELIMINATED = 2000, 12_000  # states that play can reach
-TINY = 1e-300  # a way out that is rarer than this counts as none
-WARM_UP = 500  # steps, to find a state that play often returns to
+WARM_UP, WARM_UP_WORK = 500, 10**8  # the most steps, and transitions, to find a state that play often returns to
 
 
 @public_scorer
@@ -133,19 +131,15 @@ def _shares(p: Any, start: Array) -> Array:
             f"This play reaches {len(start):,} states, and leaves some of them too rarely for its long "
             f"run to be found among more than {MOST_ELIMINATED:,}. Give evaluate a number of steps instead"
         )
-    require_memory(16 * len(start) ** 2, f"The long run of {len(start):,} states")
+    require_memory(12 * len(start) ** 2, f"The long run of {len(start):,} states")
     return _by_elimination(p, start)
 
 
 def _by_elimination(p: Any, start: Array) -> Array:
-    """It never subtracts, so it weighs sets of states that play leaves once in 10^100 steps."""
-    table = np.vstack([p.toarray(), start])
-    exits, logs, classes = np.zeros(len(start)), np.zeros(len(start)), np.arange(len(start))
-    _eliminate(table, exits, np.empty(len(start), np.uint64))
-    _restore(table, exits, logs, classes)
+    arrivals, logs, classes = reduced(p, start)
     peaks = np.zeros(len(start))
     np.maximum.at(peaks, classes, logs)
-    return _spread(table[-1], np.exp(logs - peaks[classes]), classes)
+    return _spread(arrivals, np.exp(logs - peaks[classes]), classes)
 
 
 def _spread(arrivals: Array, weights: Array, classes: Array) -> Array:
@@ -159,52 +153,12 @@ def _by_returns(p: Any, start: Array) -> Array:
     """Count the visits between two returns to an anchor: one state of each recurrent class."""
     classes, recurrent = recurrent_classes(p, np.zeros(len(start), bool))
     weights = 1.0 * recurrent
-    for _ in range(WARM_UP):
+    for _ in range(min(WARM_UP, 1 + WARM_UP_WORK // p.nnz)):
         weights = (weights + weights @ p) / 2
     by_weight = np.flatnonzero(recurrent)[np.argsort(-weights[recurrent], kind="stable")]
     anchors = np.zeros(len(start))
     anchors[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
-    until_anchor = Sparse.from_scipy(p @ scipy.sparse.diags_array(1 - anchors))
-    matrix = IdentityMinus(Model(until_anchor, p @ anchors, np.zeros((len(start), 1))))
-    arrivals = np.bincount(classes, matrix.solve_transposed(start) @ p * anchors)
-    return _spread(arrivals, matrix.solve_transposed(anchors) * recurrent, classes)
-
-
-@kernel
-def _eliminate(table: Array, exits: Array, targets: Array) -> None:
-    """Take the states out, the last first, and hand the transitions into each on to where it leads.
-
-    This is the method of Grassmann, Taksar and Heyman (1985). A state with no `exits` left is the last of a
-    class in which play stays, and is kept. The table's extra row is the start, which ends up on those.
-    """
-    size = len(exits)
-    for state in range(size - 1, -1, -1):
-        count, leaving = 0, 0.0
-        for target in range(size):
-            if table[state, target] > 0 and (target < state or (target > state and exits[target] == 0)):
-                targets[count] = target
-                count, leaving = count + 1, leaving + table[state, target]
-        if leaving < TINY:
-            continue
-        exits[state] = leaving
-        for source in range(size + 1):
-            if (source < state or source == size) and table[source, state] > 0:
-                share = table[source, state] / leaving
-                for index in range(count):
-                    table[source, targets[index]] += share * table[state, targets[index]]
-
-
-@kernel
-def _restore(table: Array, exits: Array, logs: Array, classes: Array) -> None:
-    """Put the states back, each with its class and the weight at which as much flows out of it as in.
-
-    Weights are kept as logarithms, since those of a long slope would leave the range of a float.
-    """
-    for state in range(len(exits)):
-        if exits[state] > 0:
-            inflow = -np.inf
-            for source in range(state):
-                if table[source, state] > 0 and logs[source] > -np.inf:
-                    inflow = np.logaddexp(inflow, logs[source] + np.log(table[source, state]))
-                    classes[state] = classes[source]
-            logs[state] = inflow - np.log(exits[state])
+    until_anchor = Sparse.of(p.indptr, p.indices, p.data * (anchors == 0)[p.indices], len(start))
+    matrix = IdentityMinus(Model(until_anchor, p @ anchors, np.zeros((len(start), 1))), surely_stops=True)
+    arrivals = matrix.visits(start) @ p * anchors if anchors.sum() > 1 else anchors
+    return _spread(np.bincount(classes, arrivals), matrix.visits(anchors) * recurrent, classes)

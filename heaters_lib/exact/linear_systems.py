@@ -14,7 +14,8 @@ from heaters_lib.support.checks import Array
 MOST_DENSE = 400  # states; up to here, factoring a full table is about as quick as reordering a sparse one
 MOST_FULL = 6000  # likewise, if a tenth of the table is filled anyway
 MOST_WORK = 3e9  # estimated for factoring; beyond it, an iterative method is tried first
-MOST_SWEEPS = 1000
+MOST_ENTRIES = 3e6  # likewise, since even the estimate would take as long as iterating
+MOST_STEPS = 500  # of BiCGSTAB
 PRECISION = 1e-9  # of one iterative solve; refinement gives the other digits
 
 
@@ -43,19 +44,26 @@ class SmallSystem:
 
 class LargeSystem:
     def __init__(self, matrix: Sparse) -> None:
-        self._matrix = matrix.for_scipy()
-        self.iterative = matrix.width**3 > MOST_WORK and _work(self._matrix) > MOST_WORK
+        self._matrix = matrix
+        self.iterative = len(matrix.entries) > MOST_ENTRIES or (
+            matrix.width**3 > MOST_WORK and _work(matrix.for_scipy()) > MOST_WORK
+        )
 
     def solve(self, known: Array, transposed: bool = False) -> Array:
-        if self.iterative:
-            if (answer := _iterated(self._matrix.T if transposed else self._matrix, known)) is not None:
+        if self.iterative and self._diagonal.all():
+            matrix = self._matrix.transposed() if transposed else self._matrix
+            if (answer := _iterated(matrix, self._diagonal, known, transposed)) is not None:
                 return answer
-            self.iterative = False
+        self.iterative = False
         return self._factors.solve(known, "T" if transposed else "N")
 
     @functools.cached_property
+    def _diagonal(self) -> Array:
+        return self._matrix.for_scipy().diagonal()
+
+    @functools.cached_property
     def _factors(self) -> Any:
-        matrix = self._matrix.tocsc()
+        matrix = self._matrix.for_scipy().tocsc()
         try:
             return scipy.sparse.linalg.splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
         except RuntimeError:
@@ -100,20 +108,36 @@ def _substitute(factors: Array, answer: Array) -> None:
             answer[column] -= share * factors[pivot, column]
 
 
-def _iterated(matrix: Any, known: Array) -> Array | None:
-    """Jacobi's sweeps if they settle soon, and else GMRES, whose every step costs ten of them."""
-    scaling = scipy.sparse.diags_array(1 / matrix.diagonal())
-    rest, change = scipy.sparse.eye_array(len(known)) - scaling @ matrix, scaling @ known
-    answer, enough = change.copy(), PRECISION * np.abs(change).max()
-    for _ in range(MOST_SWEEPS):
-        change = rest @ change
-        answer += change
-        if np.abs(change).max() <= enough:
-            return answer
-    answer, unfinished = scipy.sparse.linalg.lgmres(
-        matrix, known, answer, rtol=PRECISION, maxiter=20, M=scaling
-    )
-    return None if unfinished else answer
+def _iterated(matrix: Sparse, diagonal: Array, known: Array, upwards: bool) -> Array | None:
+    """The fixed point of a Gauss-Seidel sweep, by BiCGSTAB or else by GMRES, whose steps cost more."""
+
+    def swept(values: Array, known: Array) -> Array:
+        return _sweep(matrix, diagonal, np.array(values, float), np.array(known, float), upwards)
+
+    zero, solvers = np.zeros(len(known)), scipy.sparse.linalg
+    first = swept(zero, known)
+    if not 0 < (size := np.abs(first).max()) < np.inf:
+        return first if size == 0 else None
+    change = solvers.LinearOperator((len(known),) * 2, lambda values: values - swept(values, zero), dtype=float)
+    for method, steps in ((solvers.bicgstab, MOST_STEPS), (solvers.lgmres, 20)):
+        with np.errstate(all="ignore"):
+            answer, unfinished = method(change, first / size, rtol=PRECISION, maxiter=steps)
+        if not unfinished and np.isfinite(answer).all():
+            return swept(size * answer, known)
+    return None
+
+
+@kernel
+def _sweep(matrix: Sparse, diagonal: Array, values: Array, known: Array, upwards: bool) -> Array:
+    """Solve each equation in turn. States are mostly numbered as play reaches them, and values flow back."""
+    starts, columns, entries, size = matrix
+    for turn in range(size):
+        row, total = np.uint64(turn if upwards else size - 1 - turn), 0.0
+        values[row] = 0.0
+        for entry in range(starts[row], starts[row + np.uint64(1)]):
+            total += entries[entry] * values[columns[entry]]
+        values[row] = (known[row] - total) / diagonal[row]
+    return values
 
 
 def _work(matrix: Any) -> float:

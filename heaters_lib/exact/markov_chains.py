@@ -23,11 +23,11 @@ class IdentityMinus:
     nothing is paid there, and otherwise has no value. Either way it is `known`, and its equation is dropped.
     """
 
-    def __init__(self, chain: Model) -> None:
+    def __init__(self, chain: Model, surely_stops: bool = False) -> None:
         gamma_p, stops, states = chain.discounted_transitions, chain.stop_probability, chain.states
         self._chain = chain
         self._known = self._endless = np.zeros(states, bool)
-        if not stops.all():
+        if not (surely_stops or stops.all()):
             rows, targets, probabilities = edges(chain)
             self._graph = scipy.sparse.csc_array((probabilities, (rows, targets)), (states, states))
             _, recurrent = recurrent_classes(self._graph, stops > 0)
@@ -60,9 +60,13 @@ class IdentityMinus:
         """start (I - gamma P)^-1: the expected number of steps begun in each state."""
         if self._known.any() and (self._known & reached(self._graph, start > 0)).any():
             raise Endless
-        visits = np.maximum(0, self.system.solve(start, transposed=True))
+        visits = self.visits(start)
         length = start @ np.nan_to_num(self.solve(np.ones(len(start))))  # refined, unlike the visits
         return visits * length / visits.sum()
+
+    def visits(self, start: Array) -> Array:
+        """The same in proportion, but with an error in the total if play is very long."""
+        return np.maximum(0, self.system.solve(start, transposed=True))
 
 
 def drift(model: Model, values: Array, sign: float = -1.0) -> Array:
@@ -98,14 +102,14 @@ def levels(model: Model, most: float = np.inf) -> list[Array] | None:
 def recurrent_classes(graph: Any, may_stop: Array) -> tuple[Array, Array]:
     """The number of each state's communicating class, and whether play never leaves that."""
     count, classes = scipy.sparse.csgraph.connected_components(graph, connection="strong")
-    sources, targets = classes[np.array(graph.nonzero())]
+    sources, targets = classes[np.array(graph.nonzero() if count > 1 else [[0], [0]])]
     left = np.zeros(count, bool)
     left[classes[may_stop]] = left[sources[sources != targets]] = True
     return classes, ~left[classes]
 
 
 def reached(graph: Any, first: Array) -> Array:
-    if not first.any():
+    if not first.any() or first.all():
         return first
     return np.isfinite(scipy.sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(first), min_only=True))
 

@@ -46,7 +46,8 @@ class Sparse(NamedTuple):
         return Sparse.from_scipy(self.for_scipy().tocsc().T)
 
     def for_scipy(self) -> Any:
-        parts = self.entries.copy(), self.columns.astype(np.intp), self.starts.astype(np.intp)
+        index = np.int32 if len(self.entries) < 2**31 else np.int64
+        parts = self.entries.copy(), self.columns.astype(index), self.starts.astype(index)
         return scipy.sparse.csr_array(parts, shape=(len(self.starts) - 1, self.width))
 
     def times(self, other: "Sparse") -> "Sparse":

@@ -1,5 +1,6 @@
 """The memory and cores that this process may use, and the guard against work that cannot fit."""
 
+import functools
 import math
 import os
 import sys
@@ -33,7 +34,7 @@ def require_shared_memory(size: float, what: str) -> None:
 def available_cores() -> int:
     """The cores that this process may run on, and no more than its container's quota keeps busy."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    for group in _control_groups("cpu"):
+    for group in _control_groups("cpu", _PROCESS):
         match _read(group / "cpu.max", group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us").split():
             case [quota, period] if quota.isdigit():  # no quota reads "max" or "-1"
                 cores = min(cores, math.ceil(int(quota) / int(period)))
@@ -61,7 +62,7 @@ def _own_room() -> Iterator[Room]:
 
 def _shared_room() -> Iterator[Room]:
     yield psutil.virtual_memory().available, "on this machine"
-    for group in _control_groups("memory"):
+    for group in _control_groups("memory", _PROCESS):
         for limit_file, usage_file, caches in _MEMORY_ACCOUNTS:
             if (limit := _read(group / limit_file).strip()).isdigit():
                 lines = map(str.split, _read(group / "memory.stat").splitlines())
@@ -72,13 +73,15 @@ def _shared_room() -> Iterator[Room]:
                 yield ceiling - used, "under the container's limit (cgroup)"
 
 
-def _control_groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's cgroup and of those around it, since the limits of all of them apply."""
+@functools.cache
+def _control_groups(controller: str, process: Path) -> list[Path]:
+    """The folders of a process's cgroup and of those around it, since the limits of all of them apply."""
+    folders: list[Path] = []
     memberships: dict[str, PurePosixPath] = {}
-    for line in _read(_PROCESS / "cgroup").splitlines():
+    for line in _read(process / "cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         memberships |= dict.fromkeys(controllers.split(","), PurePosixPath(path))  # v2 names no controller
-    for line in _read(_PROCESS / "mountinfo").splitlines():
+    for line in _read(process / "mountinfo").splitlines():
         if " - cgroup" in line:
             fields = line.split()
             root, mount, options = fields[3], fields[4], fields[-1].split(",")
@@ -86,7 +89,8 @@ def _control_groups(controller: str) -> Iterator[Path]:
                 own = memberships.get("" if " - cgroup2 " in line else controller)
                 if own and own.is_relative_to(root):  # a container mounts only its own part of the tree
                     inner = own.relative_to(root)
-                    yield from (Path(mount, folder) for folder in (inner, *inner.parents))
+                    folders += [Path(mount, folder) for folder in (inner, *inner.parents)]
+    return folders
 
 
 def _read(*paths: Path) -> str:

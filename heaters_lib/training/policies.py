@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -14,29 +15,38 @@ from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
 
 
-def policies(batch: Batch, compiled: bool) -> Array:
-    """[run, agent, state, action], padded for seats with fewer; NaN if play depends on history."""
+FEW_CALLS, MANY_CALLS = 2000, 50_000  # past these, our own methods and a user's are worth compiling
+COMPARED = 20  # states of each batch, in which a user's compiled method must give what Python does
+_asked: Counter[Any] = Counter()
+_left_to_python: set[Any] = set()
+
+
+def policies(batch: Batch, calls: int) -> Array:
+    """[run, agent, state, action], padded for seats with fewer; NaN if play depends on history.
+
+    `calls` is how often all of training asks a seat for a row, or 0 if nothing may be compiled.
+    """
     game, tables = batch.seating.game, []
     for agent, (learner, count) in enumerate(zip(batch.seating.learners, game.action_counts, strict=True)):
         if learner.history_dependent:
             own = np.full((len(batch.records), max(game.observation_counts), count), np.nan)
         else:
-            own = _distributions(batch, agent, "policy", count, compiled)
+            own = _distributions(batch, agent, "policy", count, calls)
         tables.append(padded(game, agent, own))
     return np.stack(tables, axis=1)
 
 
-def joint_policy(batch: Batch, compiled: bool) -> Array:
+def joint_policy(batch: Batch, calls: int) -> Array:
     """[run, state, a1, ..., an], where each correlated seat plays its part of `sample(joint_policy, signal)`.
 
     The seats need not agree on a joint policy, so the signal's range is cut wherever any of their choices
     changes. The other seats draw independently.
     """
-    counts, independent = batch.seating.game.action_counts, policies(batch, compiled)
+    counts, independent = batch.seating.game.action_counts, policies(batch, calls)
     mask = batch.seating.game.policy_mask
     independent[..., 0] += ~mask.moves if mask else 0
     cumulative = {
-        agent: _distributions(batch, agent, "joint_policy", math.prod(counts), compiled).cumsum(2)[..., :-1]
+        agent: _distributions(batch, agent, "joint_policy", math.prod(counts), calls).cumsum(2)[..., :-1]
         for agent, learner in enumerate(batch.seating.learners)
         if has_joint_policy(learner)
     }
@@ -118,16 +128,17 @@ def has_joint_policy(learner: Any) -> bool:
     return callable(getattr(type(learner), "joint_policy", None))
 
 
-def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: bool) -> Array:
-    """[run, state, choice]. A user's method may be any Python, so only the library's own are compiled."""
+def _distributions(batch: Batch, agent: int, method: str, size: int, calls: int) -> Array:
+    """[run, state, choice]."""
     layout = batch.seating.layout.parts[f"seat{agent}"]
     game, learner = batch.seating.game, batch.seating.learners[agent]
     legal = legal_for(game, agent)
     moves = moves_of(game, agent) | (method != "policy")  # a plan is for all seats
     table = np.zeros((len(batch.records), len(legal), size))
-    if compiled and not layout.checked:
+    _asked[layout] += len(table) * len(legal)
+    if calls and not layout.checked and max(calls, _asked[layout]) > FEW_CALLS:  # short calls of `train` add up
         build_reader(layout, method)(batch.seat_bytes(agent), table, moves)
-    else:
+    elif not (calls > MANY_CALLS and _read_compiled(batch, agent, method, table, moves)):
         for learners, rows in zip(batch.learners(), table, strict=True):
             _ask(learners[agent], method, rows, moves)
     for run, state in np.argwhere(not_distributions(table) & moves):
@@ -138,6 +149,21 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, compiled: b
         message = illegal_move(what, agent, game.observations[agent][state], legal[state])
         raise IllegalMove.at(type(learner).policy, message)
     return table
+
+
+def _read_compiled(batch: Batch, agent: int, method: str, table: Array, asked: Array) -> bool:
+    """Whether that worked, and agrees with Python. A user's method may be any Python at all."""
+    layout, record = batch.seating.layout.parts[f"seat{agent}"], batch.records[:1].copy()
+    if (layout, method) in _left_to_python:
+        return False
+    wanted, compared = np.zeros_like(table[0]), asked & (asked.cumsum() <= COMPARED)
+    _ask(layout.view(record[f"seat{agent}"][0, ...]), method, wanted, compared)
+    with suppress(Exception):  # Python's own attempt will explain any that is a mistake
+        build_reader(layout, method)(batch.seat_bytes(agent), table, asked)
+        if np.abs(table[0] - wanted)[compared].max(initial=0) < 1e-12:
+            return True
+    _left_to_python.add((layout, method))
+    return False
 
 
 def _ask(learner: Any, method: str, rows: Array, asked: Array) -> None:

@@ -11,14 +11,13 @@ import numpy as np
 import xarray as xr
 
 from heaters_lib.envs.criterion import Criterion
-from heaters_lib.envs.labels import POLICY_DIMS, described, joint_policy_dims, with_labels
+from heaters_lib.envs.labels import POLICY_DIMS, described, joint_policy_dims, label_coords
 from heaters_lib.policies import legal_for, padded
 from heaters_lib.support.checks import Array
 from heaters_lib.training import policies
 from heaters_lib.training.batch import Batch
 
 Probe = Callable[[list[Any]], Any]
-_FEW_READINGS = 2000  # probabilities: Python reads so many too quickly for a compiled reader to pay
 FORMAT = 2  # of the variables and attributes that a stored result holds
 
 
@@ -28,9 +27,8 @@ class Recorder:
     def __init__(self, batch: Batch, probes: Mapping[str, Probe], every: int | None, compiled: bool) -> None:
         self.batch, self.probes, self.every, self.finished = batch, probes, every, False
         seating, game = batch.seating, batch.seating.game
-        readings = seating.runs * max(game.observation_counts) * max(game.action_counts)
-        readings *= 1 + batch.protocol.most_steps // every if every and not probes else 1
-        self._compiled = compiled and readings > _FEW_READINGS
+        self._calls = compiled * seating.runs * max(game.observation_counts)
+        self._calls *= 1 + batch.protocol.most_steps // every if every and not probes else 1
         self.history: dict[str, list[Array]] = defaultdict(list)
         self._finishing = threading.Lock()
         self._baselines = [seating.baseline(seat, batch.records) for seat in range(game.n_agents)]
@@ -53,9 +51,9 @@ class Recorder:
                 del self._baselines
 
     def _policies(self) -> dict[str, Array]:
-        tables = {"policy": policies.policies(self.batch, self._compiled)}
+        tables = {"policy": policies.policies(self.batch, self._calls)}
         if any(map(policies.has_joint_policy, self.batch.seating.learners)):
-            tables["joint_policy"] = policies.joint_policy(self.batch, self._compiled)
+            tables["joint_policy"] = policies.joint_policy(self.batch, self._calls)
         return tables
 
     def _read(self) -> None:
@@ -95,11 +93,11 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
     variables: dict[str, Any] = {
         "returns": (("run", "episode", "agent"), np.concatenate([batch.returns for batch in batches])),
         "lengths": (("run", "episode"), np.concatenate([batch.lengths for batch in batches])),
-        "final_state": ("run", records["state"].astype(int)),
+        "final_state": (("run",), records["state"].astype(int)),
     }
     if protocol.until_stable:
         is_stable = records["earlier_steps"] + records["step"] - records["changed"] == protocol.until_stable
-        variables["settled_at"] = ("run", np.where(is_stable, records["changed"], np.nan))
+        variables["settled_at"] = (("run",), np.where(is_stable, records["changed"], np.nan))
     if seating.earlier.attrs:
         variables["earlier_steps"] = (("run", "agent"), np.array(seating.earlier.steps))
     for name, dims in (("policy", POLICY_DIMS), ("q", POLICY_DIMS), ("joint_policy", joint_dims)):
@@ -142,15 +140,22 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
         "versions": versions(),
         "format": FORMAT,
     }
-    result = xr.Dataset(variables, attrs=attrs)
-    coords: Any = {dim: np.arange(size) for dim, size in result.sizes.items() if "axis" not in str(dim)}
-    if "time" in coords:
-        coords["time"] = np.minimum(coords["time"] * every, result.lengths.values.sum(axis=1).max())
+    sizes = {dim: size for dims, table, *_ in variables.values() for dim, size in zip(dims, table.shape, strict=True)}
+    indexes = _numbered(*((dim, size) for dim, size in sizes.items() if "axis" not in dim))
+    if "time" in sizes:
+        times = np.minimum(np.arange(sizes["time"]) * every, variables["lengths"][1].sum(axis=1).max())
+        indexes = indexes.assign(time=times)
     # A coordinate outlives `returns.sum("agent")`, which turns the NaN of an unplayed episode into 0.
-    complete = coords["episode"] < records["episode"][:, None]
-    if protocol.budget or protocol.until_stable or not complete.all():
-        coords["complete"] = (("run", "episode"), complete)
-    return with_labels(result.assign_coords(coords), seating.game, criterion)
+    complete = np.arange(episodes) < records["episode"][:, None]
+    is_partial = protocol.budget or protocol.until_stable or not complete.all()
+    coords = {"complete": (("run", "episode"), complete)} if is_partial else {}
+    coords |= label_coords(seating.game, criterion)
+    return xr.Dataset(variables | coords, indexes, attrs).set_coords(list(coords))
+
+
+@functools.lru_cache(maxsize=8)  # making them takes a third of a short call of `train`
+def _numbered(*sizes: tuple[str, int]) -> xr.Coordinates:
+    return xr.Coordinates({dim: np.arange(size) for dim, size in sizes})
 
 
 def _joined(recorders: list[Recorder], name: str) -> Array:

@@ -9,8 +9,8 @@ import xarray as xr
 from pydantic import SkipValidation
 
 from heaters_lib.compiler.fingerprint import Version, version
-from heaters_lib.compiler.inspection import class_attributes, is_built_in, is_own_function
-from heaters_lib.compiler.layout import Attributes, class_values, is_checked, layout_of
+from heaters_lib.compiler.inspection import is_built_in, is_own_function
+from heaters_lib.compiler.layout import Attributes, class_values, compiled_methods, is_checked, layout_of
 from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.compiler.settling import NO_MOVE
 from heaters_lib.envs.game import MarkovGame
@@ -24,6 +24,7 @@ from heaters_lib.training import learner_checks
 from heaters_lib.training.continuation import Continuation
 
 Learners = Annotated[Learner | Sequence[Learner], SkipValidation]  # `seated` checks them
+_TOSSES = 20
 
 
 class Run(Configurable):
@@ -129,8 +130,10 @@ class Seating:
         reseeded = self._first_run(reseeded=True) if self._random else first
         for index in users:
             name, given = f"seat{index}", {*learners[index].settings, *self._constants[index]}
-            self._varying.add(index)  # a user's start may depend on anything
             learner_checks.check_start(first.values[name], again.values[name])
+            # One start will serve all runs, so a coin that it tosses behind the seed's back must show now.
+            for _ in range(0 if index in self._varying else min(runs, _TOSSES) - 1):
+                learner_checks.check_start(first.values[name], self._start(index, 0, self._seeds[index]))
             shared = learner_checks.shared_tables(first.values[name], again.values[name], given)
             self._parts[name] = self._parts[name]._replace(shared=shared)
         # Only now, since `start` may have chosen functions or set globals. Equal seats share the work.
@@ -250,5 +253,4 @@ class Seating:
 
 
 def _code_version(cls: type, *functions: Any) -> Version:
-    """The members are named too, since a class that claims to be Python's own is not looked into."""
-    return version([cls, sorted(class_attributes(cls).items()), functions])
+    return version([sorted(compiled_methods(cls).items()), functions])

@@ -22,6 +22,7 @@ from heaters_lib.training.results import Probe, Recorder
 from heaters_lib.training.seating import Learners, Seating, seated
 from heaters_lib.training.threads import play_out
 
+_NOTHING = xr.Dataset()
 _RESERVED = re.compile(
     r"returns|lengths|earlier_steps|q|settled_at|final_state|(joint_)?policy(_history)?|policy_by_step\d+"
     r"|trace_(state|action|reward)|agent\d+_.*|axis\d+_of_\d+|(action|step)\d*"
@@ -166,7 +167,7 @@ def train(
     array([[0., 1.],
            [0., 1.]])
     """
-    earlier = xr.Dataset() if start is None else start
+    earlier = _NOTHING if start is None else start
     usual, runs = criterion_of(earlier, game), runs or earlier.sizes.get("run", 20)
     restart = bool(earlier.attrs.get("restart", True)) if restart is None else restart
     episodes = episodes or default_episodes(bool(budget))

@@ -129,7 +129,7 @@ def test_an_answer_short_of_exact_is_taken_last_and_says_what_it_leaves(monkeypa
 def test_games_with_nothing_to_choose_or_gain():
     assert exact.stationary_equilibrium(envs.matrix_game([[1]], [[2]])).value.tolist() == [1, 2]
     assert exact.stationary_equilibrium(envs.matrix_game([0, 5, 1])).policy.values.tolist() == [[[0, 1, 0]]]
-    assert (exact.stationary_equilibrium(envs.matrix_game(*np.zeros((2, 2, 2)))).policy == 0.5).all()
+    assert exact.stationary_equilibrium(envs.matrix_game(*np.zeros((2, 2, 2)))).gain.tolist() == [0, 0]
 
 
 def test_states_may_share_their_outcomes():

@@ -7,7 +7,7 @@ from heaters_lib import agents, envs, schedules, train
 from heaters_lib.compiler import sampling
 from heaters_lib.compiler.rates import TABULATED
 from heaters_lib.testing import contract_games
-from heaters_lib.training import results
+from heaters_lib.training import policies
 
 
 class Scattered(agents.QLearning):
@@ -48,7 +48,7 @@ def test_policies_are_the_same_when_compiled_code_reads_them(kind, monkeypatch):
             plain = train(game, kind(), 6, 25, 3, every=50)
         except agents.UnsuitableGame:
             continue
-        monkeypatch.setattr(results, "_FEW_READINGS", 0)
+        monkeypatch.setattr(policies, "FEW_CALLS", 0)
         assert train(game, kind(), 6, 25, 3, every=50).identical(plain)
         return
     pytest.fail("It plays no game")

@@ -1,18 +1,21 @@
 """A mixed stationary Nash equilibrium of any discounted game, verified by best responses."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from heaters_lib.envs.criterion import Criterion
 from heaters_lib.envs.game import MarkovGame
-from heaters_lib.exact.bellman import ROUNDING, Model
+from heaters_lib.equilibria import solve_minimax
+from heaters_lib.exact.bellman import ROUNDING, Endless, Model
 from heaters_lib.exact.best_responses import gains_under
 from heaters_lib.exact.evaluation import values_under
 from heaters_lib.exact.labelled import SinglePolicy, seen_by_solver, solved
 from heaters_lib.exact.markov_chains import levels
-from heaters_lib.exact.policies import Profile
+from heaters_lib.exact.optimum import best_together
+from heaters_lib.exact.policies import Profile, uniform_table
 from heaters_lib.exact.scales import ordinary_size
 from heaters_lib.exact.stationary.equations import Equations, Point
 from heaters_lib.exact.stationary.path import follow, polished
@@ -23,6 +26,7 @@ GAIN = 1e-7  # the most that a best response may gain, as a share of the agent's
 MOST_VALUES, MOST_ROWS, MOST_MOVES = 4000, 2_000_000, 1000
 FIRST_HEIGHT, FIRST_POLISH, LOWEST = 10.0, 1e-3, 1e-100  # with each agent's rewards scaled to 1
 PATHS, FIRST_STEPS, GROWTH = 30, 200, 1.15  # each path has so many times the steps of the last
+NEWTON_STEPS = 30
 NOISE, FLOOR = 0.3, 1e-5  # of a later path's prior
 
 
@@ -109,10 +113,11 @@ def stationary_equilibrium(
 
     Notes
     -----
-    Of several equilibria it finds one, the same at every call, which need be neither the best nor the worst.
-    The method is a homotopy with a logarithmic barrier, an idea due to Harsanyi and, for stochastic games, to
-    Dang, Herings and Li. It was built without sight of their papers. The manual's page "Exact values"
-    describes the method, its check and its speed.
+    With one agent or a common reward it finds the optimum, and with a zero sum the minimax policy. Otherwise
+    it finds one of the equilibria, the same at every call, which need be neither the best nor the worst.
+    The method is then a homotopy with a logarithmic barrier, an idea due to Harsanyi and, for stochastic
+    games, to Dang, Herings and Li. It was built without sight of their papers. The manual's page "Exact
+    values" describes the method, its check and its speed.
 
     Examples
     --------
@@ -134,7 +139,8 @@ def stationary_equilibrium(
     scale = np.abs(model.rewards - offset).max(axis=0)
     scaled = model._replace(rewards=(model.rewards - offset) / np.where(scale > 0, scale, 1))
     with reporting("", progress) as task, np.errstate(all="ignore"):
-        profile, gain, *_ = _search(game, scaled, stop, paths, task)
+        found = _short_way(game, scaled) if game.is_cooperative or game.is_zero_sum else None
+        profile, gain, *_ = found or _search(game, scaled, stop, paths, task)
     values = values_under(model, profile)
     policy = solved(game, profile.tables, Criterion(None, discount))
     return StationaryEquilibrium(game.start @ values, values.T, policy, scale * gain)
@@ -148,6 +154,33 @@ def _refuse_oversize(game: MarkovGame) -> None:
     ):
         if size > most:
             raise ValueError(f"stationary_equilibrium takes up to {most:,} {what}; this game has {size:,}")
+
+
+def _short_way(game: MarkovGame, model: Model) -> Candidate | None:
+    """The optimum of a common reward, or the minimax policy, if best responses confirm it."""
+    with suppress(Endless):
+        found = _checked(game, model, (_optimal if game.is_cooperative else _minimax)(game, model))
+        if found.is_exact:
+            return found
+    return None
+
+
+def _optimal(game: MarkovGame, model: Model) -> Profile:
+    chosen = best_together(model._replace(rewards=model.rewards[:, :1]), None).choices
+    actions = np.stack(np.unravel_index(chosen, game.action_counts), axis=1)
+    return Profile(np.eye(max(game.action_counts))[actions], None, game.action_counts)
+
+
+def _minimax(game: MarkovGame, model: Model) -> Profile:
+    """Newton's method for Shapley's equation (Pollatschek and Avi-Itzhak, 1969), which may cycle."""
+    values = values_under(model, Profile(uniform_table(game)[None], None, game.action_counts))
+    for _ in range(NEWTON_STEPS):
+        stages = model.look_ahead(values)[..., 0].copy().reshape(-1, *game.action_counts)
+        profile = _as_profile(np.array([np.concatenate(solve_minimax(q)[1:]) for q in stages]), game)
+        before, values = values, values_under(model, profile)
+        if np.abs(values - before).max() <= ROUNDING * np.abs(values).max(initial=1):
+            break
+    return profile
 
 
 def _search(game: MarkovGame, model: Model, stop: float, paths: int, task: Task) -> Candidate:
@@ -166,7 +199,8 @@ def _search(game: MarkovGame, model: Model, stop: float, paths: int, task: Task)
             lowest = point if point.height < lowest.height else lowest
             task.label = f"path {path + 1} of {paths}, step {step + 1}, barrier {lowest.height:.0e}"
             if point.height < due:
-                due, found = point.height / 3, _checked(game, model, polished(equations, point))
+                due = point.height / 3
+                found = _checked(game, model, _as_profile(polished(equations, point), game))
                 if found.is_exact:
                     return found
                 best = found if best is None or found.share < best.share else best
@@ -182,9 +216,9 @@ def _search(game: MarkovGame, model: Model, stop: float, paths: int, task: Task)
     )
 
 
-def _checked(game: MarkovGame, model: Model, by_move: Array) -> Candidate:
+def _checked(game: MarkovGame, model: Model, profile: Profile) -> Candidate:
     """A gain is measured against 1 or, if less, what is at stake from its state: no penalty hides it."""
-    profile, sizes = _as_profile(by_move, game), np.abs(model.rewards)
+    sizes = np.abs(model.rewards)
     gains = np.maximum(0, gains_under(game, model, profile))
     stakes = values_under(model._replace(rewards=sizes), profile)
     usual = np.maximum(stakes.max(axis=0), [ordinary_size(own) or 1 for own in sizes.T])
