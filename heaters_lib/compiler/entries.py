@@ -14,9 +14,11 @@ from heaters_lib.compiler.functions import with_compiled_helpers
 from heaters_lib.compiler.layout import Layout
 from heaters_lib.compiler.lowering import rarely, row_pointer
 from heaters_lib.compiler.stored import stored
+from heaters_lib.compiler.vectors import greedy_at_once
 from heaters_lib.learner import checked_action
 
 LOOP_FILE = "<training loop"
+_INTRINSICS = {"checked_action": checked_action, "greedy_at_once": greedy_at_once, "rarely": rarely}
 _READER = """
 def read(runs, table, asked):
     for lane in range(len(table)):
@@ -50,7 +52,7 @@ def compile_over_rows(source: str, layout: Layout, helpers: dict[str, Any]) -> C
     (plain,) = defined.values()
     key = layout.key and fingerprint([plain, layout.key])
     function = with_compiled_helpers(plain, checked=False)
-    function.__globals__.update(checked_action=checked_action, rarely=rarely, run_at=row_pointer(layout))
+    function.__globals__.update(_INTRINSICS, run_at=row_pointer(layout))
     function.__qualname__ += f"_{key}"  # the name of its machine code, which no other may have
     return stored(function, lambda: key, nogil=True, error_model="numpy")
 

@@ -10,7 +10,7 @@ import random
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import CellType, FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -28,19 +28,15 @@ from heaters_lib.compiler.inspection import (
 from heaters_lib.compiler.pipelines import ForInlining
 from heaters_lib.support.checks import unchecked
 
-F = TypeVar("F")
-
 # No fastmath, so that results hold on every processor.
 _INNER: dict[str, Any] = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_INNER |= {"pipeline_class": ForInlining}
 _OPTIONS: dict[bool, Any] = {
     False: _INNER | {"boundscheck": False, "error_model": "numpy"},
     True: _INNER | {"boundscheck": True, "error_model": "python"},
 }
-_compiled: dict[tuple[FunctionType, Version, bool], Any] = {}
+_compiled: dict[tuple[FunctionType, Version, bool, type], Any] = {}
 _fresh: dict[tuple[FunctionType, Version], Any] = {}
 _copies: dict[str, Any] = {}  # by content, so that all the functions that name a large array share one
-_seldom: set[Any] = set()
 
 
 class Uncompilable(Exception):
@@ -50,21 +46,20 @@ class Uncompilable(Exception):
         super().__init__(f'{reason}\n\nFile "{function.__code__.co_filename}", line {line}:')
 
 
-def seldom(method: F) -> F:
-    """Marks a long method that is seldom called. It stays out of the loop, which then compiles sooner."""
-    _seldom.add(method)
-    return method
-
-
-def compile_function(function: Any, checked: bool, callers: tuple[Any, ...] = ()) -> Any:
+def compile_function(
+    function: Any, checked: bool, callers: tuple[Any, ...] = (), pipeline: type = ForInlining
+) -> Any:
     """The function for use inside compiled code; if `checked`, every index is tested against its table."""
     if is_jitted(function := unchecked(function)):
         if is_built_in(function):
             return function
         function = function.py_func
-    key = function, version(function), checked
+    key = function, version(function), checked, pipeline
     if key not in _compiled:
-        options = _OPTIONS[checked] | {"forceinline": function not in _seldom}
+        options = _OPTIONS[checked] | {
+            "forceinline": not hasattr(function, "is_seldom"),
+            "pipeline_class": pipeline,
+        }
         _compiled[key] = njit(**options)(with_compiled_helpers(function, checked, callers))
     return _compiled[key]
 

@@ -52,6 +52,12 @@ def inlined(function: F) -> F:
     return helper(function, _nrt=False, error_model="numpy", forceinline=True)
 
 
+def seldom(method: F) -> F:
+    """Marks a learner's long and rarely called method. It stays out of the loop, which compiles sooner."""
+    vars(method)["is_seldom"] = True
+    return method
+
+
 def kernel(function: F) -> F:
     """A function that runs compiled, whether Python or compiled code calls it. Arguments go by position."""
     if DISABLED:
@@ -82,7 +88,7 @@ def generic(function: F) -> F:
 
 def _by_symbol(function: Any) -> Any:
     """The Numba type of a function that is stored on its own. Callers know only where its address will be."""
-    compiled = stored(function, lambda: fingerprint(function), **_HELPER | {'pipeline_class': Compact})
+    compiled = stored(function, lambda: fingerprint(function), **_HELPER | {"pipeline_class": Compact})
 
     class Call(AbstractTemplate):
         key = function

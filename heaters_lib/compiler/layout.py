@@ -1,10 +1,12 @@
 """Lay an object's attributes out as one block of bytes, which compiled and plain code both work on.
 
-A run's whole state then lies behind one pointer. The compiler knows the length of each axis of actions, and so
-can unroll the loops over it. Axes of states are left *open*, so that one compilation serves games of every size:
-their lengths, and the places that depend on them, are written at the head of the block.
+A run's whole state then lies behind one pointer. The compiler knows the length of each axis of actions, and
+so can unroll the loops over it. Axes of states are left *open*, so that one compilation serves games of many
+sizes: their lengths, and the places that depend on them, are written at the head of the block. Reading places
+from there would cost a small game a tenth of its speed, so its tables have a fixed `room`, and move nothing.
 """
 
+import math
 from collections.abc import Mapping
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -22,6 +24,7 @@ from heaters_lib.support.settings import Configurable
 
 DECLARATIONS = ("sees", "requires", "history_dependent", "learns_every_step", "about")  # for training alone
 HEAD = "open sizes"  # no attribute can have this name
+FEW_STATES, SMALL = 32, 4096  # the second in bytes
 CALLED = ("act", "learn", "policy", "joint_policy", "greedy_values")
 
 
@@ -41,6 +44,7 @@ class Table(NamedTuple):
 
     base: np.dtype[Any]
     shape: tuple[int | None, ...]
+    room: int = 0  # the entries set aside for a small table with an open axis
 
 
 class Constant(NamedTuple):
@@ -65,9 +69,13 @@ class Layout:
         self.tables = {name: member for name, member in members if isinstance(member, Table)}
         self.fields = list(self.tables)
         axes = [
-            (name, axis) for name in self.fields for axis, size in enumerate(self.tables[name].shape) if not size
+            (name, axis)
+            for name in self.fields
+            for axis, size in enumerate(self.tables[name].shape)
+            if not size
         ]
-        growing = [*dict(axes), *(name for name, part in self.parts.items() if part.grows)]
+        growing = [name for name in dict(axes) if not self.tables[name].room]
+        growing += [name for name, part in self.parts.items() if part.grows]
         self._order = [name for name in (*self.tables, *self.parts) if name not in growing] + growing
         # What the head holds: the length of a table's axis or, for the axis None, the place of a member.
         self.head: list[tuple[str, int | None]] = [*axes, *((name, None) for name in growing[1:])]
@@ -92,8 +100,10 @@ class Layout:
             if name in self.parts:
                 kinds[name] = self.parts[name].dtype(attributes and attributes.values[name])
             else:
-                base, shape = self.tables[name]
-                kinds[name] = base, np.shape(attributes.values[name]) if attributes else tuple(n or 1 for n in shape)
+                base, axes, room = self.tables[name]
+                shape = np.shape(attributes.values[name]) if attributes else tuple(n or 1 for n in axes)
+                kinds[name] = base, shape
+                kinds |= {f"after {name}": (base, (room - math.prod(shape),))} if room else {}
         return np.dtype(list(kinds.items()), align=True)
 
     def fill(self, record: Array, attributes: Attributes) -> None:
@@ -101,7 +111,8 @@ class Layout:
         if self.head:
             fields: Any = record.dtype.fields
             record[HEAD] = [
-                fields[name][1] if axis is None else record.dtype[name].shape[axis] for name, axis in self.head
+                fields[name][1] if axis is None else record.dtype[name].shape[axis]
+                for name, axis in self.head
             ]
         for name in self.fields:
             record[name] = attributes.values[name]
@@ -164,15 +175,17 @@ def _member(owner: Attributes, name: str, value: Any) -> Layout | Constant | Tab
             f"{owner.cls.__name__}: self.{name} is {value!r:.60}. A learner holds numbers, and arrays of "
             "numbers whose size is fixed in start()"
         )
-    return Table(array.dtype, array.shape if isinstance(value, Spare) else _opened(array.shape, owner))
+    if isinstance(value, Spare) or owner.states <= 1:
+        return Table(array.dtype, array.shape)
+    shape = _opened(array.shape, owner)
+    room = math.prod(length or FEW_STATES for length in shape)
+    is_small = None in shape and owner.states < FEW_STATES and array.size <= room <= SMALL / array.itemsize
+    return Table(array.dtype, shape, room * is_small)
 
 
 def _opened(shape: tuple[int, ...], owner: Attributes) -> tuple[int | None, ...]:
     """Axes are told apart by their lengths. A wrong guess costs a little speed, or another compilation."""
-    others = {*shape} - {*owner.choices}
-    if shape[:1] != (owner.states,) and not (owner.states and owner.states in others | {n - 1 for n in others}):
+    others, by_state = {*shape} - {*owner.choices}, shape[:1] == (owner.states,)
+    if not (by_state or others & {owner.states, owner.states + 1}):
         return shape
-    return tuple(
-        None if length in others or (axis, length) == (0, owner.states) else length
-        for axis, length in enumerate(shape)
-    )
+    return tuple(None if n in others or (by_state and not axis) else n for axis, n in enumerate(shape))

@@ -87,6 +87,7 @@ def advance(runs, count, limits, game, rates, returns, lengths, trace):
                     {learning_after_a_wait}
                     run.state, ended = next_state, ended | terminal
                     run.step += 1
+                {after_a_step}
             left -= taken
 
             for lane in lanes:
@@ -190,7 +191,7 @@ def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
     def learning(i: int) -> list[str]:
         return [
             "seat{i}._the_learn(Step{i}({step}))".format(**terms[i]),
-            *settling.watching(seats, i, masked),
+            *settling.after_learning(seats, i, masked),
         ]
 
     signal = ["signal = uniform(next_bits(run))"] * any("signal" in seat.sees for seat in seats)
@@ -202,6 +203,7 @@ def loop_source(seats: tuple[SeatPlan, ...], plan: GamePlan) -> str:
             acting_rates += [f"if {terms[i]['moves']}:", *(f"    {line}" for line in ticks)]
     partly = [i for i in everyone if seats[i].sight != "state"]
     blocks = {
+        "{after_a_step}": settling.after_a_step(seats, masked),
         "{first_sights}": [f"run.seen[{i}] = {_sight(seats, i, 'run.state')}" for i in partly],
         "{next_sights}": [f"run.seen[{i}] = next_seen{i}" for i in partly],
         "{first_survey}": ["if run.earlier_steps + step == 0:", *settling.survey(seats)] * settles,

@@ -20,7 +20,7 @@ from numba.extending import (
 
 from heaters_lib.compiler.functions import compile_function
 from heaters_lib.compiler.layout import Layout
-from heaters_lib.compiler.pipelines import DISGUISE
+from heaters_lib.compiler.pipelines import DISGUISE, ForRanking
 
 _serial = itertools.count()
 _SIZE = ir.IntType(64)
@@ -65,13 +65,16 @@ def _attribute_type(owner: Pointer, name: str) -> Any:
     layout, name = owner.layout, name.removeprefix(DISGUISE)
     if name in layout.parts:
         return pointer_to(layout.parts[name])
+    if name == "_the_ranking":
+        ranking = compile_function(layout.methods["_the_policy"], layout.checked, pipeline=ForRanking)
+        return Method(owner, typeof(ranking))
     if name in layout.methods:
         return Method(owner, typeof(compile_function(layout.methods[name], layout.checked)))
     if name in layout.constants:
         value = layout.constants[name]
         return typeof(compile_function(value, layout.checked) if callable(value) else value)
     if name in layout.fields:
-        base, shape = layout.tables[name]
+        base, shape, _ = layout.tables[name]
         table = types.Array(from_dtype(base), len(shape), "C", readonly=name in layout.shared)
         return table if shape else from_dtype(base)
     return None
@@ -86,7 +89,7 @@ class _Attributes(AttributeTemplate):
 
 
 def _size(builder: Any, layout: Layout, pointer: Any, name: str, axis: int | None) -> Any:
-    """The length of a table's axis or, without an axis, a member's place: a constant, or read from the head."""
+    """The length of a table's axis or, without an axis, a member's place: a constant, or from the head."""
     known = layout.offsets.get(name) if axis is None else layout.tables[name].shape[axis]
     if known is not None:
         return _SIZE(known)
@@ -125,7 +128,9 @@ def _read(context: Any, builder: Any, owner: Pointer, pointer: Any, name: str) -
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(kind)(context, builder)
-    context.populate_array(array, data=address, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
+    context.populate_array(
+        array, data=address, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
     return array._getvalue()
 
 

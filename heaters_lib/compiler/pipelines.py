@@ -9,7 +9,7 @@ from llvmlite.binding import Linkage, parse_assembly
 from numba.core import ir
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir_utils import build_definitions, get_definition, guard
+from numba.core.ir_utils import build_definitions, get_definition, guard, resolve_func_from_module
 from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 
@@ -18,6 +18,7 @@ from heaters_lib.compiler.guards import indexed, refuse_other_meanings
 from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat, flat_index
 
 DISGUISE = "."
+GREEDY = "heaters_lib.agents.exploration", "greedy"
 ENVIRONMENT = "_ZN08NumbaEnv"  # begins the name of the global through which a function reaches Python objects
 
 
@@ -67,6 +68,28 @@ class _TakeShortcuts(FunctionPass):
             if state.flags.boundscheck:
                 _add_checks(block, list(state.func_ir.blocks.values()))
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        return True
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _LeaveOutGreedy(FunctionPass):
+    """Turns a sole `return greedy(values)` into `return values`, which ranks alike and makes no array."""
+
+    _name = "heaters_leave_out_greedy"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        find = functools.partial(guard, get_definition, state.func_ir)
+        ends = [block for block in state.func_ir.blocks.values() if isinstance(block.terminator, ir.Return)]
+        answer = find(ends[0].terminator.value).value
+        for statement in ends[0].find_insts(ir.Assign) if len(ends) == 1 and answer.is_temp else ():
+            if statement.target.name == answer.name and getattr(call := statement.value, "op", "") == "call":
+                name = find(call.func)
+                called = resolve_func_from_module(state.func_ir, name) or getattr(name, "value", None)
+                if (getattr(called, "__module__", 0), getattr(called, "__name__", 0)) == GREEDY and call.args:
+                    statement.value = call.args[0]
         return True
 
 
@@ -157,6 +180,16 @@ class ForInlining(Guarded, ForLinking):
     """For a learner's methods and helpers."""
 
 
+class ForRanking(ForInlining):
+    """For a `policy` of which only the likeliest action is wanted."""
+
+    def define_pipelines(self) -> list[Any]:
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(_LeaveOutGreedy, IRProcessing)
+        passes.finalize()
+        return [passes]
+
+
 class SelfContained(Compiler):
     """Hides the helpers that are linked in.
 
@@ -197,6 +230,6 @@ class SelfContained(Compiler):
 
 
 class Compact(SelfContained):
-    """For the solvers that learners call. Vectorising their short loops would only lengthen the compilation."""
+    """For the solvers that learners call. Vectorising their short loops would only take time to compile."""
 
     is_for_short_rows = True

@@ -40,7 +40,7 @@ _links: dict[str, "Link"] = {}  # by symbol
 
 def stored(function: Callable[..., Any], key: Callable[[], str | None], **options: Any) -> Any:
     """`njit(function)`, loaded from the cache if it is there. Code whose key is None is not kept."""
-    options = {"pipeline_class": SelfContained, "no_cfunc_wrapper": True} | options
+    options = {"pipeline_class": SelfContained, "no_cfunc_wrapper": True, **options}
     dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = _Entries(key)
     _named[f"{function.__module__}.{function.__qualname__}"] = dispatcher

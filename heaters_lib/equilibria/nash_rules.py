@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heaters_lib.compiler.kernels import helper, kernel, public_kernel
+from heaters_lib.compiler.kernels import helper, public_kernel
 from heaters_lib.equilibria.complementary_pivoting import follow_paths
 from heaters_lib.equilibria.pure import best_cell, is_pure_equilibrium, welfare, write_pure
 from heaters_lib.equilibria.tables import GAP, TIE, Matrix, extents
@@ -92,6 +92,9 @@ def best_nash_into(
     row_payoffs: Array, column_payoffs: Array, player: int, basis: Array, row: Array, column: Array
 ) -> None:
     """`best_nash` into given arrays; `basis` is as in `minimax_into`."""
+    if row_payoffs.shape == column_payoffs.shape and is_zero_sum(row_payoffs, column_payoffs):
+        minimax_into(row_payoffs, basis, row, column)
+        return
     lows, spreads = extents(row_payoffs, column_payoffs)
     kind, first_row, first_column = classify(row_payoffs, column_payoffs, spreads)
     if kind == ONE:
@@ -104,16 +107,6 @@ def best_nash_into(
         write_pure(column, j)
     elif kind == THREE:
         write_mixed(row, column, *best_of_three(row_payoffs, column_payoffs, lows, player, tie, first_column))
-    else:
-        _search(row_payoffs, column_payoffs, player, basis, row, column)
-
-
-@kernel
-def _search(
-    row_payoffs: Array, column_payoffs: Array, player: int, basis: Array, row: Array, column: Array
-) -> None:
-    if is_zero_sum(row_payoffs, column_payoffs):
-        minimax_into(row_payoffs, basis, row, column)
     else:
         search_for_best(row_payoffs, column_payoffs, player, row, column)
 

@@ -45,7 +45,13 @@ def mixed_equilibrium(row_payoffs: Array, column_payoffs: Array) -> Pair:
     """The strategies that leave the other player indifferent, where neither has a dominant action."""
     top, bottom = column_payoffs[0, 0] - column_payoffs[0, 1], column_payoffs[1, 0] - column_payoffs[1, 1]
     left, right = row_payoffs[0, 0] - row_payoffs[1, 0], row_payoffs[0, 1] - row_payoffs[1, 1]
-    return np.float64(bottom) / (bottom - top), np.float64(right) / (right - left)
+    return indifferent(bottom, top), indifferent(right, left)
+
+
+@in_place
+def indifferent(second: float, first: float) -> float:
+    """The weight of the first of two gains at which their mean is zero."""
+    return np.float64(second) / (second - first)
 
 
 @in_place

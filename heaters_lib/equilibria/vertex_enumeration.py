@@ -21,7 +21,7 @@ def can_enumerate(rows: int, columns: int) -> bool:
     return math.comb(rows + columns, rows) * rows * columns <= MAX_WORK
 
 
-@generic
+@kernel
 def search_for_best(
     row_payoffs: Array, column_payoffs: Array, player: int, row: Array, column: Array
 ) -> None:

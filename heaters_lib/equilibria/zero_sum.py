@@ -4,8 +4,8 @@ import numpy as np
 
 from heaters_lib.compiler.kernels import helper, in_place, kernel, public_kernel
 from heaters_lib.equilibria.pure import saddle_point, write_pure
-from heaters_lib.equilibria.tables import Matrix, expected, extent, normalise, require_finite
-from heaters_lib.equilibria.two_by_two import mixed_equilibrium, write_mixed
+from heaters_lib.equilibria.tables import CLEAR, Matrix, expected, extent, normalise, require_finite
+from heaters_lib.equilibria.two_by_two import indifferent, mixed_equilibrium, write_mixed
 from heaters_lib.equilibria.warm_start import solve_from
 from heaters_lib.support.checks import Array
 
@@ -58,8 +58,40 @@ def minimax_into(payoffs: Array, basis: Array, row: Array, column: Array) -> flo
         first_row, first_column = mixed_equilibrium(payoffs, payoffs)
         write_mixed(row, column, first_row, first_column)
     else:
+        value = _on_two_actions(payoffs, basis, row, column)
+        if not np.isnan(value):
+            return value
         _by_program(payoffs, basis, row, column)
     return expected(payoffs, row, column)
+
+
+@in_place
+def _on_two_actions(payoffs: Array, basis: Array, row: Array, column: Array) -> float:
+    """The value, if the basis has two actions of each player and is clearly the only solution; else NaN.
+
+    While a learner's Q-values drift, this is by far the most common case after a saddle point.
+    """
+    m, n = payoffs.shape
+    top = bottom = left = right = count = 0
+    for i in range(m):
+        top, bottom, count = bottom if basis[i] else top, i if basis[i] else bottom, count + basis[i]
+    for j in range(n):
+        left, right = left if basis[m + j] else right, right if basis[m + j] else j
+    a, b, c, d = payoffs[top, left], payoffs[top, right], payoffs[bottom, left], payoffs[bottom, right]
+    margin = CLEAR * extent(payoffs)[1]
+    if count != 2 or abs((a - b) - (c - d)) <= margin:
+        return np.nan
+    upper, first = indifferent(c - d, a - b), indifferent(b - d, a - c)
+    value, is_clear = c + upper * (a - c), (min(upper, first) > CLEAR) & (max(upper, first) < 1 - CLEAR)
+    for i in range(m):
+        row[i] = upper * (i == top) + (1 - upper) * (i == bottom)
+        earned = payoffs[i, right] + first * (payoffs[i, left] - payoffs[i, right])
+        is_clear &= (row[i] > 0) | (earned < value - margin)
+    for j in range(n):
+        column[j] = first * (j == left) + (1 - first) * (j == right)
+        paid = payoffs[bottom, j] + upper * (payoffs[top, j] - payoffs[bottom, j])
+        is_clear &= (column[j] > 0) | (paid > value + margin)
+    return value if is_clear else np.nan
 
 
 @kernel

@@ -18,7 +18,10 @@ from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 MOST_DENSE, MOST_ELIMINATED = 2000, 12_000  # states that play can reach
-WARM_UP, WARM_UP_WORK = 500, 10**8  # the most steps, and transitions, to find a state that play often returns to
+WARM_UP, WARM_UP_WORK = (
+    500,
+    10**8,
+)  # the most steps, and transitions, to find a state that play often returns to
 
 
 @public_scorer

@@ -118,7 +118,9 @@ def _iterated(matrix: Sparse, diagonal: Array, known: Array, upwards: bool) -> A
     first = swept(zero, known)
     if not 0 < (size := np.abs(first).max()) < np.inf:
         return first if size == 0 else None
-    change = solvers.LinearOperator((len(known),) * 2, lambda values: values - swept(values, zero), dtype=float)
+    change = solvers.LinearOperator(
+        (len(known),) * 2, lambda values: values - swept(values, zero), dtype=float
+    )
     for method, steps in ((solvers.bicgstab, MOST_STEPS), (solvers.lgmres, 20)):
         with np.errstate(all="ignore"):
             answer, unfinished = method(change, first / size, rtol=PRECISION, maxiter=steps)

@@ -1,7 +1,7 @@
 """Take a chain's states out one by one, and put them back with their weights in the long run.
 
-This is the method of Grassmann, Taksar and Heyman (1985). It never subtracts, so it weighs sets of states that
-play leaves once in 10^100 steps. Large tables are reduced in blocks, by products of matrices.
+This is the method of Grassmann, Taksar and Heyman (1985). It never subtracts, so it weighs sets of states
+that play leaves once in 10^100 steps. Large tables are reduced in blocks, by products of matrices.
 """
 
 from typing import Any
@@ -42,7 +42,7 @@ def _take_out(table: Array, exits: Array, first: int, end: int) -> None:
 
 
 def _hand_on(table: Array, exits: Array, first: int, middle: int, end: int) -> None:
-    """Rid the rows from `first` to `middle` of the states from `middle` to `end`, which have been taken out."""
+    """Rid the rows from `first` to `middle` of the states from `middle` to `end`, which are already out."""
     block = slice(middle, end)
     kept, within = middle + np.flatnonzero(exits[middle:] == 0), -table[block, block]
     to_kept = table[block, kept] * (kept > np.arange(middle, end)[:, None])

@@ -14,7 +14,6 @@ from heaters_lib.policies import legal_for, moves_of, padded, policy_shape
 from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
 
-
 FEW_CALLS, MANY_CALLS = 2000, 50_000  # past these, our own methods and a user's are worth compiling
 COMPARED = 20  # states of each batch, in which a user's compiled method must give what Python does
 _asked: Counter[Any] = Counter()
@@ -136,7 +135,9 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, calls: int)
     moves = moves_of(game, agent) | (method != "policy")  # a plan is for all seats
     table = np.zeros((len(batch.records), len(legal), size))
     _asked[layout] += len(table) * len(legal)
-    if calls and not layout.checked and max(calls, _asked[layout]) > FEW_CALLS:  # short calls of `train` add up
+    if (
+        calls and not layout.checked and max(calls, _asked[layout]) > FEW_CALLS
+    ):  # short calls of `train` add up
         build_reader(layout, method)(batch.seat_bytes(agent), table, moves)
     elif not (calls > MANY_CALLS and _read_compiled(batch, agent, method, table, moves)):
         for learners, rows in zip(batch.learners(), table, strict=True):

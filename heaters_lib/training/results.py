@@ -140,7 +140,11 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
         "versions": versions(),
         "format": FORMAT,
     }
-    sizes = {dim: size for dims, table, *_ in variables.values() for dim, size in zip(dims, table.shape, strict=True)}
+    sizes = {
+        dim: size
+        for dims, table, *_ in variables.values()
+        for dim, size in zip(dims, table.shape, strict=True)
+    }
     indexes = _numbered(*((dim, size) for dim, size in sizes.items() if "axis" not in dim))
     if "time" in sizes:
         times = np.minimum(np.arange(sizes["time"]) * every, variables["lengths"][1].sum(axis=1).max())

@@ -181,7 +181,9 @@ class Seating:
     def _write(self, index: int, record: Array, started: Attributes) -> None:
         layout = self.layout.parts[f"seat{index}"]
         is_alike = layout_of(self._parts[f"seat{index}"]._replace(values=started.values)) is layout
-        if not is_alike or any(np.shape(started.values[name]) != record[name].shape for name in layout.fields):
+        if not is_alike or any(
+            np.shape(started.values[name]) != record[name].shape for name in layout.fields
+        ):
             raise ValueError("start() must make tables of the same shapes and types in every run")
         layout.fill(record, started)
 
@@ -200,6 +202,7 @@ class Seating:
             if plan.watched:
                 greedy = np.where(moves_of(self.game, index), 0, NO_MOVE).astype(np.uint32)
                 values[f"watch{index}"] = Attributes(Watch, {"greedy": greedy}, states=len(greedy))
+                values["seen_last"] = each.astype(np.uint32)
             if plan.waits:  # of each seat's last move: where, when and what, and what has been earned since
                 values |= {"moved_in": each.astype(np.uint32), "moved_at": each.astype(np.int64)}
                 values |= {"played": np.diag(each).astype(np.uint32), "earned": np.diag(each)}

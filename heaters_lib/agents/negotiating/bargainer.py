@@ -11,7 +11,7 @@ from heaters_lib.agents.negotiating.ledger import LEEWAY, Bookkeeper
 from heaters_lib.agents.negotiating.planning import NEGLIGIBLE, NO_DEAL, find_deal, find_threats, value_plans
 from heaters_lib.agents.negotiating.surveying import NO_GAP, Surveyor
 from heaters_lib.agents.requirements import common_state, every_action_legal, two_players
-from heaters_lib.compiler.functions import seldom
+from heaters_lib.compiler.kernels import seldom
 from heaters_lib.learner import About, Now, Seat, Step
 from heaters_lib.schedules import Chance
 

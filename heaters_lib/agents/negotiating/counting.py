@@ -89,15 +89,22 @@ def estimate(successors: Array, counts: Array, earned: Array, hopeful: bool) -> 
     An untried choice stays put, and pays the least of zero and all that was seen or, if `hopeful`, the most.
     """
     states, choices, agents = earned.shape
-    model = Model(successors.copy(), np.zeros(counts.shape), np.zeros(earned.shape))
+    slots = 1  # that any row has filled, since the rest would only spread the model over more memory
+    for state in range(states):
+        for choice in range(choices):
+            while slots < counts.shape[2] and counts[state, choice, slots] > 0:
+                slots += 1
+    shape = states, choices, slots
+    model = Model(np.zeros(shape, np.int32), np.zeros(shape), np.zeros(earned.shape))
     guess = np.zeros(agents)
     for state in range(states):
         for choice in range(choices):
             visits = 0.0
-            for slot in range(counts.shape[2]):
+            for slot in range(slots):
+                model.successors[state, choice, slot] = successors[state, choice, slot]
                 visits += counts[state, choice, slot]
             if visits > 0:
-                for slot in range(counts.shape[2]):
+                for slot in range(slots):
                     model.probabilities[state, choice, slot] = counts[state, choice, slot] / visits
                 for agent in range(agents):
                     mean = model.rewards[state, choice, agent] = earned[state, choice, agent] / visits

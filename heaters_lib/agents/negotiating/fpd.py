@@ -22,6 +22,7 @@ from heaters_lib.agents.requirements import every_action_legal
 from heaters_lib.agents.strategies import Strategy
 from heaters_lib.compiler.kernels import kernel
 from heaters_lib.envs.game import MarkovGame
+from heaters_lib.equilibria.tables import normalise
 from heaters_lib.learner import About, Lineup, Seat, Step
 from heaters_lib.schedules import Chance
 from heaters_lib.support.checks import Array, Count, Positive, Probability
@@ -56,11 +57,11 @@ def design(model: Model, discount: float, steps: int, policy: Array) -> Array:
             for action in range(actions):
                 policy[state, action] = math.exp(policy[state, action] - best)
                 total += policy[state, action]
-            for action in range(actions):
-                policy[state, action] /= total
             updated[state, 0] = best + math.log(total / actions)
         if not advance(log_g, updated):
             break
+    for state in range(states):
+        normalise(policy[state])
     return log_g[:states, 0]
 
 
@@ -122,8 +123,9 @@ class FPD(CountingLearner, PolicyLearner):
         counted from the next best.
     depth : int
         The number of steps that it looks ahead.
-    period : int
-        The most steps between two designs of its policy.
+    period : int, optional
+        The most steps between two designs of its policy. By default it is 2,000 or, in a large game, 4 for
+        each state and action: a design takes long there, and a few more visits hardly change the model.
     memory : int
         The counts of a state and action are halved when one of them reaches this, since the others change.
 
@@ -162,7 +164,7 @@ class FPD(CountingLearner, PolicyLearner):
     pooling: Pooling = "linear"
     softness: Positive = 0.02
     depth: Count = 50
-    period: Count = 2000
+    period: Count | None = None
     memory: Annotated[Count, Field(ge=2)] = 2000
     epsilon: Chance = FADING_EPSILON
 
@@ -182,6 +184,7 @@ class FPD(CountingLearner, PolicyLearner):
         if self.ideals is not None:
             self.log_ideal = pool(self.ideals, seat.index, self.sharing, self.pooling)
         self.time, self.review = 0, 1
+        self._period = self.period or max(2000, 4 * self.pi.size)
 
     def learn(self, step: Step) -> None:
         if self.count(step, step.action, (step.reward,)) >= self.memory:  # the others change, so forget
@@ -191,7 +194,7 @@ class FPD(CountingLearner, PolicyLearner):
                     self.counts[step.state, step.action, slot] /= 2
         self.time += 1
         if self.time >= self.review:
-            self.review = self.time + min(self.time, self.period)
+            self.review = self.time + min(self.time, self._period)
             model = estimate(self.successors, self.counts, self.earned, True)
             if self.has_ideal:
                 compare(model, self.log_ideal)

@@ -6,7 +6,7 @@ import numpy as np
 
 from heaters_lib.agents.negotiating.counting import CountingLearner
 from heaters_lib.agents.rows import first_largest, largest
-from heaters_lib.compiler.functions import seldom
+from heaters_lib.compiler.kernels import seldom
 from heaters_lib.learner import Seat, Step
 from heaters_lib.support.checks import Array, Count
 
