@@ -1,7 +1,8 @@
-"""`best_response_gain` over many policies, beside code written for one game."""
+"""Exact values: of many policies, beside code written for one game, and of single large games."""
 
 import functools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numba
 import numpy as np
@@ -90,25 +91,25 @@ def _sparse_values(targets: Array, paid: Array, discount: float) -> Array:
     return splu(sparse.eye_array(size, format="csc") - arrivals).solve(paid, "T")
 
 
-def _maze(states: int, actions: int = 4) -> envs.MarkovGame:
+def _maze(states: int, actions: int = 4, agents: int = 2) -> envs.MarkovGame:
     """A ring on which each joint action jumps a few places, with random rewards."""
-    generator, rows = np.random.default_rng(0), states * actions**2
+    generator, rows = np.random.default_rng(0), states * actions**agents
     return envs.MarkovGame(
         offsets=np.arange(rows + 1),
         probabilities=np.ones(rows),
-        next_states=(np.arange(rows) // actions**2 + generator.integers(-20, 21, rows)) % states,
-        rewards=generator.random((rows, 2)),
+        next_states=(np.arange(rows) // actions**agents + generator.integers(-20, 21, rows)) % states,
+        rewards=generator.random((rows, agents)),
         terminal=np.zeros(rows, bool),
         start=np.full(states, 1 / states),
         states=tuple(range(states)),
-        actions=(tuple(range(actions)),) * 2,
+        actions=(tuple(range(actions)),) * agents,
         discount=0.95,
     )
 
 
 def _policies(game: envs.MarkovGame, count: int, pure: bool) -> xr.DataArray:
     generator, actions = np.random.default_rng(1), game.action_counts[0]
-    tables = generator.dirichlet(np.ones(actions), (count, 2, game.n_states))
+    tables = generator.dirichlet(np.ones(actions), (count, game.n_agents, game.n_states))
     tables = np.eye(actions)[tables.argmax(axis=3)] if pure else tables
     return xr.DataArray(tables, dims=("run", "agent", "state", "action"))
 
@@ -126,6 +127,36 @@ def _race(
     return race("best_response_gain", place, own, name, other, "policies/s")
 
 
+def _exploring(game: envs.MarkovGame) -> xr.DataArray:
+    return 0.9 * _policies(game, 1, True).isel(run=0) + 0.1 / game.action_counts[0]
+
+
+def _once(path: str, place: str, ours: Callable[[], Any], baseline: str, theirs: Callable[[], Any]) -> Row:
+    own, other = (per_second(lambda work=work: len([work()])) for work in (ours, theirs))
+    return race(path, place, own, baseline, other).in_seconds()
+
+
+def _at_scale() -> Iterator[Row]:
+    firms, recalling, forest = envs.pricing(firms=3), envs.pricing(memory=2), envs.foraging()
+    table = np.random.default_rng(0).random((firms.n_states,) * 2)
+    lapack = "LAPACK on 3,375 equations", lambda: np.linalg.solve(table, table[0])
+    for place, game in (("three firms", firms), ("pricing, memory 2", recalling)):
+        yield _once(
+            "long_run, exploring", place, functools.partial(exact.long_run, game, _exploring(game)), *lapack
+        )
+    gain = functools.partial(exact.best_response_gain, forest, exact.uniform_policy(forest), None)
+    yield _once("best_response_gain, no horizon", "foraging", gain, *lapack)
+    alone, soccer = _maze(121, agents=1), envs.soccer()
+    for place, game, solver in (
+        ("one player", alone, exact.value_iteration),
+        ("soccer", soccer, exact.minimax_iteration),
+    ):
+        search = functools.partial(exact.stationary_equilibrium, game, progress=False)
+        yield _once(
+            "stationary_equilibrium", place, search, solver.__name__, functools.partial(solver, game, None)
+        )
+
+
 def rows() -> Iterator[Row]:
     """Set OPENBLAS_NUM_THREADS=1 first, or the dense baseline pays for idle threads."""
     room, market, maze = envs.heaters(), envs.pricing(), _maze(3000)
@@ -138,3 +169,4 @@ def rows() -> Iterator[Row]:
     )
     yield _race("pricing", market, _policies(market, 30, True), None, "policy iteration with LAPACK", dense)
     yield _race("3,000 states", maze, _policies(maze, 3, True), None, "policy iteration with SuperLU", thin)
+    yield from _at_scale()

@@ -22,6 +22,9 @@ class Row(NamedTuple):
             f"{self.path:38}{self.game:20}{self.rate:9.3g} {self.unit:14}{self.ratio:9.3g}  {self.baseline}"
         )
 
+    def in_seconds(self) -> "Row":
+        return self._replace(rate=1 / self.rate, unit="s")
+
 
 def per_second(work: Callable[[], float], clock: Callable[[], float] = time.process_time) -> Rate:
     def rate() -> float:

@@ -11,12 +11,12 @@ import _exact
 import _starting
 import _turns
 import numpy as np
+import xarray as xr
 from _table import ROUNDS, Rate, Row, per_second, race
 
 from heaters_lib import agents, envs, schedules, train
 
 ROOM, MARKET = envs.heaters("mixed", "hard"), envs.pricing()
-BY_HAND = "Q-learning by hand, in the room"
 _payoffs = np.random.default_rng(0).random((2, 8, 8))
 # A learner plays the first game of each list that suits it.
 SMALL = {
@@ -59,11 +59,12 @@ def training(
     return per_second(lambda: train(game, learner, *size, **options).lengths.values.sum() / 1e6, clock)
 
 
-def paths(by_hand: Rate) -> Iterator[Row]:
+def paths() -> Iterator[Row]:
+    by_hand = per_second(_baselines.room(ROOM, climbing=False))
     q, wolf, plain = (kind(**agents.BERKA_2018) for kind in (agents.QLearning, agents.WoLFPHC, Plain))
     size = 5000, 500, 10
     built_in = training(ROOM, q, *size)
-    yield race("QLearning, 2018 rates", "room", built_in, BY_HAND, by_hand)
+    yield race("QLearning, 2018 rates", "room", built_in, "Q-learning by hand", by_hand)
     yield race("QLearning, 2018 rates", "room", built_in, "the NumPy core", per_second(_baselines.numpy_core))
     climbing = per_second(_baselines.room(ROOM, climbing=True))
     yield race("WoLFPHC, 2018 rates", "room", training(ROOM, wolf, *size), "WoLF-PHC by hand", climbing)
@@ -88,33 +89,40 @@ def paths(by_hand: Rate) -> Iterator[Row]:
     for name, learner in (("", q), (" (a user's)", plain)):
         many, few = training(ROOM, learner, 2, 500, 10_000), training(ROOM, learner, 2000, 500, 10)
         yield race(f"10,000 runs of 1,000 steps{name}", "room", many, "10 runs of a million", few)
+    yield tiny_call()
 
 
-def learners(games: dict[str, envs.MarkovGame], budget: int, by_hand: Rate) -> Iterator[Row]:
-    ratios = []
+def tiny_call() -> Row:
+    """Beside the one part that it cannot do without."""
+    learner, repeats = agents.QLearning(), range(500)
+    parts = train(ROOM, learner, 1, 1, 1).to_dict(data="array")
+    ours = per_second(lambda: len([train(ROOM, learner, 1, 1, 1) for _ in repeats]))
+    theirs = per_second(lambda: len([xr.Dataset.from_dict(parts) for _ in repeats]))
+    return race("A tiny call of train", "room", ours, "making its Dataset from a dict", theirs, "calls/s")
+
+
+def learners(games: dict[str, envs.MarkovGame], budget: int) -> Iterator[Row]:
+    """A game of many states gets a longer run, since an unlearned table of zeros is quick to solve."""
+    ratios, baseline = [], "QLearning in that game"
     for name, kind in agents.CATALOGUE.items():
         for place, game in games.items():
             if game.n_states > 1 and not kind.about.dynamic:
                 continue
-            uniform = [1 / game.action_counts[0]] * game.action_counts[0]
+            steps = 200_000 if kind is agents.FPD else 2_000_000 if game.n_states > 100 else budget
+            ours, theirs = (training(game, each(), budget=steps, runs=5) for each in (kind, agents.QLearning))
             try:
-                ours = training(
-                    game, kind(uniform) if kind is agents.Fixed else kind(), budget=budget, runs=5
-                )
-                row = race(name, place, ours, BY_HAND, by_hand)
+                ratios.append(race(name, place, ours, baseline, theirs))
             except agents.UnsuitableGame:
                 continue
-            ratios.append(row)
-            yield row
+            yield ratios[-1]
             break
     rate, ratio = (statistics.median(getattr(row, field) for row in ratios) for field in ("rate", "ratio"))
-    yield Row("The median learner", "as above", rate, "M steps/s", BY_HAND, ratio)
+    yield Row("The median learner", "as above", rate, "M steps/s", baseline, ratio)
 
 
 if __name__ == "__main__":
     print(f"CPU time on one core; medians of {ROUNDS} rounds, in turns with the baseline")
     print(f"{'Path':38}{'Game':20}{'Ours':>9}{'Times as fast':>24}  As")
-    by_hand = per_second(_baselines.room(ROOM, climbing=False))
-    small, large = learners(SMALL, 500_000, by_hand), learners(LARGE, 100_000, by_hand)
-    for row in itertools.chain(paths(by_hand), small, large, _exact.rows(), _starting.rows()):
+    small, large = learners(SMALL, 500_000), learners(LARGE, 200_000)
+    for row in itertools.chain(paths(), small, large, _exact.rows(), _starting.rows()):
         print(row, flush=True)

@@ -65,6 +65,39 @@ def test_a_second_process_compiles_nothing_and_damage_costs_only_a_compilation(p
     assert process(script) == [(answer, False) for answer, _ in cold]
 
 
+def test_a_game_with_another_number_of_states_compiles_nothing_and_plays_as_python_does(process):
+    script = """
+        def agrees(levels):
+            game, pair = envs.heaters(levels=levels), [agents.WoLFPHC(), agents.FPD()]
+            results = [train(game, pair, 3, 50, 2, compiled=way) for way in (True, False)]
+            return results[0].identical(results[1])
+        for levels in (20, 27, 45, 60):
+            watched(lambda: agrees(levels))
+    """
+    assert process(script) == [(True, True), (True, False), (True, True), (True, False)]
+
+
+def test_a_solver_is_compiled_only_when_it_is_needed_and_may_be_interrupted_then(process):
+    script = """
+        from heaters_lib.compiler import stored
+        mixed = np.array([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]])
+        watched(lambda: equilibria.solve_minimax(np.zeros((3, 3)))[0])
+
+        def interrupted():
+            original, stored._Entries.load_overload = stored._Entries.load_overload, press
+            try:
+                equilibria.solve_minimax(mixed)
+            except KeyboardInterrupt:
+                stored._Entries.load_overload = original
+                return equilibria.solve_minimax(mixed)[1].round(3).tolist()
+
+        def press(*_):
+            raise KeyboardInterrupt
+        watched(interrupted)
+    """
+    assert process(script) == [(0, True), ([0.333] * 3, True)]
+
+
 def test_code_from_the_cache_falls_back_on_exact_fractions_and_raises(process):
     script = """
         def refusal():

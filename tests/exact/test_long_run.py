@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from heaters_lib import envs, exact
 from heaters_lib.envs import MarkovGame
+from heaters_lib.exact import linear_systems, state_reduction
 
 MODULE = importlib.import_module("heaters_lib.exact.average_reward")
 
@@ -34,6 +35,44 @@ def test_it_is_the_mean_over_time_in_periodic_and_reducible_chains(method, seed,
         game, policy = chain(moves, rewards, start)
         assert exact.long_run_shares(game, policy) == pytest.approx(start @ limit, abs=1e-9)
         assert exact.long_run(game, policy, start=0)[0] == pytest.approx(limit[0] @ rewards, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_blocks_give_what_single_states_do_with_many_classes_and_rare_moves(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    size = int(rng.integers(10, 60))
+    moves = (rng.random((size, size)) < rng.choice([0.02, 0.05, 0.5])) * 10.0 ** -rng.integers(
+        20, size=(size, size)
+    )
+    moves += np.eye(size)[rng.integers(size, size=size)]
+    game, policy = chain(
+        moves / moves.sum(axis=1, keepdims=True), np.zeros(size), rng.dirichlet(np.ones(size))
+    )
+    shares = []
+    for few, block in ((size + 1, size + 1), (2, 7)):
+        monkeypatch.setattr(state_reduction, "FEW", few)
+        monkeypatch.setattr(state_reduction, "BLOCK", block)
+        shares.append(exact.long_run_shares(game, policy))
+    assert shares[1] == pytest.approx(shares[0], rel=1e-9, abs=0)
+
+
+def test_two_dense_wells_are_weighed_by_the_rare_moves_between_them():
+    wells = np.arange(700) % 2
+    moves = np.where(wells[:, None] == wells, 1, np.where(wells, 3e-60, 1e-60)[:, None]) / 350
+    assert exact.long_run(*chain(moves, wells, np.eye(700)[1]))[0] == pytest.approx(0.25, rel=1e-12)
+
+
+@pytest.mark.parametrize("classes", [1, 3])
+def test_iterating_agrees_with_elimination(classes, monkeypatch):
+    rng, kind = np.random.default_rng(classes), np.arange(300) % (classes + 1)
+    moves = (rng.random((300, 300)) < 0.2) * ((kind[:, None] == kind) | (kind[:, None] == 0))
+    game, policy = chain(moves / moves.sum(axis=1, keepdims=True), np.zeros(300), np.eye(300)[0])
+    eliminated = exact.long_run_shares(game, policy)
+    monkeypatch.setattr(MODULE, "_shares", MODULE._by_returns)
+    for name in ("MOST_DENSE", "MOST_FULL", "MOST_ENTRIES"):
+        monkeypatch.setattr(linear_systems, name, 0)
+    monkeypatch.delattr(linear_systems.LargeSystem, "_factors")
+    assert exact.long_run_shares(game, policy) == pytest.approx(eliminated, rel=1e-6, abs=0)
 
 
 def test_wells_that_are_hardly_ever_left_are_weighed():

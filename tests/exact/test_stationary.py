@@ -132,6 +132,28 @@ def test_games_with_nothing_to_choose_or_gain():
     assert exact.stationary_equilibrium(envs.matrix_game(*np.zeros((2, 2, 2)))).gain.tolist() == [0, 0]
 
 
+@pytest.mark.parametrize(
+    ("game", "solver"),
+    [
+        (envs.climbing, exact.value_iteration),
+        (lambda: envs.heaters("cooperative"), exact.value_iteration),
+        (lambda: envs.matrix_game([0, 5, 1]).with_memory(2), exact.value_iteration),
+        (envs.soccer, exact.minimax_iteration),
+    ],
+)
+def test_a_common_reward_or_a_zero_sum_needs_no_path(game, solver, monkeypatch):
+    monkeypatch.delattr(search, "follow")
+    game = game()
+    found, players = exact.stationary_equilibrium(game), game.n_agents if game.is_cooperative else 1
+    assert players * found.values[0] == pytest.approx(solver(game, None).values, abs=1e-7)
+    assert found.gain.max() < 1e-12
+
+
+def test_a_path_is_followed_where_the_short_way_fails(monkeypatch):
+    monkeypatch.setattr(search, "NEWTON_STEPS", 1)
+    assert exact.stationary_equilibrium(envs.small_soccer()).gain.max() < 1e-9
+
+
 def test_states_may_share_their_outcomes():
     game = passing().with_memory(2)
     assert game.shares_blocks

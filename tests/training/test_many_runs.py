@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy
 
 from heaters_lib import agents, envs, schedules, train
 from heaters_lib.compiler import sampling
@@ -27,10 +28,59 @@ class Scattered(agents.QLearning):
 
 
 @pytest.mark.parametrize("by", ["run", "generator", "stream"])
-def test_a_start_that_depends_on_the_run_is_made_for_each(by, monkeypatch):
-    monkeypatch.setattr(Scattered, "__module__", "heaters_lib.agents")  # a user's is made for each anyway
+def test_a_start_that_depends_on_the_run_is_made_for_each(by):
     result = train(envs.chicken(), Scattered(by=by), 1, 1, 50, compiled=False)
     assert len(np.unique(result.q[:, 0, 0, 0])) == 50
+
+
+def test_a_start_that_only_now_and_then_ignores_the_seed_is_refused():
+    tosses = iter([0] * 12 + [1] * 50)
+
+    class Lucky(agents.QLearning):
+        def start(self, seat):
+            super().start(seat)
+            self.q += next(tosses)
+
+    with pytest.raises(agents.LearnerError, match="other values for the same seed"):
+        train(envs.chicken(), [Lucky(), agents.Fixed()], 1, 1, 50, compiled=False)
+
+
+class Soft(agents.QLearning):
+    def policy(self, state):
+        return agents.softmax(self.q[state], 1.0)
+
+
+class Uncompilable(agents.QLearning):
+    def policy(self, state):
+        return scipy.special.softmax(self.q[state])
+
+
+class Overflowing(agents.QLearning):
+    def policy(self, state):
+        first = 1.0 * (len(self.q) ** 64 > 0)  # whole numbers have 64 bits in compiled code
+        return np.array([first, 1 - first])
+
+
+@pytest.mark.parametrize("kind", [Soft, Uncompilable, Overflowing])
+def test_a_users_policy_means_what_python_says_among_many_runs(kind, monkeypatch):
+    plain = train(envs.heaters(), kind(), 3, 50, 7)
+    monkeypatch.setattr(policies, "MANY_CALLS", 0)
+    assert train(envs.heaters(), kind(), 3, 50, 7).policy.values == pytest.approx(plain.policy.values)
+    assert any(layout.cls is kind for layout, _ in policies._left_to_python) == (kind is not Soft)
+
+
+def test_a_policy_that_breaks_in_a_late_run_is_explained_among_many_runs(monkeypatch):
+    class Short(agents.QLearning):
+        def start(self, seat):
+            super().start(seat)
+            self.shown = 1 if seat.run == 3 else 2
+
+        def policy(self, state):
+            return np.full(self.shown, 1 / self.shown)
+
+    monkeypatch.setattr(policies, "MANY_CALLS", 0)
+    with pytest.raises(agents.LearnerError, match="not 2 probabilities"):
+        train(envs.chicken(), Short(), 1, 5, 5, workers=1)
 
 
 @pytest.mark.parametrize("game", [envs.heaters(), envs.soccer()], ids=["room", "soccer"])

@@ -1,8 +1,10 @@
+import numba
 import numpy as np
 import pytest
 import xarray as xr
 
 from heaters_lib import agents, envs, overview, sweep, train
+from heaters_lib.compiler.vectors import greedy_at_once
 from heaters_lib.testing import contract_games
 
 ENDING, GLIMPSED = contract_games()[-1], contract_games()[5]
@@ -106,3 +108,33 @@ def test_every_learner_settles_or_refuses(name):
 def test_a_sweep_keeps_when_each_run_settled():
     swept = sweep(DILEMMA, STEADY.replace, {"alpha": [0, 0.1]}, episodes=50, runs=3, until_stable=500)
     assert (swept.settled_at.sel(alpha=0) == 0).all() and (swept.settled_at.sel(alpha=0.1) > 0).all()
+
+
+class Ranked(agents.QLearning):
+    def policy(self, state):
+        return agents.greedy(-self.q[state])
+
+
+class Reversed(agents.QLearning):
+    def policy(self, state):
+        return agents.greedy(self.q[state])[::-1]
+
+
+@pytest.mark.parametrize("actions", [4, 7, 17, 63])
+@pytest.mark.parametrize("kind", [agents.QLearning, Ranked, Reversed])
+def test_the_quick_ways_to_a_greedy_action_agree_with_python(kind, actions):
+    game = envs.matrix_game(np.random.default_rng(actions).integers(-3, 3, actions))  # with ties
+    learner = kind(alpha=1, epsilon=0.5)
+    both = [train(game, learner, budget=2000, runs=3, until_stable=60, compiled=way) for way in (True, False)]
+    assert both[0].identical(both[1]) and (both[0].settled_at > 0).any()
+
+
+def test_vectors_find_the_first_of_the_largest_and_leave_nan_to_the_loop():
+    @numba.njit
+    def found(table):
+        return [greedy_at_once(row, 13) for row in numba.carray(table.ctypes, table.shape)]
+
+    table = np.random.default_rng(0).choice(
+        [-np.inf, -1, 0, 2, np.nan], (500, 13), p=[0.4, 0.3, 0.2, 0.08, 0.02]
+    )
+    assert found(table) == np.where(np.isnan(table).any(axis=1), -1, table.argmax(axis=1)).tolist()
