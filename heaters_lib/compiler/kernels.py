@@ -63,6 +63,7 @@ def kernel(function: F) -> F:
     if DISABLED:
         return function
     compiled = stored(function, lambda: f"{fingerprint(function)} for Python", nogil=True, **_OPTIONS)
+    # Compiled callers get a second version, without the wrapper for Python. Stored last, it keeps the name.
     compiled.__class__ = type("Kernel", (type(compiled),), {"_numba_type_": _by_symbol(function)})
     return compiled
 

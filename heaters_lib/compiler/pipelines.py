@@ -224,8 +224,6 @@ class SelfContained(Compiler):
             return super().compile_extra(function)
         finally:
             if was_collecting:
-                gc.freeze()  # and with the next line, they count as old without being searched
-                gc.unfreeze()
                 gc.enable()
 
 

@@ -12,15 +12,16 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from heaters_lib.exact.backward_induction import Best
+from heaters_lib.exact.backward_induction import Best, q_over
 from heaters_lib.exact.bellman import ROUNDING, Endless, Model, finite
 from heaters_lib.exact.evaluation import values_without_horizon
-from heaters_lib.exact.markov_chains import IdentityMinus, drift, edges
+from heaters_lib.exact.markov_chains import IdentityMinus, drift, edges, levels
 from heaters_lib.support.checks import Array
 
 ITERATIVE_ERROR = 1e-24  # that an iterative solve leaves in every state, as a share of the largest value
 RARE_STOP = 1e-12  # a discount so near 1 that the sign of a value is that of its endless part
 SURE = 1e-10  # a gain that sweeps, which lose digits, cannot have made up
+SHALLOW = 200  # steps, through which backward induction is the quicker way
 LAST_RESORT = 1e9  # the length of a path that rests, against one that stops
 
 
@@ -50,6 +51,8 @@ def policy_iteration(model: Model) -> Best:
 
 def q_without_horizon(model: Model) -> Array:
     """`Best.q` alone, which needs no ties broken."""
+    if groups := levels(model, SHALLOW):  # no state can come twice, so play is over after so many steps
+        return q_over([(model, len(groups))])
     playable, allowed, traps = _without_traps(model)
     found = _optimise(playable, playable.rewards[:, 0], allowed, np.ones(model.states, bool))
     return model.look_ahead(np.where(traps, -np.inf, found.values)[:, None])[..., 0]

@@ -118,7 +118,8 @@ class Learner(Configurable):
 
         This is ordinary Python. Tables are numbers and arrays, with any names, whose sizes and types are then
         fixed: write `0.0` for a number that will hold fractions. A result holds each table that learning
-        changed, under a name such as `agent0_q`.
+        changed, under a name such as `agent0_q`. All runs get copies of the same tables, unless this reads
+        `seat.run` or draws from `seat.generator()`.
 
         Parameters
         ----------

@@ -143,6 +143,7 @@ class Seating:
             self._parts[name] = part._replace(version=code)
         self.layout = layout_of(Attributes(Run, {**first.values, **self._parts}))
         self.dtype = self.layout.dtype(first)
+        self._kinds = [_kinds(first.values[f"seat{index}"]) for index in seats]
         self.first, self._reseeded = (np.zeros((), self.dtype) for _ in range(2))
         self.layout.fill(self.first, first)
         for index in self._random:
@@ -179,13 +180,9 @@ class Seating:
             self.earlier.restore(index, seats, numbers, layout.spare)
 
     def _write(self, index: int, record: Array, started: Attributes) -> None:
-        layout = self.layout.parts[f"seat{index}"]
-        is_alike = layout_of(self._parts[f"seat{index}"]._replace(values=started.values)) is layout
-        if not is_alike or any(
-            np.shape(started.values[name]) != record[name].shape for name in layout.fields
-        ):
+        if _kinds(started) != self._kinds[index]:
             raise ValueError("start() must make tables of the same shapes and types in every run")
-        layout.fill(record, started)
+        self.layout.parts[f"seat{index}"].fill(record, started)
 
     def _first_run(self, reseeded: bool = False) -> Attributes:
         """How run 0 starts. Indices are unsigned, so that compiled code need not test for negative ones."""
@@ -253,6 +250,15 @@ class Seating:
         counts = seat.action_counts
         choices = 1, 2, seat.agents, *counts, sum(counts), seat.other_actions, seat.joint_actions
         return Attributes(type(learner), values, states=seat.states, choices=choices)
+
+
+def _kinds(started: Attributes) -> dict[str, Any]:
+    """Each constant, and the type and shape of each table."""
+    tables = {name: np.asarray(value) for name, value in started.values.items()}
+    return {
+        name: (own.dtype, own.shape if own.dtype.kind in "biuf" else own.tolist())
+        for name, own in tables.items()
+    }
 
 
 def _code_version(cls: type, *functions: Any) -> Version:

@@ -154,7 +154,7 @@ def train(
 
     Notes
     -----
-    The first call with a new line-up of learners, or a new size of game, compiles for some seconds. The
+    The first call with a new line-up of learners, or a new kind of game, compiles for some seconds. The
     manual's page "Training" explains runs, schedules, and how to store a result and go on from it.
 
     Examples

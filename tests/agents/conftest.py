@@ -15,7 +15,7 @@ def coached():
 
     def seat(game, learner, index=0, seed=0):
         seating = Seating(game, seated(game, learner), 1, seed, None)
-        records = np.zeros(1, seating.layout.dtype)
+        records = np.zeros(1, seating.dtype)
         seating.fill(records, range(1))
         working = getattr(seating.layout.view(records[0, ...]), f"seat{index}")
 

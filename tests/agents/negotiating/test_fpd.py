@@ -99,6 +99,14 @@ def test_without_ideals_it_plays_matrix_games_and_games_that_end():
     assert stats.plateau(result)[0, 0] > 0.7
 
 
+def test_it_designs_less_often_in_a_large_game_unless_told():
+    def next_design(game, **settings):
+        return train(game, agents.FPD(**settings), budget=40_000, runs=1).agent0_review.item()
+
+    assert next_design(envs.heaters()) == next_design(envs.soccer(), period=2000) == 2048 + 19 * 2000
+    assert next_design(envs.soccer()) == 2**14 + 2 * 4 * 760 * 5
+
+
 def test_it_forgets_a_neighbours_old_ways():
     game, answers = envs.matching_pennies(), {}
     for memory in (100, 10**9):
