@@ -154,14 +154,16 @@ def class_values(cls: type) -> dict[str, Any]:
 
 
 def compiled_methods(cls: type) -> dict[str, FunctionType]:
-    """Those that compiled code may reach."""
-    return {
-        name: value
-        for name, value in class_attributes(cls).items()
-        if isinstance(value, FunctionType)
-        and name not in NEVER_COMPILED
-        and value is not vars(Configurable).get(name)
+    """Those that compiled code may reach: `start` and `check` only if another method names them."""
+    members = class_attributes(cls).items()
+    methods = {
+        name: own
+        for name, own in members
+        if isinstance(own, FunctionType) and own is not vars(Configurable).get(name)
     }
+    named = [own.__code__.co_names for name, own in methods.items() if name not in NEVER_COMPILED]
+    idle = set(NEVER_COMPILED).difference(*named)
+    return {name: own for name, own in methods.items() if name not in idle}
 
 
 def _member(owner: Attributes, name: str, value: Any) -> Layout | Constant | Table:

@@ -15,7 +15,7 @@ from numba.core.untyped_passes import IRProcessing
 
 from heaters_lib.compiler.aliases import is_self
 from heaters_lib.compiler.guards import indexed, refuse_other_meanings
-from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat, flat_index
+from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat, flat_index, without_nan
 
 DISGUISE = "."
 GREEDY = "heaters_lib.agents.exploration", "greedy"
@@ -84,12 +84,13 @@ class _LeaveOutGreedy(FunctionPass):
         find = functools.partial(guard, get_definition, state.func_ir)
         ends = [block for block in state.func_ir.blocks.values() if isinstance(block.terminator, ir.Return)]
         answer = find(ends[0].terminator.value).value
-        for statement in ends[0].find_insts(ir.Assign) if len(ends) == 1 and answer.is_temp else ():
+        for statement in [*ends[0].find_insts(ir.Assign)] if len(ends) == 1 and answer.is_temp else ():
             if statement.target.name == answer.name and getattr(call := statement.value, "op", "") == "call":
                 name = find(call.func)
                 called = resolve_func_from_module(state.func_ir, name) or getattr(name, "value", None)
                 if (getattr(called, "__module__", 0), getattr(called, "__name__", 0)) == GREEDY and call.args:
-                    statement.value = call.args[0]
+                    call.func = _named(ends[0], without_nan, call.loc)
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         return True
 
 

@@ -64,6 +64,17 @@ SHORTCUTS = {
 }
 
 
+@register_jitable(**_INLINED)
+def without_nan(values: Any) -> Any:
+    """The values, which `greedy` would have refused otherwise."""
+    has_nan = False
+    for index in range(len(values)):
+        has_nan |= values[index] != values[index]
+    if has_nan:
+        raise ValueError("An action's value is NaN")
+    return values
+
+
 def flat(array: Any) -> Any:
     """For `array.flat[index]`: a row, whose indices can be checked."""
 

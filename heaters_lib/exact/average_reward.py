@@ -18,10 +18,7 @@ from heaters_lib.support.checks import Array
 from heaters_lib.support.memory import require_memory
 
 MOST_DENSE, MOST_ELIMINATED = 2000, 12_000  # states that play can reach
-WARM_UP, WARM_UP_WORK = (
-    500,
-    10**8,
-)  # the most steps, and transitions, to find a state that play often returns to
+WARM_UP, WARM_UP_WORK = 500, 10**8  # the most steps, and transitions, to find a much-visited state
 
 
 @public_scorer
@@ -163,5 +160,5 @@ def _by_returns(p: Any, start: Array) -> Array:
     anchors[by_weight[np.unique(classes[by_weight], return_index=True)[1]]] = 1
     until_anchor = Sparse.of(p.indptr, p.indices, p.data * (anchors == 0)[p.indices], len(start))
     matrix = IdentityMinus(Model(until_anchor, p @ anchors, np.zeros((len(start), 1))), surely_stops=True)
-    arrivals = matrix.visits(start) @ p * anchors if anchors.sum() > 1 else anchors
-    return _spread(np.bincount(classes, arrivals), matrix.visits(anchors) * recurrent, classes)
+    arrivals = matrix.solve_transposed(start) @ p * anchors if anchors.sum() > 1 else anchors
+    return _spread(np.bincount(classes, arrivals), matrix.solve_transposed(anchors) * recurrent, classes)

@@ -51,11 +51,15 @@ class LargeSystem:
 
     def solve(self, known: Array, transposed: bool = False) -> Array:
         if self.iterative and self._diagonal.all():
-            matrix = self._matrix.transposed() if transposed else self._matrix
+            matrix = self._transposed if transposed else self._matrix
             if (answer := _iterated(matrix, self._diagonal, known, transposed)) is not None:
                 return answer
         self.iterative = False
         return self._factors.solve(known, "T" if transposed else "N")
+
+    @functools.cached_property
+    def _transposed(self) -> Sparse:
+        return self._matrix.transposed()
 
     @functools.cached_property
     def _diagonal(self) -> Array:

@@ -1,11 +1,12 @@
 """The matrix I - gamma P of a Markov chain, solved accurately even if play stops rarely or never."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy
 
-from heaters_lib.compiler.kernels import kernel
+from heaters_lib.compiler.kernels import inlined, kernel
 from heaters_lib.exact.bellman import Endless, Model
 from heaters_lib.exact.linear_systems import system
 from heaters_lib.exact.sparse_rows import Sparse
@@ -43,30 +44,32 @@ class IdentityMinus:
 
     def solve(self, rewards: Array) -> Array:
         """(I - gamma P)^-1 r: the expected sum of rewards from each state; NaN where they never stop."""
-        residual = rewards = np.where(self._known, 0.0, rewards)
-        values, largest = np.zeros(len(rewards)), np.abs(rewards).max()
-        for solves in range(1, MOST_SOLVES + 1):
-            change = self.system.solve(residual)
-            values += change
-            error, size = np.abs(change).max(), np.abs(values).max() + largest
-            if solves > 1 + self.system.iterative and error <= SETTLED * size:
-                break
-            residual = np.where(self._known, 0.0, rewards + drift(self._chain, values))
-        if not error <= ACCEPTABLE * size:  # the probability of stopping is lost in rounding
-            raise Endless
+        values = self._refined(rewards, lambda values: rewards + drift(self._chain, values), False)
         return np.where(self._endless, np.nan, values)
 
     def solve_transposed(self, start: Array) -> Array:
         """start (I - gamma P)^-1: the expected number of steps begun in each state."""
         if self._known.any() and (self._known & reached(self._graph, start > 0)).any():
             raise Endless
-        visits = self.visits(start)
-        length = start @ np.nan_to_num(self.solve(np.ones(len(start))))  # refined, unlike the visits
-        return visits * length / visits.sum()
+        gamma_p, stops = self._chain.discounted_transitions, self._chain.stop_probability
+        return np.maximum(
+            0, self._refined(start, lambda visits: _inflow(gamma_p, stops, visits, start), True)
+        )
 
-    def visits(self, start: Array) -> Array:
-        """The same in proportion, but with an error in the total if play is very long."""
-        return np.maximum(0, self.system.solve(start, transposed=True))
+    def _refined(self, given: Array, residual_of: Callable[[Array], Array], transposed: bool) -> Array:
+        """Solve again for what is left over. One solve alone may miss a move that is seldom made."""
+        answer, residual = np.zeros(len(given)), np.where(self._known, 0.0, given)
+        largest = np.abs(residual).max()
+        for solves in range(1, MOST_SOLVES + 1):
+            change = self.system.solve(residual, transposed)
+            answer += change
+            error, size = np.abs(change).max(), np.abs(answer).max() + largest
+            if solves > 1 + self.system.iterative and error <= SETTLED * size:
+                break
+            residual = np.where(self._known, 0.0, residual_of(answer))
+        if not error <= ACCEPTABLE * size:  # the probability of stopping is lost in rounding
+            raise Endless
+        return answer
 
 
 def drift(model: Model, values: Array, sign: float = -1.0) -> Array:
@@ -128,6 +131,29 @@ def _drift(gamma_p: Sparse, stops: Array, values: Array, sign: float, means: Arr
                     total += weights[entry] * (values[targets[entry]] + here)
             means[row] = total + stops[row] * here
     return means
+
+
+@kernel
+def _inflow(gamma_p: Sparse, stops: Array, visits: Array, start: Array) -> Array:
+    """start + d gamma P - d. What one state loses, another gains exactly, so a rare move keeps its digits."""
+    starts, targets, weights, states = gamma_p
+    sums = np.zeros((states, 2))
+    for state in range(states):
+        _add(sums, state, start[state])
+        _add(sums, state, -visits[state] * stops[state])
+        for entry in range(starts[state], starts[state + 1]):
+            flow = visits[state] * weights[entry] * (targets[entry] != state)
+            _add(sums, targets[entry], flow)
+            _add(sums, state, -flow)
+    return sums[:, 0] + sums[:, 1]
+
+
+@inlined
+def _add(sums: Array, row: int, term: float) -> None:
+    """Knuth's two-sum: the second column keeps what rounding takes from the first."""
+    total = sums[row, 0] + term
+    taken = total - sums[row, 0]
+    sums[row, 0], sums[row, 1] = total, sums[row, 1] + ((sums[row, 0] - (total - taken)) + (term - taken))
 
 
 @kernel

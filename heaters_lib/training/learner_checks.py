@@ -37,14 +37,23 @@ def check_methods(cls: type[Learner]) -> None:
 
 def check_start(first: Attributes, again: Attributes) -> None:
     """Refuse tables that differ between two starts of the same run."""
-    for name, value in first.values.items():
-        is_numeric = isinstance(value, float | int | np.ndarray | np.generic)
-        if is_numeric and not np.array_equal(value, again.values.get(name, np.nan), equal_nan=True):
-            raise LearnerError.at(
-                first.cls.start,  # type: ignore[attr-defined]
-                f"{first.cls.__name__}.start gives self.{name} other values for the same seed. "
-                "Draw them from seat.generator().",
-            )
+    for name in differing(first, again):
+        raise LearnerError.at(
+            first.cls.start,  # type: ignore[attr-defined]
+            f"{first.cls.__name__}.start gives self.{name} other values for the same seed. "
+            "Draw them from seat.generator().",
+        )
+
+
+def differing(first: Attributes, other: Attributes) -> list[str]:
+    """The tables in which two starts differ, apart from the stream of random numbers."""
+    return [
+        name
+        for name, value in first.values.items()
+        if isinstance(value, float | int | np.ndarray | np.generic)
+        and name != "_stream"
+        and not np.array_equal(value, other.values.get(name, np.nan), equal_nan=True)
+    ]
 
 
 def shared_tables(first: Attributes, again: Attributes, given: Collection[str]) -> tuple[str, ...]:

@@ -15,7 +15,9 @@ from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
 
 FEW_CALLS, MANY_CALLS = 2000, 50_000  # past these, our own methods and a user's are worth compiling
-COMPARED = 20  # states of each batch, in which a user's compiled method must give what Python does
+COMPARED = (
+    20  # states of a batch's first and last run, in which a user's compiled method must agree with Python
+)
 _asked: Counter[Any] = Counter()
 _left_to_python: set[Any] = set()
 
@@ -134,10 +136,8 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, calls: int)
     legal = legal_for(game, agent)
     moves = moves_of(game, agent) | (method != "policy")  # a plan is for all seats
     table = np.zeros((len(batch.records), len(legal), size))
-    _asked[layout] += len(table) * len(legal)
-    if (
-        calls and not layout.checked and max(calls, _asked[layout]) > FEW_CALLS
-    ):  # short calls of `train` add up
+    _asked[layout] += len(table) * len(legal)  # since short calls of `train` add up
+    if calls and not layout.checked and max(calls, _asked[layout]) > FEW_CALLS:
         build_reader(layout, method)(batch.seat_bytes(agent), table, moves)
     elif not (calls > MANY_CALLS and _read_compiled(batch, agent, method, table, moves)):
         for learners, rows in zip(batch.learners(), table, strict=True):
@@ -154,14 +154,19 @@ def _distributions(batch: Batch, agent: int, method: str, size: int, calls: int)
 
 def _read_compiled(batch: Batch, agent: int, method: str, table: Array, asked: Array) -> bool:
     """Whether that worked, and agrees with Python. A user's method may be any Python at all."""
-    layout, record = batch.seating.layout.parts[f"seat{agent}"], batch.records[:1].copy()
+    layout, kind = batch.seating.layout.parts[f"seat{agent}"], batch.records.dtype[f"seat{agent}"]
     if (layout, method) in _left_to_python:
         return False
-    wanted, compared = np.zeros_like(table[0]), asked & (asked.cumsum() <= COMPARED)
-    _ask(layout.view(record[f"seat{agent}"][0, ...]), method, wanted, compared)
+    states, compared = np.flatnonzero(asked), np.zeros_like(asked)
+    compared[states[:: -1 - len(states) // COMPARED]] = True
+    copies = batch.seat_bytes(agent)[[0, -1, 0, -1]]  # since the method may draw or write
+    wanted, found = np.zeros((2, 2, *table.shape[1:]))
+    for copy, rows in zip(copies, wanted, strict=False):
+        _ask(layout.view(copy[: kind.itemsize].view(kind)[0, ...]), method, rows, compared)
     with suppress(Exception):  # Python's own attempt will explain any that is a mistake
-        build_reader(layout, method)(batch.seat_bytes(agent), table, asked)
-        if np.abs(table[0] - wanted)[compared].max(initial=0) < 1e-12:
+        build_reader(layout, method)(copies[2:, :-1], found, compared)
+        if np.abs(found - wanted).max() < 1e-12:
+            build_reader(layout, method)(batch.seat_bytes(agent), table, asked)
             return True
     _left_to_python.add((layout, method))
     return False

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from heaters_lib.envs.criterion import Criterion
@@ -145,21 +146,18 @@ def dataset(recorders: list[Recorder], criterion: Criterion) -> xr.Dataset:
         for dims, table, *_ in variables.values()
         for dim, size in zip(dims, table.shape, strict=True)
     }
-    indexes = _numbered(*((dim, size) for dim, size in sizes.items() if "axis" not in dim))
-    if "time" in sizes:
-        times = np.minimum(np.arange(sizes["time"]) * every, variables["lengths"][1].sum(axis=1).max())
-        indexes = indexes.assign(time=times)
+    numbers = {dim: np.arange(size) for dim, size in sizes.items() if "axis" not in dim}
+    if "time" in numbers:
+        numbers["time"] = np.minimum(numbers["time"] * every, variables["lengths"][1].sum(axis=1).max())
     # A coordinate outlives `returns.sum("agent")`, which turns the NaN of an unplayed episode into 0.
     complete = np.arange(episodes) < records["episode"][:, None]
     is_partial = protocol.budget or protocol.until_stable or not complete.all()
     coords = {"complete": (("run", "episode"), complete)} if is_partial else {}
     coords |= label_coords(seating.game, criterion)
-    return xr.Dataset(variables | coords, indexes, attrs).set_coords(list(coords))
-
-
-@functools.lru_cache(maxsize=8)  # making them takes a third of a short call of `train`
-def _numbered(*sizes: tuple[str, int]) -> xr.Coordinates:
-    return xr.Coordinates({dim: np.arange(size) for dim, size in sizes})
+    # With the indexes ready, xarray takes half as long, which counts in a short call.
+    indexes = {dim: xr.indexes.PandasIndex(pd.Index(own), dim) for dim, own in numbers.items()}
+    indexed = {dim: index.create_variables()[dim] for dim, index in indexes.items()}
+    return xr.Dataset(variables, xr.Coordinates(indexed | coords, indexes), attrs)
 
 
 def _joined(recorders: list[Recorder], name: str) -> Array:

@@ -24,7 +24,7 @@ from heaters_lib.training import learner_checks
 from heaters_lib.training.continuation import Continuation
 
 Learners = Annotated[Learner | Sequence[Learner], SkipValidation]  # `seated` checks them
-_TOSSES = 20
+_TRIED = 20  # runs that must start alike, for one start to serve all
 
 
 class Run(Configurable):
@@ -131,9 +131,10 @@ class Seating:
         for index in users:
             name, given = f"seat{index}", {*learners[index].settings, *self._constants[index]}
             learner_checks.check_start(first.values[name], again.values[name])
-            # One start will serve all runs, so a coin that it tosses behind the seed's back must show now.
-            for _ in range(0 if index in self._varying else min(runs, _TOSSES) - 1):
-                learner_checks.check_start(first.values[name], self._start(index, 0, self._seeds[index]))
+            # A user's start may depend on its run in ways that the seat cannot see.
+            others = (self._start(index, run, self._seeds[index]) for run in range(1, min(runs, _TRIED)))
+            if index not in self._varying and not all(_are_alike(first.values[name], own) for own in others):
+                self._varying.add(index)
             shared = learner_checks.shared_tables(first.values[name], again.values[name], given)
             self._parts[name] = self._parts[name]._replace(shared=shared)
         # Only now, since `start` may have chosen functions or set globals. Equal seats share the work.
@@ -259,6 +260,10 @@ def _kinds(started: Attributes) -> dict[str, Any]:
         name: (own.dtype, own.shape if own.dtype.kind in "biuf" else own.tolist())
         for name, own in tables.items()
     }
+
+
+def _are_alike(first: Attributes, other: Attributes) -> bool:
+    return _kinds(first) == _kinds(other) and not learner_checks.differing(first, other)
 
 
 def _code_version(cls: type, *functions: Any) -> Version:

@@ -62,6 +62,22 @@ def test_two_dense_wells_are_weighed_by_the_rare_moves_between_them():
     assert exact.long_run(*chain(moves, wells, np.eye(700)[1]))[0] == pytest.approx(0.25, rel=1e-12)
 
 
+@pytest.mark.parametrize("rare", [1e-4, 1e-6, 1e-8, 1e-10, 1e-13, 1e-30])
+def test_iterating_weighs_two_sparse_wells_as_elimination_does(rare, monkeypatch):
+    rng, wells = np.random.default_rng(0), np.arange(600) % 2
+    moves = rng.random((600, 600)) * (rng.random((600, 600)) < 0.04) * (wells[:, None] == wells)
+    moves /= moves.sum(axis=1, keepdims=True)
+    moves[0, 1], moves[3, 2] = rare, 3 * rare
+    game, policy = chain(moves / moves.sum(axis=1, keepdims=True), wells, np.eye(600)[0])
+    eliminated = exact.long_run(game, policy)
+    monkeypatch.setattr(MODULE, "MOST_DENSE", 0)
+    monkeypatch.setattr(linear_systems, "MOST_ENTRIES", 0)
+    assert exact.long_run(game, policy) == pytest.approx(eliminated, rel=1e-7)
+    assert exact.occupancy(game, policy, None, 1 - 1e-9) @ wells == pytest.approx(
+        exact.evaluate(game, policy, None, 1 - 1e-9)[0], rel=1e-7, abs=1e-3
+    )
+
+
 @pytest.mark.parametrize("classes", [1, 3])
 def test_iterating_agrees_with_elimination(classes, monkeypatch):
     rng, kind = np.random.default_rng(classes), np.arange(300) % (classes + 1)

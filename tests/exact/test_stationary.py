@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -129,7 +131,9 @@ def test_an_answer_short_of_exact_is_taken_last_and_says_what_it_leaves(monkeypa
 def test_games_with_nothing_to_choose_or_gain():
     assert exact.stationary_equilibrium(envs.matrix_game([[1]], [[2]])).value.tolist() == [1, 2]
     assert exact.stationary_equilibrium(envs.matrix_game([0, 5, 1])).policy.values.tolist() == [[[0, 1, 0]]]
-    assert exact.stationary_equilibrium(envs.matrix_game(*np.zeros((2, 2, 2)))).gain.tolist() == [0, 0]
+    assert (
+        exact.stationary_equilibrium(envs.matrix_game(*np.zeros((2, 2, 2)))).policy.sum("action") == 1
+    ).all()
 
 
 @pytest.mark.parametrize(
@@ -151,7 +155,9 @@ def test_a_common_reward_or_a_zero_sum_needs_no_path(game, solver, monkeypatch):
 
 def test_a_path_is_followed_where_the_short_way_fails(monkeypatch):
     monkeypatch.setattr(search, "NEWTON_STEPS", 1)
+    monkeypatch.setattr(search, "follow", follow := Mock(wraps=search.follow))
     assert exact.stationary_equilibrium(envs.small_soccer()).gain.max() < 1e-9
+    assert follow.called
 
 
 def test_states_may_share_their_outcomes():

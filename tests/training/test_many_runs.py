@@ -1,5 +1,7 @@
 """What makes large experiments quick must not show in their results."""
 
+import copy
+
 import numpy as np
 import pytest
 import scipy
@@ -20,6 +22,7 @@ class Scattered(agents.QLearning):
             "run": lambda: seat.run,
             "generator": lambda: seat.generator().random(),
             "stream": self.random,
+            "copy": lambda: copy.copy(seat).run,
         }
         self.first = 0.0 + draws[self.by]()
 
@@ -27,22 +30,16 @@ class Scattered(agents.QLearning):
         self.q[0, 0] = self.first
 
 
-@pytest.mark.parametrize("by", ["run", "generator", "stream"])
+@pytest.mark.parametrize("by", ["run", "generator", "stream", "copy"])
 def test_a_start_that_depends_on_the_run_is_made_for_each(by):
     result = train(envs.chicken(), Scattered(by=by), 1, 1, 50, compiled=False)
     assert len(np.unique(result.q[:, 0, 0, 0])) == 50
 
 
-def test_a_start_that_only_now_and_then_ignores_the_seed_is_refused():
-    tosses = iter([0] * 12 + [1] * 50)
-
-    class Lucky(agents.QLearning):
-        def start(self, seat):
-            super().start(seat)
-            self.q += next(tosses)
-
-    with pytest.raises(agents.LearnerError, match="other values for the same seed"):
-        train(envs.chicken(), [Lucky(), agents.Fixed()], 1, 1, 50, compiled=False)
+def test_results_share_no_index():
+    first = train(envs.chicken(), agents.QLearning(), 2, 2, 2)
+    first.returns.isel(agent=0).to_pandas().index.name = "seed"
+    assert train(envs.chicken(), agents.QLearning(), 2, 2, 2).indexes["run"].name == "run"
 
 
 class Soft(agents.QLearning):
@@ -57,7 +54,7 @@ class Uncompilable(agents.QLearning):
 
 class Overflowing(agents.QLearning):
     def policy(self, state):
-        first = 1.0 * (len(self.q) ** 64 > 0)  # whole numbers have 64 bits in compiled code
+        first = 1.0 * (int(state) << 59 >= 0)  # whole numbers have 64 bits in compiled code
         return np.array([first, 1 - first])
 
 

@@ -130,11 +130,23 @@ def test_the_quick_ways_to_a_greedy_action_agree_with_python(kind, actions):
 
 
 def test_vectors_find_the_first_of_the_largest_and_leave_nan_to_the_loop():
-    @numba.njit
-    def found(table):
-        return [greedy_at_once(row, 13) for row in numba.carray(table.ctypes, table.shape)]
+    @numba.njit(_nrt=False)  # so that its row counts no references, like that of a learner's table
+    def found(row):
+        return greedy_at_once(row, 13)
 
     table = np.random.default_rng(0).choice(
         [-np.inf, -1, 0, 2, np.nan], (500, 13), p=[0.4, 0.3, 0.2, 0.08, 0.02]
     )
-    assert found(table) == np.where(np.isnan(table).any(axis=1), -1, table.argmax(axis=1)).tolist()
+    assert list(map(found, table)) == np.where(np.isnan(table).any(axis=1), -1, table.argmax(axis=1)).tolist()
+
+
+def test_a_passing_nan_is_refused_though_greedy_is_left_out():
+    class Stumbling(Ranked):
+        def act(self, now):
+            return 0
+
+        def learn(self, step):
+            self.q[0, 0] = np.nan if self.alpha_clock.sum() == 3000 else 0.0
+
+    with pytest.raises(agents.LearnerError, match="NaN"):
+        train(envs.chicken(), Stumbling(epsilon=0.1), budget=9000, runs=1, until_stable=5000)
