@@ -11,6 +11,7 @@ from llvmlite import ir
 from numba import config, njit, types
 from numba import objmode as objmode
 from numba.core import cgutils
+from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
@@ -64,8 +65,19 @@ def kernel(function: F) -> F:
         return function
     compiled = stored(function, lambda: f"{fingerprint(function)} for Python", nogil=True, **_OPTIONS)
     # Compiled callers get a second version, without the wrapper for Python. Stored last, it keeps the name.
-    compiled.__class__ = type("Kernel", (type(compiled),), {"_numba_type_": _by_symbol(function)})
+    members = {"_numba_type_": _by_symbol(function), "__call__": _call_from_python}
+    compiled.__class__ = type("Kernel", (type(compiled),), members)
     return compiled
+
+
+def _call_from_python(compiled: Any, *arguments: Any, **named: Any) -> Any:
+    try:
+        return Dispatcher.__call__(compiled, *arguments, **named)
+    except SystemError as error:  # what Numba makes of a Ctrl-C that waits while it returns an array
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        raise cause if isinstance(cause, KeyboardInterrupt) else error from None
 
 
 def public_kernel(function: F) -> F:

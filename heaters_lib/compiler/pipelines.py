@@ -1,7 +1,6 @@
 """Variations on Numba's compiler: for safety, for speed, and for code that is kept."""
 
 import functools
-import gc
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from numba.core.untyped_passes import IRProcessing
 from heaters_lib.compiler.aliases import is_self
 from heaters_lib.compiler.guards import indexed, refuse_other_meanings
 from heaters_lib.compiler.shortcuts import SHORTCUTS, apart_from, flat, flat_index, without_nan
+from heaters_lib.compiler.undisturbed import heed_ctrl_c, undisturbed
 
 DISGUISE = "."
 GREEDY = "heaters_lib.agents.exploration", "greedy"
@@ -159,6 +159,7 @@ class ForLinking(Compiler):
     """
 
     def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
+        heed_ctrl_c()
         library = target_context.codegen().create_library("helper")
 
         def emit_environments() -> None:
@@ -198,16 +199,11 @@ class SelfContained(Compiler):
     otherwise be bound to another version of a helper, or lend its own to newer code.
     """
 
-    is_for_short_rows = False
-
     def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
         library = target_context.codegen().create_library("whole")
         optimise = library._optimize_final_module
 
         def optimise_and_hide() -> None:
-            for function in library._final_module.functions if self.is_for_short_rows else ():
-                if not function.is_declaration:
-                    function.add_function_attribute("optsize")
             optimise()
             for function in library._final_module.functions:
                 if function.linkage == Linkage.linkonce_odr:
@@ -218,17 +214,21 @@ class SelfContained(Compiler):
         super().__init__(typing_context, target_context, library, *rest)
 
     def compile_extra(self, function: Any) -> Any:
-        """Compiling makes millions of objects, and searching them for garbage would take a sixth of it."""
-        was_collecting = gc.isenabled()
-        try:
-            gc.disable()
+        with undisturbed():
             return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
 
 
 class Compact(SelfContained):
     """For the solvers that learners call. Vectorising their short loops would only take time to compile."""
 
-    is_for_short_rows = True
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        add = self.state.library.add_ir_module
+
+        def add_compactly(module: Any) -> None:
+            for function in module.functions:
+                if function.blocks:
+                    function.attributes.add("optsize")
+            add(module)
+
+        self.state.library.add_ir_module = add_compactly

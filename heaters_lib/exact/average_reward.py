@@ -128,8 +128,8 @@ def _shares(p: Any, start: Array) -> Array:
             return _by_returns(p, start)
     if len(start) > MOST_ELIMINATED:
         raise ValueError(
-            f"This play reaches {len(start):,} states, and leaves some of them too rarely for its long "
-            f"run to be found among more than {MOST_ELIMINATED:,}. Give evaluate a number of steps instead"
+            f"This play reaches {len(start):,} states, and leaves some of them too rarely. The long run "
+            f"of such play is found for up to {MOST_ELIMINATED:,}. Give evaluate a number of steps instead"
         )
     require_memory(12 * len(start) ** 2, f"The long run of {len(start):,} states")
     return _by_elimination(p, start)

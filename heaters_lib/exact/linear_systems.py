@@ -1,6 +1,7 @@
 """Solve a Markov chain's equations, by the method that suits their size and shape."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ MOST_DENSE = 400  # states; up to here, factoring a full table is about as quick
 MOST_FULL = 6000  # likewise, if a tenth of the table is filled anyway
 MOST_WORK = 3e9  # estimated for factoring; beyond it, an iterative method is tried first
 MOST_ENTRIES = 3e6  # likewise, since even the estimate would take as long as iterating
+MAIN = 0.5  # of the probability of leaving a state, which only one move can exceed
 MOST_STEPS = 500  # of BiCGSTAB
 PRECISION = 1e-9  # of one iterative solve; refinement gives the other digits
 
@@ -51,11 +53,35 @@ class LargeSystem:
 
     def solve(self, known: Array, transposed: bool = False) -> Array:
         if self.iterative and self._diagonal.all():
-            matrix = self._transposed if transposed else self._matrix
-            if (answer := _iterated(matrix, self._diagonal, known, transposed)) is not None:
+            sweep = self._along_main_moves if self._main_moves else self._gauss_seidel
+            if (answer := _fixed_point(functools.partial(sweep, transposed), known)) is not None:
                 return answer
         self.iterative = False
         return self._factors.solve(known, "T" if transposed else "N")
+
+    def _gauss_seidel(self, transposed: bool, values: Array, known: Array) -> Array:
+        values = np.array(values, float)
+        _sweep(self._transposed if transposed else self._matrix, self._diagonal, values, known, transposed)
+        return values
+
+    def _along_main_moves(self, transposed: bool, values: Array, known: Array) -> Array:
+        factors, rest = self._main_moves
+        return factors.solve(known - (rest.T if transposed else rest) @ values, "T" if transposed else "N")
+
+    @functools.cached_property
+    def _main_moves(self) -> Any:
+        """Their factors, and the rest of the matrix, if most states have a move that is far the likeliest.
+
+        Play that seldom explores goes round a cycle for long, and a sweep would follow it one lap at a time.
+        """
+        rest = self._matrix.for_scipy()
+        is_main = np.abs(rest.data) > MAIN * self._diagonal.repeat(np.diff(rest.indptr))
+        if np.count_nonzero(is_main) < 1.5 * len(self._diagonal):  # which counts the diagonal
+            return None
+        ends = np.searchsorted(np.flatnonzero(is_main), rest.indptr)
+        main = scipy.sparse.csr_array((rest.data[is_main], rest.indices[is_main], ends), rest.shape)
+        rest.data[is_main] = 0
+        return _factored(main), rest
 
     @functools.cached_property
     def _transposed(self) -> Sparse:
@@ -67,11 +93,14 @@ class LargeSystem:
 
     @functools.cached_property
     def _factors(self) -> Any:
-        matrix = self._matrix.for_scipy().tocsc()
-        try:
-            return scipy.sparse.linalg.splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-        except RuntimeError:
-            raise Endless from None
+        return _factored(self._matrix.for_scipy())
+
+
+def _factored(matrix: Any) -> Any:
+    try:
+        return scipy.sparse.linalg.splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    except RuntimeError:
+        raise Endless from None
 
 
 @kernel
@@ -112,12 +141,9 @@ def _substitute(factors: Array, answer: Array) -> None:
             answer[column] -= share * factors[pivot, column]
 
 
-def _iterated(matrix: Sparse, diagonal: Array, known: Array, upwards: bool) -> Array | None:
-    """The fixed point of a Gauss-Seidel sweep, by BiCGSTAB or else by GMRES, whose steps cost more."""
-
-    def swept(values: Array, known: Array) -> Array:
-        return _sweep(matrix, diagonal, np.array(values, float), np.array(known, float), upwards)
-
+def _fixed_point(swept: Callable[[Array, Array], Array], known: Array) -> Array | None:
+    """Of `swept(values, known)`, by BiCGSTAB or else by GMRES, whose steps cost more."""
+    known = np.array(known, float)
     zero, solvers = np.zeros(len(known)), scipy.sparse.linalg
     first = swept(zero, known)
     if not 0 < (size := np.abs(first).max()) < np.inf:
@@ -134,7 +160,7 @@ def _iterated(matrix: Sparse, diagonal: Array, known: Array, upwards: bool) -> A
 
 
 @kernel
-def _sweep(matrix: Sparse, diagonal: Array, values: Array, known: Array, upwards: bool) -> Array:
+def _sweep(matrix: Sparse, diagonal: Array, values: Array, known: Array, upwards: bool) -> None:
     """Solve each equation in turn. States are mostly numbered as play reaches them, and values flow back."""
     starts, columns, entries, size = matrix
     for turn in range(size):
@@ -143,7 +169,6 @@ def _sweep(matrix: Sparse, diagonal: Array, values: Array, known: Array, upwards
         for entry in range(starts[row], starts[row + np.uint64(1)]):
             total += entries[entry] * values[columns[entry]]
         values[row] = (known[row] - total) / diagonal[row]
-    return values
 
 
 def _work(matrix: Any) -> float:

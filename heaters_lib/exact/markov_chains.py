@@ -51,10 +51,8 @@ class IdentityMinus:
         """start (I - gamma P)^-1: the expected number of steps begun in each state."""
         if self._known.any() and (self._known & reached(self._graph, start > 0)).any():
             raise Endless
-        gamma_p, stops = self._chain.discounted_transitions, self._chain.stop_probability
-        return np.maximum(
-            0, self._refined(start, lambda visits: _inflow(gamma_p, stops, visits, start), True)
-        )
+        moves = self._chain.discounted_transitions, self._chain.stop_probability
+        return np.maximum(0, self._refined(start, lambda visits: _inflow(*moves, visits, start), True))
 
     def _refined(self, given: Array, residual_of: Callable[[Array], Array], transposed: bool) -> Array:
         """Solve again for what is left over. One solve alone may miss a move that is seldom made."""

@@ -49,7 +49,9 @@ def _hand_on(table: Array, exits: Array, first: int, middle: int, end: int) -> N
     earlier = slice(int(table[block, : middle + 1].any(axis=0).argmax()), middle)
     for rows in np.split(table[first:middle], range(BLOCK, middle - first, BLOCK)):
         if rows[:, block].any():  # to subtract the negatives in `within` is to add
-            rows[:, block] = visits = scipy.linalg.blas.dtrsm(1.0, within.T, rows[:, block].T, diag=True).T
+            rows[:, block] = visits = scipy.linalg.solve_triangular(
+                within.T, rows[:, block].T, unit_diagonal=True, check_finite=False
+            ).T
             rows[:, earlier] += visits @ table[block, earlier]
             rows[:, kept] += visits @ to_kept
 

@@ -45,7 +45,7 @@ def interrupted() -> xr.Dataset:
     1000 steps were played
     """
     if not _latest:
-        raise LookupError("Nothing has been interrupted in this process")
+        raise LookupError("Nothing has been interrupted in this process after it had begun to train")
     return _latest["gather"]()
 
 

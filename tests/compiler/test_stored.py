@@ -98,6 +98,50 @@ def test_a_solver_is_compiled_only_when_it_is_needed_and_may_be_interrupted_then
     assert process(script) == [(0, True), ([0.333] * 3, True)]
 
 
+def test_a_ctrl_c_in_one_of_llvms_callbacks_is_not_lost(process):
+    script = """
+        import gc, signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        def press(frame, *_):
+            if frame.f_code.co_name == "_raw_object_cache_notify" and not gc.isenabled():
+                sys.setprofile(None)
+                signal.raise_signal(signal.SIGINT)
+
+        def stops():
+            sys.setprofile(press)
+            try:
+                returns(agents.Fixed())
+            except KeyboardInterrupt:
+                return gc.isenabled() and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        watched(stops)
+        watched(lambda: len(returns(agents.Fixed())))
+    """
+    assert process(script) == [(True, True), (2, True)]
+
+
+def test_a_ctrl_c_during_a_kernel_that_returns_an_array_stays_one(process):
+    script = """
+        import ctypes, signal
+        from heaters_lib.compiler.kernels import kernel
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        press = ctypes.CFUNCTYPE(None)(("PyErr_SetInterrupt", ctypes.pythonapi))
+
+        @kernel
+        def pressed(table):
+            press()
+            return table + 1, table + 2
+
+        def stops():
+            try:
+                pressed(np.ones(2))
+            except KeyboardInterrupt:
+                return True
+        watched(stops)
+    """
+    assert process(script, cache="0") == [(True, True)]
+
+
 def test_code_from_the_cache_falls_back_on_exact_fractions_and_raises(process):
     script = """
         def refusal():

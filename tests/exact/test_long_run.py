@@ -78,6 +78,17 @@ def test_iterating_weighs_two_sparse_wells_as_elimination_does(rare, monkeypatch
     )
 
 
+@pytest.mark.parametrize("epsilon", [0.1, 1e-3, 1e-7])
+def test_play_that_seldom_explores_is_weighed_without_factoring_its_whole_chain(epsilon, monkeypatch):
+    game = envs.pricing(prices=5, memory=2)
+    policy = (1 - epsilon) * np.eye(5)[np.random.default_rng(0).integers(5, size=(2, 625))] + epsilon / 5
+    eliminated = exact.long_run_shares(game, policy)
+    monkeypatch.setattr(MODULE, "_shares", MODULE._by_returns)
+    monkeypatch.setattr(linear_systems, "MOST_ENTRIES", 0)
+    monkeypatch.delattr(linear_systems.LargeSystem, "_factors")
+    assert exact.long_run_shares(game, policy) == pytest.approx(eliminated, abs=1e-11)
+
+
 @pytest.mark.parametrize("classes", [1, 3])
 def test_iterating_agrees_with_elimination(classes, monkeypatch):
     rng, kind = np.random.default_rng(classes), np.arange(300) % (classes + 1)

@@ -141,7 +141,7 @@ def test_games_with_nothing_to_choose_or_gain():
     [
         (envs.climbing, exact.value_iteration),
         (lambda: envs.heaters("cooperative"), exact.value_iteration),
-        (lambda: envs.matrix_game([0, 5, 1]).with_memory(2), exact.value_iteration),
+        (lambda: envs.matrix_game([0, 5, 1]).with_memory(8), exact.value_iteration),
         (envs.soccer, exact.minimax_iteration),
     ],
 )

@@ -83,8 +83,9 @@ def stationary_equilibrium(
     Parameters
     ----------
     game : MarkovGame
-        The game, with any number of agents. States times agents may be 4,000; states times joint actions,
-        2 million; and all agents' actions together, 1,000. Near these limits a search can take hours.
+        The game, with any number of agents. States times joint actions may be 2 million, and all agents'
+        actions together 1,000. Unless the reward is common or the sum is zero, states times agents may be
+        4,000. The search is then erratic: it may take minutes for 150 states, and hours near the limits.
     discount : float, optional
         The discount factor: by default the game's. It may be 1 if no state can come twice.
     paths : int
@@ -127,7 +128,8 @@ def stationary_equilibrium(
            [0.333, 0.333, 0.333]])
     """
     game = seen_by_solver(game, informed, "stationary_equilibrium")
-    _refuse_oversize(game)
+    is_simple = game.is_cooperative or game.is_zero_sum
+    _refuse_oversize(game, for_a_path=not is_simple)
     model = Model.of(game._spelled_out(), None, discount)
     stop = model.stop_probability.min()  # 1 over the length of play
     if not stop and (groups := levels(model.unshared())):
@@ -139,16 +141,16 @@ def stationary_equilibrium(
     scale = np.abs(model.rewards - offset).max(axis=0)
     scaled = model._replace(rewards=(model.rewards - offset) / np.where(scale > 0, scale, 1))
     with reporting("", progress) as task, np.errstate(all="ignore"):
-        found = _short_way(game, scaled) if game.is_cooperative or game.is_zero_sum else None
+        found = _short_way(game, scaled) if is_simple else None
         profile, gain, *_ = found or _search(game, scaled, stop, paths, task)
     values = values_under(model, profile)
     policy = solved(game, profile.tables, Criterion(None, discount))
     return StationaryEquilibrium(game.start @ values, values.T, policy, scale * gain)
 
 
-def _refuse_oversize(game: MarkovGame) -> None:
+def _refuse_oversize(game: MarkovGame, for_a_path: bool) -> None:
     for size, most, what in (
-        (game.n_states * game.n_agents, MOST_VALUES, "states times agents"),
+        (game.n_states * game.n_agents * for_a_path, MOST_VALUES, "states times agents"),
         (game.n_states * math.prod(game.action_counts), MOST_ROWS, "states times joint actions"),
         (sum(game.action_counts), MOST_MOVES, "actions of all agents together"),
     ):
@@ -162,6 +164,7 @@ def _short_way(game: MarkovGame, model: Model) -> Candidate | None:
         found = _checked(game, model, (_optimal if game.is_cooperative else _minimax)(game, model))
         if found.is_exact:
             return found
+    _refuse_oversize(game, for_a_path=True)
     return None
 
 
