@@ -16,7 +16,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from heaters_lib.compiler.fingerprint import fingerprint
-from heaters_lib.compiler.pipelines import Compact, ForLinking
+from heaters_lib.compiler.pipelines import Compact, ForLinking, SelfContained
 from heaters_lib.compiler.stored import link, stored
 from heaters_lib.support.checks import checked_on_failure
 
@@ -26,6 +26,7 @@ DISABLED = bool(config.DISABLE_JIT)  # type: ignore[attr-defined]
 # No fastmath, so that results hold on every processor. Options left unset would be the caller's.
 _OPTIONS: Any = {"forceinline": False, "fastmath": False, "_nrt": True}
 _HELPER = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": ForLinking}
+_SHORT_ROWS = "heaters_lib.agents", "heaters_lib.equilibria"  # packages whose loops run over actions
 _helpers: list[Any] = []  # since Numba's types do not keep them alive
 
 
@@ -73,11 +74,11 @@ def kernel(function: F) -> F:
 def _call_from_python(compiled: Any, *arguments: Any, **named: Any) -> Any:
     try:
         return Dispatcher.__call__(compiled, *arguments, **named)
-    except SystemError as error:  # what Numba makes of a Ctrl-C that waits while it returns an array
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):
+    except SystemError as error:  # what Numba makes of a signal that waits while it returns an array
+        cause: BaseException = error
+        while isinstance(cause, SystemError) and cause.__cause__:
             cause = cause.__cause__
-        raise cause if isinstance(cause, KeyboardInterrupt) else error from None
+        raise cause from cause.__cause__
 
 
 def public_kernel(function: F) -> F:
@@ -101,7 +102,8 @@ def generic(function: F) -> F:
 
 def _by_symbol(function: Any) -> Any:
     """The Numba type of a function that is stored on its own. Callers know only where its address will be."""
-    compiled = stored(function, lambda: fingerprint(function), **_HELPER | {"pipeline_class": Compact})
+    pipeline = Compact if function.__module__.startswith(_SHORT_ROWS) else SelfContained
+    compiled = stored(function, lambda: fingerprint(function), **_HELPER | {"pipeline_class": pipeline})
 
     class Call(AbstractTemplate):
         key = function

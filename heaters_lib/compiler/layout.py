@@ -16,7 +16,7 @@ from numba.core.dispatcher import Dispatcher
 
 from heaters_lib.compiler.completeness import is_complete
 from heaters_lib.compiler.fingerprint import Version, fingerprint
-from heaters_lib.compiler.inspection import NEVER_COMPILED, class_attributes, is_built_in
+from heaters_lib.compiler.inspection import NEVER_COMPILED, class_attributes, is_built_in, names_in
 from heaters_lib.compiler.plain_objects import WholeNumbers, plain_class, plain_object
 from heaters_lib.learner import Spare
 from heaters_lib.support.checks import Array
@@ -161,7 +161,7 @@ def compiled_methods(cls: type) -> dict[str, FunctionType]:
         for name, own in members
         if isinstance(own, FunctionType) and own is not vars(Configurable).get(name)
     }
-    named = [own.__code__.co_names for name, own in methods.items() if name not in NEVER_COMPILED]
+    named = [names_in(own.__code__) for name, own in methods.items() if name not in NEVER_COMPILED]
     idle = set(NEVER_COMPILED).difference(*named)
     return {name: own for name, own in methods.items() if name not in idle}
 

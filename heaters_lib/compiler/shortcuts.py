@@ -66,7 +66,7 @@ SHORTCUTS = {
 
 @register_jitable(**_INLINED)
 def without_nan(values: Any) -> Any:
-    """The values, which `greedy` would have refused otherwise."""
+    """The values, unless one is NaN. The plain loop then repeats the step, and `greedy` explains it."""
     has_nan = False
     for index in range(len(values)):
         has_nan |= values[index] != values[index]

@@ -23,6 +23,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from heaters_lib.compiler.pipelines import ENVIRONMENT, SelfContained
+from heaters_lib.compiler.undisturbed import undisturbed
 from heaters_lib.support import cache
 
 # Numba's own cache refuses code that names such a symbol, so a user's `cache=True` stays safe.
@@ -85,7 +86,8 @@ class _Entries(NullCache):
 
     def load_overload(self, kinds: tuple[Any, ...], context: Any) -> Any:
         entry = (key := self.key_for(kinds, context)) and cache.read(key)
-        return _revived(entry, context) if entry else None
+        with undisturbed():
+            return _revived(entry, context) if entry else None
 
     def save_overload(self, kinds: tuple[Any, ...], result: Any) -> None:
         if kinds in self.keys and cache.folder() and _can_travel(result):

@@ -53,24 +53,24 @@ class LargeSystem:
 
     def solve(self, known: Array, transposed: bool = False) -> Array:
         if self.iterative and self._diagonal.all():
-            sweep = self._along_main_moves if self._main_moves else self._gauss_seidel
-            if (answer := _fixed_point(functools.partial(sweep, transposed), known)) is not None:
+            answer = _fixed_point(functools.partial(self._swept, transposed), known)
+            if answer is not None:
                 return answer
         self.iterative = False
         return self._factors.solve(known, "T" if transposed else "N")
 
-    def _gauss_seidel(self, transposed: bool, values: Array, known: Array) -> Array:
+    def _swept(self, transposed: bool, values: Array, known: Array) -> Array:
+        """A better guess: from a Gauss-Seidel sweep, and then from following any main moves to their end."""
         values = np.array(values, float)
         _sweep(self._transposed if transposed else self._matrix, self._diagonal, values, known, transposed)
-        return values
-
-    def _along_main_moves(self, transposed: bool, values: Array, known: Array) -> Array:
+        if not self._main_moves:
+            return values
         factors, rest = self._main_moves
         return factors.solve(known - (rest.T if transposed else rest) @ values, "T" if transposed else "N")
 
     @functools.cached_property
     def _main_moves(self) -> Any:
-        """Their factors, and the rest of the matrix, if most states have a move that is far the likeliest.
+        """Their factors, and the rest of the matrix, if most states leave by one move most of the time.
 
         Play that seldom explores goes round a cycle for long, and a sweep would follow it one lap at a time.
         """

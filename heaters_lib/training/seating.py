@@ -135,6 +135,8 @@ class Seating:
             others = (self._start(index, run, self._seeds[index]) for run in range(1, min(runs, _TRIED)))
             if index not in self._varying and not all(_are_alike(first.values[name], own) for own in others):
                 self._varying.add(index)
+                for _ in range(_TRIED):  # or on a coin that ignores the seed, which one more toss could miss
+                    learner_checks.check_start(first.values[name], self._start(index, 0, self._seeds[index]))
             shared = learner_checks.shared_tables(first.values[name], again.values[name], given)
             self._parts[name] = self._parts[name]._replace(shared=shared)
         # Only now, since `start` may have chosen functions or set globals. Equal seats share the work.
@@ -255,11 +257,15 @@ class Seating:
 
 def _kinds(started: Attributes) -> dict[str, Any]:
     """Each constant, and the type and shape of each table."""
-    tables = {name: np.asarray(value) for name, value in started.values.items()}
-    return {
-        name: (own.dtype, own.shape if own.dtype.kind in "biuf" else own.tolist())
-        for name, own in tables.items()
-    }
+    kinds = {}
+    for name, value in started.values.items():
+        table = np.asarray(value)
+        kinds[name] = (
+            id(value)
+            if table.dtype == object
+            else (table.dtype, table.shape, isinstance(value, str) and value)
+        )
+    return kinds
 
 
 def _are_alike(first: Attributes, other: Attributes) -> bool:

@@ -104,7 +104,7 @@ def test_a_ctrl_c_in_one_of_llvms_callbacks_is_not_lost(process):
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
         def press(frame, *_):
-            if frame.f_code.co_name == "_raw_object_cache_notify" and not gc.isenabled():
+            if frame.f_code.co_name == "_raw_object_cache_getbuffer" and not gc.isenabled():
                 sys.setprofile(None)
                 signal.raise_signal(signal.SIGINT)
 
@@ -117,7 +117,8 @@ def test_a_ctrl_c_in_one_of_llvms_callbacks_is_not_lost(process):
         watched(stops)
         watched(lambda: len(returns(agents.Fixed())))
     """
-    assert [answer for answer, _ in process(script)] == [True, 2]
+    for _ in ("compiling", "loading"):
+        assert [answer for answer, _ in process(script)] == [True, 2]
 
 
 def test_a_ctrl_c_during_a_kernel_that_returns_an_array_stays_one(process):
@@ -137,8 +138,7 @@ def test_a_ctrl_c_during_a_kernel_that_returns_an_array_stays_one(process):
             try:
                 threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
                 slow(np.ones(1), 10**7)
-                while True:
-                    time.sleep(0.01)
+                time.sleep(60)  # only if the kernel was quicker than the timer
             except KeyboardInterrupt:
                 return True
         watched(stops)

@@ -1,6 +1,7 @@
 """What makes large experiments quick must not show in their results."""
 
 import copy
+import itertools
 
 import numpy as np
 import pytest
@@ -34,6 +35,19 @@ class Scattered(agents.QLearning):
 def test_a_start_that_depends_on_the_run_is_made_for_each(by):
     result = train(envs.chicken(), Scattered(by=by), 1, 1, 50, compiled=False)
     assert len(np.unique(result.q[:, 0, 0, 0])) == 50
+
+
+@pytest.mark.parametrize("form", [float, lambda toss: [toss, 0.0]])
+def test_a_start_that_only_now_and_then_ignores_the_seed_is_refused(form):
+    tosses = itertools.cycle([0, 0, 0, 0, 0, 1.0])
+
+    class Lucky(agents.QLearning):
+        def start(self, seat):
+            super().start(seat)
+            self.luck = form(1.0 * next(tosses))
+
+    with pytest.raises(agents.LearnerError, match="other values for the same seed"):
+        train(envs.chicken(), [Lucky(), agents.Fixed()], 1, 1, 50, compiled=False)
 
 
 def test_results_share_no_index():

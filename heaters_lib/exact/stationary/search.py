@@ -84,8 +84,8 @@ def stationary_equilibrium(
     ----------
     game : MarkovGame
         The game, with any number of agents. States times joint actions may be 2 million, and all agents'
-        actions together 1,000. Unless the reward is common or the sum is zero, states times agents may be
-        4,000. The search is then erratic: it may take minutes for 150 states, and hours near the limits.
+        actions together 1,000. A search, which a common reward or a zero sum seldom needs, also limits
+        states times agents to 4,000. It is erratic: it may take minutes for 150 states, and hours near that.
     discount : float, optional
         The discount factor: by default the game's. It may be 1 if no state can come twice.
     paths : int
@@ -150,7 +150,7 @@ def stationary_equilibrium(
 
 def _refuse_oversize(game: MarkovGame, for_a_path: bool) -> None:
     for size, most, what in (
-        (game.n_states * game.n_agents * for_a_path, MOST_VALUES, "states times agents"),
+        (game.n_states * game.n_agents * for_a_path, MOST_VALUES, "states times agents if it must search"),
         (game.n_states * math.prod(game.action_counts), MOST_ROWS, "states times joint actions"),
         (sum(game.action_counts), MOST_MOVES, "actions of all agents together"),
     ):
