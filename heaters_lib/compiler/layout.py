@@ -35,7 +35,7 @@ class Attributes(NamedTuple):
     values: Mapping[str, Any]
     version: Version = Version()
     shared: tuple[str, ...] = ()  # tables that are views of another; their copies here would go out of step
-    states: int = 0  # the length of an axis of states
+    states: int = 0  # the length of an axis of states, or 0 to leave none open
     choices: tuple[int, ...] = ()  # the lengths that an axis of actions or of agents may have
 
 

@@ -10,7 +10,14 @@ from pydantic import SkipValidation
 
 from heaters_lib.compiler.fingerprint import Version, version
 from heaters_lib.compiler.inspection import is_built_in, is_own_function
-from heaters_lib.compiler.layout import Attributes, class_values, compiled_methods, is_checked, layout_of
+from heaters_lib.compiler.layout import (
+    FEW_STATES,
+    Attributes,
+    class_values,
+    compiled_methods,
+    is_checked,
+    layout_of,
+)
 from heaters_lib.compiler.rates import BY_VISITS, TABULATED, SeatPlan
 from heaters_lib.compiler.settling import NO_MOVE
 from heaters_lib.envs.game import MarkovGame
@@ -24,6 +31,7 @@ from heaters_lib.training import learner_checks
 from heaters_lib.training.continuation import Continuation
 
 Learners = Annotated[Learner | Sequence[Learner], SkipValidation]  # `seated` checks them
+_LONG = 10**7  # steps in all runs
 _TRIED = 20  # runs that must start alike, for one start to serve all
 
 
@@ -111,7 +119,9 @@ class Seating:
         seed: int,
         earlier: xr.Dataset | None,
         settles: bool = False,
+        steps: int = 0,
     ) -> None:
+        self._is_long = runs * steps >= _LONG
         self.game, self.learners, self.runs, self.seed = game, learners, runs, seed
         self._schedules = list(map(_schedules, learners))
         self.plans = tuple(_plan(game, seat, learner, settles) for seat, learner in enumerate(learners))
@@ -187,6 +197,10 @@ class Seating:
             raise ValueError("start() must make tables of the same shapes and types in every run")
         self.layout.parts[f"seat{index}"].fill(record, started)
 
+    def _open(self, states: int) -> int:
+        """Long training in a large game gets code for just its size, which is up to a third faster."""
+        return 0 if self._is_long and states >= FEW_STATES else states
+
     def _first_run(self, reseeded: bool = False) -> Attributes:
         """How run 0 starts. Indices are unsigned, so that compiled code need not test for negative ones."""
         each = np.zeros(len(self.learners))
@@ -201,7 +215,9 @@ class Seating:
                 values[f"watched{index}"] = np.zeros(self.plans[1 - index].actions)
             if plan.watched:
                 greedy = np.where(moves_of(self.game, index), 0, NO_MOVE).astype(np.uint32)
-                values[f"watch{index}"] = Attributes(Watch, {"greedy": greedy}, states=len(greedy))
+                values[f"watch{index}"] = Attributes(
+                    Watch, {"greedy": greedy}, states=self._open(len(greedy))
+                )
                 values["seen_last"] = each.astype(np.uint32)
             if plan.waits:  # of each seat's last move: where, when and what, and what has been earned since
                 values |= {"moved_in": each.astype(np.uint32), "moved_at": each.astype(np.int64)}
@@ -252,7 +268,7 @@ class Seating:
             self._varying.add(index)
         counts = seat.action_counts
         choices = 1, 2, seat.agents, *counts, sum(counts), seat.other_actions, seat.joint_actions
-        return Attributes(type(learner), values, states=seat.states, choices=choices)
+        return Attributes(type(learner), values, states=self._open(seat.states), choices=choices)
 
 
 def _kinds(started: Attributes) -> dict[str, Any]:

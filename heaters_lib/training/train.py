@@ -187,7 +187,8 @@ def train(
         # In a terminal, the line would overwrite what a plain learner prints, and a debugger's prompt.
         reporting(title, progress, in_terminal=compiled) as task,
     ):
-        seating, sampler = Seating(game, lineup, runs, seed, start, bool(until_stable)), Sampler.of(game)
+        seating = Seating(game, lineup, runs, seed, start, bool(until_stable), protocol.most_steps)
+        sampler = Sampler.of(game)
         sample = Batch(seating, range(1), protocol._replace(trace=None, episodes=1), sampler)
         _refuse_oversize(Recorder(sample, probes, every, compiled=False), protocol)
         if compiled:

@@ -22,7 +22,8 @@ def watched(work):
     with event.install_recorder("numba:compile") as recorder:
         answer = work()
     compiled = {type(seen.data["dispatcher"]).__name__ for _, seen in recorder.buffer}
-    print(json.dumps([answer, "CPUDispatcher" in compiled]), file=sys.stderr)  # not a block left to Python
+    is_compiled = bool(compiled & {"CPUDispatcher", "Kernel"})  # not a block left to Python
+    print(json.dumps([answer, is_compiled]), file=sys.stderr)
 
 def returns(*learners):
     return train(envs.chicken(), learners * (2 // len(learners)), 3, 50, 2).returns.values.tolist()
@@ -73,8 +74,12 @@ def test_a_game_with_another_number_of_states_compiles_nothing_and_plays_as_pyth
             return results[0].identical(results[1])
         for levels in (20, 27, 45, 60):
             watched(lambda: agrees(levels))
+        from heaters_lib.training import seating
+        seating._LONG = 300
+        for levels in (27, 60):
+            watched(lambda: agrees(levels))
     """
-    assert process(script) == [(True, True), (True, False), (True, True), (True, False)]
+    assert process(script) == [(True, compiled) for compiled in (True, False, True, False, False, True)]
 
 
 def test_a_solver_is_compiled_only_when_it_is_needed_and_may_be_interrupted_then(process):
