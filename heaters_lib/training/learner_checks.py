@@ -50,7 +50,7 @@ def differing(first: Attributes, other: Attributes) -> list[str]:
     return [
         name
         for name, value in first.values.items()
-        if np.asarray(value).dtype.kind in "biuf"
+        if all(np.asarray(own).dtype.kind in "biuf" for own in (value, other.values.get(name, 0)))
         and name != "_stream"
         and not np.array_equal(value, other.values.get(name, np.nan), equal_nan=True)
     ]

@@ -193,8 +193,11 @@ class Seating:
             self.earlier.restore(index, seats, numbers, layout.spare)
 
     def _write(self, index: int, record: Array, started: Attributes) -> None:
-        if _kinds(started) != self._kinds[index]:
-            raise ValueError("start() must make tables of the same shapes and types in every run")
+        for name, _ in sorted(_kinds(started).items() ^ self._kinds[index].items(), key=str):
+            raise ValueError(
+                "start() must make tables of the same shapes and types in every run, and use the same text "
+                f"and functions, but self.{name} differs"
+            )
         self.layout.parts[f"seat{index}"].fill(record, started)
 
     def _open(self, states: int) -> int:
