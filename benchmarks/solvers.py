@@ -99,7 +99,6 @@ if __name__ == "__main__":
 
     games = {  # with the steps in each run
         "room": (envs.heaters(), 200_000),
-        "soccer": (envs.soccer().restarting(), 200_000),
         "grid game 2": (envs.grid_game(2), 50_000),
         "random 3 x 3": (random_game(3), 50_000),
         "random 5 x 5": (random_game(5), 20_000),
