@@ -51,7 +51,9 @@ def _rest_points(game: MarkovGame, model: Model, starts: int, seed: int) -> list
 
 def _mixed_equilibrium(game: MarkovGame, discount: float | None) -> Array:
     paths = PATHS if game.n_states * game.n_agents <= FEW_VALUES else FEW_PATHS
-    return stationary_equilibrium(game, discount=discount, paths=paths).policy.values
+    # A team's optimum would say nothing about how badly it can do.
+    found = stationary_equilibrium(game, discount=discount, paths=paths, homotopy=game.is_cooperative)
+    return found.policy.values
 
 
 def _distinct(game: MarkovGame, found: list[tuple[Array, float]], steps: int | None) -> list[dict[str, Any]]:

@@ -359,7 +359,7 @@ nb.say(f"""With targets one degree apart the price is {anarchy.price[1]:.2f}, si
     heaters that can agree.""")
 
 # %%
-alike = exact.stationary_equilibrium(envs.heaters("mixed", "hard", targets=(12, 12))).policy
+alike = exact.stationary_equilibrium(envs.heaters("mixed", "hard", targets=(12, 12)), homotopy=True).policy
 
 # %%
 nb.say(f"""Even heaters with the same target can lose, at a price of {anarchy.price[0]:.1f}. Exactly one of

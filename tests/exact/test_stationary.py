@@ -153,6 +153,14 @@ def test_a_common_reward_or_a_zero_sum_needs_no_path(game, solver, monkeypatch):
     assert found.gain.max() < 1e-12
 
 
+def test_a_team_also_has_the_equilibrium_that_uniform_play_leads_to_and_it_counts_as_anarchy():
+    game = envs.heaters("mixed", "hard", targets=(12, 12))
+    best, mixed = (exact.stationary_equilibrium(game, homotopy=way) for way in (False, True))
+    assert 0 < mixed.policy[0, 12, 1] < 1 and mixed.value[0] < best.value[0]
+    loss = exact.team_optimum(game) / exact.evaluate(game, mixed.policy, 500).sum()
+    assert exact.price_of_anarchy(game) >= loss - 1e-9 > 1.2
+
+
 def test_a_path_is_followed_where_the_short_way_fails(monkeypatch):
     monkeypatch.setattr(search, "NEWTON_STEPS", 1)
     monkeypatch.setattr(search, "follow", follow := Mock(wraps=search.follow))

@@ -72,6 +72,7 @@ def stationary_equilibrium(
     *,
     discount: Probability | None = None,
     paths: Count = PATHS,
+    homotopy: bool = False,
     informed: bool = False,
     progress: bool = True,
 ) -> StationaryEquilibrium:
@@ -90,6 +91,9 @@ def stationary_equilibrium(
         The discount factor: by default the game's. It may be 1 if no state can come twice.
     paths : int
         The most homotopy paths to follow. Each begins where the last one came nearest to an equilibrium.
+    homotopy : bool
+        True follows the path from uniform play even with a common reward or a zero sum. In a team game, that
+        can lead to an equilibrium that is worse than the optimum.
     informed : bool
         A game in which an agent sees less than the state is refused, unless this is True. The answer is then
         that of `game.fully_observed()`.
@@ -128,7 +132,7 @@ def stationary_equilibrium(
            [0.333, 0.333, 0.333]])
     """
     game = seen_by_solver(game, informed, "stationary_equilibrium")
-    is_simple = game.is_cooperative or game.is_zero_sum
+    is_simple = not homotopy and (game.is_cooperative or game.is_zero_sum)
     _refuse_oversize(game, for_a_path=not is_simple)
     model = Model.of(game._spelled_out(), None, discount)
     stop = model.stop_probability.min()  # 1 over the length of play
