@@ -171,6 +171,7 @@ def _members(cls: type) -> list[tuple[str, Any]]:
 def _is_incidental(function: FunctionType, reference: Reference) -> bool:
     """Whether this belongs to the process and not to the code, as the library's own caches do."""
     name, value = reference.path[-1], reference.value
-    is_cache = is_built_in(function) and isinstance(value, dict | set) and name[0] == "_" and name.islower()
+    is_private = is_built_in(function) and name[0] == "_" and name.islower()
+    is_cache = is_private and isinstance(value, dict | set | list)
     is_pythons = len(reference.path) > 1 and reference.path[0] in sys.stdlib_module_names
     return is_cache or (is_pythons and isinstance(value, Mapping | IOBase))  # sys.modules, sys.stderr

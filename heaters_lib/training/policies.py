@@ -15,9 +15,7 @@ from heaters_lib.support.checks import Array, not_distributions
 from heaters_lib.training.batch import Batch
 
 FEW_CALLS, MANY_CALLS = 2000, 50_000  # past these, our own methods and a user's are worth compiling
-COMPARED = (
-    20  # states of a batch's first and last run, in which a user's compiled method must agree with Python
-)
+COMPARED = 20  # states of two runs, in which a user's compiled method must agree with Python
 _asked: Counter[Any] = Counter()
 _left_to_python: set[Any] = set()
 

@@ -151,6 +151,15 @@ def test_a_ctrl_c_during_a_kernel_that_returns_an_array_stays_one(process):
     assert process(script, cache="0") == [(True, True)]
 
 
+def test_compiling_and_training_leave_the_fingerprint_of_train_alone(process):
+    script = """
+        from heaters_lib.compiler.fingerprint import fingerprint
+        before = fingerprint(train)
+        watched(lambda: returns(agents.Fixed()) and fingerprint(train) == before)
+    """
+    assert process(script) == [(True, True)]
+
+
 def test_code_from_the_cache_falls_back_on_exact_fractions_and_raises(process):
     script = """
         def refusal():
